@@ -1,0 +1,217 @@
+"""One of K labels per observation: x ~ Categorical(p), with p ~ Dirichlet(alpha)."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+from scipy.special import gammaln, softmax, xlogy
+
+from workbench.core import (
+    Array,
+    Belief,
+    Beta,
+    Categorical,
+    DrawsStatistics,
+    Estimate,
+    Exact,
+    InputError,
+    Labels,
+    Parameter,
+    Sampleable,
+    Setup,
+    Statistics,
+    Status,
+    Univariate,
+    Values,
+    counted,
+    quietly,
+    wilson,
+)
+from workbench.core.errors import listed
+from workbench.core.family import standard_log_density
+
+
+@dataclass(frozen=True)
+class Counts(Statistics):
+    counts: Array
+
+
+def later_sums(entries: Array) -> Array:
+    """For each entry but the last, the sum of those after it."""
+    return np.cumsum(entries[..., :0:-1], axis=-1)[..., ::-1]
+
+
+def log_beta(alpha: Array) -> Array:
+    return np.asarray(gammaln(alpha).sum(axis=-1) - gammaln(alpha.sum(axis=-1)))
+
+
+@dataclass(frozen=True)
+class Dirichlet(Belief):
+    alpha: Array
+
+    def marginals(self) -> dict[str, Univariate]:
+        return {"p": Beta(self.alpha, self.alpha.sum(axis=-1, keepdims=True) - self.alpha)}
+
+    def describe(self) -> str:
+        return f"p ~ Dirichlet(alpha = {listed(f'{alpha:.10g}' for alpha in self.alpha[0])})"
+
+    @quietly
+    def log_density(self, values: Values) -> Array:
+        p = values["p"]
+        inside = xlogy(self.alpha - 1, p).sum(axis=-1) - log_beta(self.alpha)
+        return np.where((p < 0).any(axis=-1), -np.inf, inside)
+
+    def sample(self, rng: np.random.Generator, draws: int) -> Values:
+        # Gamma(a) is Gamma(a + 1) U^(1/a). In logarithms, a small a cannot underflow to 0 / 0.
+        shape = (draws, *self.alpha.shape)
+        boosted = np.log(rng.standard_gamma(self.alpha + 1, shape))
+        return {"p": softmax(boosted - rng.standard_exponential(shape) / self.alpha, axis=-1)}
+
+    @quietly
+    def pivots(self, values: Values) -> list[tuple[Univariate, Array]]:
+        """Each category's share of what the earlier ones left. Taking the rarest first keeps
+        those shares from rounding to 1."""
+        order = np.argsort(self.alpha, axis=-1, kind="stable")
+        alpha = np.take_along_axis(self.alpha, order, axis=-1)
+        p = values["p"][..., np.arange(len(order))[:, None], order]
+        shares = p[..., :-1] / (p[..., :-1] + later_sums(p))
+        return [(Beta(alpha[:, :-1], later_sums(alpha)), np.nan_to_num(shares))]
+
+
+@dataclass(frozen=True)
+class DirichletMultinomial(
+    Exact[Counts, Dirichlet], Sampleable[Counts, Dirichlet], DrawsStatistics[Counts]
+):
+    """The chance of each of several categories."""
+
+    name = "dirichlet-multinomial"
+    layout = Labels()
+    example_truth: ClassVar = {"p": [0.5, 0.3, 0.2]}
+
+    labels: tuple[str, ...]
+
+    @classmethod
+    def build(cls, setup: Setup) -> "DirichletMultinomial":
+        setup.allow()
+        if len(setup.categories) < 2:
+            raise InputError(
+                f"{cls.name} needs at least two categories, and has {len(setup.categories)}. "
+                "Name them all, seen or not, with --categories; in a config, give the truth's p "
+                "as a list."
+            )
+        return cls(setup.categories)
+
+    # The model
+
+    @property
+    def parameters(self) -> tuple[Parameter, ...]:
+        return (Parameter("p", lower=0, upper=1, labels=self.labels, simplex=True),)
+
+    def distribution(self, values: Values) -> Categorical:
+        return Categorical(values["p"], self.labels)
+
+    def statistics(self, observations: Array, weights: Array) -> Counts:
+        counts = [
+            np.bincount(codes, repeats, minlength=len(self.labels))
+            for codes, repeats in zip(observations.astype(int), weights, strict=True)
+        ]
+        return Counts(weights.sum(axis=-1), np.array(counts, float))
+
+    def draw_statistics(self, values: Values, n: int, rng: np.random.Generator) -> Counts:
+        counts = rng.multinomial(n, values["p"]).astype(float)
+        return Counts(counts.sum(axis=-1), counts)
+
+    def describe(self, data: Counts) -> str:
+        counts = zip(self.labels, data.counts[0], strict=True)
+        return (
+            f"{counted(data.n[0], 'observation')} in {len(self.labels):,} categories: "
+            f"{listed(f'{label} {count:,.15g}' for label, count in counts)}"
+        )
+
+    def log_likelihood(self, values: Values, data: Counts) -> Array:
+        return np.asarray(xlogy(data.counts, values["p"]).sum(axis=-1))
+
+    # Maximum likelihood
+
+    @quietly
+    def max_likelihood(self, data: Counts, level: float) -> Estimate:
+        n = data.n[:, None]
+        lower, upper = wilson(data.counts, n, level)
+        unseen = (data.counts == 0).any(axis=-1)
+        status = Status.unless(
+            (data.n == 0, "undefined", "There are no observations."),
+            (unseen, "boundary", "A category was never seen, so ML calls it impossible."),
+        )
+        return Estimate({"p": data.counts / n}, {"p": lower}, {"p": upper}, "Wilson", status)
+
+    def unit_errors(self, values: Values) -> Values:
+        return {"p": np.sqrt(values["p"] * (1 - values["p"]))}
+
+    def normal_approximation(self, values: Values, n: Array, scores: Array) -> tuple[Values, Array]:
+        """The covariance (diag p − p pᵀ) / n has a square root in closed form."""
+        p = values["p"]
+        steps = np.sqrt(p[:, :-1] / n[:, None]) * scores
+        steps -= p[:, :-1] * steps.sum(axis=-1, keepdims=True) / (1 + np.sqrt(p[:, -1:]))
+        points = p + np.concatenate([steps, -steps.sum(axis=-1, keepdims=True)], axis=-1)
+        log_volume = (np.log(p).sum(axis=-1) - self.dimension * np.log(n)) / 2
+        return {"p": points}, standard_log_density(scores) - log_volume
+
+    def profile(self, data: Counts, column: int, grid: Array) -> Values:
+        """The other categories share what is left, in proportion to their counts."""
+        others = data.counts[0] if data.n[0] > data.counts[0, column] else np.ones(len(self.labels))
+        p = np.outer(1 - grid, others / (others.sum() - others[column]))
+        p[:, column] = grid
+        return {"p": p}
+
+    # Exact Bayes
+
+    def presets(self) -> dict[str, Dirichlet]:
+        ones = np.ones((1, len(self.labels)))
+        return {"uniform": Dirichlet(ones), "jeffreys": Dirichlet(ones / 2)}
+
+    @property
+    def prior_keys(self) -> tuple[Parameter, ...]:
+        return (Parameter("alpha", lower=0, labels=self.labels),)
+
+    def posterior(self, prior: Dirichlet, data: Counts) -> Dirichlet:
+        return Dirichlet(prior.alpha + data.counts)
+
+    def predictive(self, belief: Dirichlet) -> Categorical:
+        return Categorical(belief.alpha / belief.alpha.sum(axis=-1, keepdims=True), self.labels)
+
+    def log_evidence(self, prior: Dirichlet, data: Counts) -> Array:
+        return log_beta(prior.alpha + data.counts) - log_beta(prior.alpha)
+
+    # MCMC
+
+    def sampler_inputs(self, prior: Dirichlet, data: Counts) -> dict[str, Array]:
+        return {
+            "alpha": prior.alpha[:, :-1],
+            "later_alpha": later_sums(prior.alpha),
+            "counts": data.counts[:, :-1],
+            "later_counts": later_sums(data.counts),
+        }
+
+    def pymc_model(self, given: Any) -> None:
+        import pymc as pm
+
+        pm.Deterministic("p", broken_stick(given))
+
+
+def broken_stick(given: Any) -> Any:
+    """Each category takes a Beta share of what the earlier ones left, and p is the result.
+
+    The shares' logits stay easy to sample when counts differ a millionfold; `pm.Dirichlet`'s
+    coordinates do not.
+    """
+    import pymc as pm
+    import pytensor.tensor as pt
+
+    logit = pm.Flat("logit_share", shape=given.counts.shape)
+    log_share = -pt.softplus(-logit)
+    log_rest = log_share - logit
+    pm.Potential("prior", given.alpha * log_share + given.later_alpha * log_rest)
+    pm.Potential("likelihood", given.counts * log_share + given.later_counts * log_rest)
+    zero = pt.zeros_like(logit[..., :1])
+    log_left = pt.concatenate([zero, log_rest.cumsum(axis=-1)], axis=-1)
+    return pt.exp(log_left + pt.concatenate([log_share, zero], axis=-1))

@@ -1,0 +1,98 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy import integrate, stats
+
+from workbench.core import (
+    Beta,
+    Categorical,
+    FromSciPy,
+    Gamma,
+    InverseGamma,
+    Normal,
+    StudentT,
+    wilson,
+)
+
+PAIRS = [
+    (Normal(2.0, 3.0), stats.norm(2, 3)),
+    (StudentT(5.0, 1.0, 2.0), stats.t(5, 1, 2)),
+    (StudentT(300.0, 1.0, 2.0), stats.t(300, 1, 2)),
+    (StudentT(2.0, 0.0, 1.0), stats.t(2)),
+    (Beta(0.5, 7.0), stats.beta(0.5, 7)),
+    (Beta(400.0, 900.0), stats.beta(400, 900)),
+    (Gamma(0.7, 2.0), stats.gamma(0.7, scale=0.5)),
+    (Gamma(250.0, 2.0), stats.gamma(250, scale=0.5)),
+    (InverseGamma(3.5, 2.0), stats.invgamma(3.5, scale=2)),
+    (InverseGamma(1.0, 2.0), stats.invgamma(1, scale=2)),
+    (InverseGamma(2e4, 2.0), stats.invgamma(2e4, scale=2)),
+    (InverseGamma(3.5, 4.0, 0.5), stats.gengamma(3.5, -2, scale=2)),
+    (FromSciPy("lognorm", {"s": 0.5}), stats.lognorm(0.5)),
+]
+
+
+@pytest.mark.parametrize(("ours", "theirs"), PAIRS, ids=lambda law: type(law).__name__)
+def test_matches_scipy(ours, theirs):
+    q = np.array([1e-6, 0.025, 0.3, 0.9, 1 - 1e-6])
+    x = theirs.ppf(q)
+    assert_allclose(ours.ppf(q), x, rtol=1e-8)
+    for method in ("logpdf", "cdf", "sf"):
+        assert_allclose(getattr(ours, method)(x), getattr(theirs, method)(x), rtol=1e-8, atol=1e-12)
+    assert_allclose([ours.mean(), ours.std()], [theirs.mean(), theirs.std()], rtol=1e-7)
+    assert stats.kstest(ours.rvs(4000, 0), theirs.cdf).pvalue > 1e-5
+    if np.isfinite(mode := ours.mode()):
+        assert theirs.pdf(mode + 1e-300) >= theirs.pdf(
+            theirs.ppf(np.linspace(0.01, 0.99, 99))
+        ).max() * (1 - 1e-9)
+
+
+@pytest.mark.parametrize(
+    "law",
+    [
+        Beta(3e11, 7e11),
+        Gamma(1e12, 3.0),
+        InverseGamma(5e11, 2e12),
+        InverseGamma(5e11, 2e12, 0.5),
+        StudentT(1e12, 1.0, 2.0),
+    ],
+    ids=repr,
+)
+def test_huge_samples_keep_their_digits(law):
+    z = np.linspace(-9, 9, 2001)
+    density = law.pdf(law.mean() + law.std() * z) * law.std()
+    assert integrate.trapezoid(density, z) == pytest.approx(1, abs=2e-4)
+    assert integrate.trapezoid(density * z**2, z) == pytest.approx(1, abs=2e-4)
+
+
+@pytest.mark.parametrize(
+    ("alpha", "beta", "mode"),
+    [(0.5, 5.5, 0), (5.5, 0.5, 1), (1, 4, 0), (4, 3, 0.6), (1, 1, np.nan), (0.5, 0.5, np.nan)],
+)
+def test_beta_mode_stays_in_range(alpha, beta, mode):
+    assert Beta(alpha, beta).mode() == pytest.approx(mode, nan_ok=True)
+
+
+def test_average_is_the_mixture():
+    average = Normal(np.array([0.0, 3.0]), np.array([1.0, 2.0])).averaged()
+    mixture = stats.Mixture([stats.Normal(mu=0, sigma=1), stats.Normal(mu=3, sigma=2)])
+    x = np.array([-200.0, -1, 2, 5])
+    assert_allclose(average.logpdf(x), mixture.logpdf(x))
+    assert_allclose(average.cdf(x), mixture.cdf(x))
+    assert_allclose(average.ppf([0.1, 0.8]), mixture.icdf([0.1, 0.8]))
+    assert_allclose([average.mean(), average.std()], [mixture.mean(), mixture.standard_deviation()])
+    assert stats.kstest(average.rvs(3000, 0), mixture.cdf).pvalue > 1e-5
+
+
+def test_categorical_takes_labels_or_positions():
+    law = Categorical(np.array([0.2, 0.0, 0.8]), ("a", "b", "c"))
+    assert list(law.pmf(["c", "a"])) == [0.8, 0.2]
+    assert list(law.pmf([-1, 0.5, 2, 3])) == [0, 0, 0.8, 0]
+    assert list(law.cdf([-1, 1.5, 7])) == [0, 0.2, 1]
+    assert law.sf("a") == 0.8
+    assert set(law.rvs(200, 0)) == {0, 2}
+
+
+@pytest.mark.parametrize(("successes", "trials"), [(0, 5), (3, 3), (3, 5), (1, 10**9), (437, 980)])
+def test_wilson_matches_scipy(successes, trials):
+    theirs = stats.binomtest(successes, trials).proportion_ci(0.9, "wilson")
+    assert_allclose(wilson(np.float64(successes), np.float64(trials), 0.9), theirs, rtol=1e-9)

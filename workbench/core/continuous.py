@@ -1,0 +1,268 @@
+"""Continuous distributions on `scipy.special`, which imports and runs far faster than
+`scipy.stats`."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from .distribution import Univariate
+from .records import Array, Numeric
+
+LOG_2PI = float(np.log(2 * np.pi))
+quietly = np.errstate(all="ignore")
+"""For formulas in which an infinity or a NaN is the right answer."""
+
+
+def _stirling_error(a: Numeric) -> Array:
+    """ln Γ(a) less Stirling's formula. Densities written with it keep their digits at a = 10¹²."""
+    direct = special.gammaln(a) - (a - 0.5) * np.log(a) + a - LOG_2PI / 2
+    return np.where(a > 100, (1 / 12 - (1 / 360 - 1 / 1260 / a**2) / a**2) / a, direct)
+
+
+def _gamma_kernel(a: Numeric, y: Array) -> Array:
+    """ln [yᵃ e⁻ʸ / Γ(a)]."""
+    ratio = y / a
+    return a * (np.log(ratio) - (ratio - 1)) + ((np.log(a) - LOG_2PI) / 2 - _stirling_error(a))
+
+
+@dataclass(frozen=True)
+class Normal(Univariate):
+    """A scale of zero is a point mass."""
+
+    loc: Numeric
+    scale: Numeric
+
+    @quietly
+    def logpdf(self, x: Any) -> Array:
+        result = -0.5 * self.normal_scores(x) ** 2 - (np.log(self.scale) + LOG_2PI / 2)
+        if np.all(self.scale):
+            return result
+        return np.where(self.scale == 0, np.where(x == self.loc, np.inf, -np.inf), result)
+
+    @quietly
+    def normal_scores(self, x: Any) -> Array:
+        return np.divide(np.subtract(x, self.loc), self.scale)
+
+    def cdf(self, x: Any) -> Array:
+        return special.ndtr(self._scores_with_mass_below(x))
+
+    def sf(self, x: Any) -> Array:
+        return special.ndtr(-self._scores_with_mass_below(x))
+
+    def _scores_with_mass_below(self, x: Any) -> Array:
+        scores = self.normal_scores(x)
+        if np.all(self.scale):
+            return scores
+        return np.where((self.scale == 0) & (x == self.loc), np.inf, scores)
+
+    def ppf(self, q: Any) -> Array:
+        return self.landmarks(special.ndtri(q))
+
+    def landmarks(self, scores: Array) -> Array:
+        return self.loc + self.scale * scores
+
+    def mean(self) -> Array:
+        return self.loc + np.zeros(self.batch_shape)
+
+    def mode(self) -> Array:
+        return self.mean()
+
+    def std(self) -> Array:
+        return self.scale + np.zeros(self.batch_shape)
+
+    def draw(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
+        return self.landmarks(rng.standard_normal(shape))
+
+
+@dataclass(frozen=True)
+class StudentT(Univariate):
+    df: Numeric
+    loc: Numeric
+    scale: Numeric
+
+    @quietly
+    def logpdf(self, x: Any) -> Array:
+        half = self.df / 2
+        # ln [Γ(half + ½) / Γ(half) / √half], without the cancellation of two large logarithms
+        gammas = half * np.log1p(0.5 / half) - 0.5
+        gammas += _stirling_error(half + 0.5) - _stirling_error(half)
+        t = np.subtract(x, self.loc) / self.scale
+        constant = gammas - LOG_2PI / 2 - np.log(self.scale)
+        return constant - (half + 0.5) * np.log1p(t * t / self.df)
+
+    def cdf(self, x: Any) -> Array:
+        return special.stdtr(self.df, np.subtract(x, self.loc) / self.scale)
+
+    def sf(self, x: Any) -> Array:
+        return special.stdtr(self.df, np.subtract(self.loc, x) / self.scale)
+
+    def ppf(self, q: Any) -> Array:
+        return self.loc + self.scale * standard_quantile(special.stdtrit, self.df, q)
+
+    def landmarks(self, scores: Array) -> Array:
+        df = np.maximum(self.df, 0.5)
+        return self.loc + self.scale * np.sign(scores) * np.sqrt(df * np.expm1(scores**2 / df))
+
+    def mean(self) -> Array:
+        return np.where(self.df > 1, self.mode(), np.nan)[()]
+
+    def mode(self) -> Array:
+        return self.loc + np.zeros(self.batch_shape)
+
+    @quietly
+    def std(self) -> Array:
+        spread = self.scale * np.sqrt(self.df / np.maximum(self.df - 2, 0))
+        return np.where(self.df > 1, spread, np.nan)[()]
+
+    def draw(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
+        return self.loc + self.scale * rng.standard_t(self.df, shape)
+
+
+def standard_quantile(inverse: Any, shape: Numeric, q: Any) -> Array:
+    """`inverse(shape, q)`, worked out once for each shape: fits of one size all share theirs."""
+    if np.ndim(q) or np.size(shape) < 16:
+        return np.asarray(inverse(shape, q))[()]
+    distinct, where = np.unique(shape, return_inverse=True)
+    return np.asarray(inverse(distinct, q))[where]
+
+
+@dataclass(frozen=True)
+class Beta(Univariate):
+    alpha: Numeric
+    beta: Numeric
+
+    @quietly
+    def logpdf(self, x: Any) -> Array:
+        a, b, x = self.alpha, self.beta, np.asarray(x, float)
+        n = a + b
+        offset = x - a / n
+        constant = (np.log(a * b / n) - LOG_2PI) / 2
+        constant += _stirling_error(n) - _stirling_error(a) - _stirling_error(b)
+        near = np.abs(offset) < np.minimum(a, b) / n / 2
+        result = np.where(
+            near,
+            (a - 1) * np.log1p(offset * n / a)
+            + (b - 1) * np.log1p(-offset * n / b)
+            + (constant - np.log(a * b / n**2)),
+            special.xlogy(a - 1, x) + special.xlog1py(b - 1, -x) - special.betaln(a, b),
+        )
+        return np.where((x < 0) | (x > 1), -np.inf, result)[()]
+
+    def cdf(self, x: Any) -> Array:
+        return special.betainc(self.alpha, self.beta, np.clip(x, 0, 1))
+
+    def sf(self, x: Any) -> Array:
+        return special.betaincc(self.alpha, self.beta, np.clip(x, 0, 1))
+
+    def ppf(self, q: Any) -> Array:
+        if np.ndim(q) or np.size(self.alpha) < 16:
+            return special.betaincinv(self.alpha, self.beta, q)
+        # Counts repeat across replicates, and the inverse is slow.
+        pairs, where = np.unique(self.alpha + 1j * self.beta, return_inverse=True)
+        return special.betaincinv(pairs.real, pairs.imag, q)[where]
+
+    def mean(self) -> Array:
+        return np.divide(self.alpha, self.alpha + self.beta)
+
+    def std(self) -> Array:
+        total = self.alpha + self.beta
+        return np.sqrt(self.alpha * self.beta / (total + 1)) / total
+
+    @quietly
+    def mode(self) -> Array:
+        a, b = np.asarray(self.alpha), np.asarray(self.beta)
+        falls, rises = (a <= 1) & (b >= 1) & (a < b), (a >= 1) & (b <= 1) & (a > b)
+        peak = (a - 1) / (a + b - 2)
+        return np.select([(a > 1) & (b > 1), falls, rises], [peak, 0.0, 1.0], np.nan)[()]
+
+    def draw(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
+        return rng.beta(self.alpha, self.beta, shape)
+
+
+@dataclass(frozen=True)
+class Gamma(Univariate):
+    shape: Numeric
+    rate: Numeric
+
+    @quietly
+    def logpdf(self, x: Any) -> Array:
+        x = np.asarray(x, float)
+        result = _gamma_kernel(self.shape, self.rate * x) - np.log(x)
+        at_zero = special.xlogy(self.shape - 1, 0) + np.log(self.rate)
+        return np.where(x > 0, result, np.where(x == 0, at_zero, -np.inf))[()]
+
+    def cdf(self, x: Any) -> Array:
+        return special.gammainc(self.shape, self.rate * np.maximum(x, 0))
+
+    def sf(self, x: Any) -> Array:
+        return special.gammaincc(self.shape, self.rate * np.maximum(x, 0))
+
+    def ppf(self, q: Any) -> Array:
+        return standard_quantile(special.gammaincinv, self.shape, q) / self.rate
+
+    def mean(self) -> Array:
+        return np.divide(self.shape, self.rate)
+
+    def std(self) -> Array:
+        return np.sqrt(self.shape) / self.rate
+
+    def mode(self) -> Array:
+        return np.maximum(self.shape - 1, 0) / self.rate
+
+    def draw(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
+        return rng.standard_gamma(self.shape, shape) / self.rate
+
+
+@dataclass(frozen=True)
+class InverseGamma(Univariate):
+    """The law of (scale / G) ** power, where G ~ Gamma(shape, 1).
+
+    A power of 1 suits a variance, and ½ gives the matching standard deviation.
+    """
+
+    shape: Numeric
+    scale: Numeric
+    power: float = 1.0
+
+    def _gamma_value(self, x: Any) -> Array:
+        return self.scale / np.maximum(x, 0.0) ** (1 / self.power)
+
+    @quietly
+    def logpdf(self, x: Any) -> Array:
+        x = np.asarray(x, float)
+        result = _gamma_kernel(self.shape, self._gamma_value(x)) - np.log(self.power * x)
+        return np.where(x <= 0, -np.inf, result)[()]
+
+    @quietly
+    def cdf(self, x: Any) -> Array:
+        return special.gammaincc(self.shape, self._gamma_value(x))
+
+    @quietly
+    def sf(self, x: Any) -> Array:
+        return special.gammainc(self.shape, self._gamma_value(x))
+
+    @quietly
+    def ppf(self, q: Any) -> Array:
+        return (self.scale / standard_quantile(special.gammainccinv, self.shape, q)) ** self.power
+
+    @quietly
+    def mean(self) -> Array:
+        finite = self.scale**self.power / special.poch(self.shape - self.power, self.power)
+        return np.where(self.shape <= self.power, np.inf, finite)[()]
+
+    @quietly
+    def std(self) -> Array:
+        a, p = self.shape, self.power
+        # E[X²] / E[X]² − 1; its series takes over before rounding does.
+        excess = special.poch(a - p, p) / special.poch(a - 2 * p, p) - 1
+        excess = np.where(a > 1e4, p**2 / (a - p - 0.5 - p**2 / 2), excess)
+        return np.where(a <= 2 * p, np.inf, self.mean() * np.sqrt(excess))[()]
+
+    def mode(self) -> Array:
+        return np.power(self.scale / (self.shape + self.power), self.power)
+
+    @quietly
+    def draw(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
+        return np.power(self.scale / rng.standard_gamma(self.shape, shape), self.power)

@@ -1,0 +1,248 @@
+"""The contract that a family of models fulfils, one small base class per capability.
+
+`S` is the family's record of statistics and `B` its belief. Everything works on batches.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+
+from .belief import Belief
+from .continuous import LOG_2PI
+from .distribution import Distribution
+from .errors import InputError, unknown
+from .layouts import Layout
+from .parameters import Parameter, sorted_by
+from .records import Array, Values, field_values, map_arrays, take
+from .status import Status
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What the user and the data decide about a family."""
+
+    categories: tuple[str, ...] = ()
+    fixed: Mapping[str, Any] = field(default_factory=dict)
+    options: Mapping[str, Any] = field(default_factory=dict)
+
+    def allow(self, fixed: tuple[str, ...] = (), options: tuple[str, ...] = ()) -> None:
+        for what, given, known in [
+            ("parameter to fix", self.fixed, fixed),
+            ("option", self.options, options),
+        ]:
+            for name in given:
+                if name not in known:
+                    raise unknown(what, name, known)
+
+
+@dataclass(frozen=True)
+class Statistics:
+    """Sufficient statistics, with a first axis of fits. `n` is the total weight."""
+
+    n: Array
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """Maximum-likelihood values, NaN where there are none, with confidence intervals."""
+
+    values: Values
+    lower: Values
+    upper: Values
+    interval: str
+    status: Status
+    unbiased: Values = field(default_factory=dict)
+
+
+class Theory(NamedTuple):
+    """What the mean of a measure should be, at each size."""
+
+    method: str
+    measure: str
+    parameter: str
+    label: str
+    values: Array
+
+
+class Family[S: Statistics](ABC):
+    """A parametric model with sufficient statistics. Subclasses are frozen dataclasses."""
+
+    name: ClassVar[str]
+    layout: ClassVar[Layout]
+    example_truth: ClassVar[Mapping[str, Any]]
+    """Typical parameter values, for `workbench new` and the common checks."""
+
+    @classmethod
+    def build(cls, setup: Setup) -> "Family[Any]":
+        setup.allow()
+        return cls()
+
+    @property
+    @abstractmethod
+    def parameters(self) -> tuple[Parameter, ...]: ...
+
+    @abstractmethod
+    def distribution(self, values: Values) -> Distribution:
+        """The distribution of one observation."""
+
+    @abstractmethod
+    def statistics(self, observations: Array, weights: Array) -> S:
+        """Reduce observations of shape (fits, n). A weight is a number of repeats."""
+
+    @abstractmethod
+    def log_likelihood(self, values: Values, data: S) -> Array: ...
+
+    @abstractmethod
+    def max_likelihood(self, data: S, level: float) -> Estimate: ...
+
+    @abstractmethod
+    def unit_errors(self, values: Values) -> Values:
+        """√n times each estimate's large-sample standard error: the Cramér–Rao bound's root."""
+
+    def merge(self, first: S, second: S) -> S:
+        """The statistics of two samples together. By default they add."""
+        return map_arrays(np.add, first, second)
+
+    def derive(self, values: Values) -> Values:
+        """`values` with the derived parameters added."""
+        return values
+
+    def from_derived(self, values: Values) -> Values:
+        """The free parameters that derived ones imply, for draws that come as those."""
+        return {}
+
+    @property
+    def free_parameters(self) -> tuple[Parameter, ...]:
+        return tuple(parameter for parameter in self.parameters if not parameter.derived)
+
+    @property
+    def dimension(self) -> int:
+        return sum(max(len(p.labels), 1) - p.simplex for p in self.free_parameters)
+
+    def read_values(self, given: Mapping[str, Any]) -> Values:
+        """A user's parameter values, checked, as a batch of one."""
+        free = {parameter.name: parameter for parameter in self.free_parameters}
+        ordered = sorted_by(list(free), given, "parameter")
+        return self.derive({name: free[name].read(value) for name, value in ordered})
+
+    def describe(self, data: S) -> str:
+        """What the first fit's data were understood to be."""
+        return counted(data.n[0], "observation")
+
+    def normal_approximation(self, values: Values, n: Array, scores: Array) -> tuple[Values, Array]:
+        """Move standard normal `scores`, of shape (..., fits, dimension), to the large-sample
+        normal around `values`. Returns those points and the normal's log density at them.
+
+        The default suits scalar parameters whose estimates are uncorrelated.
+        """
+        unit = self.unit_errors(values)
+        errors = {p.name: unit[p.name] / np.sqrt(n) for p in self.free_parameters}
+        points = {
+            name: values[name] + error * scores[..., axis]
+            for axis, (name, error) in enumerate(errors.items())
+        }
+        return points, standard_log_density(scores) - np.log(list(errors.values())).sum(axis=0)
+
+    def profile(self, data: S, column: int, grid: Array) -> Values | None:
+        """For one fit, the most likely values with one column held at each point of `grid`."""
+        return {self.parameters[0].name: grid} if self.dimension == 1 and column == 0 else None
+
+    def theory(self, truth: Values, n: Array) -> list[Theory]:
+        """Exact results that replace or add to the general large-sample ones."""
+        return []
+
+    def plug_in_risk_has_variance(self, n: int) -> bool:
+        """Whether the plug-in's KL divergence has a finite variance over samples of size n."""
+        return True
+
+
+class DrawsStatistics[S: Statistics](Family[S]):
+    """Draws statistics without the observations, so that n = 10⁹ costs what n = 10 does."""
+
+    @abstractmethod
+    def draw_statistics(self, values: Values, n: int, rng: np.random.Generator) -> S:
+        """The statistics of a sample of size n ≥ 1 for each fit in `values`."""
+
+
+class Bayesian[S: Statistics, B: Belief](Family[S]):
+    """A family that takes a prior."""
+
+    @abstractmethod
+    def presets(self) -> dict[str, B]:
+        """Named priors, each a batch of one. The first is the default."""
+
+    @property
+    def prior_keys(self) -> tuple[Parameter, ...]:
+        """By default, one positive number for each field of the belief."""
+        belief: Any = next(iter(self.presets().values()))
+        return tuple(Parameter(key.name, lower=0) for key in fields(belief))
+
+    def read_prior(self, given: str | Mapping[str, Any] | None) -> B:
+        presets = self.presets()
+        default = next(iter(presets.values()))
+        if given is None:
+            return default
+        if isinstance(given, str):
+            if given not in presets:
+                keys = ",".join(f"{key.name}=…" for key in self.prior_keys)
+                raise InputError(f"{unknown('prior', given, presets)} Or give keys: {keys}")
+            return presets[given]
+        known = {key.name: key for key in self.prior_keys}
+        ordered = sorted_by(list(known), given, "prior key")
+        return type(default)(**{key: known[key].read(value) for key, value in ordered})
+
+
+class Exact[S: Statistics, B: Belief](Bayesian[S, B]):
+    """A family whose posterior is known without sampling."""
+
+    @abstractmethod
+    def posterior(self, prior: B, data: S) -> B: ...
+
+    @abstractmethod
+    def predictive(self, belief: B) -> Distribution:
+        """The distribution of the next observation, with the parameters integrated out."""
+
+    def log_evidence(self, prior: B, data: S) -> Array:
+        """ln p(data). Bayes' rule gives it at any parameter value; this takes a central one."""
+        posterior = self.posterior(prior, data)
+        middle = {name: law.ppf(0.5) for name, law in posterior.marginals().items()}
+        joint = self.log_likelihood(middle, data) + prior.log_density(middle)
+        return joint - posterior.log_density(middle)
+
+
+class Sampleable[S: Statistics, B: Belief](Bayesian[S, B]):
+    """A family with a PyMC model."""
+
+    def sampler_inputs(self, prior: B, data: S) -> dict[str, Array]:
+        """The numbers that `pymc_model` is given. By default, the fields of both records."""
+        prior_keys = {f"prior_{key}": value for key, value in prior.hyperparameters().items()}
+        return prior_keys | field_values(data)
+
+    @abstractmethod
+    def pymc_model(self, given: Any) -> None:
+        """Add prior × likelihood to the open PyMC model, for a vector of independent fits.
+
+        `given` holds each sampler input as an attribute. Name the likelihood "likelihood", and
+        give every free parameter a variable or a Deterministic of its name.
+        """
+
+
+def standard_log_density(scores: Array) -> Array:
+    return np.asarray(-0.5 * (np.square(scores).sum(axis=-1) + scores.shape[-1] * LOG_2PI))
+
+
+def counted(count: float, noun: str, plural: str | None = None) -> str:
+    return f"{count:,.15g} {noun if count == 1 else plural or noun + 's'}"
+
+
+def one(value: float) -> Array:
+    """A number as a batch of one, for writing presets."""
+    return np.array([value], dtype=float)
+
+
+def single[R](record: R, fit: int = 0) -> R:
+    """One fit of a batch, still as a batch."""
+    return take(record, slice(fit, fit + 1))

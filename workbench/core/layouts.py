@@ -1,0 +1,26 @@
+"""What one observation looks like. A family names its layout, and the reader does the rest."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Numbers:
+    """One number per row."""
+
+    lower: float = -np.inf
+    whole: bool = False
+
+
+@dataclass(frozen=True)
+class Labels:
+    """One label per row, handed to the family as its position among the categories."""
+
+
+@dataclass(frozen=True)
+class Binary:
+    """One of two labels per row: 1 for the success and 0 for the other."""
+
+
+type Layout = Numbers | Labels | Binary

@@ -1,0 +1,91 @@
+"""A family's parameters, and the flat columns in which results list them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from . import limits
+from .errors import InputError, listed, unknown
+from .records import Array, Values
+
+
+@dataclass(frozen=True)
+class Parameter:
+    name: str
+    lower: float = -np.inf
+    upper: float = np.inf
+    labels: tuple[str, ...] = ()
+    """One per entry of a vector parameter."""
+    simplex: bool = False
+    """The entries sum to one."""
+    derived: bool = False
+    """Reported with the others, but a function of them."""
+
+    @property
+    def columns(self) -> list[str]:
+        return [f"{self.name}[{label}]" for label in self.labels] or [self.name]
+
+    def read(self, given: Any) -> Array:
+        """A user's value, checked, as a batch of one. One number may stand for a whole vector."""
+        if isinstance(given, Mapping) and self.labels:
+            given = [value for _, value in sorted_by(self.labels, given, f"{self.name} label")]
+        try:
+            value = np.asarray(given, dtype=float)
+        except (TypeError, ValueError):
+            raise InputError(f'{self.name} must be a number, not "{given}".') from None
+        if self.labels and not value.ndim:
+            value = np.full(len(self.labels), value)
+        if value.shape != ((len(self.labels),) if self.labels else ()):
+            wanted = f"{len(self.labels)} numbers, for {listed(self.labels)}" if self.labels else ""
+            raise InputError(f"{self.name} must be {wanted or 'one number'}; it is {given}.")
+        if not np.all(np.abs(value) <= limits.MAGNITUDE):
+            raise InputError(f"{self.name} must be finite and within ±1e100; it is {given}.")
+        # A probability may be 0 or 1, but a scale may not be 0.
+        too_low = value <= self.lower if self.upper == np.inf else value < self.lower
+        if np.any(too_low | (value > self.upper)):
+            span = f"between {self.lower:g} and {self.upper:g}"
+            span = f"above {self.lower:g}" if self.upper == np.inf else span
+            raise InputError(f"{self.name} must be {span}; it is {given}.")
+        if self.simplex:
+            if abs(value.sum() - 1) > 1e-6:
+                raise InputError(f"{self.name} must sum to 1; it sums to {value.sum():.8g}.")
+            value = value / value.sum()
+        return value[None]
+
+
+def sorted_by(names: Sequence[str], given: Mapping[str, Any], what: str) -> list[tuple[str, Any]]:
+    """`given` in the order of `names`, all of which it must hold, and nothing else."""
+    for name in given:
+        if name not in names:
+            raise unknown(what, name, names)
+    if missing := [name for name in names if name not in given]:
+        raise InputError(f"Missing {what}: {listed(missing)}. Give all of {listed(names)}.")
+    return [(name, given[name]) for name in names]
+
+
+def column_names(parameters: Sequence[Parameter]) -> list[str]:
+    return [column for parameter in parameters for column in parameter.columns]
+
+
+def to_columns(parameters: Sequence[Parameter], values: Values) -> Array:
+    """Values side by side on a last axis, with NaN for the parameters that `values` lacks."""
+    parts = {
+        p.name: values[p.name] if p.labels else values[p.name][..., None]
+        for p in parameters
+        if p.name in values
+    }
+    batch = np.broadcast_shapes(*(part.shape[:-1] for part in parts.values()))
+    return np.concatenate(
+        [np.broadcast_to(parts.get(p.name, np.nan), (*batch, len(p.columns))) for p in parameters],
+        axis=-1,
+    )
+
+
+def from_columns(parameters: Sequence[Parameter], columns: Array) -> Values:
+    parts = np.split(columns, np.cumsum([len(p.columns) for p in parameters])[:-1], axis=-1)
+    return {
+        p.name: part if p.labels else part[..., 0]
+        for p, part in zip(parameters, parts, strict=True)
+    }

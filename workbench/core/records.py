@@ -1,0 +1,72 @@
+"""Frozen dataclasses of arrays, whose first axis counts fits.
+
+Statistics, beliefs and distributions are all such records. A plain number in one is shared by
+every fit.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import fields, is_dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+type Array = NDArray[Any]
+type Numeric = Array | float
+type Values = dict[str, Array]
+"""Parameter values by name. A vector parameter has one more axis, at the end."""
+
+
+def field_values(record: Any) -> dict[str, Any]:
+    return {field.name: getattr(record, field.name) for field in fields(record)}
+
+
+def map_arrays[R](function: Callable[..., Any], record: R, *others: R) -> R:
+    """Rebuild `record` with `function` applied to each array, and to its twins in `others`."""
+
+    def walk(node: Any, *twins: Any) -> Any:
+        if isinstance(node, np.ndarray) and node.ndim:
+            return function(node, *twins)
+        if isinstance(node, dict):
+            return {key: walk(node[key], *(twin[key] for twin in twins)) for key in node}
+        if is_dataclass(node) and not isinstance(node, type):
+            return replace(node, **walk(*map(field_values, (node, *twins))))
+        return node
+
+    rebuilt: R = walk(record, *others)
+    return rebuilt
+
+
+def arrays_of(record: object) -> list[Array]:
+    found: list[Array] = []
+    map_arrays(found.append, record)
+    return found
+
+
+def take[R](record: R, index: Any) -> R:
+    """The fits that `index` picks."""
+    return map_arrays(lambda array: array[index], record)
+
+
+def repeat[R](record: R, fits: int) -> R:
+    """A batch of one, shared by `fits` fits."""
+    return map_arrays(lambda array: np.broadcast_to(array, (fits, *array.shape[1:])), record)
+
+
+def concatenate[R](records: Sequence[R]) -> R:
+    return map_arrays(lambda *arrays: np.concatenate(arrays), *records)
+
+
+def blank[R](record: R, where: Array) -> R:
+    """`record` with NaN for the fits that `where` marks."""
+    if not where.any():
+        return record
+    return map_arrays(
+        lambda array: np.where(where.reshape(-1, *[1] * (array.ndim - 1)), np.nan, array), record
+    )
+
+
+def blocks(total: int, size: int) -> list[slice]:
+    """Consecutive slices of at most `size` that cover `total`."""
+    size = max(size, 1)
+    return [slice(start, min(start + size, total)) for start in range(0, total, size)]

@@ -1,0 +1,33 @@
+"""Whether each fit in a batch gave an answer, and why not."""
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from .records import Array
+
+type StatusName = Literal["ok", "boundary", "undefined", "unconverged"]
+
+
+class Outcome(NamedTuple):
+    name: StatusName
+    reason: str | None = None
+
+
+@dataclass(frozen=True)
+class Status:
+    codes: Array
+    outcomes: tuple[Outcome, ...]
+
+    @classmethod
+    def unless(cls, *faults: tuple[Array, StatusName, str]) -> "Status":
+        """`ok`, except where a fault's condition holds. The first that holds is the one given."""
+        codes = np.select([where for where, _, _ in faults], list(range(1, len(faults) + 1)), 0)
+        return cls(codes, (Outcome("ok"), *(Outcome(name, why) for _, name, why in faults)))
+
+    def __getitem__(self, fit: int) -> Outcome:
+        return self.outcomes[int(self.codes[fit])]
+
+    def equals(self, name: StatusName) -> Array:
+        return np.take([outcome.name == name for outcome in self.outcomes], self.codes)

@@ -1,0 +1,1 @@
+"""Distances, scores and verdicts. No method scores itself."""

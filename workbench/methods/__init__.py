@@ -1,0 +1,1 @@
+"""The ways of estimating, each written once for every family."""

@@ -1,0 +1,138 @@
+"""MCMC: sample, diagnose each fit, and sample again those that did not converge.
+
+Nothing here starts, tunes or repeats a chain on the strength of the exact posterior, which would
+rig the check against it. It is asked only whether the posterior and its moments exist.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from workbench.core import Array, Belief, Exact, Family, Sampleable, Statistics, Status, quietly
+from workbench.core.fit import Chains, Fit
+from workbench.core.parameters import to_columns
+from workbench.core.records import blank, blocks, take
+
+from .bayes import IMPROPER
+from .diagnostics import ESS_FLOOR, R_HAT_LIMIT, converged, diagnose_draws
+from .model import sampler_inputs
+from .stack import Tuning, sample_stack
+
+SAMPLER = "nutpie"
+LAST_RETRY_WIDTH = 8
+"""Small stacks on the last try keep one fit's divergences from condemning many others."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class McmcFit(Fit):
+    chains: Chains
+    """The draws that were summarised. NaN where the posterior is improper."""
+    sampler_statistics: list[dict[str, Array]]
+    """For each fit, those of the stack that it was last sampled in."""
+
+
+def safer_tunings(first: Tuning) -> list[Tuning]:
+    """Retries run longer and thin, so that every fit keeps the same number of draws."""
+    safer = replace(first, adaptation="draw_diag", tune=max(3 * first.tune, 1000))
+    return [
+        replace(safer, thin=2, target_accept=0.95),
+        replace(safer, thin=6, target_accept=0.99),
+    ]
+
+
+def fit_mcmc(
+    family: Sampleable[Any, Any],
+    prior: Belief,
+    data: Statistics,
+    level: float,
+    tuning: Tuning,
+    rng: np.random.Generator,
+) -> McmcFit:
+    fits = len(data.n)
+    posterior = family.posterior(prior, data) if isinstance(family, Exact) else None
+    improper = np.zeros(fits, bool) if posterior is None else ~posterior.proper()
+    columns = sum(len(parameter.columns) for parameter in family.parameters)
+    draws = np.full((fits, columns, tuning.chains, tuning.draws), np.nan)
+    diagnostics = {key: np.full((fits, columns), np.nan) for key in DIAGNOSTICS}
+    statistics: list[dict[str, Array]] = [{}] * fits
+    overall = {
+        key: np.full(fits, np.nan) for key in ("retries", "stack_divergences", "stack_step_size")
+    }
+
+    pending = np.flatnonzero(~improper)
+    attempts = zip([tuning, *safer_tunings(tuning)], [fits, fits, LAST_RETRY_WIDTH], strict=True)
+    for retries, (attempt, width) in enumerate(attempts):
+        for stack in (pending[part] for part in blocks(len(pending), width)):
+            inputs = sampler_inputs(family, prior, take(data, stack))
+            chains, shared = sample_stack(family, inputs, attempt, int(rng.integers(2**63)))
+            draws[stack] = chains.draws
+            for key, value in diagnose_draws(chains.draws).items():
+                diagnostics[key][stack] = value
+            overall["retries"][stack] = retries
+            overall["stack_divergences"][stack] = shared["diverging"].sum()
+            overall["stack_step_size"][stack] = shared["step_size"].mean()
+            for fit in stack:
+                statistics[fit] = shared
+        healthy = converged(diagnostics) & (overall["stack_divergences"] == 0)
+        pending = pending[~healthy[pending]]
+
+    fit = summarise(
+        family,
+        Chains(family.parameters, draws),
+        diagnostics,
+        None if posterior is None else blank(posterior, improper),
+        level,
+        diverged=overall["stack_divergences"] > 0,
+    )
+    return replace(fit, overall=fit.overall | overall, sampler_statistics=statistics)
+
+
+DIAGNOSTICS = ("mcse", "r_hat", "ess_bulk", "ess_tail")
+
+
+@quietly
+def summarise(
+    family: Family[Any],
+    chains: Chains,
+    diagnostics: dict[str, Array],
+    posterior: Belief | None,
+    level: float,
+    diverged: Array,
+) -> McmcFit:
+    """Any sampler's draws as a fit. `posterior` says which moments exist."""
+    pooled = chains.pooled
+    lower, upper = np.quantile(np.sort(pooled), [(1 - level) / 2, (1 + level) / 2], axis=-1)
+    table = {
+        "estimate": pooled.mean(axis=-1),
+        "sd": pooled.std(axis=-1, ddof=1),
+        "lower": lower,
+        "upper": upper,
+    } | diagnostics
+    improper = np.zeros(len(pooled), bool)
+    if posterior is not None:
+        improper = ~posterior.proper()
+        laws = posterior.marginals().items()
+        mean = to_columns(family.parameters, {name: law.mean() for name, law in laws})
+        sd = to_columns(family.parameters, {name: law.std() for name, law in laws})
+        # An average of draws is always finite, and means nothing where the moment is not.
+        table["estimate"] = np.where(np.isfinite(mean), table["estimate"], mean)
+        table["sd"] = np.where(np.isfinite(sd), table["sd"], sd)
+        table["mcse"] = np.where(np.isfinite(sd), table["mcse"], np.nan)
+    missed = ~converged(diagnostics)
+    return McmcFit(
+        status=Status.unless(
+            (improper, "undefined", IMPROPER),
+            (
+                missed,
+                "unconverged",
+                f"R-hat is over {R_HAT_LIMIT} or the ESS is under {ESS_FLOOR}.",
+            ),
+            (diverged, "unconverged", "The sampler diverged, so it may have missed a region."),
+        ),
+        predictive=family.distribution(chains.values_by_fit()).averaged(),
+        by_parameter=table,
+        overall={"converged": np.where(improper, np.nan, ~(missed | diverged))},
+        chains=chains,
+        sampler_statistics=[{}] * len(pooled),
+    )

@@ -1,0 +1,155 @@
+"""Sample many independent fits at once, as one vector-valued model in nutpie."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from threading import Lock
+from typing import Any
+
+import numpy as np
+
+from workbench.core import Array, Sampleable
+from workbench.core.fit import Chains
+
+from .model import Inputs, build_model
+
+SAMPLER_STATISTICS = {
+    "diverging": "diverging",
+    "energy": "energy",
+    "step_size": "step_size",
+    "n_steps": "n_steps",
+    "depth": "tree_depth",
+}
+
+
+@dataclass(frozen=True)
+class Tuning:
+    chains: int
+    draws: int
+    tune: int
+    thin: int = 1
+    target_accept: float = 0.8
+    adaptation: str = "diag"
+
+
+@dataclass(frozen=True)
+class Compiled:
+    log_density_and_gradient: Callable[..., tuple[Array, Array]]
+    constrain: Callable[..., tuple[Array, ...]]
+    coordinates_per_fit: int
+
+
+_compiled: dict[Sampleable[Any, Any], Compiled] = {}
+_compiling = Lock()  # PyTensor is not thread-safe, and a Dask worker may have several threads
+
+
+def compiled(family: Sampleable[Any, Any], inputs: Inputs) -> Compiled:
+    """Compiled once in a process. PyTensor keeps Numba's machine code on disk for the next."""
+    with _compiling:
+        if family not in _compiled:
+            _compiled[family] = _compile(family, inputs)
+    return _compiled[family]
+
+
+def _compile(family: Sampleable[Any, Any], inputs: Inputs) -> Compiled:
+    import pytensor
+    import pytensor.tensor as pt
+    from pytensor.graph.replace import graph_replace
+
+    model = build_model(family, inputs)
+    variables = model.value_vars
+    shapes = [tuple(map(int, rv.shape.eval(mode="FAST_COMPILE")[1:])) for rv in model.free_RVs]
+    sizes = [int(np.prod(shape)) for shape in shapes]
+
+    position = pt.vector("position")
+    given = [model[f"given_{name}"] for name in inputs]
+    arguments = [variable.type(name) for name, variable in zip(inputs, given, strict=True)]
+    width = arguments[0].shape[0]
+    starts = np.cumsum([0, *sizes])
+    pieces = [
+        position[start * width : (start + size) * width].reshape((width, *shape))
+        for start, size, shape in zip(starts, sizes, shapes, strict=False)
+    ]
+    swaps = dict(zip(variables + given, pieces + arguments, strict=True))
+
+    def jit(outputs: list[Any]) -> Any:
+        graph = graph_replace(outputs, swaps, strict=False)
+        function = pytensor.function(
+            [position, *arguments], graph, mode="NUMBA", on_unused_input="ignore"
+        )
+        return function.vm.jit_fn
+
+    log_density = model.logp()
+    gradient = pt.concatenate([part.ravel() for part in pytensor.grad(log_density, variables)])
+    reported = model.replace_rvs_by_values([model[p.name] for p in family.free_parameters])
+    return Compiled(jit([log_density, gradient]), jit(reported), sum(sizes))
+
+
+def sample_stack(
+    family: Sampleable[Any, Any], inputs: Inputs, tuning: Tuning, seed: int
+) -> tuple[Chains, dict[str, Array]]:
+    """The draws, and the sampler's statistics of shape (chains, draws), which the stack shares."""
+    import nutpie
+    from nutpie.compiled_pyfunc import from_pyfunc
+
+    model = compiled(family, inputs)
+    given = [np.array(value, float, order="C") for value in inputs.values()]
+    width = len(given[0])
+    dimension = width * model.coordinates_per_fit
+
+    def log_density(position: Array) -> tuple[float, Array]:
+        value, gradient = model.log_density_and_gradient(position, *given)
+        return float(value), gradient
+
+    names = [parameter.name for parameter in family.free_parameters]
+    shapes = [value.shape for value in model.constrain(np.zeros(dimension), *given)]
+
+    def expand(position: Array) -> dict[str, Array]:
+        return dict(zip(names, model.constrain(position, *given), strict=True))
+
+    target = from_pyfunc(
+        dimension,
+        lambda: log_density,
+        lambda *_: expand,
+        [np.dtype(float)] * len(names),
+        shapes,
+        names,
+        make_initial_point_fn=lambda seed: np.random.default_rng(seed).uniform(-1, 1, dimension),
+    )
+    # A blocking call would swallow Ctrl-C and return the draws made so far.
+    sampler = nutpie.sample(
+        target,
+        chains=tuning.chains,
+        draws=tuning.draws * tuning.thin,
+        tune=tuning.tune,
+        target_accept=tuning.target_accept,
+        adaptation=tuning.adaptation,
+        seed=seed,
+        cores=1,
+        progress_bar=False,
+        return_raw_trace=True,
+        blocking=False,
+    )
+    try:
+        draw_tables, statistic_tables = sampler.wait().get_arrow_trace()
+    except KeyboardInterrupt:
+        sampler.cancel()
+        raise
+
+    def after_tuning(tables: list[Any], name: str, shape: tuple[int, ...]) -> Array:
+        """Of shape (chains, draws, thin, *shape)."""
+        import pyarrow as pa
+
+        columns = [pa.array(table.column(name)).slice(tuning.tune) for table in tables]
+        flat = [(column.flatten() if shape else column).to_numpy(False) for column in columns]
+        return np.reshape(flat, (tuning.chains, tuning.draws, tuning.thin, *shape))
+
+    values = {
+        name: after_tuning(draw_tables, name, shape)[:, :, -1]
+        for name, shape in zip(names, shapes, strict=True)
+    }
+    steps = {
+        new: after_tuning(statistic_tables, old, ()) for old, new in SAMPLER_STATISTICS.items()
+    }
+    statistics = {name: value[:, :, -1] for name, value in steps.items()}
+    statistics["diverging"] = steps["diverging"].any(axis=2)
+    return Chains.from_values(family.parameters, family.derive(values)), statistics

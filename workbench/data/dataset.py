@@ -1,0 +1,160 @@
+"""Observations ready for a family: chosen, checked, coded and counted."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from workbench.core import Array, Binary, Family, InputError, Labels, Numbers, Statistics, limits
+from workbench.core.errors import unknown
+from workbench.core.layouts import Layout
+from workbench.core.records import concatenate
+
+from .labels import Coded, plain_label, read_binary, read_labels
+from .numbers import read_numbers
+from .reader import read_table
+from .selection import Selection
+from .table import Table
+
+_COUNT = Numbers(lower=0, whole=True)
+
+
+@dataclass(frozen=True)
+class Sample:
+    observations: Array
+    weights: Array
+
+    def statistics(self, family: Family[Any]) -> Statistics:
+        statistics: Statistics = family.statistics(self.observations[None], self.weights[None])
+        return statistics
+
+
+@dataclass(frozen=True)
+class Dataset:
+    samples: dict[str, Sample]
+    """By group. Without groups there is one, whose name is empty."""
+    categories: tuple[str, ...]
+    origin: str
+    unit: str
+    """The column's name, where it has one."""
+    dropped: int
+    notes: tuple[str, ...]
+
+    def joined(self, more: "Dataset") -> "Dataset":
+        samples = dict(self.samples)
+        for group, sample in more.samples.items():
+            samples[group] = concatenate([samples[group], sample]) if group in samples else sample
+        notes = tuple(dict.fromkeys(self.notes + more.notes))
+        return replace(self, samples=samples, dropped=self.dropped + more.dropped, notes=notes)
+
+
+def read_dataset(source: Any, layout: Layout, selection: Selection) -> Dataset:
+    table = read_table(source, selection, binary=isinstance(layout, Binary))
+    return _dataset(_filtered(table, selection), layout, selection, keep_order=False)
+
+
+def dataset_from_counts(counts: Mapping[Any, Any], layout: Layout, selection: Selection) -> Dataset:
+    """From {label: count}, or {group: {label: count}}."""
+    if selection.named_columns:
+        raise InputError("Counts have no columns, so no option that names a column applies.")
+    grouped = all(isinstance(inner, Mapping) for inner in counts.values())
+    groups = counts if grouped else {"": counts}
+    rows = [(str(g), str(k), str(n)) for g, inner in groups.items() for k, n in inner.items()]
+    frame = pl.DataFrame(rows, ["group", "label", "count"], orient="row")
+    named = {"column": ("label",), "weights": "count", "by": "group" if grouped else None}
+    selection = selection.model_copy(update=named | {"decimal": "."})
+    table = read_table(frame, selection)
+    table = Table("the counts", table.frame, table.value_columns)
+    if any(table.frame.null_count().row(0)) or not rows:
+        raise InputError("Every count needs a label and a number, as in yes=12,no=30.")
+    return _dataset(table, layout, selection, keep_order=True)
+
+
+def _filtered(table: Table, selection: Selection) -> Table:
+    for name, wanted in selection.where.items():
+        cells = table.column(name)
+        label_of = {cell: plain_label(str(cell)) for cell in cells.drop_nulls().unique()}
+        chosen = [cell for cell, label in label_of.items() if label == plain_label(wanted)]
+        alike = {label for label in label_of.values() if label.casefold() == wanted.casefold()}
+        if selection.case == "fold":
+            chosen += [cell for cell, label in label_of.items() if label in alike]
+        elif len(alike) > 1 and selection.case is None:
+            raise InputError(
+                f'{table.name}: column {cells.name} spells "{wanted}" in several cases. Give '
+                "--case fold to take them all, or --case keep to take this one."
+            )
+        if not chosen:
+            problem = unknown(f"{cells.name} value", wanted, sorted(set(label_of.values())))
+            raise InputError(f"{table.name}: no row is left by --where. {problem}")
+        table = table.only(cells.is_in(chosen))
+    return table
+
+
+def _values(table: Table, layout: Layout, selection: Selection, keep_order: bool) -> Coded:
+    if selection.success is not None and not isinstance(layout, Binary):
+        raise InputError("--success is for a model of yes/no data, which this is not.")
+    if len(table.value_columns) > 1:
+        raise InputError("This model takes one column. Give --column once.")
+    (name,) = table.value_columns
+    match layout:
+        case Binary():
+            return read_binary(table, name, selection, keep_order)
+        case Labels():
+            return read_labels(table, name, selection, keep_order)
+        case Numbers():
+            if selection.categories:
+                raise InputError("--categories is for a model of labels, which this is not.")
+            return Coded(read_numbers(table, name, selection, layout), (), ())
+
+
+def _dataset(table: Table, layout: Layout, selection: Selection, keep_order: bool) -> Dataset:
+    parts: dict[str, pl.Series] = {}
+    columns: tuple[str, ...]
+    if selection.successes and selection.trials:
+        if not isinstance(layout, Binary):
+            raise InputError("--successes and --trials are for a model of yes/no data.")
+        wins = read_numbers(table, selection.successes, selection, _COUNT)
+        trials = read_numbers(table, selection.trials, selection, _COUNT)
+        table.refuse_any(
+            wins > trials, table.column(selection.successes), "is more than the trials."
+        )
+        coded, columns = Coded(wins, ("failure", wins.name), ()), (wins.name, trials.name)
+        parts["failures"] = trials - wins
+    else:
+        coded, columns = _values(table, layout, selection, keep_order), table.value_columns
+    parts["value"] = coded.codes
+    if selection.weights:
+        parts["weight"] = read_numbers(table, selection.weights, selection, _COUNT)
+    groups = Coded(pl.Series(), ("",), ())
+    if selection.by:
+        undeclared = selection.model_copy(update={"categories": ()})
+        groups = read_labels(table, selection.by, undeclared, keep_order)
+        limits.require_at_most(len(groups.categories), limits.GROUPS, "The number of groups")
+        parts["group"] = groups.codes
+
+    frame = pl.DataFrame(parts)
+    complete = frame.drop_nulls()
+    by_group = complete.partition_by("group", as_dict=True) if selection.by else {(0,): complete}
+    samples = {
+        label: _sample(by_group.get((code,), complete.clear()))
+        for code, label in enumerate(groups.categories)
+    }
+    total = sum(sample.weights.sum() for sample in samples.values())
+    if not total:
+        raise InputError(f"{table.name}: there are no observations in column {columns[0]}.")
+    limits.require_at_most(total, limits.OBSERVATIONS, "The number of observations")
+    notes = (*table.notes, *coded.notes, *groups.notes)
+    unit = "" if keep_order or columns[0] == "1" else ", ".join(columns)
+    return Dataset(samples, coded.categories, table.name, unit, len(frame) - len(complete), notes)
+
+
+def _sample(rows: pl.DataFrame) -> Sample:
+    values = rows["value"].to_numpy()
+    if "failures" in rows:
+        return Sample(np.array([0.0, 1.0]), np.array([rows["failures"].sum(), values.sum()], float))
+    if "weight" not in rows:
+        return Sample(values.astype(float, copy=False), np.broadcast_to(1.0, len(values)))
+    weights = rows["weight"].to_numpy()
+    return Sample(values[weights > 0].astype(float), weights[weights > 0])

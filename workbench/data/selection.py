@@ -1,0 +1,61 @@
+"""Which data to take from a table, and how to read it."""
+
+from typing import Literal, Self
+
+from pydantic import field_validator, model_validator
+
+from workbench.core import InputError
+
+from .settings import Label, LabelList, Settings
+
+
+class Selection(Settings):
+    column: LabelList = ()
+    by: Label | None = None
+    where: dict[str, Label] = {}
+    weights: Label | None = None
+    successes: Label | None = None
+    trials: Label | None = None
+
+    success: Label | None = None
+    categories: LabelList = ()
+    missing: LabelList | None = None
+    case: Literal["fold", "keep"] | None = None
+
+    delimiter: str | None = None
+    decimal: Literal[".", ","] | None = None
+    encoding: str = "utf-8"
+    header: bool | None = None
+    sheet: Label | None = None
+
+    @field_validator("delimiter")
+    @classmethod
+    def _one_character(cls, given: str | None) -> str | None:
+        given = "\t" if given in ("tab", "\\t") else given
+        if given is not None and (len(given) != 1 or not given.isascii() or given in '\r\n"'):
+            raise InputError('Give one character, such as ";", or the word tab')
+        return given
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if (self.successes is None) != (self.trials is None):
+            raise InputError("Give --successes and --trials together")
+        if self.successes and (self.column or self.weights):
+            raise InputError("--successes and --trials take the place of --column and --weights")
+        if len(set(self.categories)) < len(self.categories):
+            raise InputError("--categories names a label twice")
+        return self
+
+    @property
+    def helper_columns(self) -> list[str]:
+        """The columns named for any purpose but holding the observations."""
+        named = [self.by, self.weights, self.successes, self.trials, *self.where]
+        return [name for name in named if name is not None]
+
+    @property
+    def named_columns(self) -> list[str]:
+        return [*self.column, *self.helper_columns]
+
+
+class EveryColumn(Selection):
+    """Takes the whole table, for a caller that picks columns by their names."""

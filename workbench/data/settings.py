@@ -1,0 +1,59 @@
+"""Validated settings, whose errors are one plain sentence."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
+
+from workbench.core.errors import InputError, unknown
+
+
+def _label(value: Any) -> Any:
+    if isinstance(value, bool):
+        return str(value).lower()
+    return str(value) if isinstance(value, int | float) else value
+
+
+def _as_list(value: Any) -> Any:
+    value = value.tolist() if hasattr(value, "tolist") else value
+    return [value] if isinstance(value, str | int | float) else value
+
+
+def _not_boolean(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError("it should be a number, not true or false")
+    return value
+
+
+Label = Annotated[str, BeforeValidator(_label)]
+LabelList = Annotated[tuple[Label, ...], BeforeValidator(_as_list)]
+NumberList = Annotated[tuple[float, ...], BeforeValidator(_as_list)]
+Whole = Annotated[int, BeforeValidator(_not_boolean)]
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False, defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _only_known_keys(cls, given: Any) -> Any:
+        known = [field.alias or name for name, field in cls.model_fields.items()]
+        for key in given if isinstance(given, Mapping) else ():
+            if key not in known:
+                raise unknown("key", str(key), known)
+        return given
+
+    @classmethod
+    def read(cls, given: Mapping[str, Any]) -> Self:
+        try:
+            return cls.model_validate(given)
+        except ValidationError as failure:
+            error = failure.errors()[0]
+        place = ".".join(map(str, error["loc"]))
+        if error["type"] == "missing":
+            raise InputError(f"{place} is missing.")
+        if error["type"] == "value_error":
+            message = str(error["ctx"]["error"]).rstrip(".")
+            raise InputError(f"{place}: {message}." if place else f"{message}.")
+        demand = error["msg"].removeprefix("Input ").split(" or instance of ")[0]
+        raise InputError(f"{place} is {error['input']!r}, but {demand[0].lower()}{demand[1:]}.")

@@ -1,0 +1,124 @@
+"""Growing samples for a study. A larger sample always extends a smaller one of its replicate."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from workbench.core import Array, Distribution, DrawsStatistics, Family, Statistics, Values
+from workbench.core.randomness import stream
+from workbench.core.records import blocks, concatenate, repeat, take
+
+from .dataset import Sample
+
+
+class Source(ABC):
+    @abstractmethod
+    def observations(self, replicate: int, n: int) -> Array: ...
+
+    def statistics(
+        self, family: Family[Any], sizes: Sequence[int], wanted: range, replicates: range
+    ) -> Statistics:
+        """For each of the sizes at the positions `wanted`, then each replicate."""
+        chosen = [sizes[position] for position in wanted]
+        by_size: list[list[Statistics]] = [[] for _ in chosen]
+        for part in blocks(len(replicates), 2**22 // max(chosen[-1], 1)):
+            rows = np.stack([self.observations(r, chosen[-1]) for r in replicates[part]])
+            for found, n in zip(by_size, chosen, strict=True):
+                found.append(family.statistics(rows[:, :n], np.broadcast_to(1.0, (len(rows), n))))
+        return concatenate([batch for found in by_size for batch in found])
+
+
+def draw_in_order(law: Distribution, n: int, seed: int, replicate: int) -> Array:
+    """Pieces of fixed sizes, each from its own stream, keep the first n the same for any n."""
+    pieces = [law.rvs(64, stream(seed, "observations", replicate, 0))]
+    while (drawn := sum(map(len, pieces))) < n:
+        pieces.append(law.rvs(drawn, stream(seed, "observations", replicate, len(pieces))))
+    return np.concatenate(pieces)[:n].astype(float)
+
+
+@dataclass(frozen=True)
+class Simulated(Source):
+    """Observations from a known distribution."""
+
+    law: Distribution
+    seed: int
+
+    def observations(self, replicate: int, n: int) -> Array:
+        return draw_in_order(self.law, n, self.seed, replicate)
+
+
+@dataclass(frozen=True)
+class SimulatedStatistics(Simulated):
+    """The same, where the family can skip the observations."""
+
+    values: Values
+
+    def statistics(
+        self, family: Family[Any], sizes: Sequence[int], wanted: range, replicates: range
+    ) -> Statistics:
+        assert isinstance(family, DrawsStatistics)
+        # Whole blocks are drawn, however few replicates a task needs, so that the data never
+        # depend on how the work is divided.
+        size = min(1024, 2**13 // family.dimension + 1)
+        truth = repeat(self.values, size)
+        by_size: list[list[Statistics]] = [[] for _ in wanted]
+        for block in range(replicates.start // size, (replicates.stop - 1) // size + 1):
+            rng = stream(self.seed, "statistics", block)
+            rows = slice(max(replicates.start - block * size, 0), replicates.stop - block * size)
+            so_far, previous = no_data(family, size), 0
+            for position, n in enumerate(sizes[: wanted.stop]):
+                if n > previous:
+                    so_far = family.merge(so_far, family.draw_statistics(truth, n - previous, rng))
+                previous = n
+                if position in wanted:
+                    by_size[position - wanted.start].append(take(so_far, rows))
+        return concatenate([batch for found in by_size for batch in found])
+
+
+def no_data(family: Family[Any], fits: int) -> Statistics:
+    statistics: Statistics = family.statistics(np.empty((fits, 0)), np.empty((fits, 0)))
+    return statistics
+
+
+@dataclass(frozen=True)
+class Subsets(Source):
+    """Growing subsets of real observations. Each replicate holds some out, to score on."""
+
+    sample: Sample
+    held_out: int
+    shuffle: bool
+    seed: int
+
+    @cached_property
+    def _row_ends(self) -> Array:
+        return np.cumsum(self.sample.weights)
+
+    def _rows(self, replicate: int, n: int) -> tuple[Array, Array]:
+        ends = self._row_ends
+        total = int(ends[-1])
+        if not self.shuffle:
+            train, test = np.arange(n), np.arange(total - self.held_out, total)
+        else:
+            rng = stream(self.seed, "subsets", replicate)
+            chosen = np.empty(0, int)
+            # Rounds of fixed sizes keep the order the same for any n, without shuffling every row.
+            while len(chosen) < self.held_out + n:
+                size = max(len(chosen), 1024)
+                more = (
+                    rng.permutation(total) if 4 * size > total else rng.integers(total, size=size)
+                )
+                chosen = np.concatenate([chosen, more])
+                chosen = chosen[np.sort(np.unique(chosen, return_index=True)[1])]
+            train, test = chosen[self.held_out :][:n], chosen[: self.held_out]
+        train, test = (np.searchsorted(ends, rows, side="right") for rows in (train, test))
+        return self.sample.observations[train], self.sample.observations[test]
+
+    def observations(self, replicate: int, n: int) -> Array:
+        return self._rows(replicate, n)[0]
+
+    def test_observations(self, replicate: int) -> Array:
+        return self._rows(replicate, 0)[1]

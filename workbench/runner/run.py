@@ -1,0 +1,115 @@
+"""Run an experiment into a results folder, or resume it there."""
+
+import time
+from collections.abc import Callable
+from contextlib import nullcontext
+
+import polars as pl
+import psutil
+import tomli_w
+
+from workbench.core.errors import UnfinishedRun
+from workbench.store.folder import Folder
+from workbench.store.manifest import Manifest
+from workbench.store.stored import curves_file, fits_file
+from workbench.store.summary_file import summary_to_csv
+from workbench.studies.experiment import Experiment
+from workbench.studies.memory import memory_for_draws
+from workbench.studies.summarise import summarise
+
+from .executors import Failure, Files, Job, LocalPool, connect, run_on_cluster
+
+type Progress = Callable[[int, int], None]
+"""Called with the number of fits done and their total."""
+
+
+def run_experiment(
+    experiment: Experiment,
+    manifest: Manifest,
+    folder: Folder,
+    *,
+    processes: int,
+    scheduler: str | None,
+    overwrite: bool,
+    progress: Progress,
+) -> None:
+    jobs = [Job(study, task) for study in experiment.studies for task in study.tasks()]
+    manifest.tasks = [job.task.name for job in jobs]
+    cluster = connect(scheduler) if scheduler else nullcontext()
+    with cluster as client, folder.claimed(manifest, overwrite) as earlier:
+        pending = [job for job in jobs if not (earlier and _is_done(folder, job))]
+        total = sum(job.task.fits for job in jobs)
+        done = total - sum(job.task.fits for job in pending)
+        progress(done, total)
+
+        def receive(job: Job, outcome: Files | Failure) -> None:
+            nonlocal done
+            if isinstance(outcome, Failure):
+                manifest.failures[job.task.name] = outcome.traceback
+            else:
+                for name, content in outcome.items():
+                    folder.write(name, content)
+            done += job.task.fits
+            progress(done, total)
+
+        if earlier and earlier.finished and not pending:
+            manifest = earlier
+        elif earlier and earlier.versions != manifest.versions:
+            raise folder.damaged("some fits are missing, and the packages have changed since")
+        try:
+            start = time.perf_counter()
+            folder.write_manifest(manifest)
+            folder.write("config.toml", tomli_w.dumps(experiment.resolved_config()).encode())
+            if client:
+                run_on_cluster(client, pending, receive)
+            else:
+                LocalPool(pending, receive).run(_affordable(processes, experiment))
+            sampled = time.perf_counter()
+            if not manifest.failures:
+                manifest.summary_rows = _write_summary(experiment, jobs, folder)
+            if not manifest.finished:
+                manifest.timings = {
+                    "fits": sampled - start,
+                    "summary": time.perf_counter() - sampled,
+                }
+            manifest.finished = not manifest.failures
+            folder.write_manifest(manifest)
+        except KeyboardInterrupt:
+            raise UnfinishedRun(
+                f"Interrupted after {done:,} of {total:,} fits. Run the same command to resume."
+            ) from None
+        except OSError as error:
+            raise UnfinishedRun(
+                f"{folder.path} could not be written to: {error.strerror or error}. Finished tasks "
+                f"are "
+                "kept; make room and run the same command to resume."
+            ) from error
+    if manifest.failures:
+        lines = next(iter(manifest.failures.values())).strip().splitlines()
+        cause = next((line for line in reversed(lines) if "Error" in line), lines[-1])
+        raise UnfinishedRun(
+            f"{len(manifest.failures)} of {len(jobs)} tasks failed, the first with: {cause}\n"
+            f"Their tracebacks are in {folder.path / 'manifest.json'}. The other tasks are kept, "
+            f"and "
+            "the same command tries these again."
+        )
+
+
+def _is_done(folder: Folder, job: Job) -> bool:
+    has_curves = not job.task.first_replicates() or folder.has_table(curves_file(job.task.name))
+    return has_curves and folder.has_table(fits_file(job.task.name))
+
+
+def _affordable(processes: int, experiment: Experiment) -> int:
+    """Fewer processes, where the draws of one each would not fit in memory."""
+    each = max(memory_for_draws(study) if study.samplers else 0 for study in experiment.studies)
+    return max(min(processes, int(psutil.virtual_memory().available // (each + 6e8))), 1)
+
+
+def _write_summary(experiment: Experiment, jobs: list[Job], folder: Folder) -> int:
+    parts = [
+        summarise(folder, study, [job.task for job in jobs if job.study is study])
+        for study in experiment.studies
+    ]
+    folder.write("summary.csv", summary_to_csv(pl.concat(parts)))
+    return sum(map(len, parts))

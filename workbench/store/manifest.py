@@ -1,0 +1,80 @@
+"""What a results folder says about itself."""
+
+import platform
+from importlib import metadata
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict
+
+FORMAT = 1
+PACKAGES = (
+    "bayes-workbench",
+    "numpy",
+    "scipy",
+    "pymc",
+    "pytensor",
+    "numba",
+    "nutpie",
+    "arviz-stats",
+)
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(defer_build=True)
+
+
+class TheoryCurve(Record):
+    method: str
+    """Empty when it holds for every method."""
+    measure: str
+    parameter: str
+    label: str
+    values: list[float | None]
+    """One for each size; null where it is infinite."""
+
+
+class CaseRecord(Record):
+    """All that drawing needs to know about one model, truth and prior."""
+
+    labels: dict[str, str]
+    family: str
+    prior: str
+    source: str
+    sizes: list[int]
+    columns: list[str]
+    free_columns: list[str]
+    categories: list[str] = []
+    discrete: bool = False
+    simplex: bool = False
+    unit: str = ""
+    """The name of the data's column."""
+    tolerance: float = 0.01
+    level: float = 0.95
+    alpha: float = 0.002
+    theory: list[TheoryCurve] = []
+
+
+class Manifest(Record):
+    format: int = FORMAT
+    kind: str
+    name: str
+    fingerprint: str
+    """A hash of the config, the data and the families' source."""
+    versions: dict[str, str]
+    sampler: str | None = None
+    data_hashes: dict[str, str] = {}
+    source_hashes: dict[str, str] = {}
+    cases: list[CaseRecord] = []
+    tasks: list[str] = []
+    summary_rows: int = 0
+    timings: dict[str, float] = {}
+    failures: dict[str, str] = {}
+    finished: bool = False
+    settings: dict[str, Any] = {}
+    """The config's title, description and figures."""
+
+
+def installed_versions() -> dict[str, str]:
+    return {"python": platform.python_version()} | {
+        name: metadata.version(name) for name in PACKAGES
+    }

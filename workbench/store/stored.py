@@ -1,0 +1,119 @@
+"""Reading a results folder. Nothing here runs code that the folder names."""
+
+import json
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
+
+import polars as pl
+
+from workbench.core.errors import InputError, listed, unknown
+
+from .folder import Folder
+from .summary_file import summary_from_csv
+
+SAMPLER_KINDS = ("samplers", "calibration")
+
+
+def fits_file(task: str) -> str:
+    return f"fits/{task}.parquet"
+
+
+def curves_file(task: str) -> str:
+    return f"curves/{task}.parquet"
+
+
+def trace_file(case: int, method: str, n: int) -> str:
+    return f"traces/case{case}-{method}-n{n}.nc"
+
+
+def task_name(case: int, first_size: int, first_replicate: int, variant: int = 0) -> str:
+    return f"{case:03}-{first_size:04}-{variant}-{first_replicate:06}"
+
+
+def case_of(task: str) -> int:
+    return int(task.split("-")[0])
+
+
+def keeps_curves(task: str) -> bool:
+    """Curves and traces are kept for replicate 0."""
+    return int(task.split("-")[-1]) == 0
+
+
+class Stored:
+    def __init__(self, folder: Folder) -> None:
+        self.folder = folder
+        self.manifest = folder.manifest()
+
+    def require_finished(self) -> None:
+        if not self.manifest.finished:
+            raise InputError(
+                f"The run in {self.folder.path} is unfinished. Run the same command again to "
+                f"resume it."
+            )
+
+    @cached_property
+    def summary(self) -> pl.DataFrame:
+        with self.folder.reading("summary.csv"):
+            summary = summary_from_csv(self.folder.read("summary.csv"))
+        if len(summary) != self.manifest.summary_rows or summary["undefined"].has_nulls():
+            raise self.folder.damaged("summary.csv has lost or gained rows")
+        return summary
+
+    def summary_of(self, case: int) -> pl.DataFrame:
+        labels = self.manifest.cases[case].labels
+        return self.summary.filter(*(pl.col(key) == value for key, value in labels.items()))
+
+    def fits(self, case: int) -> pl.DataFrame:
+        names = [fits_file(task) for task in self.manifest.tasks if case_of(task) == case]
+        return pl.concat(map(self.folder.table, names), how="diagonal")
+
+    def curves(self, case: int) -> pl.DataFrame:
+        tasks = [
+            task for task in self.manifest.tasks if case_of(task) == case and keeps_curves(task)
+        ]
+        return pl.concat(self.folder.table(curves_file(task)) for task in tasks)
+
+    def document(self) -> dict[str, Any]:
+        """What `fit --json` printed, for a folder that `fit --out` wrote."""
+        with self.folder.reading("fit.json"):
+            document: dict[str, Any] = json.loads(self.folder.read("fit.json"))
+        return document
+
+    def find_case(self, labels: Mapping[str, str]) -> int:
+        """The first case with these labels."""
+        found = dict(enumerate(self.manifest.cases))
+        for key, value in labels.items():
+            if key not in self.manifest.cases[0].labels:
+                raise unknown("label", key, self.manifest.cases[0].labels)
+            known = dict.fromkeys(case.labels[key] for case in found.values())
+            if value not in known:
+                raise unknown(key, value, known)
+            found = {index: case for index, case in found.items() if case.labels[key] == value}
+        return min(found)
+
+    def find_size(self, case: int, n: int | None) -> int:
+        sizes = self.manifest.cases[case].sizes
+        if n is None and len(sizes) == 1:
+            return sizes[0]
+        if n is None or n not in sizes:
+            raise InputError(f"Give --n as one of this run's sizes: {listed(sizes, 40)}.")
+        return n
+
+    def sampled_methods(self) -> list[str]:
+        if self.manifest.sampler is None:
+            raise InputError(f"{self.folder.path} holds no MCMC fits. Add mcmc to the methods.")
+        return (
+            self.manifest.sampler.split(", ") if self.manifest.kind in SAMPLER_KINDS else ["mcmc"]
+        )
+
+    def trace(self, case: int, method: str, n: int) -> Any:
+        import xarray as xr
+
+        name = trace_file(case, method, n)
+        if not (self.folder.path / name).exists():
+            raise InputError(
+                f"There is no {name}: that fit was not sampled, or its trace was removed."
+            )
+        with self.folder.reading(name):
+            return xr.load_datatree(self.folder.path / name, engine="h5netcdf")

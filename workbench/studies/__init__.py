@@ -1,0 +1,1 @@
+"""The kinds of experiment: their configs, tasks and measures."""

@@ -1,0 +1,150 @@
+"""A config, checked and resolved into studies, before any work starts."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from workbench.core import InputError, limits
+from workbench.core.errors import unknown
+from workbench.store.manifest import CaseRecord, Manifest, installed_versions
+
+from .calibration import Calibration
+from .cases import CaseBuilder, Finder
+from .config import AgreementTable, FigureTable
+from .convergence import Convergence
+from .memory import memory_for_draws, require_memory
+from .records import describe_family
+from .samplers import Samplers
+from .study import Study
+from .theory import theory_curves
+
+KINDS: dict[str, type[Study[Any]]] = {
+    "convergence": Convergence,
+    "samplers": Samplers,
+    "calibration": Calibration,
+}
+BYTES_PER_SUMMARY_ROW = 400
+
+
+class Experiment:
+    def __init__(self, table: Mapping[str, Any], finder: Finder) -> None:
+        kind = str(table.get("kind", "convergence"))
+        if kind not in KINDS:
+            raise unknown("kind", kind, KINDS)
+        self.config = KINDS[kind].config_type.read(table)
+        builder = CaseBuilder(self.config, finder)
+        self.data_hashes = builder.data_hashes
+        self.studies = [KINDS[kind](case, finder) for case in builder.cases]
+        self._refuse_too_large()
+        for number, figure in enumerate(self.config.figures, 1):
+            try:
+                self._check_figure(figure)
+            except InputError as error:
+                raise InputError(f"Figure {number}: {error}") from None
+
+    def _refuse_too_large(self) -> None:
+        fits = sum(len(study.config.sizes) * study.config.replicates for study in self.studies)
+        limits.require_at_most(
+            fits, limits.FITS, "The number of fits", "Lower replicates or sizes."
+        )
+        rows = sum(len(s.config.sizes) * len(s.methods) * len(s.columns) * 12 for s in self.studies)
+        require_memory(
+            rows * BYTES_PER_SUMMARY_ROW, "The summary", "sizes or the number of categories"
+        )
+        for study in self.studies:
+            if study.samplers:
+                require_memory(
+                    memory_for_draws(study), "One fit's draws", "mcmc.draws or mcmc.chains"
+                )
+
+    def _check_figure(self, figure: FigureTable) -> None:
+        labels = self.studies[0].case.labels
+        for key in [*figure.where, *filter(None, [figure.compare])]:
+            if key not in labels:
+                raise unknown("label", key, labels)
+        studies = self.studies
+        for key, value in figure.where.items():
+            if value not in (known := {study.case.labels[key]: 0 for study in studies}):
+                raise unknown(key, value, known)
+            studies = [study for study in studies if study.case.labels[key] == value]
+        for what, asked, offered in [
+            ("measure", filter(None, [figure.measure]), [m for s in studies for m in s.measures()]),
+            ("parameter", figure.parameters, [column for s in studies for column in s.columns]),
+            ("method", figure.methods, [method for s in studies for method in s.methods]),
+            ("size", map(str, figure.sizes), [str(n) for s in studies for n in s.config.sizes]),
+            ("view", [figure.view], list(studies[0].views)),
+        ]:
+            for name in asked:
+                if name not in offered:
+                    raise unknown(what, name, dict.fromkeys(offered))
+        needed = {"steps": 1, "plane": 2}.get(figure.view)
+        if needed and not all(
+            s.family.dimension == needed and "bayes" in s.methods for s in studies
+        ):
+            raise InputError(
+                f"A {figure.view} view needs the bayes method and a model with {needed} free "
+                "parameter(s). Pick such models with where."
+            )
+
+    def resolved_config(self) -> dict[str, Any]:
+        """With the defaults that depend on the family filled in too."""
+        table = self.config.as_table()
+        if (
+            "methods" in type(self.config).model_fields
+            and len({s.methods for s in self.studies}) == 1
+        ):
+            table["methods"] = list(self.studies[0].methods)
+        for name, model in (
+            table["models"] if "models" in table else {None: table["model"]}
+        ).items():
+            priors = {
+                s.case.labels["prior"] for s in self.studies if s.case.labels.get("model") == name
+            }
+            if (
+                "priors" not in model
+                and len(priors) == 1
+                and priors != {"none"}
+                and not self.config.sweep
+            ):
+                model.setdefault("prior", priors.pop())
+        return table
+
+    def manifest(self, name: str, source_hashes: dict[str, str]) -> Manifest:
+        table = self.resolved_config()
+        # A file counts by its content, so that a project can be moved.
+        identity = json.dumps([table, sorted(source_hashes.values())], sort_keys=True)
+        for path, digest in (self.data_hashes | source_hashes).items():
+            identity = identity.replace(
+                json.dumps(path), json.dumps(digest + path.rpartition(".py:")[2] * (".py:" in path))
+            )
+        return Manifest(
+            kind=self.config.kind,
+            name=name,
+            fingerprint=hashlib.sha256(identity.encode()).hexdigest(),
+            versions=installed_versions(),
+            sampler=", ".join(dict.fromkeys(name for s in self.studies for name in s.samplers))
+            or None,
+            data_hashes=self.data_hashes,
+            source_hashes=source_hashes,
+            cases=[_record(study) for study in self.studies],
+            settings={
+                key: table[key] for key in ("title", "description", "figures") if key in table
+            },
+        )
+
+
+def _record(study: Study[Any]) -> CaseRecord:
+    case = study.case
+    return describe_family(
+        case.family,
+        case.prior,
+        labels=case.labels,
+        source=case.origin,
+        sizes=list(case.config.sizes),
+        unit=case.unit,
+        level=case.config.level,
+        alpha=case.config.mcmc.alpha,
+        tolerance=getattr(case.config, "agreement", AgreementTable()).tolerance,
+        theory=theory_curves(case),
+    )

@@ -1,0 +1,69 @@
+"""Measures that any method's fits get, whichever kind of study made them."""
+
+from typing import Any
+
+import numpy as np
+
+from workbench.core import Array, Belief, Distribution, quietly
+from workbench.core.fit import Fit
+from workbench.core.parameters import to_columns
+from workbench.core.records import take
+from workbench.data.sources import Subsets
+from workbench.measures.check import check_chains
+from workbench.measures.distances import kl_divergence
+from workbench.methods.mcmc import McmcFit
+
+from .cases import Case
+from .study import Task
+
+ESTIMATE_MEASURES = ["estimate", "variance", "lower", "upper", "width"]
+TRUTH_MEASURES = ["bias", "squared_error", "covered", "kl"]
+CHAIN_MEASURES = ["sd", "mcse", "r_hat", "ess_bulk", "ess_tail", "converged"]
+CHECK_MEASURES = ["ks_to_bayes", "check_passed", "check_failed", "check_p_value"]
+
+
+def scoring_measures(case: Case[Any]) -> list[str]:
+    held_out = isinstance(case.source, Subsets) and case.source.held_out > 0
+    return ESTIMATE_MEASURES + (TRUTH_MEASURES if case.truth else ["log_loss"] * held_out)
+
+
+@quietly
+def score(case: Case[Any], task: Task, fit: Fit) -> dict[str, Array]:
+    estimate, lower, upper = (fit.by_parameter[key] for key in ("estimate", "lower", "upper"))
+    measures = fit.by_parameter | fit.overall | {"width": upper - lower}
+    if case.truth is not None:
+        target = to_columns(case.family.parameters, case.truth.target)
+        measures["bias"] = estimate - target
+        measures["squared_error"] = measures["bias"] ** 2
+        measures["covered"] = np.where(
+            np.isnan(lower + upper), np.nan, (lower <= target) & (target <= upper)
+        )
+        measures["kl"] = kl_divergence(case.truth.law, fit.predictive)
+    elif isinstance(case.source, Subsets) and case.source.held_out:
+        measures["log_loss"] = _held_out_loss(case.source, task, fit.predictive)
+    return measures
+
+
+def _held_out_loss(source: Subsets, task: Task, predictive: Distribution) -> Array:
+    loss = np.empty(task.fits)
+    for offset, replicate in enumerate(task.replicates):
+        rows = slice(offset, None, len(task.replicates))
+        points, repeats = np.unique(source.test_observations(replicate), axis=0, return_counts=True)
+        logs = take(predictive, rows).logpdf(points[:, None])
+        # One impossible row makes the loss infinite, even beside a row on a point mass.
+        loss[rows] = np.where(
+            (logs == -np.inf).any(axis=0), np.inf, -repeats @ logs / repeats.sum()
+        )
+    return loss
+
+
+def score_sampler(fit: McmcFit, posterior: Belief, alpha: float) -> dict[str, Array]:
+    sampled = np.flatnonzero(~fit.status.equals("undefined"))
+    measures = {name: np.full(len(fit.status.codes), np.nan) for name in CHECK_MEASURES}
+    if len(sampled):
+        chains = fit.chains if len(sampled) == len(fit.chains.draws) else take(fit.chains, sampled)
+        check = check_chains(chains, take(posterior, sampled), alpha)
+        found = (check.distance, check.passed, check.failed, check.p_value)
+        for name, values in zip(CHECK_MEASURES, found, strict=True):
+            measures[name][sampled] = values
+    return measures

@@ -1,0 +1,148 @@
+"""What every kind of experiment gives the runner: tasks, and a pure function to run one."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from math import ceil
+from typing import Any, ClassVar
+
+import numpy as np
+import polars as pl
+
+from workbench.core import Array, Status, limits
+from workbench.core.parameters import column_names
+from workbench.core.records import blocks
+from workbench.store.stored import task_name
+
+from .cases import Case, Finder
+from .config import Config
+
+STACK_COORDINATES = 400
+"""Wider stacks share more overhead but need more leapfrog steps; the two balance near here."""
+STACK_DRAWS = 2**22
+EXACT_CELLS = 2**15
+
+
+@dataclass(frozen=True)
+class Task:
+    """Some sizes by some replicates of one case. Its fits are ordered by size, then replicate."""
+
+    case: int
+    positions: range
+    replicates: range
+    variant: int = 0
+
+    @property
+    def name(self) -> str:
+        return task_name(self.case, self.positions.start, self.replicates.start, self.variant)
+
+    @property
+    def place(self) -> tuple[int, ...]:
+        """What seeds its random streams."""
+        return self.case, self.positions.start, self.replicates.start
+
+    @property
+    def fits(self) -> int:
+        return len(self.positions) * len(self.replicates)
+
+    def sizes(self, config: Config) -> Array:
+        return np.repeat(
+            config.sizes[self.positions.start : self.positions.stop], len(self.replicates)
+        )
+
+    def first_replicates(self) -> range:
+        """Where replicate 0 stands among the fits, if this task has it."""
+        return range(0, self.fits if self.replicates.start == 0 else 0, len(self.replicates))
+
+
+@dataclass(frozen=True)
+class Output:
+    fits: pl.DataFrame
+    curves: pl.DataFrame
+    traces: dict[str, bytes] = field(default_factory=dict)
+
+
+class Study[C: Config](ABC):
+    """One case of one kind of experiment. It is sent to workers, so it holds no open resource."""
+
+    config_type: ClassVar[type[Config]]
+    views: ClassVar[tuple[str, ...]]
+
+    def __init__(self, case: Case[C], finder: Finder) -> None:
+        """Refuses, before any work starts, whatever this case cannot do."""
+        self.case, self.config, self.family = case, case.config, case.family
+        self.columns = column_names(case.family.parameters)
+
+    @property
+    @abstractmethod
+    def methods(self) -> tuple[str, ...]: ...
+
+    @property
+    @abstractmethod
+    def samplers(self) -> tuple[str, ...]:
+        """Empty if it runs none."""
+
+    @abstractmethod
+    def measures(self) -> list[str]:
+        """The measures that a figure may ask for."""
+
+    @abstractmethod
+    def tasks(self) -> Iterator[Task]: ...
+
+    @abstractmethod
+    def run(self, task: Task) -> Output: ...
+
+    def warm_up(self) -> None:
+        """Do a new process's slow start before it is given a task."""
+        if self.samplers:
+            import nutpie  # noqa: F401
+
+    def has_variance(self, method: str, measure: str, n: int) -> bool:
+        return True
+
+    def stack_width(self) -> int:
+        per_fit = len(self.columns) * self.config.mcmc.chains * self.config.mcmc.draws
+        return max(min(STACK_COORDINATES // self.family.dimension, STACK_DRAWS // per_fit), 1)
+
+    def tiled(self, width: int, variant: int = 0) -> Iterator[Task]:
+        """Tasks of up to `width` fits, as even as can be. Fits of like size go together."""
+        sizes, replicates = len(self.config.sizes), self.config.replicates
+        limits.require_at_most(
+            sizes * replicates / width,
+            limits.TASKS,
+            "The number of tasks",
+            "Lower replicates or sizes.",
+        )
+        for positions in _even_ranges(sizes, max(width // replicates, 1)):
+            for some in _even_ranges(replicates, width):
+                yield Task(self.case.index, positions, some, variant)
+
+    def table(
+        self, task: Task, method: str, status: Status, measures: Mapping[str, Array]
+    ) -> pl.DataFrame:
+        """One row per fit. A parameter's measure becomes the column `measure:parameter`."""
+        columns: dict[str, Any] = {
+            "n": task.sizes(self.config),
+            "replicate": np.tile(np.array(task.replicates), len(task.positions)),
+            "method": pl.repeat(method, task.fits, eager=True),
+            "status": pl.Series([outcome.name for outcome in status.outcomes]).gather(status.codes),
+            "reason": pl.Series([o.reason for o in status.outcomes], dtype=pl.String).gather(
+                status.codes
+            ),
+        }
+        for measure, values in measures.items():
+            if values.ndim == 1:
+                columns[measure] = values.astype(float)
+            else:
+                names = self.columns if values.shape[1] == len(self.columns) else self.free_columns
+                for name, column in zip(names, np.ascontiguousarray(values.T, float), strict=True):
+                    columns[f"{measure}:{name}"] = column
+        return pl.DataFrame(columns)
+
+    @property
+    def free_columns(self) -> list[str]:
+        return column_names(self.family.free_parameters)
+
+
+def _even_ranges(total: int, most: int) -> list[range]:
+    return [range(total)[part] for part in blocks(total, ceil(total / ceil(total / most)))]

@@ -1,0 +1,32 @@
+"""The three ways, applied to one batch of data."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from workbench.core import Exact, Family, InputError, Sampleable
+from workbench.core.fit import Fit
+from workbench.methods.bayes import BayesFit
+from workbench.methods.mcmc import McmcFit
+from workbench.methods.ml import MlFit
+
+NEEDS: dict[str, type] = {"ml": Family, "bayes": Exact, "mcmc": Sampleable}
+
+
+@dataclass(frozen=True)
+class Ways:
+    ml: MlFit | None
+    bayes: BayesFit | None
+    mcmc: McmcFit | None
+
+    def fits(self) -> dict[str, Fit]:
+        each = {"ml": self.ml, "bayes": self.bayes, "mcmc": self.mcmc}
+        return {method: fit for method, fit in each.items() if fit is not None}
+
+
+def choose_methods(family: Family[Any], asked: tuple[str, ...] | None) -> tuple[str, ...]:
+    """By default, every method that the family has."""
+    offered = tuple(method for method, needed in NEEDS.items() if isinstance(family, needed))
+    for method in asked or ():
+        if method not in offered:
+            raise InputError(f"{family.name} has no {method} method. It has: {', '.join(offered)}.")
+    return asked or offered

@@ -1,0 +1,44 @@
+"""Maximum likelihood, exact Bayes and MCMC, side by side as the data grow."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from .api.checking import CheckResult, check
+    from .api.diagnosis import Diagnosis, diagnose
+    from .api.fitting import FitResult, fit
+    from .api.results import Results, load, report
+    from .api.running import run
+    from .api.starting import list_available, new
+    from .core.errors import InputError, UnfinishedRun
+
+__all__ = [
+    "CheckResult", "Diagnosis", "FitResult", "InputError", "Results", "UnfinishedRun",
+    "check", "diagnose", "fit", "list_available", "load", "new", "report", "run",
+]  # fmt: skip
+
+# Imported on first use, so that `import workbench` and `--help` load no numerical library.
+_HOMES = {
+    "api.checking": ("CheckResult", "check"),
+    "api.diagnosis": ("Diagnosis", "diagnose"),
+    "api.fitting": ("FitResult", "fit"),
+    "api.results": ("Results", "load", "report"),
+    "api.running": ("run",),
+    "api.starting": ("list_available", "new"),
+    "core.errors": ("InputError", "UnfinishedRun"),
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name == "testing":
+        return import_module(".testing", __name__)
+    # `list` matches the command, but is kept out of `import *`, where it would hide the built-in.
+    wanted = "list_available" if name == "list" else name
+    for module, names in _HOMES.items():
+        if wanted in names:
+            return getattr(import_module(f".{module}", __name__), wanted)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> tuple[str, ...]:
+    return (*__all__, "list", "testing")

@@ -1,0 +1,137 @@
+"""The typed parts of a fit's result. NaN stands for undefined."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from workbench.measures.contrast import Contrast
+from workbench.methods.mcmc import McmcFit
+from workbench.methods.trace import to_datatree
+
+from .plain import OPTIONAL, PYTHON_ONLY
+from .posterior import Posterior
+
+
+@dataclass(frozen=True, kw_only=True)
+class Summary:
+    estimate: float
+    lower: float
+    upper: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class MlSummary(Summary):
+    unbiased: float = field(default=float("nan"), metadata=OPTIONAL)
+
+
+@dataclass(frozen=True, kw_only=True)
+class BayesSummary(Summary):
+    sd: float
+    mode: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class McmcSummary(Summary):
+    sd: float
+    mcse: float
+    r_hat: float
+    ess_bulk: float
+    ess_tail: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Answer[S: Summary]:
+    status: str
+    reason: str | None = field(metadata=OPTIONAL)
+    parameters: dict[str, S]
+    predictive: Any = field(metadata=PYTHON_ONLY, repr=False)
+    """The distribution of the next observation, with `pdf` or `pmf`, `cdf`, `ppf` and `rvs`."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class MlAnswer(Answer[MlSummary]):
+    interval: str
+    log_likelihood: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class BayesAnswer(Answer[BayesSummary]):
+    posterior: Posterior
+    description: str | None
+    log_evidence: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class McmcAnswer(Answer[McmcSummary]):
+    sampler: str
+    check: str | None
+    check_reason: str | None
+    chains: int
+    draws: int
+    retries: int
+    stack_divergences: int
+    source: tuple[McmcFit, int] = field(metadata=PYTHON_ONLY, repr=False)
+
+    @cached_property
+    def trace(self) -> Any:
+        """The very draws that were summarised, as a DataTree for ArviZ."""
+        return to_datatree(*self.source)
+
+
+@dataclass(frozen=True)
+class AgreementAnswer:
+    agree: bool
+    total_variation: float
+    tolerance: float
+    n: int | None
+    """A projection of the size from which they agree."""
+    outside_99: float
+    largest_mismatch: float
+    expected_total_variation: float
+
+
+@dataclass(frozen=True)
+class PriorEffect:
+    prior: dict[str, Any]
+    parameters: dict[str, Summary]
+    shifts: dict[str, Summary]
+    """From the first prior's answer, in the parameter's units."""
+
+
+@dataclass(frozen=True)
+class Bound:
+    """A one-sided bound for an estimate on the boundary, under each preset prior."""
+
+    parameter: str
+    side: str
+    priors: dict[str, float]
+
+
+@dataclass(frozen=True)
+class Tail:
+    """The probability that the next observation is above or below a value, by method."""
+
+    side: str
+    value: float
+    probability: dict[str, float]
+
+
+@dataclass(frozen=True)
+class Threshold:
+    """The probability that a parameter is below a value, by method and by prior."""
+
+    parameter: str
+    value: float
+    probability_below: dict[str, float]
+    ml_interval: str | None
+    """Whether ML's interval lies `below` the value, `above` it or `around` it."""
+    priors: dict[str, float]
+    prior_flips_answer: bool
+
+
+@dataclass(frozen=True)
+class Comparison:
+    group: str
+    baseline: str
+    parameter: str
+    methods: dict[str, Contrast]

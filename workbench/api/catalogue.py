@@ -1,0 +1,185 @@
+"""Finding families, users' own code and experiments by name."""
+
+import hashlib
+import inspect
+import os
+import pkgutil
+import runpy
+import tomllib
+import traceback
+from collections.abc import Callable, Mapping
+from functools import cache
+from importlib import import_module, metadata, resources
+from pathlib import Path
+from typing import Any
+
+from workbench.core import Family, InputError
+from workbench.core.errors import unknown
+
+ENTRY_POINT_GROUP = "workbench.families"
+
+type Model = str | type[Family[Any]]
+
+
+def _is_family(candidate: object) -> bool:
+    return isinstance(candidate, type) and issubclass(candidate, Family)
+
+
+def _shipped_modules() -> dict[str, str]:
+    modules = pkgutil.iter_modules(import_module("workbench.models").__path__)
+    return {m.name.replace("_", "-"): m.name for m in modules if not m.name.startswith("_")}
+
+
+def family_names() -> list[str]:
+    return sorted({*_shipped_modules(), *metadata.entry_points(group=ENTRY_POINT_GROUP).names})
+
+
+@cache
+def installed_family(name: str) -> type[Family[Any]]:
+    """A shipped family is the class with its module's name; others register an entry point."""
+    found: type[Family[Any]]
+    if module := _shipped_modules().get(name):
+        found = getattr(
+            import_module(f"workbench.models.{module}"), module.title().replace("_", "")
+        )
+        return found
+    for entry in metadata.entry_points(group=ENTRY_POINT_GROUP, name=name):
+        found = entry.load()
+        return found
+    raise unknown("model", name, [*family_names(), "FILE.py:CLASS"])
+
+
+def names_a_file(name: str) -> bool:
+    return ".py:" in name
+
+
+class Catalogue:
+    """Looks names up, and remembers a hash of the source that each led to."""
+
+    def __init__(self, given: Mapping[str, Model] | None = None) -> None:
+        self.source_hashes: dict[str, str] = {}
+        self._given = dict(given or {})
+        self._files: dict[str, dict[str, Any]] = {}
+
+    def family(self, name: Model) -> type[Family[Any]]:
+        model = self._given.get(name, name) if isinstance(name, str) else name
+        if isinstance(model, str):
+            found = self._from_file(model) if names_a_file(model) else installed_family(model)
+        else:
+            found = model
+        if not _is_family(found):
+            raise InputError(f"{model} is not a subclass of workbench.core.Family.")
+        lacking = [
+            *found.__abstractmethods__,
+            *(a for a in ("name", "layout") if not hasattr(found, a)),
+        ]
+        if lacking:
+            raise InputError(f"{found.__name__} lacks {', '.join(sorted(lacking))}.")
+        key = name if isinstance(name, str) else found.name
+        if isinstance(model, str) and names_a_file(model):
+            self.source_hashes[key] = self.source_hashes.pop(model)
+        else:
+            self.source_hashes[key] = _class_hash(found)
+        family: type[Family[Any]] = found
+        return family
+
+    def function(self, name: str) -> Callable[..., Any]:
+        found: Callable[..., Any] = self._from_file(name)
+        if not callable(found):
+            raise InputError(f"{name} is not a function.")
+        return found
+
+    def _from_file(self, reference: str) -> Any:
+        """The file is run, not imported, so its classes travel to workers by value."""
+        path, _, name = reference.rpartition(":")
+        try:
+            self.source_hashes[reference] = hashlib.sha256(Path(path).read_bytes()).hexdigest()
+        except OSError as error:
+            raise InputError(f"{path} cannot be read: {error.strerror}.") from None
+        if path not in self._files:
+            try:
+                self._files[path] = runpy.run_path(path, run_name="workbench_user_code")
+            except Exception as error:
+                lines = [
+                    f.lineno
+                    for f in traceback.extract_tb(error.__traceback__)
+                    if f.filename == path
+                ]
+                where = f"{path}, line {lines[-1]}" if lines else path
+                raise InputError(f"{where}: {type(error).__name__}: {error}") from error
+        defined = self._files[path]
+        if name not in defined:
+            own = [
+                k
+                for k, v in defined.items()
+                if getattr(v, "__module__", "") == "workbench_user_code"
+            ]
+            raise InputError(f"{path}: {unknown('name', name, own)}")
+        return defined[name]
+
+
+def _class_hash(family: type) -> str:
+    module = inspect.getmodule(family)
+    if (
+        module is not None
+        and family.__module__ != "__main__"
+        and (file := getattr(module, "__file__", None))
+    ):
+        return hashlib.sha256(Path(file).read_bytes()).hexdigest()
+    # Defined in a script or a notebook, where only its compiled methods are at hand.
+    codes = [
+        v.__code__ for base in family.__mro__ for v in vars(base).values() if inspect.isfunction(v)
+    ]
+    parts = [
+        (c.co_code, c.co_names, [k for k in c.co_consts if isinstance(k, int | float | str)])
+        for c in codes
+    ]
+    return hashlib.sha256(repr(parts).encode()).hexdigest()
+
+
+def shipped_experiments() -> dict[str, Path]:
+    files = Path(str(resources.files("workbench.experiments"))).glob("*.toml")
+    return {file.stem: file for file in sorted(files)}
+
+
+def read_config(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text("utf-8-sig"))
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror}.") from None
+    except UnicodeError:
+        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{path} is not valid TOML: {error}.") from None
+
+
+def find_experiment(experiment: str | os.PathLike[str]) -> Path:
+    path = Path(experiment).expanduser()
+    if path.is_file() or path.suffix == ".toml" or len(path.parts) > 1:
+        return path
+    shipped = shipped_experiments()
+    if str(experiment) not in shipped:
+        raise unknown("experiment", str(experiment), [*shipped, "FILE.toml"])
+    return shipped[str(experiment)]
+
+
+def anchored(node: Any, base: Path, key: str = "") -> Any:
+    """A config with the files that it names made absolute, so that it runs from anywhere."""
+    if isinstance(node, Mapping):
+        return {
+            name: anchored(value, base, str(name).rpartition(".")[2])
+            for name, value in node.items()
+        }
+    if isinstance(node, list | tuple):
+        return [anchored(value, base, key) for value in node]
+    if key == "samplers" and isinstance(node, str) and "," in node:
+        return anchored([name.strip() for name in node.split(",")], base, key)
+    if (
+        key == "file"
+        and isinstance(node, str | os.PathLike)
+        and not str(node).startswith(("sklearn:", "-"))
+    ):
+        return os.path.normpath(base.absolute() / Path(node).expanduser())
+    if key in ("family", "samplers") and isinstance(node, str) and names_a_file(node):
+        return os.path.normpath(base.absolute() / node)
+    return node.tolist() if hasattr(node, "tolist") else node

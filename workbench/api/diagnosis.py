@@ -1,0 +1,160 @@
+"""`diagnose`: a run's sampler health, and ArviZ's view of any one fit."""
+
+import os
+import tomllib
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+from threadpoolctl import threadpool_limits
+
+from workbench.core import Family, InputError
+from workbench.core.errors import unknown
+from workbench.core.family import single
+from workbench.methods.trace import to_datatree
+from workbench.render.blocks import Block, Paragraph
+from workbench.render.health import health_blocks, health_of_fits
+from workbench.store.folder import Folder
+from workbench.store.stored import Stored
+from workbench.studies.convergence import Convergence
+from workbench.studies.experiment import Experiment
+
+from .catalogue import Catalogue, Model, family_names
+from .display import Displayed
+
+
+@dataclass(frozen=True, repr=False)
+class Diagnosis(Displayed):
+    description: list[Block]
+    fits: Any = None
+    """For a whole run: a DataFrame with one row a sampled fit, the worst first."""
+    trace: Any = None
+    """For one fit: its DataTree, ArviZ's summary of it, and the plots that were written."""
+    summary: Any = None
+    plots: tuple[Path, ...] = ()
+
+    def blocks(self) -> list[Block]:
+        return self.description
+
+
+def diagnose(
+    path: str | os.PathLike[str],
+    n: int | None = None,
+    replicate: int | None = None,
+    prior: str | None = None,
+    *,
+    where: Mapping[str, str] | None = None,
+    method: str | None = None,
+    alone: bool = False,
+    model: Model | None = None,
+) -> Diagnosis:
+    """With no fit picked, the health of the whole run.
+
+    A fit whose trace was not kept is replayed in its original stack, or with `alone` sampled anew
+    by itself. Replaying a family from a file needs that file as `model`.
+    """
+    stored = Stored(Folder(path))
+    stored.require_finished()
+    methods = stored.sampled_methods()
+    labels = dict(where or {}) | ({} if prior is None else {"prior": prior})
+    if (
+        stored.manifest.kind != "fit"
+        and not (labels or alone or method)
+        and n is None
+        and replicate is None
+    ):
+        fits = health_of_fits(stored)
+        return Diagnosis(health_blocks(stored, fits), fits=fits.to_pandas())
+
+    from workbench.render.arviz_views import summary_table, write_diagnostic_plots
+
+    method, replicate = method or methods[0], replicate or 0
+    if method not in methods:
+        raise unknown("sampler", method, methods)
+    case = stored.find_case(labels)
+    n = stored.find_size(case, n)
+    if replicate == 0 and not alone:
+        trace, origin = stored.trace(case, method, n), "the stored trace"
+    else:
+        trace, origin = _replay(stored, case, n, replicate, alone, model)
+    name = f"case{case}-{method}-n{n}-replicate{replicate}{'-alone' * alone}"
+    with stored.folder.locked():
+        plots = write_diagnostic_plots(stored.folder, name, trace)
+    summary, table = summary_table(trace, stored.manifest.cases[case].level)
+    picked = [f"{key} {value}" for key, value in stored.manifest.cases[case].labels.items()]
+    heading = ", ".join([f"n = {n:,}", f"replicate {replicate}", *picked])
+    description: list[Block] = [Paragraph(f"{heading}: {origin}."), table]
+    description += [Paragraph(f"Wrote {plot}") for plot in plots]
+    return Diagnosis(description, trace=trace, summary=summary, plots=plots)
+
+
+class _Wary(Catalogue):
+    """Runs a file only if the caller names it, never because the folder does."""
+
+    def __init__(self, model: Model | None, hashes: dict[str, str]) -> None:
+        super().__init__()
+        self._model, self._hashes = model, hashes
+
+    def family(self, name: Model) -> type[Family[Any]]:
+        if name in family_names():
+            return super().family(name)
+        if self._model is None:
+            raise InputError(
+                f"Replaying this fit would run {name}. If you trust that code, name it with "
+                f"--model."
+            )
+        found = super().family(self._model)
+        if self._hashes.get(str(name)) not in self.source_hashes.values():
+            raise InputError(
+                f"{self._model} is not the source that this run used, or it has changed."
+            )
+        return found
+
+    def function(self, name: str) -> Callable[..., Any]:
+        raise InputError(f"A replay never runs {name}.")
+
+
+def _replay(
+    stored: Stored, case: int, n: int, replicate: int, alone: bool, model: Model | None
+) -> tuple[Any, str]:
+    manifest = stored.manifest
+    if manifest.kind != "convergence":
+        raise InputError(
+            f"A {manifest.kind} folder keeps replicate 0's traces and cannot replay others."
+        )
+    fits = stored.fits(case).filter(n=n, method="mcmc")
+    recorded = fits.filter(replicate=replicate)
+    if recorded.is_empty():
+        raise InputError(f"Replicates run from 0 to {len(fits) - 1}; there is no {replicate}.")
+    if recorded["status"][0] == "undefined":
+        raise InputError(f"That fit was not sampled. {recorded['reason'][0]}")
+    with stored.folder.reading("config.toml"):
+        table = tomllib.loads(stored.folder.read("config.toml").decode())
+    experiment = Experiment(table, _Wary(model, manifest.source_hashes))
+    if experiment.data_hashes != manifest.data_hashes:
+        raise InputError("The data file has changed since the run, so its fits cannot be replayed.")
+    study = experiment.studies[case]
+    assert isinstance(study, Convergence)
+    position = study.config.sizes.index(n)
+    task = next(t for t in study.tasks() if position in t.positions and replicate in t.replicates)
+    index = task.positions.index(position) * len(task.replicates) + task.replicates.index(replicate)
+    data = study.data(task)
+    if alone:
+        fit = study.sample(task, single(data, index), purpose=f"alone {index}")
+        return to_datatree(
+            fit, 0
+        ), "a new fit of the same data, sampled alone; not the draws that were scored"
+
+    with threadpool_limits(1):
+        fit = study.sample(task, data)
+    before = recorded.select(pl.selectors.starts_with("upper:")).to_numpy()[0]
+    if np.array_equal(before, fit.by_parameter["upper"][index]):
+        return to_datatree(
+            fit, index
+        ), f"replayed in its stack of {task.fits}, with the very draws that were scored"
+    return to_datatree(
+        fit, index
+    ), "replayed, but the draws differ from those scored: the packages or the machine have changed"

@@ -1,0 +1,318 @@
+"""`fit`: the three ways, side by side, on one data set or on its groups."""
+
+import hashlib
+import json
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import polars as pl
+
+from workbench.core import Binary, InputError, Sampleable
+from workbench.core.errors import unknown
+from workbench.core.family import single
+from workbench.core.records import take
+from workbench.data.selection import Selection
+from workbench.measures.check import ALPHA
+from workbench.methods.model import build_model, sampler_inputs
+from workbench.methods.trace import to_netcdf
+from workbench.render.blocks import Block
+from workbench.render.fit_text import fit_blocks
+from workbench.store.folder import Folder, parquet_bytes
+from workbench.store.manifest import CaseRecord, Manifest, installed_versions
+from workbench.store.stored import curves_file, task_name, trace_file
+from workbench.studies.pictures import Pictures
+from workbench.studies.records import describe_family
+
+from . import questions
+from .analysis import Analysis, FitOptions
+from .answers import (
+    AgreementAnswer,
+    Answer,
+    BayesAnswer,
+    Bound,
+    Comparison,
+    McmcAnswer,
+    MlAnswer,
+    PriorEffect,
+    Tail,
+    Threshold,
+)
+from .catalogue import Model
+from .display import Displayed
+from .plain import OPTIONAL, PYTHON_ONLY, plain
+from .request import PriorSpec, read_data, read_request
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.figure import Figure
+
+MOST_PICTURED_GROUPS = 6
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class FitResult(Displayed):
+    """What each method says. With `by`, the methods' answers are those of `groups[NAME]`."""
+
+    model: str
+    n: int
+    dropped: int
+    data: dict[str, Any]
+    level: float
+    seed: int
+    prior: dict[str, Any] | None
+    ml: MlAnswer | None = field(default=None, metadata=OPTIONAL)
+    bayes: BayesAnswer | None = field(default=None, metadata=OPTIONAL)
+    mcmc: McmcAnswer | None = field(default=None, metadata=OPTIONAL)
+    agreement: AgreementAnswer | None = None
+    misfit: str | None = None
+    priors: Sequence[PriorEffect] = field(default=(), metadata=OPTIONAL)
+    bounds: Sequence[Bound] = field(default=(), metadata=OPTIONAL)
+    tails: Sequence[Tail] = field(default=(), metadata=OPTIONAL)
+    thresholds: Sequence[Threshold] = field(default=(), metadata=OPTIONAL)
+    groups: dict[str, "FitResult"] = field(default_factory=dict, metadata=OPTIONAL)
+    comparisons: Sequence[Comparison] = field(default=(), metadata=OPTIONAL)
+    _analysis: Analysis = field(metadata=PYTHON_ONLY)
+    _indices: range = field(metadata=PYTHON_ONLY)
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `fit --json` prints."""
+        document: dict[str, Any] = plain(self)
+        return document
+
+    def blocks(self) -> list[Block]:
+        return fit_blocks(self.to_dict())
+
+    def _answers(self) -> dict[str, Answer[Any]]:
+        each = {"ml": self.ml, "bayes": self.bayes, "mcmc": self.mcmc}
+        return {method: answer for method, answer in each.items() if answer is not None}
+
+    def to_dataframe(self) -> "pd.DataFrame":
+        """One row per method and parameter, and per group where there are groups."""
+        import pandas as pd
+
+        return pd.DataFrame(
+            ({"group": group} if self.groups else {})
+            | {"method": method, "parameter": name, "status": answer.status}
+            | vars(summary)
+            for group, result in (self.groups or {"": self}).items()
+            for method, answer in result._answers().items()
+            for name, summary in answer.parameters.items()
+        )
+
+    def _pictured(self) -> list[tuple[CaseRecord, pl.DataFrame]]:
+        analysis = self._analysis
+        request, pictured = analysis.request, []
+        for index in self._indices[:MOST_PICTURED_GROUPS]:
+            data, pictures = single(analysis.data, index), Pictures(request.family)
+            n, group = int(data.n[0]), list(request.dataset.samples)[index]
+            pictures.add_posteriors(n, analysis.ways, index)
+            pictures.add_predictives(
+                n, analysis.ways, index, analysis.samples[index] if n else None
+            )
+            pictures.add_profiles(data, analysis.ways, index)
+            record = describe_family(
+                request.family,
+                request.prior,
+                labels={"group": group} if group else {},
+                source=self.data["origin"],
+                sizes=[n],
+                unit=self.data["unit"],
+                level=self.level,
+            )
+            pictured.append((record, pictures.table()))
+        return pictured
+
+    def plot(self, view: str | None = None) -> "Figure":
+        """`predictive` (the default), `posterior` or `profile`; with groups, `forest`."""
+        from workbench.render.fit_figures import draw_fit
+
+        drawings = {d.view: d for d in reversed(draw_fit(self.to_dict(), self._pictured()))}
+        view = view or ("forest" if self.groups else "predictive")
+        if view not in drawings:
+            raise unknown("view", view, drawings)
+        return drawings[view].figure()
+
+    def pymc_model(self) -> Any:
+        """The PyMC model that was sampled. Its variables have a first axis with one entry a fit."""
+        request = self._analysis.request
+        if not isinstance(request.family, Sampleable) or request.prior is None:
+            raise InputError(f"{self.model} has no PyMC model.")
+        data = take(self._analysis.data, self._indices)
+        return build_model(request.family, sampler_inputs(request.family, request.prior, data))
+
+    def update(
+        self, data: Any = None, *, counts: Mapping[Any, Any] | None = None, **reading: Any
+    ) -> "FitResult":
+        """One fit of the old and the new data together, under the same prior and options."""
+        request = self._analysis.request
+        old = request.dataset
+        if not self.groups:
+            group = list(old.samples)[self._indices[0]]
+            old = replace(old, samples={"": old.samples[group]})
+        has_columns = isinstance(data, str | os.PathLike | Mapping) or hasattr(data, "columns")
+        kept = request.selection.model_dump(exclude_defaults=True) if has_columns else {}
+        if not self.groups and kept.pop("by", None):
+            kept["where"] = request.selection.where | {request.selection.by: group}
+        if isinstance(request.family.layout, Binary):
+            kept |= {"success": old.categories[1]}
+        if old.categories and not old.categories[0].startswith("not "):
+            kept |= {"categories": old.categories}
+        new = read_data(data, counts, type(request.family), Selection.read(kept | reading))
+        if ("" in new.samples) != ("" in old.samples):
+            raise InputError("The old and the new data must both have groups, or both have none.")
+        options = self._analysis.options
+        options = options if self.groups else options.model_copy(update={"baseline": None})
+        return _result(
+            Analysis(
+                replace(request, dataset=old.joined(new), call=f"{request.call}.update(more_data)"),
+                options,
+            )
+        )
+
+    def save(self, out: str | os.PathLike[str], *, overwrite: bool = False) -> Path:
+        """Write the numbers, traces, figures and report to a folder. Returns the report's path."""
+        from workbench.render.report import write_report
+
+        folder, pictured = Folder(out), self._pictured()
+        document = json.dumps(self.to_dict(), indent=1).encode()
+        manifest = Manifest(
+            kind="fit",
+            name=folder.path.name,
+            fingerprint=hashlib.sha256(document).hexdigest(),
+            versions=installed_versions(),
+            source_hashes=self._analysis.request.source_hashes,
+            settings={"call": self._analysis.request.call},
+            cases=[record for record, _ in pictured],
+            tasks=[task_name(case, 0, 0) for case in range(len(pictured))],
+        )
+        with folder.claimed(manifest, overwrite):
+            folder.write_manifest(manifest)
+            folder.write("fit.json", document)
+            for task, (_, curves) in zip(manifest.tasks, pictured, strict=True):
+                folder.write(curves_file(task), parquet_bytes(curves))
+            for case, result in enumerate((self.groups or {"": self}).values()):
+                if result.mcmc and result.mcmc.status != "undefined":
+                    manifest.sampler = result.mcmc.sampler
+                    folder.write(trace_file(case, "mcmc", result.n), to_netcdf(*result.mcmc.source))
+            manifest.finished = True
+            folder.write_manifest(manifest)
+            return write_report(folder)
+
+
+def _result(analysis: Analysis) -> FitResult:
+    request, options = analysis.request, analysis.options
+    dataset, names = request.dataset, list(request.dataset.samples)
+    shared: dict[str, Any] = {
+        "model": request.family.name,
+        "level": options.level,
+        "seed": options.seed,
+        "prior": next((questions.prior_document(name, request) for name in request.priors), None),
+        "_analysis": analysis,
+    }
+    source = {"origin": dataset.origin, "unit": dataset.unit, "notes": dataset.notes}
+
+    def of_group(index: int) -> FitResult:
+        data, answers = single(analysis.data, index), analysis.answers(index)
+        return FitResult(
+            **shared,
+            **answers,  # type: ignore[arg-type]
+            n=int(data.n[0]),
+            dropped=0 if names[index] else dataset.dropped,
+            data=source | {"description": request.family.describe(data)},
+            agreement=analysis.agreement(index),
+            misfit=analysis.misfit(index),
+            priors=questions.prior_effects(request, data, options.level),
+            bounds=questions.boundary_bounds(request, data, options.level),
+            tails=questions.tails(answers, options.criteria),
+            thresholds=[
+                questions.threshold(request, data, answers, *asked, options.level)
+                for asked in options.thresholds
+            ],
+            _indices=range(index, index + 1),
+        )
+
+    if names == [""]:
+        return of_group(0)
+    groups = {name: of_group(index) for index, name in enumerate(names)}
+    answers = {name: group._answers() for name, group in groups.items()}
+    return FitResult(
+        **shared,
+        n=int(analysis.data.n.sum()),
+        dropped=dataset.dropped,
+        data=source
+        | {"description": f"{analysis.data.n.sum():,.0f} observations in {len(names)} groups"},
+        groups=groups,
+        comparisons=questions.compare_groups(answers, options.baseline or names[0], options.level),
+        _indices=range(len(names)),
+    )
+
+
+def _as_call(arguments: dict[str, Any]) -> str:
+    """The call to `fit` with these arguments. Data held in Python appear by name, not by value."""
+    given = arguments | arguments["reading"]
+    data, model = given["data"], given["model"]
+    shown = [repr(str(data)) if isinstance(data, str | os.PathLike) else "data"] * (
+        data is not None
+    )
+    shown.append(f"model={getattr(model, '__name__', repr(model))}")
+    for name in [*(fit.__kwdefaults__ or {}), *arguments["reading"]]:
+        text, default = repr(given[name]), repr((fit.__kwdefaults__ or {}).get(name))
+        if name not in ("out", "overwrite") and text not in (default, "[]", "{}"):
+            shown.append(f"{name}={text}")
+    return f"import workbench\n\nworkbench.fit({', '.join(shown)})"
+
+
+def fit(
+    data: Any = None,
+    model: Model | None = None,
+    *,
+    counts: Mapping[Any, Any] | None = None,
+    prior: PriorSpec | Sequence[PriorSpec] | None = None,
+    fix: Mapping[str, Any] | None = None,
+    options: Mapping[str, Any] | None = None,
+    methods: str | Sequence[str] | None = None,
+    level: float = 0.95,
+    tolerance: float = 0.01,
+    above: float | Sequence[float] = (),
+    below: float | Sequence[float] = (),
+    threshold: Mapping[str, float | Sequence[float]] | None = None,
+    baseline: str | None = None,
+    seed: int = 1,
+    chains: int = 4,
+    draws: int = 1000,
+    tune: int = 400,
+    alpha: float = ALPHA,
+    out: str | os.PathLike[str] | None = None,
+    overwrite: bool = False,
+    **reading: Any,
+) -> FitResult:
+    """Fit a model by maximum likelihood, exact Bayes and MCMC.
+
+    `data` is a path, a list, an array, a Series or a DataFrame; `counts` is `{label: count}` or
+    `{group: {label: count}}`. `reading` takes `column`, `by`, `where`, `weights`, `success` and the
+    other data options of the command line. The rest have their command-line meanings too.
+    """
+    call = _as_call(locals())
+    settings = FitOptions.read(
+        {
+            "methods": methods,
+            "seed": seed,
+            "level": level,
+            "tolerance": tolerance,
+            "above": above,
+            "below": below,
+            "threshold": threshold or {},
+            "baseline": baseline,
+            "mcmc": {"chains": chains, "draws": draws, "tune": tune, "alpha": alpha},
+        }
+    )
+    request = read_request(data, model, counts, prior, fix, options, reading)
+    if settings.baseline is not None and settings.baseline not in request.dataset.samples:
+        raise unknown("group", settings.baseline, filter(None, request.dataset.samples))
+    result = _result(Analysis(replace(request, call=call), settings))
+    if out is not None:
+        result.save(out, overwrite=overwrite)
+    return result

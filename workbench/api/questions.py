@@ -1,0 +1,182 @@
+"""The questions that people bring to a fit, each answered by every method that can."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from workbench.core import Array, Exact, InputError, Numbers, Statistics, Univariate
+from workbench.core.errors import unknown
+from workbench.core.family import Family
+from workbench.core.parameters import column_names
+from workbench.measures.agreement import Criteria, probability_below
+from workbench.measures.contrast import (
+    Interval,
+    contrast_draws,
+    contrast_intervals,
+    contrast_posteriors,
+)
+from workbench.methods.bayes import fit_bayes
+
+from .answers import (
+    Answer,
+    BayesAnswer,
+    Bound,
+    Comparison,
+    McmcAnswer,
+    MlAnswer,
+    PriorEffect,
+    Summary,
+    Tail,
+    Threshold,
+)
+from .posterior import Posterior
+from .request import Request
+
+MOST_BOUNDS = 12
+
+type Answers = Mapping[str, Answer[Any]]
+
+
+def check_questions(
+    family: Family[Any], criteria: Criteria, thresholds: list[tuple[str, float]]
+) -> None:
+    if (criteria.above or criteria.below) and not isinstance(family.layout, Numbers):
+        raise InputError("--above and --below are for numbers. For a probability, use --threshold.")
+    parameters = {column: p for p in family.parameters for column in p.columns}
+    for column, value in thresholds:
+        if column not in parameters:
+            raise unknown("parameter", column, parameters)
+        if not parameters[column].lower <= value <= parameters[column].upper:
+            raise InputError(f"--threshold {column}={value:g} is outside that parameter's range.")
+
+
+def prior_document(name: str, request: Request) -> dict[str, Any]:
+    belief = request.priors[name]
+    facts = {"name": name, "description": belief.describe(), "proper": bool(belief.proper()[0])}
+    return facts | Posterior(request.family, belief).hyperparameters
+
+
+def prior_effects(request: Request, data: Statistics, level: float) -> list[PriorEffect]:
+    family = request.family
+    if len(request.priors) < 2:
+        return []
+    if not isinstance(family, Exact):
+        raise InputError(f"{family.name} has no exact posterior, so give one prior at a time.")
+
+    def summaries(table: Array) -> dict[str, Summary]:
+        rows = zip(column_names(family.parameters), table.T.tolist(), strict=True)
+        return {name: Summary(estimate=e, lower=low, upper=high) for name, (e, low, high) in rows}
+
+    fits = {name: fit_bayes(family, prior, data, level) for name, prior in request.priors.items()}
+    tables = {
+        name: np.vstack([f.by_parameter[k] for k in Interval._fields]) for name, f in fits.items()
+    }
+    first = next(iter(tables.values()))
+    with np.errstate(invalid="ignore"):
+        return [
+            PriorEffect(prior_document(name, request), summaries(table), summaries(table - first))
+            for name, table in tables.items()
+        ]
+
+
+def _posteriors(request: Request, data: Statistics, given: bool) -> dict[str, Posterior]:
+    """Under the preset priors, and with `given` the user's too, wherever they are proper."""
+    family = request.family
+    if not isinstance(family, Exact):
+        return {}
+    priors = (request.priors if given else {}) | family.presets()
+    beliefs = {name: family.posterior(prior, data) for name, prior in priors.items()}
+    return {
+        name: Posterior(family, belief) for name, belief in beliefs.items() if belief.proper()[0]
+    }
+
+
+def boundary_bounds(request: Request, data: Statistics, level: float) -> list[Bound]:
+    estimate = request.family.max_likelihood(data, level)
+    if estimate.status[0].name != "boundary" or not (
+        posteriors := _posteriors(request, data, False)
+    ):
+        return []
+    on_edge = [
+        (column, "upper" if value == p.lower else "lower")
+        for p in request.family.free_parameters
+        for column, value in zip(p.columns, estimate.values[p.name].ravel(), strict=True)
+        if value in (p.lower, p.upper)
+    ]
+    return [
+        Bound(
+            column,
+            side,
+            {
+                name: float(each[column].ppf(level if side == "upper" else 1 - level))
+                for name, each in posteriors.items()
+            },
+        )
+        for column, side in on_edge[:MOST_BOUNDS]
+    ]
+
+
+def tails(answers: Answers, criteria: Criteria) -> list[Tail]:
+    laws: dict[str, Univariate] = {method: answer.predictive for method, answer in answers.items()}
+    return [
+        *(
+            Tail("above", x, {m: float(law.sf(x)) for m, law in laws.items()})
+            for x in criteria.above
+        ),
+        *(
+            Tail("below", x, {m: float(probability_below(law, x)) for m, law in laws.items()})
+            for x in criteria.below
+        ),
+    ]
+
+
+def _draws(answer: McmcAnswer, column: str) -> Array:
+    fit, index = answer.source
+    return np.asarray(fit.chains.pooled[index, list(answer.parameters).index(column)])
+
+
+def threshold(
+    request: Request, data: Statistics, answers: Answers, column: str, value: float, level: float
+) -> Threshold:
+    below, side = {}, None
+    for method, answer in answers.items():
+        match answer:
+            case MlAnswer(parameters=parameters) if not np.isnan(parameters[column].lower):
+                ends = parameters[column]
+                side = (
+                    "below" if ends.upper < value else "above" if ends.lower > value else "around"
+                )
+            case BayesAnswer():
+                below[method] = float(answer.posterior[column].cdf(value))
+            case McmcAnswer():
+                below[method] = float(np.heaviside(value - _draws(answer, column), 0).mean())
+    priors = {
+        name: float(each[column].cdf(value))
+        for name, each in _posteriors(request, data, True).items()
+    }
+    verdicts = {(chance >= level, chance > 0.5, chance <= 1 - level) for chance in priors.values()}
+    return Threshold(column, value, below, side, priors, len(verdicts) > 1)
+
+
+def compare_groups(groups: Mapping[str, Answers], baseline: str, level: float) -> list[Comparison]:
+    def contrast(b: Answer[Any], a: Answer[Any], column: str) -> Any:
+        ends = [
+            Interval(s.estimate, s.lower, s.upper)
+            for s in (b.parameters[column], a.parameters[column])
+        ]
+        match b, a:
+            case BayesAnswer(), BayesAnswer():
+                return contrast_posteriors(b.posterior[column], a.posterior[column], level)
+            case McmcAnswer(), McmcAnswer():
+                means = ends[0].estimate, ends[1].estimate
+                return contrast_draws(_draws(b, column), _draws(a, column), means, level)
+        return contrast_intervals(*ends)
+
+    base = groups[baseline]
+    return [
+        Comparison(name, baseline, column, {m: contrast(answers[m], base[m], column) for m in base})
+        for name, answers in groups.items()
+        if name != baseline
+        for column in next(iter(base.values())).parameters
+    ]

@@ -1,0 +1,72 @@
+"""The model, data and priors that `fit` and `check` are given, read and checked."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from workbench.core import Belief, Family, InputError, Setup
+from workbench.core.errors import listed
+from workbench.data.dataset import Dataset, dataset_from_counts, read_dataset
+from workbench.data.selection import Selection
+from workbench.studies.cases import prior_name, read_prior
+
+from .catalogue import Catalogue, Model, family_names
+
+type PriorSpec = str | Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Request:
+    family: Family[Any]
+    dataset: Dataset
+    selection: Selection
+    priors: dict[str, Belief]
+    """The first is the main one. Empty for a family that takes none."""
+    source_hashes: dict[str, str]
+    call: str = ""
+    """Python that would repeat the fit."""
+
+    @property
+    def prior(self) -> Belief | None:
+        return next(iter(self.priors.values()), None)
+
+
+def read_data(
+    data: Any, counts: Mapping[Any, Any] | None, family: type[Family[Any]], selection: Selection
+) -> Dataset:
+    if (data is None) == (counts is None):
+        raise InputError("Give the data once: a file, or --counts such as yes=12,no=30.")
+    if counts is not None:
+        return dataset_from_counts(counts, family.layout, selection)
+    return read_dataset(data, family.layout, selection)
+
+
+def read_request(
+    data: Any,
+    model: Model | None,
+    counts: Mapping[Any, Any] | None,
+    prior: PriorSpec | Sequence[PriorSpec] | None,
+    fix: Mapping[str, Any] | None,
+    options: Mapping[str, Any] | None,
+    reading: Mapping[str, Any],
+) -> Request:
+    if model is None:
+        raise InputError(f"Name a model. Choose from: {listed(family_names(), 30)}.")
+    catalogue = Catalogue()
+    family_type, selection = catalogue.family(model), Selection.read(reading)
+    dataset = read_data(data, counts, family_type, selection)
+    family = family_type.build(Setup(dataset.categories, fix or {}, options or {}))
+    several = isinstance(prior, Sequence) and not isinstance(prior, str)
+    given: list[Any] = [*prior] if several and prior else [None if several else prior]
+    priors = {}
+    for spec in given:
+        if not isinstance(spec, str | Mapping | None):
+            raise InputError("A prior is the name of a preset, or a dict of its keys.")
+        try:
+            belief = read_prior(family, spec)
+        except InputError as error:
+            raise InputError(f"Prior: {error}") from None
+        keys = spec.items() if isinstance(spec, Mapping) else ()
+        if belief is not None:
+            priors[", ".join(f"{k}={v}" for k, v in keys) or prior_name(spec, family)] = belief
+    return Request(family, dataset, selection, priors, catalogue.source_hashes)

@@ -1,0 +1,1 @@
+"""Arguments in, the Python API called, tables out."""

@@ -1,0 +1,53 @@
+"""Results go to standard output; progress and errors go to standard error."""
+
+import json
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+PIPE_WIDTH = 200
+
+
+def show(result: Any, as_json: bool = False) -> None:
+    if as_json:
+        print(json.dumps(result.to_dict(), indent=2, allow_nan=False))
+        return
+    from rich.console import Console
+
+    from workbench.render import terminal
+
+    terminal.show(result.blocks(), Console(width=None if sys.stdout.isatty() else PIPE_WIDTH))
+
+
+def complain(error: object) -> None:
+    from workbench.render.terminal import as_shown
+
+    print(f"Error: {as_shown(str(error)).plain}", file=sys.stderr)
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[int, int], None]]:
+    """It appears with the first update, so a refused run prints only its message."""
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
+
+    bar = Progress(
+        "Fitting",
+        BarColumn(),
+        MofNCompleteColumn(),
+        TimeElapsedColumn(),
+        console=Console(stderr=True),
+        refresh_per_second=4,
+    )
+    task = bar.add_task("")
+
+    def update(done: int, total: int) -> None:
+        bar.update(task, completed=done, total=total)
+        bar.start()
+
+    try:
+        yield update
+    finally:
+        if bar.live.is_started:
+            bar.stop()

@@ -1,0 +1,217 @@
+"""A measure against n, with its Monte Carlo error and what theory says."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from workbench.core import Array, quietly
+from workbench.core.records import blocks
+from workbench.studies.config import FigureTable
+
+from .measure_text import Line, curve_title, describe_measure
+from .series import CaseView
+from .style import (
+    THEORY,
+    Drawing,
+    add_legend,
+    literal,
+    look,
+    method_look,
+    plain_log_ticks,
+    wrapped_grid,
+)
+from .wording import distinguishing, label_text, method_name
+
+MOST_PANELS = 9
+MOST_PARAMETERS = 6
+
+
+@dataclass(frozen=True)
+class Panel:
+    title: str
+    parameter: str
+    lines: list[Line]
+
+
+def curve_drawings(views: list[CaseView], spec: FigureTable) -> Iterator[Drawing]:
+    measure = spec.measure or ""
+    panels = _panels(views, spec)
+    for part in blocks(len(panels), MOST_PANELS):
+        lines = [line for panel in panels[part] for line in panel.lines]
+        caption = " ".join(
+            filter(
+                None, [spec.caption or describe_measure(measure).caption, *_remarks(lines, spec)]
+            )
+        )
+        yield Drawing(
+            measure,
+            spec.title or curve_title(measure, lines),
+            caption,
+            partial(_draw, panels[part], spec),
+        )
+
+
+def _panels(views: list[CaseView], spec: FigureTable) -> list[Panel]:
+    measure = spec.measure or ""
+    rest = [{k: v for k, v in view.record.labels.items() if k != spec.compare} for view in views]
+    if spec.compare == "model":
+        rest = [{k: v for k, v in labels.items() if k != "prior"} for labels in rest]
+    panels: dict[tuple[str, str], Panel] = {}
+    compared = list(dict.fromkeys(view.record.labels.get(spec.compare or "", "") for view in views))
+    for view, name in zip(views, distinguishing(rest), strict=True):
+        offered = view.parameters_of(measure)
+        wanted = spec.parameters or view.record.free_columns[:MOST_PARAMETERS]
+        for parameter in [""] if offered == [""] else [p for p in wanted if p in offered]:
+            found = {
+                m: s
+                for m in spec.methods or view.methods
+                if (s := view.series(m, measure, parameter))
+            }
+            panel = panels.setdefault(
+                (name, parameter), Panel(", ".join(filter(None, [name, parameter])), parameter, [])
+            )
+            for method, series in found.items():
+                label, style = (
+                    describe_measure(measure).who or method_name(method),
+                    method_look(method, view.methods),
+                )
+                if spec.compare and len(compared) > 1:
+                    value = view.record.labels[spec.compare]
+                    own = look(compared.index(value))
+                    style = (
+                        style | {k: own[k] for k in ("color", "marker")} if len(found) > 1 else own
+                    )
+                    label = f"{label}, " * (len(found) > 1) + label_text(spec.compare, value)
+                panel.lines.append(Line(view, method, parameter, label, series, style))
+    return [
+        panel
+        for panel in panels.values()
+        if any(np.isfinite(line.series.finite_mean).any() for line in panel.lines)
+    ]
+
+
+def _on_log_scale(spec: FigureTable) -> bool:
+    return spec.scale == "log" if spec.scale else describe_measure(spec.measure or "").log
+
+
+def _log_sizes(sizes: Array) -> bool:
+    return bool(sizes[-1] >= 8 * (sizes[0] or 4))
+
+
+def _remarks(lines: list[Line], spec: FigureTable) -> Iterator[str]:
+    if any(line.series.count[0] > 1 for line in lines):
+        yield "Bands are ±2 Monte Carlo errors."
+    if infinite := sum(int(line.series.infinite.sum()) for line in lines):
+        yield (
+            f"{infinite:,} values are infinite, and so is any mean over them; hollow marks show "
+            f"the mean of the finite ones."
+        )
+    if undefined := sum(int(line.series.undefined.sum()) for line in lines):
+        yield f"{undefined:,} values are undefined and left out."
+    if lines[0].series.n[0] == 0 and _log_sizes(lines[0].series.n):
+        yield "The log axis leaves out n = 0."
+    if _on_log_scale(spec):
+        if zeros := sum(int((line.series.mean <= 0).sum()) for line in lines):
+            yield f"{zeros} means are not above zero and cannot be shown on a log axis."
+        slopes = [
+            (
+                f"{', '.join(filter(None, [line.label, line.parameter]))} {slope[0]:.2f} ± "
+                f"{slope[1]:.2f}"
+            )
+            .replace("-", "−")
+            .replace(" ± nan", "")
+            for line in lines
+            if (slope := line.series.slope())
+        ]
+        if 0 < len(slopes) <= 9:
+            yield f"Slopes fitted to the larger sizes: {'; '.join(slopes)}."
+
+
+@quietly
+def _draw(panels: list[Panel], spec: FigureTable) -> Figure:
+    figure, axes = wrapped_grid(len(panels))
+    text, log = describe_measure(spec.measure or ""), _on_log_scale(spec)
+    for panel, ax in zip(panels, axes, strict=True):
+        sizes = panel.lines[0].series.n
+        log_y = log and any((line.series.finite_mean > 0).any() for line in panel.lines)
+        log_x = _log_sizes(sizes)
+        if log_x:
+            ax.set_xscale("log", nonpositive="mask")
+        if log_y:
+            ax.set_yscale("log")
+        for line in panel.lines:
+            _draw_line(ax, line, log_y, alone=all(other.method != "bayes" for other in panel.lines))
+        if spec.theory:
+            _draw_theory(ax, panel, spec.measure or "", text.rate)
+        ax.set(title=literal(panel.title, 45), xlabel="sample size n", ylabel=text.axis)
+        ax.grid(True)
+        for axis, is_log in [(ax.xaxis, log_x), (ax.yaxis, log_y)]:
+            if is_log:
+                plain_log_ticks(axis)
+        if text.from_zero and not log_y:
+            ax.set_ylim(bottom=0)
+        if not log_x:
+            ax.locator_params(axis="x", integer=True)
+    add_legend(figure)
+    return figure
+
+
+def _draw_line(ax: Axes, line: Line, log: bool, alone: bool) -> None:
+    series, style = line.series, line.style
+    mean = np.where(np.isfinite(series.mean) & ((series.mean > 0) | (not log)), series.mean, np.nan)
+    marks: dict[str, Any] = {"marker": ""} if len(mean) > 30 else {}
+    ax.plot(series.n, mean, label=literal(line.label, 50), **style | marks)
+    low, high = mean - 2 * series.mcse, mean + 2 * series.mcse
+    if log:  # the same band to first order, and never below zero
+        low, high = mean * np.exp(-2 * series.mcse / mean), mean * np.exp(2 * series.mcse / mean)
+    if line.method != "mcmc" or alone:  # beside Bayes's band it would only muddy the colour
+        ax.fill_between(series.n, low, high, color=style["color"], alpha=0.16, linewidth=0)
+    partial_mean = (series.infinite > 0) & (
+        series.finite_mean > 0 if log else np.isfinite(series.finite_mean)
+    )
+    if partial_mean.any():
+        label = f"{line.label}: infinite; mean of the finite"
+        hollow: dict[str, Any] = style | {
+            "linestyle": "",
+            "markerfacecolor": "white",
+            "markersize": 5.5,
+        }
+        ax.plot(
+            series.n[partial_mean],
+            series.finite_mean[partial_mean],
+            label=literal(label, 70),
+            **hollow,
+        )
+
+
+def _draw_theory(ax: Axes, panel: Panel, measure: str, rate: tuple[str, float] | None) -> None:
+    record, methods = panel.lines[0].view.record, {line.method for line in panel.lines}
+    truths = {str(line.view.record.theory) for line in panel.lines}
+    curves = [
+        curve
+        for curve in record.theory
+        if curve.measure == measure
+        and curve.parameter in ("", panel.parameter)
+        and curve.method in ("", *methods)
+    ]
+    for position, curve in enumerate(curves if len(truths) == 1 else []):
+        label = (
+            f"{method_name(curve.method)} theory: {curve.label}" if curve.method else curve.label
+        )
+        dashes: dict[str, Any] = {"linestyle": (0, (8, 2, 1, 2))} if position else {}
+        ax.plot(record.sizes, np.array(curve.values, float), label=label, **THEORY | dashes)
+    anchor = panel.lines[0].series
+    if rate and np.isfinite(anchor.mean[-1]) and len(anchor.n) > 2:
+        limits = ax.get_ylim()
+        ax.plot(
+            anchor.n,
+            anchor.mean[-1] * (anchor.n / anchor.n[-1]) ** rate[1],
+            label=f"theory: ∝ {rate[0]}",
+            **THEORY,
+        )
+        ax.set_ylim(limits)

@@ -1,0 +1,223 @@
+"""A study's verdict in plain words, computed from its summary."""
+
+from collections.abc import Iterator
+from itertools import groupby
+
+import numpy as np
+
+from workbench.core import Array, wilson
+from workbench.measures.agreement import SHARE_OF_REPLICATES, agreement_size
+from workbench.store.stored import Stored
+
+from .blocks import Block, Heading, Paragraph
+from .sampler_findings import calibration_findings, sampler_findings, sampler_health
+from .series import CaseView, Series, case_views
+from .wording import joined, method_name, number, percent
+
+MOST_CASES = 12
+CLEAR = 2.0
+"""A difference is called only when it is this many Monte Carlo errors from none."""
+WASHED_OUT = 0.1
+"""In posterior standard deviations."""
+
+
+def findings(stored: Stored) -> list[Block]:
+    views, kind = case_views(stored), stored.manifest.kind
+    blocks: list[Block] = list(_prior_findings(views))
+    for view in views[:MOST_CASES]:
+        blocks += [Heading(view.name)] if view.name else []
+        if kind == "samplers":
+            blocks += sampler_findings(view)
+        elif kind == "calibration":
+            blocks += calibration_findings(view, stored.fits(view.index))
+        else:
+            blocks += [
+                *_agreement(view),
+                *_better_predictor(view),
+                *sampler_health(view),
+                *_undefined(view),
+            ]
+    if len(views) > MOST_CASES:
+        blocks.append(
+            Paragraph(f"{len(views) - MOST_CASES} more cases are in summary.csv.", "note")
+        )
+    return blocks
+
+
+def sizes_text(chosen: Array, sizes: Array) -> str:
+    """Such as "n = 5 to 20 and 100"."""
+    runs = [
+        [n for n, _ in run]
+        for picked, run in groupby(zip(sizes, chosen, strict=True), lambda pair: pair[1])
+        if picked
+    ]
+    return "n = " + joined(
+        [f"{run[0]:,}" + (f" to {run[-1]:,}" if len(run) > 1 else "") for run in runs]
+    )
+
+
+def _agreement(view: CaseView) -> Iterator[Block]:
+    agree, distance, outside = (
+        view.series("ml", name) for name in ("agree", "tv_to_bayes", "outside_99")
+    )
+    if not (agree and distance and outside):
+        yield from _one_method(view)
+        return
+    low, high = wilson(agree.mean * agree.count, agree.count.astype(float), 0.95)
+    size, latest, earliest = (agreement_size(agree.n, shares) for shares in (agree.mean, low, high))
+    largest = f"{agree.n[-1]:,}"
+    if size is None:
+        yield Paragraph(
+            f"ML and Bayes do not yet agree at n = {largest}, the largest size.", "verdict"
+        )
+        share = (
+            f"There, {percent(agree.mean[-1])} of replicates agree, and {SHARE_OF_REPLICATES:.0%} "
+            f"are needed. " * bool(agree.count[-1] > 1)
+        )
+    else:
+        yield Paragraph(f"ML and Bayes agree from n = {size:,}.", "verdict")
+        doubt = f"{earliest:,} to {f'{latest:,}' if latest else f'beyond {largest}'}"
+        doubt = "no other of these sizes" if earliest == latest else doubt
+        share = (
+            f"From there on, at least {SHARE_OF_REPLICATES:.0%} of replicates agree (Monte Carlo "
+            f"error allows {doubt}). "
+        )
+    known = np.flatnonzero(np.isfinite(distance.mean))
+    if not len(known):
+        return
+    first, last = known[0], known[-1]
+    text = (
+        f"{share}The two predictives are {number(distance.mean[first], 2)} apart in total "
+        f"variation at n = {distance.n[first]:,}"
+    )
+    text += (
+        f" and {number(distance.mean[last], 2)} at n = {distance.n[last]:,}" if last > first else ""
+    )
+    text += (
+        f"; the tolerance is {view.record.tolerance:g}. At n = {distance.n[first]:,}, Bayes puts "
+    )
+    text += f"{percent(outside.mean[first], 2)} outside the plug-in's 99% region."
+    yield Paragraph(text)
+    if size is not None and (width := view.series("bayes", "width", view.record.columns[0])):
+        yield Paragraph(
+            f"At n = {size:,} the {percent(view.record.level, 6)} interval for "
+            f"{view.record.columns[0]} is "
+            f"{number(width.mean[width.n == size][0], 2)} wide on average. Whether that is narrow "
+            f"enough "
+            "depends on your purpose, not on their agreeing."
+        )
+
+
+def _one_method(view: CaseView) -> Iterator[Block]:
+    """With nothing to agree with, say how the first method improves."""
+    method, column = view.methods[0], view.record.columns[0]
+    if (error := view.series(method, "squared_error", column)) and len(error.n) > 1:
+        ends = [f"{number(error.mean[at] ** 0.5, 2)} at n = {error.n[at]:,}" for at in (0, -1)]
+        subject = f"{method_name(method)}'s root-mean-square error in {column}"
+        yield Paragraph(f"{subject} is {joined(ends)}.", "verdict")
+
+
+def winners(gap: Series, wins: Series) -> Array:
+    """+1 where Bayes predicts better, −1 where ML does, and 0 where the replicates cannot tell.
+
+    The mean paired difference decides. Where it has no Monte Carlo error, the win rate does.
+    """
+    with np.errstate(all="ignore"):
+        by_rate = (wins.mean - 0.5) * 2 * np.sqrt(wins.defined)
+        strength = np.where(np.isfinite(gap.mcse), gap.mean / gap.mcse, by_rate)
+    return np.where(
+        np.isinf(gap.mean),
+        np.sign(gap.mean),
+        np.sign(np.nan_to_num(strength)) * (np.abs(strength) > CLEAR),
+    )
+
+
+def _better_predictor(view: CaseView) -> Iterator[Block]:
+    gap, wins = view.series("ml", "loss_gap"), view.series("ml", "bayes_wins")
+    if not (gap and wins) or gap.count[0] < 2:
+        return
+    winner = winners(gap, wins)
+    outcomes = {
+        1: "Bayes predicts better at",
+        -1: "ML predicts better at",
+        0: "The replicates cannot tell them apart at",
+    }
+    defined = gap.defined > 0
+    sentences = [
+        f"{words} {sizes_text(found, gap.n)}."
+        for side, words in outcomes.items()
+        if (found := (winner == side) & defined).any()
+    ]
+    if gap.infinite.any():
+        worst = int(np.argmax(gap.infinite))
+        sentences.append(
+            f"The plug-in called something impossible that is not, and so scored an infinite loss, "
+            f"in "
+            f"some replicates at {sizes_text(gap.infinite > 0, gap.n)} ({gap.infinite[worst]:,} of "
+            f"{gap.count[worst]:,} at n = {gap.n[worst]:,}, where Bayes won "
+            f"{percent(wins.mean[worst])})."
+        )
+    for curve in view.record.theory:
+        endless = np.array([value is None for value in curve.values]) & defined
+        if (curve.method, curve.measure) == ("ml", "kl") and endless.any():
+            sentences.append(
+                f"Theory makes the plug-in's mean loss infinite at {sizes_text(endless, gap.n)}, "
+                f"though each replicate's is finite."
+            )
+    yield Paragraph(" ".join(sentences))
+
+
+def _undefined(view: CaseView) -> Iterator[Block]:
+    for method in view.methods[:2]:
+        lower = view.series(
+            method, "estimate" if method == "ml" else "lower", view.record.columns[0]
+        )
+        if lower and lower.undefined.any():
+            cause = "there are no data" if method == "ml" else "the posterior is improper"
+            yield Paragraph(
+                f"{lower.undefined.sum():,} {'ML' if method == 'ml' else 'Bayesian'} fits are "
+                f"undefined, at "
+                f"{sizes_text(lower.undefined > 0, lower.n)}, because {cause}. Means leave them "
+                f"out.",
+                "note",
+            )
+
+
+def _prior_findings(views: list[CaseView]) -> Iterator[Block]:
+    def others(view: CaseView) -> list[str]:
+        return [value for key, value in view.record.labels.items() if key != "prior"]
+
+    for labels, group in [(k, list(g)) for k, g in groupby(views, others)][:MOST_CASES]:
+        if len(group) < 2 or "bayes" not in group[0].methods:
+            continue
+        gaps = []
+        for column in group[0].record.free_columns[:MOST_CASES]:
+            means, sds = (
+                np.array(
+                    [
+                        found.mean
+                        for view in group
+                        if (found := view.series("bayes", measure, column))
+                    ]
+                )
+                for measure in ("estimate", "sd")
+            )
+            with np.errstate(all="ignore"):
+                gaps.append(np.ptp(means, axis=0) / sds.min(axis=0))
+        gap, sizes = np.max(gaps, axis=0), np.array(group[0].record.sizes)
+        size = agreement_size(sizes, (gap < WASHED_OUT).astype(float))
+        subject = f"For {', '.join(labels)}, the" if labels else "The"
+        outcome = (
+            f"stops mattering from n = {size:,}"
+            if size is not None
+            else f"still matters at n = {sizes[-1]:,}"
+        )
+        yield Paragraph(f"{subject} choice of prior {outcome}.", "verdict")
+        if len(known := np.flatnonzero(np.isfinite(gap))):
+            yield Paragraph(
+                f"The priors' average estimates are up to {number(gap[known[0]], 2)} posterior sd "
+                f"apart at "
+                f"n = {sizes[known[0]]:,} and {number(gap[known[-1]], 2)} at n = "
+                f"{sizes[known[-1]]:,}; under "
+                f"{WASHED_OUT} counts as not mattering."
+            )

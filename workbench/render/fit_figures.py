@@ -1,0 +1,153 @@
+"""The figures of a single fit."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+import polars as pl
+from matplotlib.figure import Figure
+from scipy.special import ndtri
+
+from workbench.store.manifest import CaseRecord
+
+from .density_views import axis_label, by_series, line_look, posterior_figure, predictive_figure
+from .fit_text import METHODS, Document
+from .style import THEORY, Drawing, add_legend, literal, method_look, wrapped_grid
+from .wording import as_float, chance, method_name, number, percent, span
+
+MOST_PARAMETERS = 6
+MOST_GROUPS = 40
+
+
+def draw_fit(document: Document, pictured: list[tuple[CaseRecord, pl.DataFrame]]) -> list[Drawing]:
+    groups = document.get("groups")
+    drawings = [_forest(document)] if groups else []
+    for record, curves in pictured:
+        group = record.labels.get("group")
+        drawings += _of_one(
+            groups[group] if groups else document, record, curves, f" ({group})" if groups else ""
+        )
+    return drawings
+
+
+def _of_one(
+    document: Document, record: CaseRecord, curves: pl.DataFrame, suffix: str
+) -> list[Drawing]:
+    def parameters(view: str) -> list[str]:
+        drawn = curves.filter(pl.col("y").is_not_nan(), view=view)["parameter"]
+        return drawn.unique(maintain_order=True).to_list()[:MOST_PARAMETERS]
+
+    drawings, level = [], percent(record.level, 6)
+    if "predictive" in curves["view"]:
+        title = "The data, and what each method predicts"
+        if (agreement := document["agreement"]) and agreement["total_variation"] is not None:
+            title = (
+                f"The plug-in and Bayesian predictives are "
+                f"{number(agreement['total_variation'], 2)} apart"
+            )
+        title = f"The {document['model']} model misfits these data" if document["misfit"] else title
+        caption = (
+            "The data, under each method's distribution for the next observation. Distance is "
+            "total variation."
+        )
+        drawings.append(
+            Drawing(
+                "predictive",
+                title + suffix,
+                caption,
+                partial(predictive_figure, record, curves, record.sizes),
+            )
+        )
+    if shown := parameters("posterior"):
+        summary = (document.get("bayes") or document["mcmc"])["parameters"][shown[0]]
+        title = f"With {level} probability, {shown[0]} lies in {span(summary)}{suffix}"
+        caption = "Each parameter's marginal posterior."
+        drawings.append(
+            Drawing(
+                "posterior",
+                title,
+                caption,
+                partial(posterior_figure, record, curves, shown, record.sizes),
+            )
+        )
+    if shown := parameters("profile"):
+        peak = number(document["ml"]["parameters"][shown[0]]["estimate"], 6)
+        caption = (
+            "The log-likelihood below its peak, with the other parameters at their best for each "
+            "value."
+        )
+        title = f"The likelihood peaks at {shown[0]} = {peak}{suffix}"
+        drawings.append(
+            Drawing("profile", title, caption, partial(_profile_figure, record, curves, shown))
+        )
+    return drawings
+
+
+def _profile_figure(record: CaseRecord, curves: pl.DataFrame, parameters: list[str]) -> Figure:
+    figure, axes = wrapped_grid(len(parameters))
+    drop = ndtri((1 + record.level) / 2) ** 2 / 2
+    for ax, parameter in zip(axes, parameters, strict=True):
+        x, y = by_series(curves.filter(view="profile", parameter=parameter))["ml"]
+        ax.plot(x, y, label="profile log-likelihood", **line_look("ml"))
+        ax.axhline(-drop, label=f"{percent(record.level, 6)} likelihood-ratio cut", **THEORY)
+        ax.set(
+            xlabel=axis_label(record, parameter),
+            ylabel="log-likelihood − its peak",
+            ylim=(-2.6 * drop, 0.15 * drop),
+        )
+        ax.locator_params(axis="x", nbins=4)
+    add_legend(figure)
+    return figure
+
+
+def _forest(document: Document) -> Drawing:
+    title = "Each group's estimates"
+    for comparison in document.get("comparisons", [])[:1]:
+        known = [c for c in comparison["methods"].values() if c["probability_greater"] is not None]
+        if known:
+            title = (
+                f"{comparison['parameter']} is greater in {comparison['group']} than in "
+                f"{comparison['baseline']} with probability "
+                f"{chance(known[0]['probability_greater'])}"
+            )
+    caption = (
+        f"Estimates with {percent(document['level'], 6)} intervals. Two intervals can overlap "
+        f"although the difference is clear."
+    )
+    return Drawing("forest", title, caption, partial(_forest_figure, document))
+
+
+def _forest_figure(document: Document) -> Figure:
+    groups: dict[str, Any] = dict(list(document["groups"].items())[:MOST_GROUPS])
+    first = next(iter(groups.values()))
+    methods = [method for method in METHODS if method in first]
+    parameters = list(first[methods[0]]["parameters"])[:3]
+    figure, axes = wrapped_grid(len(parameters), sharey=True)
+    figure.set_figheight(1.8 + 0.5 * len(groups))
+    unit = document["data"]["unit"]
+    for ax, parameter in zip(axes, parameters, strict=True):
+        for position, method in enumerate(methods):
+            summaries = [group[method]["parameters"][parameter] for group in groups.values()]
+            estimate, lower, upper = (
+                [as_float(s[key]) for s in summaries] for key in ("estimate", "lower", "upper")
+            )
+            rows, style = (
+                np.arange(len(groups)) + (position - (len(methods) - 1) / 2) * 0.22,
+                method_look(method),
+            )
+            ax.hlines(rows, lower, upper, color=style["color"])
+            ax.plot(
+                estimate,
+                rows,
+                label=method_name(method),
+                **method_look(method, linestyle="", markersize=6),
+            )
+        ax.set_yticks(range(len(groups)), [literal(name, 30) for name in groups])
+        ax.set(
+            xlabel=literal(f"{parameter} ({unit})" if unit else parameter, 34),
+            ylim=(len(groups) - 0.4, -0.6),
+        )
+        ax.locator_params(axis="x", nbins=4)
+        ax.grid(True, axis="x")
+    add_legend(figure)
+    return figure

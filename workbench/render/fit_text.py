@@ -1,0 +1,228 @@
+"""A fit, or a check, in words and tables. Works from the JSON document alone."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+from workbench.measures.agreement import RATIO_TOLERANCE, SPREAD_TOLERANCE
+
+from .blocks import Block, Heading, Paragraph, Table
+from .question_text import comparison_blocks, question_blocks
+from .wording import as_float, joined, method_name, number, percent, span, to_precision, width_of
+
+type Document = dict[str, Any]
+
+METHODS = ("ml", "bayes", "mcmc")
+MOST_PARAMETERS = 40
+
+
+def fit_blocks(document: Document) -> list[Block]:
+    groups = document.get("groups")
+    if not groups:
+        return [
+            *verdict(document),
+            *_understood(document),
+            _estimates({"": document}, document["level"]),
+            *_method_notes(document),
+            *question_blocks(document),
+        ]
+    blocks: list[Block] = [*comparison_blocks(document), *_understood(document)]
+    blocks.append(_estimates(groups, document["level"]))
+    for name, group in groups.items():
+        blocks += [Heading(f"{name}: {group['data']['description']}"), *verdict(group, "plain")]
+        blocks += [*_method_notes(group, brief=True), *question_blocks(group)]
+    return blocks
+
+
+def _understood(document: Document) -> Iterator[Block]:
+    data = document["data"]
+    where = f"column {data['unit']} of {data['origin']}" if data["unit"] else data["origin"]
+    dropped = document["dropped"]
+    gaps = f" Dropped {dropped:,} row{'s' * (dropped > 1)} with a missing value." if dropped else ""
+    yield Heading(f"Model: {document['model']}")
+    yield Paragraph(f"Data: {data['description']}, from {where}.{gaps}")
+    yield from (Paragraph(note, "warning") for note in data["notes"])
+    if prior := document["prior"]:
+        yield _prior(prior)
+
+
+def _prior(prior: Document) -> Paragraph:
+    name = "" if "=" in prior["name"] else f" ({prior['name']})"
+    return Paragraph(f"Prior{name}: {prior['description']}")
+
+
+def verdict(document: Document, tone: Any = "verdict") -> Iterator[Block]:
+    if agreement := document["agreement"]:
+        if agreement["total_variation"] is None:
+            lacking = [method_name(m) for m in METHODS[:2] if document[m]["status"] == "undefined"]
+            yield Paragraph(
+                f"ML and Bayes cannot be compared: {joined(lacking)} gave no answer.", tone
+            )
+        else:
+            yield from _agreement(document, agreement, tone)
+    if document["misfit"]:
+        yield Paragraph(
+            f"Warning: the {document['model']} model plainly misfits these data, so the methods "
+            f"may "
+            f"agree and all be wrong. {document['misfit']}",
+            "warning",
+        )
+
+
+def _agreement(document: Document, agreement: Document, tone: Any) -> Iterator[Block]:
+    n, size, agree = document["n"], agreement["n"], agreement["agree"]
+    yield Paragraph(f"ML and Bayes {'agree' if agree else 'do not agree'} at n = {n:,}.", tone)
+    distance, tolerance = agreement["total_variation"], agreement["tolerance"]
+    sentences = [
+        f"Their predictives are {number(distance, 2)} apart in total variation "
+        f"({'within' if distance <= tolerance else 'over'} the tolerance of {tolerance:g}), and "
+        f"Bayes puts {percent(agreement['outside_99'], 2)} outside the plug-in's 99% region."
+    ]
+    mismatch, spread = (
+        as_float(agreement[k]) for k in ("largest_mismatch", "expected_total_variation")
+    )
+    if mismatch > RATIO_TOLERANCE:
+        what = "a tail that you asked about" if document.get("tails") else "one outcome"
+        sentences.append(
+            f"On the probability of {what} they differ by {percent(mismatch)}, where "
+            f"{RATIO_TOLERANCE:.0%} is allowed."
+        )
+    if spread >= SPREAD_TOLERANCE:
+        sentences.append(
+            f"The posterior is still wide: it expects the truth to be {number(spread, 2)} from the "
+            f"plug-in, where {SPREAD_TOLERANCE} is allowed."
+        )
+    if size is None:
+        sentences.append("Projection: they would not reliably agree at any size within reach.")
+    elif not agree or size < n:
+        tense = "would have agreed" if agree else "would agree"
+        sentences.append(f"Projection from the posterior: they {tense} from about n = {size:,}.")
+    yield Paragraph(" ".join(sentences))
+    name, summary = next(iter(document["bayes"]["parameters"].items()))
+    yield Paragraph(
+        f"The {percent(document['level'], 6)} posterior interval for {name} is {span(summary)}. "
+        "Whether that is narrow enough depends on your purpose, not on their agreeing."
+    )
+
+
+def _estimates(groups: dict[str, Document], level: float) -> Table:
+    first = next(iter(groups.values()))
+    methods = [method for method in METHODS if method in first]
+    names = list(first[methods[0]]["parameters"])
+    extras = ["sd"] * (methods != ["ml"]) + ["mode"] * ("bayes" in methods)
+    rows = []
+    for name in names[:MOST_PARAMETERS]:
+        label = name
+        for group, document in groups.items():
+            summaries = {method: document[method]["parameters"][name] for method in methods}
+            width = min((w for s in summaries.values() if (w := width_of(s)) > 0), default=math.nan)
+            for position, (method, summary) in enumerate(summaries.items()):
+                cells = [label, *([group * (not position)] if group else []), method_name(method)]
+                cells += [to_precision(summary["estimate"], width), span(summary, width)]
+                cells += [
+                    ""
+                    if key not in summary
+                    else number(summary[key])
+                    if key == "sd"
+                    else to_precision(summary[key], width)
+                    for key in extras
+                ]
+                rows.append(cells)
+                label = ""
+    keys = ["parameter", *(["group"] if "" not in groups else []), "method"]
+    hidden = len(names) - MOST_PARAMETERS
+    note = f"{hidden:,} more parameters are in --json." if hidden > 0 else ""
+    header = [*keys, "estimate", f"{percent(level, 6)} interval", *extras]
+    return Table("Estimates", header, rows, len(keys), note)
+
+
+def _method_notes(document: Document, brief: bool = False) -> Iterator[Block]:
+    for method in METHODS:
+        if not (answer := document.get(method)):
+            continue
+        name = method_name(method)
+        if answer["status"] != "ok":
+            yield Paragraph(
+                f"{name} is {answer['status'].replace('boundary', 'on the boundary')}. "
+                f"{answer['reason']}",
+                "warning",
+            )
+        if answer["status"] == "undefined" or (brief and method != "mcmc"):
+            continue
+        match method:
+            case "ml":
+                unbiased = [
+                    f" The unbiased {parameter} is "
+                    f"{to_precision(summary['unbiased'], width_of(summary))}."
+                    for parameter, summary in answer["parameters"].items()
+                    if "unbiased" in summary
+                ]
+                likelihood = number(answer["log_likelihood"], 7)
+                yield Paragraph(
+                    f"ML: {answer['interval']} intervals; log-likelihood "
+                    f"{likelihood}.{''.join(unbiased[:4])}"
+                )
+            case "bayes":
+                evidence = answer["log_evidence"]
+                evidence = (
+                    "no evidence, as the prior is improper"
+                    if evidence is None
+                    else f"log evidence {number(evidence, 7)}"
+                )
+                yield Paragraph(
+                    f"Bayes: {answer['description']}; {evidence}. Estimates are posterior means."
+                )
+            case "mcmc":
+                yield from _sampler_note(answer, brief)
+
+
+def _sampler_note(answer: Document, brief: bool) -> Iterator[Block]:
+    summaries = answer["parameters"].values()
+    r_hat = max(as_float(summary["r_hat"]) for summary in summaries)
+    ess = min(as_float(summary[key]) for summary in summaries for key in ("ess_bulk", "ess_tail"))
+    retries = (
+        f", after {answer['retries']} retr{'y' if answer['retries'] == 1 else 'ies'}"
+        if answer["retries"]
+        else ""
+    )
+    yield Paragraph(
+        f"MCMC: {answer['sampler']}, {answer['chains']} chains of {answer['draws']:,} "
+        f"draws{retries}; "
+        f"largest R-hat {r_hat:.3f}, smallest ESS {ess:,.0f}."
+        + (" Check: pass." if brief and answer["check"] == "pass" else "")
+    )
+    if answer["check"] and not (brief and answer["check"] == "pass"):
+        tone: Any = "plain" if answer["check"] == "pass" else "warning"
+        yield Paragraph(f"Check: {answer['check']}. {answer['check_reason']}", tone)
+
+
+def check_blocks(document: Document) -> list[Block]:
+    rows = [
+        [
+            name,
+            f"{as_float(p['shift']):+.3f}",
+            f"{as_float(p['spread_ratio']):.3f}",
+            f"{as_float(p['ess']):,.0f}",
+        ]
+        for name, p in document["parameters"].items()
+    ]
+    blind = [
+        Paragraph(
+            f"These data are too many to expose {mistake}, which would shift the posterior by only "
+            f"{number(shift, 2)} sd. Check the sampler on a few observations too.",
+            "warning",
+        )
+        for mistake, shift in document["blind_spots"].items()
+    ]
+    return [
+        Paragraph(f"{document['check'].capitalize()}. {document['reason']}", "verdict"),
+        *blind,
+        Paragraph(f"Data: {document['data']}."),
+        _prior(document["prior"]),
+        Table(
+            f"{document['chains']} chains of {document['draws']:,} draws",
+            ["parameter", "shift (posterior sd)", "spread ratio", "ESS"],
+            rows,
+            note=f"A right sampler fails {percent(document['alpha'])} of checks.",
+        ),
+    ]

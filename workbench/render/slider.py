@@ -1,0 +1,120 @@
+"""The report's slider over n: SVG pictures on fixed axes, one set showing at a time."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+from matplotlib.ticker import MaxNLocator
+
+from workbench.store.manifest import CaseRecord
+
+from .density_views import MOST_CATEGORIES, by_series, density_ceiling
+
+WIDTH, HEIGHT = 400, 200
+
+
+@dataclass(frozen=True)
+class Pane:
+    title: str
+    ticks: list[tuple[float, str]]
+    frames: list[dict[str, str]]
+    """For each size, an SVG path per series."""
+
+
+@dataclass(frozen=True)
+class Slider:
+    name: str
+    sizes: list[int]
+    panes: list[Pane]
+
+
+def build_slider(name: str, record: CaseRecord, curves: pl.DataFrame) -> Slider | None:
+    sizes = curves.filter(view="predictive")["n"].unique().sort().to_list()
+    if len(sizes) < 2:
+        return None
+    panes = [
+        _density_pane(f"Posterior of {column}", rows, sizes)
+        for column in record.free_columns[:2]
+        if (rows := curves.filter(view="posterior", parameter=column))["y"].is_not_nan().any()
+    ]
+    rows = curves.filter(view="predictive")
+    title = "The next observation"
+    panes.append(
+        _bars_pane(title, rows, sizes, record.categories)
+        if record.categories
+        else _density_pane(title, rows, sizes)
+    )
+    return Slider(name, sizes, panes)
+
+
+def _path(x: np.ndarray, y: np.ndarray) -> str:
+    return "M" + "L".join(f"{a:.1f} {HEIGHT * (1 - b):.0f}" for a, b in zip(x, y, strict=True))
+
+
+def _density_pane(title: str, rows: pl.DataFrame, sizes: list[int]) -> Pane:
+    # The axis suits the second-widest picture, as the first is often far wider than the rest.
+    spans = rows.drop_nans("x").group_by("n").agg(low=pl.col("x").min(), high=pl.col("x").max())
+    spans = spans.sort(pl.col("high") - pl.col("low"))[: -1 if len(spans) > 3 else None]
+    low, high = spans["low"].to_numpy().min(), spans["high"].to_numpy().max()
+    scale = WIDTH / ((high - low) or 1)
+    frames = []
+    for n in sizes:
+        found, frame = by_series(rows.filter(n=n)), {}
+        top = density_ceiling(list(found.values()))
+        for series, (x, y) in found.items():
+            across = ((x - low) * scale).clip(-WIDTH, 2 * WIDTH)
+            if len(x) == 1 and np.isfinite(x[0]):
+                frame[f"{series} mark"] = _path(across.repeat(2), np.array([0, 1]))
+            elif len(x) > 1:
+                filled = series in ("truth", "data") or (
+                    series == "mcmc" and rows["view"][0] == "posterior"
+                )
+                heights = np.nan_to_num(y / top).clip(0, 1.1)
+                area = _path(across[[0, *range(len(x)), -1]], np.pad(heights, 1))
+                frame[f"{series} area" if filled else series] = (
+                    area if filled else _path(across, heights)
+                )
+        frames.append(dict(sorted(frame.items(), key=lambda item: "area" not in item[0])))
+    ticks = [tick for tick in MaxNLocator(5).tick_values(low, high) if low <= tick <= high]
+    return Pane(
+        title,
+        [(round((tick - low) * scale, 1), f"{round(tick, 300) + 0:.12g}") for tick in ticks],
+        frames,
+    )
+
+
+def _bars_pane(title: str, rows: pl.DataFrame, sizes: list[int], labels: list[str]) -> Pane:
+    labels = labels[:MOST_CATEGORIES]
+    step, top = WIDTH / len(labels), 1.05 * rows["y"].fill_nan(0).to_numpy().max()
+    centres = (np.arange(len(labels)) + 0.5) * step
+    shapes = {
+        "truth": (0, 0.42),
+        "data": (0, 0.42),
+        "ml": (-0.24, 0.09),
+        "bayes": (0, 0.09),
+        "mcmc": (0.24, 0.09),
+    }
+    frames = []
+    for n in sizes:
+        found = by_series(rows.filter(n=n))
+        frames.append(
+            {
+                f"{series} bar": "".join(
+                    _path(
+                        centre + step * (offset + half * np.array([-1, -1, 1, 1])),
+                        np.array([0, 1, 1, 0]) * p / top,
+                    )
+                    for centre, p in zip(centres, found[series][1], strict=False)
+                )
+                for series, (offset, half) in shapes.items()
+                if series in found
+            }
+        )
+    return Pane(
+        title,
+        [
+            (round(c, 1), label[: max(int(step / 7), 2)])
+            for c, label in zip(centres, labels, strict=True)
+        ],
+        frames,
+    )

@@ -1,0 +1,14 @@
+for (const slider of document.querySelectorAll(".slider")) {
+  const input = slider.querySelector("input");
+  const sizes = input.dataset.sizes.split(" ").map(Number);
+  const update = () => {
+    const text = `n = ${sizes[input.value].toLocaleString("en")}`;
+    slider.querySelector("output").textContent = text;
+    input.setAttribute("aria-valuetext", text);
+    for (const frame of slider.querySelectorAll("[data-frame]")) {
+      frame.style.display = frame.dataset.frame === input.value ? "" : "none";
+    }
+  };
+  input.addEventListener("input", update);
+  update();
+}

@@ -1,0 +1,91 @@
+"""Numbers and names as a reader wants them."""
+
+import math
+from collections.abc import Mapping, Sequence
+
+type Stored = float | str | None
+"""A number as JSON holds it: None is undefined, and "inf" infinite."""
+
+METHOD_NAMES = {
+    "ml": "ML", "bayes": "Bayes", "mcmc": "MCMC", "nuts": "PyMC NUTS", "metropolis": "Metropolis",
+    "smc": "SMC", "advi": "ADVI", "numpyro": "NumPyro", "blackjax": "BlackJAX",
+}  # fmt: skip
+
+
+def method_name(method: str) -> str:
+    return METHOD_NAMES.get(method, method)
+
+
+def as_float(value: Stored) -> float:
+    return math.nan if value is None else float(value)
+
+
+def number(value: Stored, digits: int = 3) -> str:
+    x = as_float(value)
+    if not math.isfinite(x):
+        return "undefined" if math.isnan(x) else "inf" if x > 0 else "-inf"
+    if 10**digits - 0.5 <= abs(x) < 1e13:
+        return f"{x:,.0f}"
+    return f"{x:.{digits}g}".replace("e-0", "e-").replace("e+", "e")
+
+
+def to_precision(value: Stored, width: float) -> str:
+    """With the digits that matter beside an interval of this width."""
+    x = as_float(value)
+    if not (math.isfinite(x) and x and 0 < width < math.inf):
+        return number(x, 6)
+    magnitude = math.floor(math.log10(abs(x)))
+    digits = min(max(magnitude - math.floor(math.log10(width)) + 3, 3), 15)
+    if -5 < magnitude < 13:
+        return f"{x:.{max(digits - 1 - magnitude, 0)}f}"
+    return number(x, digits)
+
+
+def width_of(summary: Mapping[str, Stored]) -> float:
+    return as_float(summary["upper"]) - as_float(summary["lower"])
+
+
+def span(summary: Mapping[str, Stored], width: float | None = None) -> str:
+    if summary["lower"] is None:
+        return "undefined"
+    width = width or width_of(summary)
+    return f"[{to_precision(summary['lower'], width)}, {to_precision(summary['upper'], width)}]"
+
+
+def percent(share: Stored, digits: int = 3) -> str:
+    x = as_float(share)
+    if 1 - 10.0**-digits < x < 1:
+        return f"over {100 - 10.0 ** (2 - digits):g}%"
+    return f"{number(100 * x, digits)}%" if math.isfinite(x) else number(x)
+
+
+def chance(probability: Stored) -> str:
+    x = as_float(probability)
+    if 1e-8 <= x < 1e-3:
+        return f"{number(x * 1e6)} per million"
+    return f"1 − {number(1 - x, 2)}" if 0.9995 <= x < 1 else number(x)
+
+
+def with_error(mean: float, error: float) -> str:
+    return f"{number(mean)} ± {number(error, 2)}" if math.isfinite(error) else number(mean)
+
+
+def joined(items: Sequence[object]) -> str:
+    words = [str(item) for item in items]
+    return " and ".join([", ".join(words[:-1]), words[-1]] if len(words) > 1 else words)
+
+
+def distinguishing(labels: Sequence[Mapping[str, str]]) -> list[str]:
+    """A short name for each case, from the labels that differ between them."""
+    varying = [key for key in labels[0] if len({each[key] for each in labels}) > 1]
+    if "model" in varying and len({each["model"] for each in labels}) == len(
+        {(each["model"], each.get("prior")) for each in labels}
+    ):
+        varying = [key for key in varying if key != "prior"]
+    return [", ".join(label_text(key, each[key]) for key in varying) for each in labels]
+
+
+def label_text(key: str, value: str) -> str:
+    if key in ("prior", "truth"):
+        return f"{value} {key}"
+    return value if key in ("model", "group") else f"{key.rpartition('.')[2]} = {value}"

@@ -1,0 +1,65 @@
+import numpy as np
+import pytest
+from arviz_stats.base import array_stats
+from numpy.testing import assert_allclose
+from scipy import signal
+from support import NIG
+
+import workbench
+from workbench.core.records import repeat
+from workbench.methods import mcmc, stack
+from workbench.methods.diagnostics import converged, diagnose_draws
+from workbench.models.gaussian import Gaussian
+
+
+@pytest.mark.parametrize("draws", [200, 1001])
+@pytest.mark.parametrize("memory", [-0.5, 0.0, 0.9, 0.999])
+@pytest.mark.parametrize("tied", [False, True])
+def test_diagnostics_are_arvizs(draws, memory, tied):
+    chains = np.exp(
+        signal.lfilter([0.2], [1, -memory], np.random.default_rng(0).normal(size=(5, 4, draws)))
+    )
+    chains = chains.round(1) if tied else chains
+    ours = diagnose_draws(chains)
+    assert_allclose(ours["r_hat"], array_stats.rhat(chains), rtol=1e-9)
+    assert_allclose(ours["ess_bulk"], array_stats.ess(chains), rtol=1e-9)
+    assert_allclose(ours["ess_tail"], array_stats.ess(chains, method="tail", prob=0.05), rtol=1e-9)
+    assert_allclose(ours["mcse"], array_stats.mcse(chains), rtol=1e-9)
+
+
+def test_tiny_units_do_not_pass_for_constant():
+    chains = signal.lfilter([1], [1, -0.9], np.random.default_rng(0).normal(size=(1, 4, 500)))
+    assert_allclose(diagnose_draws(chains * 1e-30)["mcse"], diagnose_draws(chains)["mcse"] * 1e-30)
+
+
+def test_draws_that_never_move_have_not_converged():
+    assert not converged(diagnose_draws(np.ones((1, 1, 4, 1000))))[0]
+
+
+def sample(fits, n, tuning, prior=NIG):
+    family, rng = Gaussian(), np.random.default_rng(0)
+    data = family.draw_statistics(repeat(family.read_values(family.example_truth), fits), n, rng)
+    return mcmc.fit_mcmc(family, family.read_prior(prior), data, 0.95, tuning, rng)
+
+
+def test_one_compilation_serves_every_width(monkeypatch):
+    sample(2, 10, stack.Tuning(4, 1000, 400))
+    monkeypatch.setattr(stack, "_compile", pytest.fail)
+    assert sample(9, 10, stack.Tuning(4, 1000, 400)).status.equals("ok").all()
+
+
+def test_two_observations_converge_under_the_reference_prior():
+    assert sample(40, 2, stack.Tuning(4, 1000, 400), "reference").status.equals("ok").all()
+
+
+def test_retries_are_bounded_counted_and_reported():
+    fit = sample(3, 10, stack.Tuning(2, 20, 50))
+    assert fit.status.equals("unconverged").all()
+    assert list(fit.overall["retries"]) == [2, 2, 2]
+    assert fit.chains.draws.shape == (3, 3, 2, 20)
+
+
+def test_fit_draws_more_until_there_can_be_a_verdict():
+    answer = workbench.fit([0, 1, 1], "beta-bernoulli", draws=300, alpha=1e-5).mcmc
+    assert answer.check == "pass"
+    assert answer.draws in (1200, 4800)

@@ -1,0 +1,57 @@
+from dataclasses import dataclass, replace
+
+import pytest
+
+from workbench.api.catalogue import family_names
+from workbench.models.beta_bernoulli import BetaBernoulli
+from workbench.models.gaussian import Gaussian
+from workbench.testing import FAMILY_CHECKS, Example, check_family
+
+VARIANTS = [(name, {}) for name in family_names()] + [
+    ("gaussian", {"fix": {"mean": 3}}),
+    ("gaussian", {"fix": {"variance": 4}}),
+    ("dirichlet-multinomial", {"truth": {"p": [0.6, 0.4]}}),
+    ("dirichlet-multinomial", {"truth": {"p": [0.3, 0.15, 0.2, 0.15, 0.2]}}),
+]
+CASES = [
+    pytest.param(name, options, check, id=f"{name}-{options}-{check.__name__}")
+    for name, options in VARIANTS
+    for check, needs in FAMILY_CHECKS.items()
+    if all(isinstance(Example(name, **options).family, capability) for capability in needs)
+]
+
+
+@pytest.mark.parametrize(("name", "options", "check"), CASES)
+def test_family(name, options, check):
+    check(Example(name, **options))
+
+
+@dataclass(frozen=True)
+class ForgetsTheConflict(Gaussian):
+    def posterior(self, prior, data):
+        return replace(super().posterior(prior, data), beta=prior.beta + data.scatter / 2.5)
+
+
+@dataclass(frozen=True)
+class MiscountsSuccesses(BetaBernoulli):
+    def statistics(self, observations, weights):
+        return super().statistics(1 - observations, weights)
+
+
+@dataclass(frozen=True)
+class LosesTheJacobian(BetaBernoulli):
+    def sampler_inputs(self, prior, data):
+        return super().sampler_inputs(replace(prior, alpha=prior.alpha + 1), data)
+
+
+@pytest.mark.parametrize(
+    ("broken", "caught_by"),
+    [
+        (ForgetsTheConflict, "posterior_matches_integration"),
+        (MiscountsSuccesses, "likelihood_matches_raw_data"),
+        (LosesTheJacobian, "mcmc_matches_exact_posterior"),
+    ],
+)
+def test_the_checks_catch_broken_families(broken, caught_by):
+    with pytest.raises(AssertionError, match=caught_by):
+        check_family(broken)

@@ -1,0 +1,169 @@
+import math
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from support import config, exact, study, write
+
+import workbench
+from workbench.api.catalogue import shipped_experiments
+
+HOSTILE = [
+    "<script>alert(1)</script>",
+    "$\\frac{$ 5",
+    "[bold]x[/oops]\x1b[31m",
+    "../../up",
+    "=cmd()",
+]
+
+
+@pytest.fixture
+def page():
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("no chromium on PATH")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium)
+        page = browser.new_page()
+        troubles = []
+        page.on("pageerror", lambda error: troubles.append(error))
+        page.on("dialog", lambda dialog: troubles.append(dialog.message) or dialog.dismiss())
+        page.on("request", lambda r: r.url.startswith(("file:", "data:")) or troubles.append(r.url))
+        yield page
+        browser.close()
+    assert not troubles
+
+
+@pytest.mark.parametrize("width", [1280, 375])
+def test_the_page_works_offline_at_any_width(page, width):
+    report = workbench.report(study(sizes=[5, 20, 2000]).path)
+    page.set_viewport_size({"width": width, "height": 800})
+    page.goto(Path(shutil.copy(report, "alone.html")).absolute().as_uri())
+    assert "agree from n = 2,000" in page.locator("#verdict").inner_text()
+    assert page.evaluate("document.documentElement.scrollWidth") <= width
+    assert page.evaluate(
+        "document.images.length > 5 && [...document.images].every(i => i.naturalWidth)"
+    )
+    curve = page.locator("[data-frame]:visible path.bayes").first
+    wide = curve.bounding_box()["width"]
+    page.locator("input[type=range]").fill("2")
+    assert page.locator("output").inner_text() == "n = 2,000"
+    assert curve.bounding_box()["width"] < wide / 5
+
+
+def test_labels_stay_text(page, cli):
+    model = {"family": "dirichlet-multinomial", "priors": dict.fromkeys(HOSTILE[:2], "uniform")}
+    table = config(
+        model=model,
+        truth={"p": dict.fromkeys(HOSTILE, 0.2)},
+        methods=None,
+        replicates=2,
+        title=HOSTILE[0],
+    )
+    workbench.run(table, "runs/study", jobs=1)
+    assert len(workbench.diagnose("runs/study", 5).plots) == 4
+    counts = {label: {HOSTILE[0]: 3, HOSTILE[1]: at} for at, label in enumerate(HOSTILE[1:4])}
+    result = exact(None, "beta-bernoulli", counts=counts, out="runs/fit")
+    assert "[bold]x[/oops]\\x1b[31m" in repr(result)
+    assert "<script>" not in result._repr_html_()
+    for path in ("runs/study/report.html", "runs/fit/report.html", workbench.report("runs")):
+        page.goto(Path(path).absolute().as_uri())
+        assert HOSTILE[0] in page.locator("main").inner_text()
+    assert all(re.fullmatch(r"[\w.-]+", path.name) for path in Path("runs").rglob("*"))
+    assert [path.name for path in Path().iterdir()] == ["runs"]
+
+
+@pytest.mark.parametrize(
+    ("format", "start"), [("png", b"\x89PNG"), ("svg", b"<?xml"), ("pdf", b"%PDF")]
+)
+def test_figure_formats(format, start):
+    workbench.report(study(figures=[{"view": "curve", "measure": "kl"}]).path, format)
+    assert Path(f"out/figures/01-kl.{format}").read_bytes().startswith(start)
+
+
+def test_a_report_needs_no_family_and_no_sampler():
+    study(methods=None, replicates=2)
+    script = (
+        "import sys, workbench; workbench.report('out'); print([m for m in sys.modules if "
+        "m.startswith(('pymc', 'nutpie', 'workbench.models'))])"
+    )
+    assert (
+        subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout
+        == "[]\n"
+    )
+
+
+def test_a_fits_report(cli):
+    ran = cli(
+        "fit",
+        write("x.csv", "x\n1\n2\n4\n8\n"),
+        "--model",
+        "gaussian",
+        "--methods",
+        "ml,bayes",
+        "--out",
+        "out",
+    )
+    assert ran.out.endswith("Report: out/report.html\n")
+    assert sorted(path.stem for path in Path("out/figures").iterdir()) == [
+        "01-predictive",
+        "02-posterior",
+        "03-profile",
+    ]
+    assert (
+        "workbench.fit(&#39;x.csv&#39;, model=&#39;gaussian&#39;"
+        in Path("out/report.html").read_text()
+    )
+
+
+def test_the_profile_is_the_likelihood_ratio():
+    line = exact([1.0, 2, 4, 8]).plot("profile").axes[0].lines[0]
+    x, y = line.get_data()
+    assert y == pytest.approx([-2 * math.log(1 + (m - 3.75) ** 2 / 7.1875) for m in x])
+
+
+@pytest.mark.parametrize("data", [[5.0], [5.0, 5.0], [1.0, 2.0], [1e9 + 1, 1e9 + 2, 1e9 + 4]])
+def test_awkward_fits_still_get_a_report(data):
+    workbench.fit(data, "gaussian", out="out")
+    assert "<img" in Path("out/report.html").read_text()
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"sizes": [1], "replicates": 1},
+        {"sizes": [0, 1], "model": {"family": "gaussian"}, "methods": None},
+        {"methods": ["bayes"]},
+        {"methods": ["mcmc"], "replicates": 2},
+        {"model": {"family": "beta-bernoulli", "prior": "jeffreys"}, "truth": {"p": 0}},
+        {"model": {"family": "dirichlet-multinomial"}, "truth": {"p": [0.02] * 50}},
+        {"truth": None, "data": {"values": list(range(40))}},
+        {"figures": [{"view": "plane"}]},
+    ],
+    ids=str,
+)
+def test_awkward_studies_still_get_a_report(changes):
+    assert "How to reproduce" in workbench.report(study(**changes).path).read_text()
+
+
+def test_the_index_lists_a_broken_run_and_spares_a_users_page():
+    study("runs/good")
+    write(study("runs/bad").path / "manifest.json", "{")
+    index = workbench.report("runs").read_text()
+    assert "good/report.html" in index
+    assert "damaged" in index
+    write("runs/index.html", "mine")
+    with pytest.raises(workbench.InputError, match="not be replaced"):
+        workbench.report("runs")
+
+
+@pytest.mark.parametrize("name", shipped_experiments())
+def test_shipped_experiments_run(name):
+    lighter = {"samplers": ["nutpie"]} if name == "samplers" else {}
+    results = workbench.run(name, jobs=1, set={"replicates": 4} | lighter)
+    assert list(results.path.glob("figures/*.png"))
+    assert results.verdict

@@ -1,0 +1,66 @@
+import pytest
+from support import config, rows, write
+
+import workbench
+
+OWN_SAMPLERS = """
+def right(observations, prior, chains, draws, rng):
+    wins = observations.sum()
+    losses = len(observations) - wins
+    return {"p": rng.beta(prior["alpha"] + wins, prior["beta"] + losses, (chains, draws))}
+
+def counts_twice(observations, prior, chains, draws, rng):
+    return right(observations.repeat(2), prior, chains, draws, rng)
+
+def ignores_data(observations, prior, chains, draws, rng):
+    return right(observations[:0], prior, chains, draws, rng)
+
+def misshapen(observations, prior, chains, draws, rng):
+    return {"p": [0.5]}
+"""
+COIN = {"methods": None, "model": {"family": "beta-bernoulli"}, "truth": {"p": 0.3}, "sizes": [8]}
+
+
+def run(**changes):
+    write("mine.py", OWN_SAMPLERS)
+    return workbench.run(config(**COIN | changes), "out", jobs=1)
+
+
+@pytest.mark.parametrize(
+    "sampler", ["nutpie", "nuts", "metropolis", "slice", "smc", "advi", "numpyro", "blackjax"]
+)
+def test_every_sampler_is_near_the_exact_posterior(sampler):
+    if sampler in ("numpyro", "blackjax"):
+        pytest.importorskip(sampler)
+    results = run(kind="samplers", samplers=[sampler], replicates=1, mcmc={"alpha": 1e-6})
+    assert rows(results, sampler, "ks_to_bayes")["mean"][8] < 0.12
+    assert rows(results, sampler, "ess_per_second")["mean"][8] > 0
+    assert sampler == "advi" or rows(results, sampler, "check_failed")["mean"][8] == 0
+
+
+def test_users_samplers_are_judged():
+    results = run(
+        kind="samplers",
+        samplers=["mine.py:right", "mine.py:counts_twice"],
+        replicates=3,
+        mcmc={"alpha": 1e-5},
+    )
+    assert results.verdict[:2] == [
+        "mine.right matched the exact posterior in every fit.",
+        "The check failed for mine.counts_twice in 3 of 3 fits.",
+    ]
+
+
+def test_calibration_tells_right_from_wrong():
+    samplers = ["nutpie", "mine.py:right", "mine.py:counts_twice", "mine.py:ignores_data"]
+    results = run(
+        kind="calibration", truth=None, samplers=samplers, replicates=400, mcmc={"alpha": 1e-5}
+    )
+    verdicts = [sentence for sentence in results.verdict if "calibrat" in sentence]
+    assert ["is not calibrated" in sentence for sentence in verdicts] == [False, False, True, True]
+    assert "log-likelihood" in verdicts[3]
+
+
+def test_a_sampler_that_returns_the_wrong_shape_is_told_so():
+    with pytest.raises(workbench.UnfinishedRun, match=r"shape \(4, 1000\)"):
+        run(kind="samplers", samplers=["mine.py:misshapen"], replicates=1)

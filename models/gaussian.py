@@ -85,7 +85,7 @@ class NormalInverseGamma(Belief):
         return [
             (InverseGamma(self.alpha, self.beta), variance),
             (
-                Normal(np.zeros_like(self.mean), 1),
+                Normal(0, 1),
                 self._mean_given(variance).normal_scores(values["mean"]),
             ),
         ]

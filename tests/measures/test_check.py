@@ -8,7 +8,7 @@ from scipy import signal, stats
 from support import NIG
 
 from workbench.core import Beta, InverseGamma, StudentT
-from workbench.core.fit import Chains
+from workbench.core.fit import Chains, Sorted
 from workbench.core.records import repeat
 from workbench.measures.autocorrelation import effective_size
 from workbench.measures.check import check_chains
@@ -141,10 +141,10 @@ def test_mass_that_underflows_is_not_held_against_the_sampler():
 )
 def test_scores_and_kolmogorov_distance(ours, theirs):
     draws = theirs.rvs((1, 4000), 0)
-    scores = normal_scores(ours, draws)[0]
+    scores, ascending, _ = normal_scores(ours, Sorted.of(draws))
     assert_allclose(scores, stats.norm.ppf(theirs.cdf(draws)), atol=0.02)
     assert np.abs(scores - stats.norm.ppf(theirs.cdf(draws))).mean() < 1e-3
-    assert kolmogorov_distance(scores)[0] == pytest.approx(
+    assert kolmogorov_distance(ascending)[0] == pytest.approx(
         stats.kstest(draws[0], theirs.cdf).statistic, abs=1e-3
     )
 

@@ -6,10 +6,21 @@ from scipy import signal
 from support import NIG
 
 import workbench
+from workbench.core import Parameter
+from workbench.core.fit import Chains
 from workbench.core.records import repeat
 from workbench.methods import mcmc, stack
-from workbench.methods.diagnostics import converged, diagnose_draws
+from workbench.methods.diagnostics import converged, diagnose_chains
 from workbench.models.gaussian import Gaussian
+
+
+def diagnose_draws(draws):
+    """Of draws of shape (fits, chains, draws), beside a derived parameter in the same order."""
+    values = {"x": draws.transpose(1, 2, 0)}
+    chains = Chains.from_values(
+        (Parameter("y"), Parameter("x")), values | {"y": np.cbrt(values["x"])}
+    )
+    return {key: table[:, 1] for key, table in diagnose_chains(chains).items()}
 
 
 @pytest.mark.parametrize("draws", [200, 1001])
@@ -33,7 +44,7 @@ def test_tiny_units_do_not_pass_for_constant():
 
 
 def test_draws_that_never_move_have_not_converged():
-    assert not converged(diagnose_draws(np.ones((1, 1, 4, 1000))))[0]
+    assert not converged(diagnose_draws(np.ones((1, 4, 1000))))
 
 
 def sample(fits, n, tuning, prior=NIG):

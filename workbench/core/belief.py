@@ -41,6 +41,6 @@ class Belief(ABC):
     def pivots(self, values: Values) -> list[tuple[Univariate, Array]]:
         """Functions of the parameters that are independent under this belief, with their laws.
 
-        The sampler check tests dependence with them. None are needed for a single parameter.
+        The sampler check tests dependence with them. Their laws must not vary from draw to draw.
         """
         return []

@@ -1,6 +1,7 @@
 """A distribution over a fixed list of labels."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,7 @@ class Categorical(Univariate):
     probabilities: Array
     labels: tuple[str, ...]
 
-    @property
+    @cached_property
     def batch_shape(self) -> tuple[int, ...]:
         return self.probabilities.shape[:-1]
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from .distribution import Univariate
+from .distribution import Average, Univariate
 from .records import Array, Numeric
 
 LOG_2PI = float(np.log(2 * np.pi))
@@ -74,6 +74,28 @@ class Normal(Univariate):
 
     def draw(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
         return self.landmarks(rng.standard_normal(shape))
+
+    def averaged(self) -> Average:
+        return _NormalAverage(self)
+
+
+@dataclass(frozen=True)
+class _NormalAverage(Average):
+    """Every exponent is a quadratic in x, so one matrix product gives them all."""
+
+    components: Normal
+
+    @quietly
+    def _mean_pdf(self, fit: tuple[int, ...], points: Array) -> Array:
+        loc, scale = (
+            np.broadcast_to(part, self.components.batch_shape)[fit]
+            for part in (self.components.loc, self.components.scale)
+        )
+        centre, unit = loc[0], scale[0]
+        precision, offset, x = (unit / scale) ** 2, (loc - centre) / unit, (points - centre) / unit
+        coefficients = np.array([-precision / 2, precision * offset, -precision * offset**2 / 2])
+        exponents = np.vander(x, 3) @ coefficients
+        return np.exp(exponents, out=exponents) @ (1 / scale) / (len(scale) * np.sqrt(2 * np.pi))
 
 
 @dataclass(frozen=True)

@@ -1,13 +1,15 @@
 """What every distribution offers. Names follow SciPy, and parameters broadcast as they do there."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property, partial
 from typing import Any, Self
 
 import numpy as np
 from scipy import special
 
-from .records import Array, Numeric, arrays_of, map_arrays, take
+from .records import Array, Numeric, arrays_of, blocks, map_arrays, take
 
 type Size = int | tuple[int, ...] | None
 type Seed = np.random.Generator | int | None
@@ -24,7 +26,7 @@ class Distribution(ABC):
     def draw(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
         """Draws of the given shape, which ends in the batch's."""
 
-    @property
+    @cached_property
     def batch_shape(self) -> tuple[int, ...]:
         return np.broadcast_shapes(*(array.shape for array in arrays_of(self)))
 
@@ -111,7 +113,7 @@ class Average(Univariate):
 
     components: Univariate
 
-    @property
+    @cached_property
     def batch_shape(self) -> tuple[int, ...]:
         return self.components.batch_shape[:-1]
 
@@ -119,21 +121,25 @@ class Average(Univariate):
     def discrete(self) -> bool:
         return self.components.discrete
 
-    def _mean_of(self, method: str, x: Any) -> Array:
-        """One fit at a time, so that points × draws stays in the processor's cache."""
+    def _by_fit(self, mean: Callable[[tuple[int, ...], Array], Array], x: Any) -> Array:
+        """A few points of one fit at a time, so that points × draws stays in the cache."""
         x = np.asarray(x, float)
-        x = np.broadcast_to(x, np.broadcast_shapes(x.shape, self.batch_shape))
+        x = np.broadcast_to(x, np.broadcast_shapes(x.shape, shape := self.batch_shape))
         result = np.empty(x.shape)
-        for fit in np.ndindex(self.batch_shape):
-            function = getattr(take(self.components, fit), method)
-            points = x[..., *fit]
-            pieces = np.array_split(points.reshape(-1, 1), points.size // 16 + 1)
-            means = np.concatenate([function(piece).mean(axis=-1) for piece in pieces])
-            result[..., *fit] = means.reshape(points.shape)
+        for fit in np.ndindex(shape):
+            points = x[..., *fit].ravel()
+            means = [mean(fit, points[part]) for part in blocks(len(points), 32)]
+            result[..., *fit] = np.concatenate(means).reshape(x.shape[: x.ndim - len(shape)])
         return result[()]
 
+    def _mean_of(self, method: str, fit: tuple[int, ...], points: Array) -> Array:
+        return getattr(take(self.components, fit), method)(points[:, None]).mean(axis=-1)
+
+    def _mean_pdf(self, fit: tuple[int, ...], points: Array) -> Array:
+        return self._mean_of("pdf", fit, points)
+
     def pdf(self, x: Any) -> Array:
-        return self._mean_of("pdf", x)
+        return self._by_fit(self._mean_pdf, x)
 
     def logpdf(self, x: Any) -> Array:
         with np.errstate(divide="ignore"):
@@ -147,10 +153,10 @@ class Average(Univariate):
         return result[()]
 
     def cdf(self, x: Any) -> Array:
-        return self._mean_of("cdf", x)
+        return self._by_fit(partial(self._mean_of, "cdf"), x)
 
     def sf(self, x: Any) -> Array:
-        return self._mean_of("sf", x)
+        return self._by_fit(partial(self._mean_of, "sf"), x)
 
     def ppf(self, q: Any) -> Array:
         each = self.components.ppf(np.asarray(q)[..., None])

@@ -66,6 +66,11 @@ def blank[R](record: R, where: Array) -> R:
     )
 
 
+def put[R](record: R, index: Array, source: R) -> None:
+    """Overwrite the fits that `index` picks."""
+    map_arrays(lambda array, new: array.__setitem__(index, new), record, source)
+
+
 def blocks(total: int, size: int) -> list[slice]:
     """Consecutive slices of at most `size` that cover `total`."""
     size = max(size, 1)

@@ -1,9 +1,9 @@
 """The effective size of many series at once, and how well it is known."""
 
 import numpy as np
-from scipy import fft
 
 from workbench.core import Array, quietly
+from workbench.core.series import mean_autocovariance
 
 
 @quietly
@@ -17,10 +17,7 @@ def effective_size(series: Array) -> tuple[Array, Array]:
     halves = series[..., : 2 * half].reshape(*series.shape[:-2], -1, half)
     total = halves.shape[-2] * half
     means = halves.mean(axis=-1, keepdims=True)
-    length = fft.next_fast_len(2 * half, real=True)
-    spectrum = fft.rfft((halves - means).astype(np.float32), length)
-    power = (spectrum.real**2 + spectrum.imag**2).mean(axis=-2)
-    covariance = fft.irfft(power, length)[..., : half - half % 2].astype(float) / half
+    covariance = mean_autocovariance(halves)[..., : half - half % 2]
     within = covariance[..., :1] * half / (half - 1)
     pooled = covariance[..., :1] + means.var(axis=-2, ddof=1)
     correlation = 1 - (within - covariance) / pooled

@@ -5,13 +5,14 @@ which should be independent, are tested for spread and for two kinds of dependen
 neighbours. Bonferroni's rule shares the level among the tests.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import special
 
-from workbench.core import Array, Belief, Univariate, quietly
-from workbench.core.fit import Chains
+from workbench.core import Array, Belief, Normal, quietly
+from workbench.core.fit import Chains, Sorted
 from workbench.core.records import blocks, concatenate, take
 
 from .autocorrelation import effective_size
@@ -87,34 +88,59 @@ class Check:
 
 
 def check_chains(chains: Chains, posterior: Belief, alpha: float = ALPHA) -> Check:
-    parts = blocks(len(chains.draws), 2**17 // chains.draws[0].size)
+    parts = blocks(len(chains.draws), 2**18 // chains.draws[0].size)
     return concatenate([_check(take(chains, rows), take(posterior, rows), alpha) for rows in parts])
 
 
-def _score(pairs: list[tuple[Univariate, Array]], shape: tuple[int, ...]) -> tuple[Array, Array]:
-    """Scores of shape (fits, series, chains, draws), from values with the draws first."""
-    fits, _, chains, draws = shape
-    scored = [
-        normal_scores(law, np.ascontiguousarray(np.moveaxis(x, 0, -1)).reshape(-1, chains * draws))
-        for law, x in pairs
-    ]
-    scores = np.concatenate([z.reshape(fits, -1, chains, draws) for z, _ in scored], axis=1)
-    return scores, np.hstack([lumped.reshape(fits, -1) for _, lumped in scored]).max(axis=1)
+def _marginal_scores(chains: Chains, posterior: Belief) -> tuple[dict[str, Array], Array, Array]:
+    """Each free parameter's scores, of shape (fits, entries, all draws); then for each fit, the
+    largest Kolmogorov distance and the largest share of draws lumped together."""
+    fits, marginals = len(chains.pooled), posterior.marginals()
+    scores, distances, lumps, start = {}, [], [], 0
+    for parameter in chains.parameters:
+        start, entries = (
+            start + len(parameter.columns),
+            np.s_[:, start : start + len(parameter.columns)],
+        )
+        if not parameter.derived:
+            found, ascending, lumped = normal_scores(
+                marginals[parameter.name], take(chains.sorted, entries).rows()
+            )
+            scores[parameter.name] = found.reshape(fits, len(parameter.columns), -1)
+            distances.append(kolmogorov_distance(ascending).reshape(fits, -1))
+            lumps.append(lumped.reshape(fits, -1))
+    return scores, np.hstack(distances).max(axis=1), np.hstack(lumps).max(axis=1)
+
+
+def _pivot_scores(chains: Chains, posterior: Belief, marginal: dict[str, Array]) -> list[Array]:
+    values, scores = chains.values_by_draw(), []
+    fits, _, draws = chains.pooled.shape
+    for law, pivot in posterior.pivots(values):
+        if itself := [name for name in marginal if values[name] is pivot]:
+            scores.append(marginal[itself[0]])
+        elif isinstance(law, Normal):
+            scores.append(np.moveaxis(law.normal_scores(pivot), 0, -1).reshape(fits, -1, draws))
+        else:
+            series = np.ascontiguousarray(np.moveaxis(pivot, 0, -1)).reshape(-1, draws)
+            scores.append(normal_scores(law, Sorted.of(series))[0].reshape(fits, -1, draws))
+    return scores
 
 
 @quietly
 def _check(chains: Chains, posterior: Belief, alpha: float) -> Check:
-    values, marginals = chains.values_by_draw(), posterior.marginals()
-    pairs = [(marginals[p.name], values[p.name]) for p in chains.parameters if not p.derived]
-    scores, lumped = _score(pairs, chains.draws.shape)
+    def by_chain(parts: Iterable[Array]) -> Array:
+        joined = np.concatenate([*parts], axis=1, dtype=np.float32)
+        return joined.reshape(*joined.shape[:2], chains.count, -1)
 
+    marginal, distance, lumped = _marginal_scores(chains, posterior)
+    scores = by_chain(marginal.values())
     ess, shift_df = effective_size(scores)
     shift = scores.mean(axis=(2, 3))
     spread_statistic, spread_error, spread_df = _spread_test(scores)
     tests = [(shift * np.sqrt(ess), shift_df), (spread_statistic, spread_df)]
-    pivots = posterior.pivots(values)
-    if pivots and (pivot_scores := _score(pivots, chains.draws.shape)[0]).shape[1] > 1:
-        tests += _dependence_tests(pivot_scores)
+    pivots = _pivot_scores(chains, posterior, marginal)
+    if sum(part.shape[1] for part in pivots) > 1:
+        tests += _dependence_tests(by_chain(pivots))
     statistics, df = (np.hstack(part) for part in zip(*tests, strict=True))
     count = statistics.shape[1]
     p_values = np.nan_to_num(2 * special.stdtr(df, -np.abs(statistics)), nan=1)
@@ -142,7 +168,7 @@ def _check(chains: Chains, posterior: Belief, alpha: float) -> Check:
         ),
         smallest_shift=smallest_shift,
         smallest_spread=smallest_spread,
-        distance=kolmogorov_distance(scores.reshape(*shift.shape, -1)).max(axis=1),
+        distance=distance,
         shift=shift,
         spread_ratio=spread_ratio,
         ess=ess,

@@ -4,6 +4,7 @@ import numpy as np
 from scipy import special
 
 from workbench.core import Array, Categorical, Distribution, Normal, Univariate, quietly
+from workbench.core.distribution import Average
 from workbench.core.records import blocks, take
 
 # Grids in normal scores, interleaved so that two alike distributions give one fine grid.
@@ -52,7 +53,7 @@ def _by_crossings(first: Univariate, second: Univariate) -> Array:
     left, right = grid[node, fit], grid[node + 1, fit]
     left_gap, right_gap = gap[node, fit], gap[node + 1, fit]
     crossing = _secant(left, right, left_gap, right_gap)
-    for _ in range(2):
+    for _ in range(1 if isinstance(first, Average) else 2):  # an average is dear to evaluate
         middle_gap = one.logpdf(crossing) - other.logpdf(crossing)
         same = (middle_gap > 0) == (left_gap > 0)
         left, left_gap = np.where(same, [crossing, middle_gap], [left, left_gap])

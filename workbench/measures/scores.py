@@ -8,7 +8,8 @@ from functools import cache
 import numpy as np
 from scipy import special
 
-from workbench.core import Array, Normal, Univariate, quietly
+from workbench.core import Array, Univariate, quietly
+from workbench.core.fit import Sorted
 from workbench.core.records import take
 
 INTERPOLATION_ERROR = 0.004
@@ -23,24 +24,30 @@ def _knots(draws: int) -> Array:
 
 
 @quietly
-def normal_scores(law: Univariate, draws: Array) -> tuple[Array, Array]:
-    """Scores for draws of shape (series, draws), and the share of each series that floating
-    point has lumped together."""
+def normal_scores(law: Univariate, draws: Sorted) -> tuple[Array, Array, Array]:
+    """For draws of shape (series, draws): their scores, the same in ascending order, and the
+    share of each series that floating point has lumped together.
+
+    The CDF is worked out at a few ranks and interpolated, where that proves accurate.
+    """
     law = law.flat()
-    lumped = np.zeros(len(draws))
-    if isinstance(law, Normal):
-        return np.ascontiguousarray(law.normal_scores(draws.T).T), lumped
-    knots = np.sort(draws)[:, _knots(draws.shape[-1])]
+    knots = draws.ascending[:, _knots(draws.values.shape[-1])]
     at_knots = law.normal_scores(knots.T).T
-    scores = np.empty(draws.shape)
+    scores, ascending, lumped = (
+        np.empty(draws.values.shape),
+        np.empty(draws.values.shape),
+        np.zeros(len(knots)),
+    )
     for series, (x, z) in enumerate(zip(knots, at_knots, strict=True)):
         # Halving the spacing quarters the error that this measures.
         error = np.abs(np.interp(x[1::2], x[::2], z[::2]) - z[1::2]).max() / 4
         if error < INTERPOLATION_ERROR and np.abs(z).max() < 8:
-            scores[series] = np.interp(draws[series], x, z)
+            ascending[series] = np.interp(draws.ascending[series], x, z)
+            scores[series, draws.order[series]] = ascending[series]
         else:
-            scores[series], lumped[series] = _one_by_one(take(law, series), draws[series])
-    return scores, lumped
+            scores[series], lumped[series] = _one_by_one(take(law, series), draws.values[series])
+            ascending[series] = np.sort(scores[series])
+    return scores, ascending, lumped
 
 
 def _one_by_one(law: Univariate, draws: Array) -> tuple[Array, float]:
@@ -52,7 +59,8 @@ def _one_by_one(law: Univariate, draws: Array) -> tuple[Array, float]:
     return special.ndtri(places.clip(1e-300, 1 - 1e-16)), float(np.mean(above - below > 0.01))
 
 
-def kolmogorov_distance(scores: Array) -> Array:
-    draws = scores.shape[-1]
-    gaps = special.ndtr(np.sort(scores)) - (np.arange(draws) + 0.5) / draws
-    return np.asarray(np.abs(gaps).max(axis=-1) + 0.5 / draws)
+def kolmogorov_distance(ascending: Array) -> Array:
+    """From the standard normal, for scores in ascending order."""
+    draws = ascending.shape[-1]
+    gaps = special.ndtr(ascending) - (np.arange(draws) + 0.5) / draws
+    return np.abs(gaps).max(axis=-1) + 0.5 / draws

@@ -8,29 +8,39 @@ from workbench.core import Array, quietly
 @quietly
 def summarise_replicates(values: Array) -> dict[str, Array]:
     """For values of shape (measures, replicates). NaN is undefined: left out, and counted."""
-    ordered = np.sort(values)  # NaN sorts last
-    finite = np.isfinite(values)
-    finite_count, defined = finite.sum(axis=1), values.shape[1] - np.isnan(values).sum(axis=1)
-    finite_mean = np.where(finite, values, 0).sum(axis=1) / finite_count
-    offsets = np.where(finite, values - finite_mean[:, None], 0)
-    largest = np.maximum(np.abs(offsets).max(axis=1, keepdims=True), np.finfo(float).tiny)
-    spread = largest[:, 0] * np.sqrt(np.square(offsets / largest).sum(axis=1) / (finite_count - 1))
+    count = values.shape[1]
+    table = np.full((6, len(values)), np.nan)
+    mean, mcse, median, finite_mean, infinite, undefined = table
+    plain = np.isfinite(values.sum(axis=1))
+    table[:3, plain] = _of_finite(values if plain.all() else values[plain])
+    finite_mean[plain], infinite[plain], undefined[plain] = mean[plain], 0, 0
+    for row in np.flatnonzero(~plain):
+        defined = values[row][~np.isnan(values[row])]
+        finite = defined[np.isfinite(defined)]
+        infinite[row], undefined[row] = len(defined) - len(finite), count - len(defined)
+        if len(finite):
+            table[:3, row] = _of_finite(finite[None])[:, 0]
+            finite_mean[row] = mean[row]
+        if infinite[row]:
+            table[:3, row] = defined.mean(), np.nan, np.median(defined)
+    counts = {"count": np.full(len(values), count), "infinite": infinite, "undefined": undefined}
+    numbers = {"mean": mean, "mcse": mcse, "median": median, "finite_mean": finite_mean}
+    return numbers | {name: column.astype(int) for name, column in counts.items()}
 
-    def at(position: Array) -> Array:
-        return ordered[np.arange(len(ordered)), position.clip(0)]
 
-    lowest, highest = ordered[:, 0], at(defined - 1)
-    infinite_part = np.where(np.isinf(lowest), lowest, 0) + np.where(np.isinf(highest), highest, 0)
-    all_finite = defined == finite_count
-    return {
-        "mean": np.where(all_finite, finite_mean, infinite_part),
-        "mcse": np.where(all_finite & (defined > 1), spread / np.sqrt(finite_count), np.nan),
-        "median": (at((defined - 1) // 2) + at(defined // 2)) / 2,
-        "finite_mean": finite_mean,
-        "count": np.full(len(values), values.shape[1]),
-        "infinite": defined - finite_count,
-        "undefined": values.shape[1] - defined,
-    }
+def _of_finite(values: Array) -> Array:
+    """The mean, its Monte Carlo error and the median."""
+    count, mean = values.shape[1], values.mean(axis=1)
+    work = values - mean[:, None]
+    unit = np.maximum(
+        work.max(axis=1, initial=0) - work.min(axis=1, initial=0), np.finfo(float).tiny
+    )  # so squares stay in range
+    work /= unit[:, None]
+    error = unit * np.sqrt(np.vecdot(work, work) / (count - 1) / count)
+    work[:] = values
+    work.partition(count // 2, axis=1)
+    median = (work[:, : (count + 1) // 2].max(axis=1, initial=-np.inf) + work[:, count // 2]) / 2
+    return np.array([mean, error, median])
 
 
 @quietly

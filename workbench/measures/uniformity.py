@@ -10,7 +10,7 @@ from .scores import kolmogorov_distance
 
 def uniformity_p_value(ranks: Array) -> float:
     """Tests for a shift, for a wrong spread and for any other gap, adjusted for being three."""
-    scores, count = special.ndtri(ranks), len(ranks)
+    scores, count = special.ndtri(np.sort(ranks)), len(ranks)
     squares = special.chdtr(count, scores @ scores)
     p_values = [
         2 * special.ndtr(-abs(scores.sum()) / np.sqrt(count)),

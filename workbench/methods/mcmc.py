@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 
 from workbench.core import Array, Belief, Exact, Family, Sampleable, Statistics, Status, quietly
-from workbench.core.fit import Chains, Fit
-from workbench.core.parameters import to_columns
-from workbench.core.records import blank, blocks, take
+from workbench.core.fit import Chains, Fit, Sorted
+from workbench.core.parameters import column_names, to_columns
+from workbench.core.records import blank, blocks, map_arrays, put, take
 
 from .bayes import IMPROPER
-from .diagnostics import ESS_FLOOR, R_HAT_LIMIT, converged, diagnose_draws
+from .diagnostics import DIAGNOSTICS, ESS_FLOOR, R_HAT_LIMIT, converged, diagnose_chains
 from .model import sampler_inputs
 from .stack import Tuning, sample_stack
 
@@ -52,9 +52,8 @@ def fit_mcmc(
     fits = len(data.n)
     posterior = family.posterior(prior, data) if isinstance(family, Exact) else None
     improper = np.zeros(fits, bool) if posterior is None else ~posterior.proper()
-    columns = sum(len(parameter.columns) for parameter in family.parameters)
-    draws = np.full((fits, columns, tuning.chains, tuning.draws), np.nan)
-    diagnostics = {key: np.full((fits, columns), np.nan) for key in DIAGNOSTICS}
+    chains = _unsampled(family, fits, tuning)
+    diagnostics = {key: np.full(chains.pooled.shape[:2], np.nan) for key in DIAGNOSTICS}
     statistics: list[dict[str, Array]] = [{}] * fits
     overall = {
         key: np.full(fits, np.nan) for key in ("retries", "stack_divergences", "stack_step_size")
@@ -65,10 +64,17 @@ def fit_mcmc(
     for retries, (attempt, width) in enumerate(attempts):
         for stack in (pending[part] for part in blocks(len(pending), width)):
             inputs = sampler_inputs(family, prior, take(data, stack))
-            chains, shared = sample_stack(family, inputs, attempt, int(rng.integers(2**63)))
-            draws[stack] = chains.draws
-            for key, value in diagnose_draws(chains.draws).items():
-                diagnostics[key][stack] = value
+            drawn, shared = sample_stack(family, inputs, attempt, int(rng.integers(2**63)))
+            if len(stack) == fits:
+                chains = drawn
+            else:
+                chains = (
+                    chains
+                    if chains.pooled.flags.writeable
+                    else map_arrays(np.ascontiguousarray, chains)
+                )
+                put(chains, stack, drawn)
+            put(diagnostics, stack, diagnose_chains(drawn))
             overall["retries"][stack] = retries
             overall["stack_divergences"][stack] = shared["diverging"].sum()
             overall["stack_step_size"][stack] = shared["step_size"].mean()
@@ -79,7 +85,7 @@ def fit_mcmc(
 
     fit = summarise(
         family,
-        Chains(family.parameters, draws),
+        chains,
         diagnostics,
         None if posterior is None else blank(posterior, improper),
         level,
@@ -88,7 +94,14 @@ def fit_mcmc(
     return replace(fit, overall=fit.overall | overall, sampler_statistics=statistics)
 
 
-DIAGNOSTICS = ("mcse", "r_hat", "ess_bulk", "ess_tail")
+def _unsampled(family: Family[Any], fits: int, tuning: Tuning) -> Chains:
+    shape = fits, len(column_names(family.parameters)), tuning.chains * tuning.draws
+    nothing = np.broadcast_to(np.nan, shape)
+    return Chains(
+        family.parameters,
+        tuning.chains,
+        Sorted(nothing, np.broadcast_to(np.int32(0), shape), nothing),
+    )
 
 
 @quietly
@@ -102,13 +115,8 @@ def summarise(
 ) -> McmcFit:
     """Any sampler's draws as a fit. `posterior` says which moments exist."""
     pooled = chains.pooled
-    lower, upper = np.quantile(np.sort(pooled), [(1 - level) / 2, (1 + level) / 2], axis=-1)
-    table = {
-        "estimate": pooled.mean(axis=-1),
-        "sd": pooled.std(axis=-1, ddof=1),
-        "lower": lower,
-        "upper": upper,
-    } | diagnostics
+    lower, upper = map(chains.sorted.quantile, [(1 - level) / 2, (1 + level) / 2])
+    table = diagnostics | {"lower": lower, "upper": upper}
     improper = np.zeros(len(pooled), bool)
     if posterior is not None:
         improper = ~posterior.proper()

@@ -1,7 +1,9 @@
 """Sample many independent fits at once, as one vector-valued model in nutpie."""
 
+import ctypes
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from threading import Lock
 from typing import Any
 
@@ -74,7 +76,7 @@ def _compile(family: Sampleable[Any, Any], inputs: Inputs) -> Compiled:
     def jit(outputs: list[Any]) -> Any:
         graph = graph_replace(outputs, swaps, strict=False)
         function = pytensor.function(
-            [position, *arguments], graph, mode="NUMBA", on_unused_input="ignore"
+            [*arguments, position], graph, mode="NUMBA", on_unused_input="ignore"
         )
         return function.vm.jit_fn
 
@@ -89,30 +91,27 @@ def sample_stack(
 ) -> tuple[Chains, dict[str, Array]]:
     """The draws, and the sampler's statistics of shape (chains, draws), which the stack shares."""
     import nutpie
+    import pyarrow as pa
     from nutpie.compiled_pyfunc import from_pyfunc
 
     model = compiled(family, inputs)
     given = [np.array(value, float, order="C") for value in inputs.values()]
-    width = len(given[0])
-    dimension = width * model.coordinates_per_fit
+    dimension = len(given[0]) * model.coordinates_per_fit
 
-    def log_density(position: Array) -> tuple[float, Array]:
-        value, gradient = model.log_density_and_gradient(position, *given)
-        return float(value), gradient
+    def log_density_for_this_thread() -> Callable[[Array], tuple[Array, Array]]:
+        # nutpie's thread would otherwise build and free an interpreter state for every gradient,
+        # which takes longer than the gradient. This claim, never released, keeps a single one.
+        ctypes.pythonapi.PyGILState_Ensure()
+        return partial(model.log_density_and_gradient, *given)
 
-    names = [parameter.name for parameter in family.free_parameters]
-    shapes = [value.shape for value in model.constrain(np.zeros(dimension), *given)]
-
-    def expand(position: Array) -> dict[str, Array]:
-        return dict(zip(names, model.constrain(position, *given), strict=True))
-
+    # It is asked for no variables: the positions are converted below, after thinning.
     target = from_pyfunc(
         dimension,
-        lambda: log_density,
-        lambda *_: expand,
-        [np.dtype(float)] * len(names),
-        shapes,
-        names,
+        log_density_for_this_thread,
+        lambda *_: lambda position: {},
+        [],
+        [],
+        [],
         make_initial_point_fn=lambda seed: np.random.default_rng(seed).uniform(-1, 1, dimension),
     )
     # A blocking call would swallow Ctrl-C and return the draws made so far.
@@ -126,30 +125,29 @@ def sample_stack(
         seed=seed,
         cores=1,
         progress_bar=False,
+        store_unconstrained=True,
         return_raw_trace=True,
         blocking=False,
     )
     try:
-        draw_tables, statistic_tables = sampler.wait().get_arrow_trace()
+        _, tables = sampler.wait().get_arrow_trace()
     except KeyboardInterrupt:
         sampler.cancel()
         raise
 
-    def after_tuning(tables: list[Any], name: str, shape: tuple[int, ...]) -> Array:
+    def after_tuning(name: str, *shape: int) -> Array:
         """Of shape (chains, draws, thin, *shape)."""
-        import pyarrow as pa
-
         columns = [pa.array(table.column(name)).slice(tuning.tune) for table in tables]
         flat = [(column.flatten() if shape else column).to_numpy(False) for column in columns]
         return np.reshape(flat, (tuning.chains, tuning.draws, tuning.thin, *shape))
 
+    positions = after_tuning("unconstrained_draw", dimension)[:, :, -1].reshape(-1, dimension)
+    constrained = zip(*(model.constrain(*given, position) for position in positions), strict=True)
     values = {
-        name: after_tuning(draw_tables, name, shape)[:, :, -1]
-        for name, shape in zip(names, shapes, strict=True)
+        parameter.name: np.reshape(draws, (tuning.chains, tuning.draws, *draws[0].shape))
+        for parameter, draws in zip(family.free_parameters, constrained, strict=True)
     }
-    steps = {
-        new: after_tuning(statistic_tables, old, ()) for old, new in SAMPLER_STATISTICS.items()
-    }
+    steps = {new: after_tuning(old) for old, new in SAMPLER_STATISTICS.items()}
     statistics = {name: value[:, :, -1] for name, value in steps.items()}
     statistics["diverging"] = steps["diverging"].any(axis=2)
     return Chains.from_values(family.parameters, family.derive(values)), statistics

@@ -7,6 +7,7 @@ from contextlib import nullcontext
 import polars as pl
 import psutil
 import tomli_w
+from threadpoolctl import threadpool_limits
 
 from workbench.core.errors import UnfinishedRun
 from workbench.store.folder import Folder
@@ -66,7 +67,8 @@ def run_experiment(
                 LocalPool(pending, receive).run(_affordable(processes, experiment))
             sampled = time.perf_counter()
             if not manifest.failures:
-                manifest.summary_rows = _write_summary(experiment, jobs, folder)
+                with threadpool_limits(1):  # a threaded sum would depend on the number of cores
+                    manifest.summary_rows = _write_summary(experiment, jobs, folder)
             if not manifest.finished:
                 manifest.timings = {
                     "fits": sampled - start,

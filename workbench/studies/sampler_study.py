@@ -11,7 +11,7 @@ from workbench.core.errors import unknown
 from workbench.core.randomness import stream
 from workbench.core.records import concatenate, take
 from workbench.methods import others
-from workbench.methods.diagnostics import diagnose_draws
+from workbench.methods.diagnostics import diagnose_chains
 from workbench.methods.mcmc import McmcFit, summarise
 
 from .cases import Case, Finder, require_drawable
@@ -85,7 +85,7 @@ class SamplerStudy[C: SamplerConfig](Study[C]):
         fit = summarise(
             self.family,
             chains,
-            diagnose_draws(chains.draws),
+            diagnose_chains(chains),
             posterior,
             self.config.level,
             diverged,

@@ -17,7 +17,7 @@ from workbench.store.stored import task_name
 from .cases import Case, Finder
 from .config import Config
 
-STACK_COORDINATES = 400
+STACK_COORDINATES = 200
 """Wider stacks share more overhead but need more leapfrog steps; the two balance near here."""
 STACK_DRAWS = 2**22
 EXACT_CELLS = 2**15

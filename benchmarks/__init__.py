@@ -1,0 +1,1 @@
+"""Times the workbench and its peers side by side. Run with `make bench`."""

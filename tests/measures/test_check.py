@@ -4,47 +4,16 @@ import numpy as np
 import pytest
 from arviz_stats.base import array_stats
 from numpy.testing import assert_allclose
-from scipy import signal, stats
+from scipy import stats
 from support import NIG
 
+from benchmarks.check_rates import FAMILY, autocorrelated, checked
 from workbench.core import Beta, InverseGamma, StudentT
 from workbench.core.fit import Chains, Sorted
-from workbench.core.records import repeat
 from workbench.measures.autocorrelation import effective_size
 from workbench.measures.check import check_chains
 from workbench.measures.scores import kolmogorov_distance, normal_scores
 from workbench.models.dirichlet_multinomial import Dirichlet, DirichletMultinomial
-from workbench.models.gaussian import Gaussian
-
-FAMILY = Gaussian()
-
-
-def autocorrelated(rng, fits, ess, draws=1000):
-    """Standard normal chains of shape (4, draws, fits) with this ESS."""
-    memory = (4 * draws - ess) / (4 * draws + ess)
-    noise = rng.normal(size=(4, draws, fits))
-    noise[:, 1:] *= np.sqrt(1 - memory**2)
-    return signal.lfilter([1], [1, -memory], noise, axis=1)
-
-
-def checked(fits, ess=1600, n=30, shift=0.0, spread=1.0, independent=False, alpha=0.002):
-    rng, keys = np.random.default_rng(1), {"mean": 3, "kappa": n, "alpha": n / 2, "beta": 2 * n}
-    grid = np.linspace(-8, 8, 4001)
-    variance = np.exp(
-        np.interp(
-            autocorrelated(rng, fits, ess),
-            grid,
-            np.log(stats.invgamma(n / 2, scale=2 * n).isf(stats.norm.sf(grid))),
-        )
-    )
-    scale_from = rng.permuted(variance, axis=1) if independent else variance
-    mean = autocorrelated(rng, fits, ess) * np.sqrt(scale_from / n) * spread
-    if shift:
-        mean += shift * stats.t(n, scale=2 / np.sqrt(n)).std()
-    chains = Chains.from_values(
-        FAMILY.parameters, FAMILY.derive({"mean": 3 + mean, "variance": variance})
-    )
-    return check_chains(chains, repeat(FAMILY.read_prior(keys), fits), alpha)
 
 
 def assert_rate_at_most(events, rate):

@@ -139,7 +139,7 @@ class Delimited:
                         column_names=names,
                         skip_rows=skipped,
                         encoding=self.encoding,
-                        block_size=2**22,
+                        block_size=2**20,
                         use_threads=False,
                     ),
                     arrow.ParseOptions(

@@ -19,9 +19,11 @@ def read_numbers(table: Table, name: str, selection: Selection, layout: Numbers)
         numbers = numbers.set(numbers.is_in(codes.drop_nulls().implode()).fill_null(False), None)
     table.refuse_any(~numbers.is_finite(), cells, "is not a finite number.")
     table.refuse_any(
-        numbers.abs() > limits.MAGNITUDE, cells, "is beyond ±1e100. Rescale the column."
+        ~numbers.is_between(-limits.MAGNITUDE, limits.MAGNITUDE),
+        cells,
+        "is beyond ±1e100. Rescale the column.",
     )
-    if not (numbers.abs() >= 1 / limits.MAGNITUDE).any():
+    if numbers.is_between(-1 / limits.MAGNITUDE, 1 / limits.MAGNITUDE).all():
         table.refuse_any(
             numbers != 0, cells, "is under 1e-100, as are the rest. Rescale the column."
         )
@@ -35,7 +37,8 @@ def parse_numbers(table: Table, name: str, selection: Selection) -> pl.Series:
     cells = table.column(name)
     if cells.dtype != pl.String:
         return cells.cast(pl.Float64)
-    text = cells.set(cells.is_in([*MISSING, *(selection.missing or ())]).fill_null(False), None)
+    marked = cells.is_in([*MISSING, *(selection.missing or ())]).fill_null(False)
+    text = cells.set(marked, None) if marked.any() else cells
     numbers = text.cast(pl.Float64, strict=False)
     plain = numbers.null_count() == text.null_count()
     if plain and selection.decimal != "," and table.delimiter != ";":

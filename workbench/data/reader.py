@@ -79,7 +79,7 @@ def _from_sheet(
     table = Table(name, frame, values, sheet.delimiter, tuple(cell for row in body for cell in row))
     for column in needed:
         cells = frame[column]
-        swallowed = cells.str.count_matches("\n", literal=True) > 0
+        swallowed = cells.str.contains("\n", literal=True)
         table.refuse_any(swallowed, cells, "runs over several lines. Is a closing quote missing?")
     if header.assumed:
         return settle_assumed_header(table, header.data_start, selection, binary)

@@ -1,5 +1,6 @@
 """Where tasks run: this process with a few more, or a Dask cluster."""
 
+import gc
 import os
 import signal
 import threading
@@ -55,6 +56,7 @@ def perform(job: Job) -> Files | Failure:
 def _serve_only_while_alive(parent: int) -> None:
     """A parent killed outright cannot stop its workers, so each watches for that."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    gc.set_threshold(100_000)  # collecting among the objects that imports make is wasted time
 
     def watch() -> None:
         while os.getppid() == parent:

@@ -1,0 +1,71 @@
+"""The manual's examples run as written."""
+
+import re
+import shlex
+import tomllib
+from pathlib import Path
+
+import nbformat
+import numpy as np
+import pytest
+from nbclient import NotebookClient
+from support import ROOT, write
+
+import workbench
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def example_files():
+    rng = np.random.default_rng(0)
+    write("heights.csv", "name,height\n" + "\n".join(f"x,{h:.1f}" for h in rng.normal(170, 7, 40)))
+    write(
+        "draws.csv",
+        "chain,theta\n" + "\n".join(f"{i // 1000},{p}" for i, p in enumerate(rng.beta(4, 8, 4000))),
+    )
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_page(page, cli):
+    text, names = page.read_text(), {}
+    for target in re.findall(r"\]\(([^)#:]+)[)#]", text):
+        assert (page.parent / target).exists(), target
+    example_files()
+    if "diagnose results/gaussian" in text:
+        workbench.run("gaussian", set={"replicates": 8, "sizes": [20]}, report=False)
+    for language, code in re.findall(r"```(\w+)\n(.*?)```", text, re.DOTALL):
+        if language == "python":
+            if "class Geometric" in code:
+                write("my_family.py", code)
+            else:
+                exec(code, names)
+        elif language == "toml":
+            workbench.run(
+                tomllib.loads(code), "example", set={"replicates": 3}, overwrite=True, jobs=1
+            )
+        elif language == "sh":
+            for command, *arguments in filter(
+                None, (shlex.split(line, True) for line in code.splitlines())
+            ):
+                if command == "workbench":
+                    lighter = ["--set", "replicates=3"] * (arguments[0] == "run")
+                    if lighter and "replicates=" in " ".join(arguments):
+                        arguments = [
+                            re.sub(r"replicates=\d+", "replicates=4", each) for each in arguments
+                        ]
+                        lighter = []
+                    ran = cli(*arguments, *lighter)
+                    assert ran.status == 0, (arguments, ran.err)
+
+
+def test_the_tutorial_runs_and_shows_its_results():
+    notebook = nbformat.read(ROOT / "docs/tutorial.ipynb", 4)
+    NotebookClient(notebook, timeout=300, resources={"metadata": {"path": Path.cwd()}}).execute()
+    shown = [
+        kind
+        for cell in notebook.cells
+        for output in cell.get("outputs", [])
+        for kind in output.get("data", {})
+    ]
+    assert shown.count("image/png") == 2
+    assert shown.count("text/html") == 3

@@ -105,7 +105,7 @@ class DirichletMultinomial(
 
     @property
     def parameters(self) -> tuple[Parameter, ...]:
-        return (Parameter("p", lower=0, upper=1, labels=self.labels, simplex=True),)
+        return (Parameter("p", lower=0, upper=1, labels=self.labels, simplex=1),)
 
     def distribution(self, values: Values) -> Categorical:
         return Categorical(values["p"], self.labels)
@@ -147,13 +147,15 @@ class DirichletMultinomial(
     def unit_errors(self, values: Values) -> Values:
         return {"p": np.sqrt(values["p"] * (1 - values["p"]))}
 
-    def normal_approximation(self, values: Values, n: Array, scores: Array) -> tuple[Values, Array]:
+    def normal_approximation(
+        self, values: Values, data: Counts, scores: Array
+    ) -> tuple[Values, Array]:
         """The covariance (diag p − p pᵀ) / n has a square root in closed form."""
         p = values["p"]
-        steps = np.sqrt(p[:, :-1] / n[:, None]) * scores
+        steps = np.sqrt(p[:, :-1] / data.n[:, None]) * scores
         steps -= p[:, :-1] * steps.sum(axis=-1, keepdims=True) / (1 + np.sqrt(p[:, -1:]))
         points = p + np.concatenate([steps, -steps.sum(axis=-1, keepdims=True)], axis=-1)
-        log_volume = (np.log(p).sum(axis=-1) - self.dimension * np.log(n)) / 2
+        log_volume = (np.log(p).sum(axis=-1) - self.dimension * np.log(data.n)) / 2
         return {"p": points}, standard_log_density(scores) - log_volume
 
     def profile(self, data: Counts, column: int, grid: Array) -> Values:

@@ -1,5 +1,6 @@
 """Small helpers that several test files use."""
 
+import math
 from pathlib import Path
 
 import workbench
@@ -39,3 +40,14 @@ def write(name, content):
     path = Path(name)
     path.write_bytes(content if isinstance(content, bytes) else content.encode())
     return path
+
+
+def three_ways(data=None, model="gaussian", **options):
+    result = workbench.fit(data, model, alpha=1e-5, **options)
+    assert (result.mcmc.status, result.mcmc.check) == ("ok", "pass"), result.mcmc.check_reason
+    for name, drawn in result.mcmc.parameters.items():
+        if math.isfinite(drawn.mcse):
+            assert (
+                abs(drawn.estimate - result.bayes.parameters[name].estimate) <= ERRORS * drawn.mcse
+            )
+    return result

@@ -19,6 +19,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 def example_files():
     rng = np.random.default_rng(0)
     write("heights.csv", "name,height\n" + "\n".join(f"x,{h:.1f}" for h in rng.normal(170, 7, 40)))
+    write("weather.csv", "sky\n" + "\n".join(rng.choice(["sun", "rain"], 40)))
     write(
         "draws.csv",
         "chain,theta\n" + "\n".join(f"{i // 1000},{p}" for i, p in enumerate(rng.beta(4, 8, 4000))),

@@ -7,14 +7,15 @@ if TYPE_CHECKING:
     from .api.checking import CheckResult, check
     from .api.diagnosis import Diagnosis, diagnose
     from .api.fitting import FitResult, fit
+    from .api.goodness import GofResult, gof
     from .api.results import Results, load, report
     from .api.running import run
     from .api.starting import list_available, new
     from .core.errors import InputError, UnfinishedRun
 
 __all__ = [
-    "CheckResult", "Diagnosis", "FitResult", "InputError", "Results", "UnfinishedRun",
-    "check", "diagnose", "fit", "list_available", "load", "new", "report", "run",
+    "CheckResult", "Diagnosis", "FitResult", "GofResult", "InputError", "Results", "UnfinishedRun",
+    "check", "diagnose", "fit", "gof", "list_available", "load", "new", "report", "run",
 ]  # fmt: skip
 
 # Imported on first use, so that `import workbench` and `--help` load no numerical library.
@@ -22,6 +23,7 @@ _HOMES = {
     "api.checking": ("CheckResult", "check"),
     "api.diagnosis": ("Diagnosis", "diagnose"),
     "api.fitting": ("FitResult", "fit"),
+    "api.goodness": ("GofResult", "gof"),
     "api.results": ("Results", "load", "report"),
     "api.running": ("run",),
     "api.starting": ("list_available", "new"),

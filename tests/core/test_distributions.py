@@ -5,11 +5,14 @@ from scipy import integrate, stats
 
 from workbench.core import (
     Beta,
+    BetaPrime,
     Categorical,
     FromSciPy,
     Gamma,
     InverseGamma,
+    NegativeBinomial,
     Normal,
+    Poisson,
     StudentT,
     wilson,
 )
@@ -27,6 +30,7 @@ PAIRS = [
     (InverseGamma(1.0, 2.0), stats.invgamma(1, scale=2)),
     (InverseGamma(2e4, 2.0), stats.invgamma(2e4, scale=2)),
     (InverseGamma(3.5, 4.0, 0.5), stats.gengamma(3.5, -2, scale=2)),
+    (BetaPrime(3.0, 7.0, 2.0), stats.betaprime(3, 7, scale=2)),
     (FromSciPy("lognorm", {"s": 0.5}), stats.lognorm(0.5)),
 ]
 
@@ -96,3 +100,22 @@ def test_categorical_takes_labels_or_positions():
 def test_wilson_matches_scipy(successes, trials):
     theirs = stats.binomtest(successes, trials).proportion_ci(0.9, "wilson")
     assert_allclose(wilson(np.float64(successes), np.float64(trials), 0.9), theirs, rtol=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs"),
+    [
+        (Poisson(0.01), stats.poisson(0.01)),
+        (Poisson(3e4), stats.poisson(3e4)),
+        (NegativeBinomial(2.5, 0.2), stats.nbinom(2.5, 0.2 / 1.2)),
+        (NegativeBinomial(3e12, 1e12), stats.poisson(3)),
+    ],
+)
+def test_counts_match_scipy(ours, theirs):
+    q = np.array([1e-4, 0.3, 0.9999])
+    k = np.append(theirs.ppf(q), -1)
+    assert_allclose(ours.ppf(q), k[:-1])
+    for method in ("pmf", "cdf", "sf"):
+        assert_allclose(getattr(ours, method)(k), getattr(theirs, method)(k), rtol=1e-7)
+    low, high = ours.landmarks(np.array([-7.0, 7.0]))
+    assert theirs.cdf(low - 1) + theirs.sf(high) < 1e-6

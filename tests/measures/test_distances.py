@@ -73,7 +73,7 @@ def test_degenerate_and_undefined_plug_ins():
 def normal_distance(family, prior, data):
     estimate = family.max_likelihood(data, 0.95).values
     posterior = family.posterior(family.read_prior(prior), data)
-    return distance_to_normal(family, posterior, estimate, data.n, np.random.default_rng(0))
+    return distance_to_normal(family, posterior, estimate, data, np.random.default_rng(0))
 
 
 @pytest.mark.parametrize(("successes", "n"), [(2, 10), (30, 100), (3000, 10_000)])

@@ -10,6 +10,12 @@ from workbench.testing import FAMILY_CHECKS, Example, check_family
 VARIANTS = [(name, {}) for name in family_names()] + [
     ("gaussian", {"fix": {"mean": 3}}),
     ("gaussian", {"fix": {"variance": 4}}),
+    ("multivariate-gaussian", {"fix": {"covariance": [[4, 1.2], [1.2, 1]]}}),
+    (
+        "multivariate-gaussian",
+        {"truth": {"mean": [0, 5, 9], "covariance": [[1, -0.9, 0], [-0.9, 1, 0.1], [0, 0.1, 9]]}},
+    ),
+    ("gamma", {"truth": {"shape": 0.4, "scale": 1e-3}}),
     ("dirichlet-multinomial", {"truth": {"p": [0.6, 0.4]}}),
     ("dirichlet-multinomial", {"truth": {"p": [0.3, 0.15, 0.2, 0.15, 0.2]}}),
 ]

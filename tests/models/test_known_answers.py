@@ -6,19 +6,9 @@ import numpy as np
 import pytest
 from pytest import approx
 from scipy import stats
-from support import ERRORS, exact
+from support import exact, three_ways
 
 import workbench
-
-
-def three_ways(data=None, model="gaussian", **options):
-    result = workbench.fit(data, model, alpha=1e-5, **options)
-    assert (result.mcmc.status, result.mcmc.check) == ("ok", "pass"), result.mcmc.check_reason
-    for name, drawn in result.mcmc.parameters.items():
-        if np.isfinite(drawn.mcse):
-            expected = result.bayes.parameters[name].estimate
-            assert drawn.estimate == approx(expected, abs=ERRORS * drawn.mcse, rel=0)
-    return result
 
 
 @pytest.mark.parametrize(

@@ -172,7 +172,8 @@ class Analysis:
             predictive,
             criteria,
             rng,
-            spread_draws=draws,
+            rounds=(draws,),
+            measure_all=True,
         )
         agree, size = bool(verdict.agree[0]), None
         if bayes.status[index].name == "ok":

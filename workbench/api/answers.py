@@ -130,6 +130,15 @@ class Threshold:
 
 
 @dataclass(frozen=True)
+class Alternative:
+    """A simpler or richer version of the model."""
+
+    log_likelihood: float
+    bic: float
+    log_evidence: float
+
+
+@dataclass(frozen=True)
 class Comparison:
     group: str
     baseline: str

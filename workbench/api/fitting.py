@@ -1,16 +1,13 @@
 """`fit`: the three ways, side by side, on one data set or on its groups."""
 
-import hashlib
-import json
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from workbench.core import Binary, InputError, Sampleable
+from workbench.core import Binary, InputError, Sampleable, Vectors
 from workbench.core.errors import unknown
 from workbench.core.family import single
 from workbench.core.records import take
@@ -18,18 +15,17 @@ from workbench.data.selection import Selection
 from workbench.measures.check import ALPHA
 from workbench.methods.model import build_model, sampler_inputs
 from workbench.methods.trace import to_netcdf
-from workbench.render.blocks import Block
-from workbench.render.fit_text import fit_blocks
-from workbench.store.folder import Folder, parquet_bytes
-from workbench.store.manifest import CaseRecord, Manifest, installed_versions
-from workbench.store.stored import curves_file, task_name, trace_file
+from workbench.store.manifest import CaseRecord
+from workbench.store.stored import trace_file
 from workbench.studies.pictures import Pictures
+from workbench.studies.predictive_pictures import add_predictives
 from workbench.studies.records import describe_family
 
 from . import questions
 from .analysis import Analysis, FitOptions
 from .answers import (
     AgreementAnswer,
+    Alternative,
     Answer,
     BayesAnswer,
     Bound,
@@ -37,24 +33,26 @@ from .answers import (
     McmcAnswer,
     MlAnswer,
     PriorEffect,
+    Summary,
     Tail,
     Threshold,
 )
 from .catalogue import Model
-from .display import Displayed
-from .plain import OPTIONAL, PYTHON_ONLY, plain
+from .document import Document, as_call
+from .plain import OPTIONAL, PYTHON_ONLY
 from .request import PriorSpec, read_data, read_request
 
 if TYPE_CHECKING:
     import pandas as pd
-    from matplotlib.figure import Figure
 
 MOST_PICTURED_GROUPS = 6
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class FitResult(Displayed):
+class FitResult(Document):
     """What each method says. With `by`, the methods' answers are those of `groups[NAME]`."""
+
+    kind = "fit"
 
     model: str
     n: int
@@ -72,18 +70,12 @@ class FitResult(Displayed):
     bounds: Sequence[Bound] = field(default=(), metadata=OPTIONAL)
     tails: Sequence[Tail] = field(default=(), metadata=OPTIONAL)
     thresholds: Sequence[Threshold] = field(default=(), metadata=OPTIONAL)
+    quantities: dict[str, dict[str, Summary]] = field(default_factory=dict, metadata=OPTIONAL)
+    alternatives: dict[str, Alternative] = field(default_factory=dict, metadata=OPTIONAL)
     groups: dict[str, "FitResult"] = field(default_factory=dict, metadata=OPTIONAL)
     comparisons: Sequence[Comparison] = field(default=(), metadata=OPTIONAL)
     _analysis: Analysis = field(metadata=PYTHON_ONLY)
     _indices: range = field(metadata=PYTHON_ONLY)
-
-    def to_dict(self) -> dict[str, Any]:
-        """What `fit --json` prints."""
-        document: dict[str, Any] = plain(self)
-        return document
-
-    def blocks(self) -> list[Block]:
-        return fit_blocks(self.to_dict())
 
     def _answers(self) -> dict[str, Answer[Any]]:
         each = {"ml": self.ml, "bayes": self.bayes, "mcmc": self.mcmc}
@@ -109,8 +101,8 @@ class FitResult(Displayed):
             data, pictures = single(analysis.data, index), Pictures(request.family)
             n, group = int(data.n[0]), list(request.dataset.samples)[index]
             pictures.add_posteriors(n, analysis.ways, index)
-            pictures.add_predictives(
-                n, analysis.ways, index, analysis.samples[index] if n else None
+            add_predictives(
+                pictures, n, analysis.ways, index, analysis.samples[index] if n else None
             )
             pictures.add_profiles(data, analysis.ways, index)
             record = describe_family(
@@ -124,16 +116,6 @@ class FitResult(Displayed):
             )
             pictured.append((record, pictures.table()))
         return pictured
-
-    def plot(self, view: str | None = None) -> "Figure":
-        """`predictive` (the default), `posterior` or `profile`; with groups, `forest`."""
-        from workbench.render.fit_figures import draw_fit
-
-        drawings = {d.view: d for d in reversed(draw_fit(self.to_dict(), self._pictured()))}
-        view = view or ("forest" if self.groups else "predictive")
-        if view not in drawings:
-            raise unknown("view", view, drawings)
-        return drawings[view].figure()
 
     def pymc_model(self) -> Any:
         """The PyMC model that was sampled. Its variables have a first axis with one entry a fit."""
@@ -158,7 +140,9 @@ class FitResult(Displayed):
             kept["where"] = request.selection.where | {request.selection.by: group}
         if isinstance(request.family.layout, Binary):
             kept |= {"success": old.categories[1]}
-        if old.categories and not old.categories[0].startswith("not "):
+        if isinstance(request.family.layout, Vectors):
+            kept |= {"column": old.categories} if has_columns else {}
+        elif old.categories and not old.categories[0].startswith("not "):
             kept |= {"categories": old.categories}
         new = read_data(data, counts, type(request.family), Selection.read(kept | reading))
         if ("" in new.samples) != ("" in old.samples):
@@ -172,34 +156,15 @@ class FitResult(Displayed):
             )
         )
 
-    def save(self, out: str | os.PathLike[str], *, overwrite: bool = False) -> Path:
-        """Write the numbers, traces, figures and report to a folder. Returns the report's path."""
-        from workbench.render.report import write_report
+    def _traces(self) -> dict[str, bytes]:
+        return {
+            trace_file(case, "mcmc", result.n): to_netcdf(*result.mcmc.source)
+            for case, result in enumerate((self.groups or {"": self}).values())
+            if result.mcmc and result.mcmc.status != "undefined"
+        }
 
-        folder, pictured = Folder(out), self._pictured()
-        document = json.dumps(self.to_dict(), indent=1).encode()
-        manifest = Manifest(
-            kind="fit",
-            name=folder.path.name,
-            fingerprint=hashlib.sha256(document).hexdigest(),
-            versions=installed_versions(),
-            source_hashes=self._analysis.request.source_hashes,
-            settings={"call": self._analysis.request.call},
-            cases=[record for record, _ in pictured],
-            tasks=[task_name(case, 0, 0) for case in range(len(pictured))],
-        )
-        with folder.claimed(manifest, overwrite):
-            folder.write_manifest(manifest)
-            folder.write("fit.json", document)
-            for task, (_, curves) in zip(manifest.tasks, pictured, strict=True):
-                folder.write(curves_file(task), parquet_bytes(curves))
-            for case, result in enumerate((self.groups or {"": self}).values()):
-                if result.mcmc and result.mcmc.status != "undefined":
-                    manifest.sampler = result.mcmc.sampler
-                    folder.write(trace_file(case, "mcmc", result.n), to_netcdf(*result.mcmc.source))
-            manifest.finished = True
-            folder.write_manifest(manifest)
-            return write_report(folder)
+    def _call(self) -> str:
+        return self._analysis.request.call
 
 
 def _result(analysis: Analysis) -> FitResult:
@@ -231,6 +196,8 @@ def _result(analysis: Analysis) -> FitResult:
                 questions.threshold(request, data, answers, *asked, options.level)
                 for asked in options.thresholds
             ],
+            quantities=questions.quantities(request, analysis.ways, index, options.level),
+            alternatives=questions.alternatives(request, analysis.samples[index]),
             _indices=range(index, index + 1),
         )
 
@@ -248,21 +215,6 @@ def _result(analysis: Analysis) -> FitResult:
         comparisons=questions.compare_groups(answers, options.baseline or names[0], options.level),
         _indices=range(len(names)),
     )
-
-
-def _as_call(arguments: dict[str, Any]) -> str:
-    """The call to `fit` with these arguments. Data held in Python appear by name, not by value."""
-    given = arguments | arguments["reading"]
-    data, model = given["data"], given["model"]
-    shown = [repr(str(data)) if isinstance(data, str | os.PathLike) else "data"] * (
-        data is not None
-    )
-    shown.append(f"model={getattr(model, '__name__', repr(model))}")
-    for name in [*(fit.__kwdefaults__ or {}), *arguments["reading"]]:
-        text, default = repr(given[name]), repr((fit.__kwdefaults__ or {}).get(name))
-        if name not in ("out", "overwrite") and text not in (default, "[]", "{}"):
-            shown.append(f"{name}={text}")
-    return f"import workbench\n\nworkbench.fit({', '.join(shown)})"
 
 
 def fit(
@@ -295,7 +247,7 @@ def fit(
     `{group: {label: count}}`. `reading` takes `column`, `by`, `where`, `weights`, `success` and the
     other data options of the command line. The rest have their command-line meanings too.
     """
-    call = _as_call(locals())
+    call = as_call(fit, locals())
     settings = FitOptions.read(
         {
             "methods": methods,

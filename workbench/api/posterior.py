@@ -30,7 +30,7 @@ class Posterior:
 
     def __getitem__(self, column: str) -> Univariate:
         for parameter in self._family.parameters:
-            if column in parameter.columns:
+            if column.startswith(parameter.name) and column in parameter.columns:
                 law = self._belief.marginals()[parameter.name].flat()
                 return take(law, parameter.columns.index(column))
         raise unknown("parameter", column, column_names(self._family.parameters))

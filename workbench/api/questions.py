@@ -5,10 +5,21 @@ from typing import Any
 
 import numpy as np
 
-from workbench.core import Array, Exact, InputError, Numbers, Statistics, Univariate
+from workbench.core import (
+    Array,
+    Exact,
+    InputError,
+    Numbers,
+    Statistics,
+    Univariate,
+    Values,
+    quietly,
+)
 from workbench.core.errors import unknown
-from workbench.core.family import Family
+from workbench.core.family import Family, single
 from workbench.core.parameters import column_names
+from workbench.core.randomness import stream
+from workbench.data.dataset import Sample
 from workbench.measures.agreement import Criteria, probability_below
 from workbench.measures.contrast import (
     Interval,
@@ -17,8 +28,11 @@ from workbench.measures.contrast import (
     contrast_posteriors,
 )
 from workbench.methods.bayes import fit_bayes
+from workbench.methods.ml import fit_ml
+from workbench.studies.ways import Ways
 
 from .answers import (
+    Alternative,
     Answer,
     BayesAnswer,
     Bound,
@@ -54,6 +68,7 @@ def check_questions(
 def prior_document(name: str, request: Request) -> dict[str, Any]:
     belief = request.priors[name]
     facts = {"name": name, "description": belief.describe(), "proper": bool(belief.proper()[0])}
+    facts["empirical"] = name in request.empirical
     return facts | Posterior(request.family, belief).hyperparameters
 
 
@@ -85,8 +100,8 @@ def _posteriors(request: Request, data: Statistics, given: bool) -> dict[str, Po
     family = request.family
     if not isinstance(family, Exact):
         return {}
-    priors = (request.priors if given else {}) | family.presets()
-    beliefs = {name: family.posterior(prior, data) for name, prior in priors.items()}
+    priors = {**family.presets(), **request.priors} if given else family.presets()
+    beliefs = {name: family.posterior(prior.for_data(data), data) for name, prior in priors.items()}
     return {
         name: Posterior(family, belief) for name, belief in beliefs.items() if belief.proper()[0]
     }
@@ -129,6 +144,58 @@ def tails(answers: Answers, criteria: Criteria) -> list[Tail]:
             for x in criteria.below
         ),
     ]
+
+
+def quantities(
+    request: Request, ways: Ways, index: int, level: float
+) -> dict[str, dict[str, Summary]]:
+    """Exact Bayes's come from independent posterior draws, unless the family knows the mean."""
+    family = request.family
+    found: dict[str, dict[str, Summary]] = {}
+
+    def add(method: str, draws: Values, means: Values) -> None:
+        for name, values in family.quantities(draws).items():
+            ends = (
+                np.quantile(values, [(1 - level) / 2, (1 + level) / 2])
+                if values.size > 1
+                else [np.nan] * 2
+            )
+            estimate = float(np.mean(means.get(name, values)))
+            found.setdefault(name, {})[method] = Summary(
+                estimate=estimate, lower=ends[0], upper=ends[1]
+            )
+
+    if type(family).quantities is Family.quantities:
+        return found
+    if ways.ml:
+        add("ml", single(ways.ml.estimate.values, index), {})
+    if ways.bayes and isinstance(family, Exact):
+        posterior, draws = (
+            single(ways.bayes.posterior, index),
+            min(2**22 // family.dimension, 40_000),
+        )
+        add(
+            "bayes", posterior.sample(stream(0, "quantities"), draws), family.exact_means(posterior)
+        )
+    if ways.mcmc:
+        add("mcmc", single(ways.mcmc.chains, index).values_by_draw(), {})
+    return found
+
+
+@quietly
+def alternatives(request: Request, sample: Sample) -> dict[str, Alternative]:
+    """Each under its own default prior."""
+    found = {}
+    for name, family in request.family.alternatives().items():
+        data = sample.statistics(family)
+        likelihood = float(fit_ml(family, data, 0.95).overall["log_likelihood"][0])
+        evidence = np.nan
+        if isinstance(family, Exact):
+            evidence = float(family.log_evidence(family.read_prior(None).for_data(data), data)[0])
+        found[name] = Alternative(
+            likelihood, family.dimension * np.log(data.n[0]) - 2 * likelihood, evidence
+        )
+    return found
 
 
 def _draws(answer: McmcAnswer, column: str) -> Array:

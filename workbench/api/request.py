@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from workbench.core import Belief, Family, InputError, Setup
+from workbench.core import Belief, Family, InputError, Scaled
 from workbench.core.errors import listed
 from workbench.data.dataset import Dataset, dataset_from_counts, read_dataset
 from workbench.data.selection import Selection
@@ -22,7 +22,8 @@ class Request:
     selection: Selection
     priors: dict[str, Belief]
     """The first is the main one. Empty for a family that takes none."""
-    source_hashes: dict[str, str]
+    empirical: set[str]
+    """Those that were scaled to the data."""
     call: str = ""
     """Python that would repeat the fit."""
 
@@ -52,13 +53,12 @@ def read_request(
 ) -> Request:
     if model is None:
         raise InputError(f"Name a model. Choose from: {listed(family_names(), 30)}.")
-    catalogue = Catalogue()
-    family_type, selection = catalogue.family(model), Selection.read(reading)
+    family_type, selection = Catalogue().family(model), Selection.read(reading)
     dataset = read_data(data, counts, family_type, selection)
-    family = family_type.build(Setup(dataset.categories, fix or {}, options or {}))
+    family = family_type.build(dataset.setup(fix or {}, options or {}))
     several = isinstance(prior, Sequence) and not isinstance(prior, str)
     given: list[Any] = [*prior] if several and prior else [None if several else prior]
-    priors = {}
+    priors, empirical = {}, set()
     for spec in given:
         if not isinstance(spec, str | Mapping | None):
             raise InputError("A prior is the name of a preset, or a dict of its keys.")
@@ -68,5 +68,9 @@ def read_request(
             raise InputError(f"Prior: {error}") from None
         keys = spec.items() if isinstance(spec, Mapping) else ()
         if belief is not None:
-            priors[", ".join(f"{k}={v}" for k, v in keys) or prior_name(spec, family)] = belief
-    return Request(family, dataset, selection, priors, catalogue.source_hashes)
+            name = ", ".join(f"{k}={v}" for k, v in keys) or prior_name(spec, family)
+            if isinstance(belief, Scaled):
+                belief = belief.for_data(dataset.pooled().statistics(family))
+                empirical.add(name)
+            priors[name] = belief
+    return Request(family, dataset, selection, priors, empirical)

@@ -10,8 +10,8 @@ import polars as pl
 from workbench.core import InputError
 from workbench.core.errors import unknown
 from workbench.render.blocks import Block, Paragraph
+from workbench.render.documents import DOCUMENT_KINDS, document_blocks
 from workbench.render.findings import findings
-from workbench.render.fit_text import fit_blocks
 from workbench.render.study_tables import short_tables
 from workbench.store.folder import MANIFEST, Folder
 from workbench.store.stored import Stored
@@ -33,8 +33,8 @@ class Results(Displayed):
         self.manifest = self._stored.manifest
 
     def blocks(self) -> list[Block]:
-        if self.manifest.kind == "fit":
-            return fit_blocks(self._stored.document())
+        if self.manifest.kind in DOCUMENT_KINDS:
+            return document_blocks(self.manifest.kind, self._stored.document())
         return [*findings(self._stored), *short_tables(self._stored)]
 
     @property
@@ -43,7 +43,7 @@ class Results(Displayed):
         return [block.text for block in self.blocks() if isinstance(block, Paragraph)]
 
     def _require_study(self) -> None:
-        if self.manifest.kind == "fit":
+        if self.manifest.kind in DOCUMENT_KINDS:
             raise InputError(
                 f"{self.path} holds one fit, not a study. Its numbers are in fit.json."
             )

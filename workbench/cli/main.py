@@ -3,7 +3,6 @@
 import gc
 import io
 import sys
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -104,9 +103,7 @@ def fit(
         overwrite=overwrite,
         **data_arguments(reading | {"by": by}),
     )
-    show(result, as_json)
-    if out:
-        print(f"\nReport: {Path(out, 'report.html')}", file=sys.stderr if as_json else sys.stdout)
+    show(result, as_json, out)
 
 
 @app.command()
@@ -229,6 +226,34 @@ def check(
     )
     show(result, as_json)
     raise typer.Exit({"pass": 0, "fail": UNFINISHED, "inconclusive": INCONCLUSIVE}[result.check])
+
+
+@app.command()
+@with_data_options
+def gof(
+    file: Annotated[str, Argument(help="As for fit.")],
+    model: Annotated[
+        list[str] | None,
+        Option(help="A candidate; by default, all for one column of numbers.", metavar="FAMILY"),
+    ] = None,
+    resamples: Annotated[int, Option(help="Simulated samples behind each p-value.")] = 1999,
+    seed: int = 1,
+    out: shared.Out = None,
+    overwrite: shared.Overwrite = False,
+    as_json: shared.Json = False,
+    **reading: Any,
+) -> None:
+    """Rank families by how well they fit a column. --out draws them."""
+    result = workbench.gof(
+        file,
+        model,
+        resamples=resamples,
+        seed=seed,
+        out=out,
+        overwrite=overwrite,
+        **data_arguments(reading),
+    )
+    show(result, as_json, out)
 
 
 @app.command("list")

@@ -19,7 +19,12 @@ def _texts(help: str, metavar: str) -> Any:
 
 
 DATA_OPTIONS = {
-    "column": _texts("The column to read, unless there is only one.", "NAME"),
+    "column": _texts(
+        "The column to read, unless there is only one. Repeat it for several.", "NAME"
+    ),
+    "x": _text("For a curve, the column that y depends on.", "NAME", "--x"),
+    "y": _text("For a curve, the column to predict.", "NAME", "--y"),
+    "sequence": _text("A column that tells separate sequences apart.", "COLUMN"),
     "where": _texts("Keep only these rows.", "COLUMN=VALUE"),
     "weights": _text("A column that says how many times each row was seen.", "COLUMN"),
     "successes": _text("A column of success counts; goes with --trials.", "COLUMN"),

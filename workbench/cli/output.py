@@ -4,20 +4,23 @@ import json
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 PIPE_WIDTH = 200
 
 
-def show(result: Any, as_json: bool = False) -> None:
+def show(result: Any, as_json: bool = False, out: str | None = None) -> None:
     if as_json:
         print(json.dumps(result.to_dict(), indent=2, allow_nan=False))
-        return
-    from rich.console import Console
+    else:
+        from rich.console import Console
 
-    from workbench.render import terminal
+        from workbench.render import terminal
 
-    terminal.show(result.blocks(), Console(width=None if sys.stdout.isatty() else PIPE_WIDTH))
+        terminal.show(result.blocks(), Console(width=None if sys.stdout.isatty() else PIPE_WIDTH))
+    if out:
+        print(f"\nReport: {Path(out, 'report.html')}", file=sys.stderr if as_json else sys.stdout)
 
 
 def complain(error: object) -> None:

@@ -1,8 +1,10 @@
 """All that a family needs: the contract, distributions and records. NumPy and SciPy only."""
 
-from .belief import Belief
+from .belief import Belief, Scaled
 from .categorical import Categorical
-from .continuous import LOG_2PI, Beta, Gamma, InverseGamma, Normal, StudentT, quietly
+from .conditional import Conditional, Regression, Transitions
+from .continuous import Beta, BetaPrime, Gamma, InverseGamma, Normal, StudentT
+from .counts import NegativeBinomial, Poisson
 from .distribution import Distribution, Univariate
 from .errors import InputError
 from .family import (
@@ -20,14 +22,20 @@ from .family import (
 )
 from .from_scipy import FromSciPy
 from .intervals import wilson
-from .layouts import Binary, Labels, Numbers
+from .layouts import Binary, Labels, Numbers, Pairs, Sequences, Vectors
+from .mixtures import Mixture
+from .multivariate import Multivariate, MultivariateNormal, MultivariateT
 from .parameters import Parameter
 from .records import Array, Values
+from .special import LOG_2PI, quietly
 from .status import Status
 
 __all__ = [
-    "LOG_2PI", "Array", "Bayesian", "Belief", "Beta", "Binary", "Categorical", "Distribution",
-    "DrawsStatistics", "Estimate", "Exact", "Family", "FromSciPy", "Gamma", "InputError",
-    "InverseGamma", "Labels", "Normal", "Numbers", "Parameter", "Sampleable", "Setup", "Statistics",
-    "Status", "StudentT", "Theory", "Univariate", "Values", "counted", "one", "quietly", "wilson",
+    "LOG_2PI", "Array", "Bayesian", "Belief", "Beta", "BetaPrime", "Binary", "Categorical",
+    "Conditional", "Distribution", "DrawsStatistics", "Estimate", "Exact", "Family", "FromSciPy",
+    "Gamma", "InputError", "InverseGamma", "Labels", "Mixture", "Multivariate",
+    "MultivariateNormal", "MultivariateT", "NegativeBinomial", "Normal", "Numbers", "Pairs",
+    "Parameter", "Poisson", "Regression", "Sampleable", "Scaled", "Sequences", "Setup",
+    "Statistics", "Status", "StudentT", "Theory", "Transitions", "Univariate", "Values", "Vectors",
+    "counted", "one", "quietly", "wilson",
 ]  # fmt: skip

@@ -1,6 +1,9 @@
 """A prior or a posterior. The two share a type, so that today's posterior is tomorrow's prior."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -35,6 +38,13 @@ class Belief(ABC):
         """The joint log density of the free parameters."""
         return np.sum([law.logpdf(values[name]) for name, law in self.marginals().items()], axis=0)
 
+    def log_plane(self, points: Array) -> Array | None:
+        """The joint log density of the first two columns alone, where there are more."""
+        return None
+
+    def for_data(self, data: Any) -> "Belief":
+        return self
+
     def sample(self, rng: np.random.Generator, draws: int) -> Values:
         return {name: law.rvs(draws, rng) for name, law in self.marginals().items()}
 
@@ -44,3 +54,23 @@ class Belief(ABC):
         The sampler check tests dependence with them. Their laws must not vary from draw to draw.
         """
         return []
+
+
+@dataclass(frozen=True)
+class Scaled(Belief):
+    """A prior that takes its scale from the data, so that it assumes no units."""
+
+    rule: Callable[[Any], Belief]
+
+    def for_data(self, data: Any) -> Belief:
+        return self.rule(data)
+
+    def marginals(self) -> dict[str, Univariate]:
+        raise TypeError("A scaled prior has no marginals until it is given data.")
+
+    def describe(self) -> str:
+        return "proper and weak, scaled to each sample"
+
+    def proper(self) -> Array:
+        """Not a fixed distribution, so nothing can be drawn from it."""
+        return np.array([False])

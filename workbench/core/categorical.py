@@ -26,7 +26,7 @@ class Categorical(Univariate):
     def discrete(self) -> bool:
         return True
 
-    def _positions(self, x: Any) -> Array:
+    def positions(self, x: Any) -> Array:
         x = np.asarray(x)
         if x.dtype.kind not in "UO":
             return x.astype(float)
@@ -41,7 +41,7 @@ class Categorical(Univariate):
         return np.select([positions < 0, positions > last], [before, after], found)[()]
 
     def pdf(self, x: Any) -> Array:
-        positions = self._positions(x)
+        positions = self.positions(x)
         whole = np.where(positions == np.floor(positions), positions, -1)
         return self._look_up(self.probabilities, whole, 0, 0)
 
@@ -50,11 +50,11 @@ class Categorical(Univariate):
             return np.log(self.pdf(x))
 
     def cdf(self, x: Any) -> Array:
-        return self._look_up(self.probabilities.cumsum(-1), np.floor(self._positions(x)), 0, 1)
+        return self._look_up(self.probabilities.cumsum(-1), np.floor(self.positions(x)), 0, 1)
 
     def sf(self, x: Any) -> Array:
         from_here_on = self.probabilities[..., ::-1].cumsum(-1)[..., ::-1]
-        return self._look_up(from_here_on, np.floor(self._positions(x)) + 1, 1, 0)
+        return self._look_up(from_here_on, np.floor(self.positions(x)) + 1, 1, 0)
 
     def ppf(self, q: Any) -> Array:
         edges = self.probabilities.cumsum(-1)[..., :-1]

@@ -7,24 +7,9 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from .distribution import Average, Univariate
+from .distribution import Univariate
 from .records import Array, Numeric
-
-LOG_2PI = float(np.log(2 * np.pi))
-quietly = np.errstate(all="ignore")
-"""For formulas in which an infinity or a NaN is the right answer."""
-
-
-def _stirling_error(a: Numeric) -> Array:
-    """ln Γ(a) less Stirling's formula. Densities written with it keep their digits at a = 10¹²."""
-    direct = special.gammaln(a) - (a - 0.5) * np.log(a) + a - LOG_2PI / 2
-    return np.where(a > 100, (1 / 12 - (1 / 360 - 1 / 1260 / a**2) / a**2) / a, direct)
-
-
-def _gamma_kernel(a: Numeric, y: Array) -> Array:
-    """ln [yᵃ e⁻ʸ / Γ(a)]."""
-    ratio = y / a
-    return a * (np.log(ratio) - (ratio - 1)) + ((np.log(a) - LOG_2PI) / 2 - _stirling_error(a))
+from .special import LOG_2PI, gamma_kernel, log_gamma_ratio, quietly, stirling_error
 
 
 @dataclass(frozen=True)
@@ -61,6 +46,9 @@ class Normal(Univariate):
         return self.landmarks(special.ndtri(q))
 
     def landmarks(self, scores: Array) -> Array:
+        return self.quantiles_at(scores)
+
+    def quantiles_at(self, scores: Array) -> Array:
         return self.loc + self.scale * scores
 
     def mean(self) -> Array:
@@ -75,27 +63,18 @@ class Normal(Univariate):
     def draw(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
         return self.landmarks(rng.standard_normal(shape))
 
-    def averaged(self) -> Average:
-        return _NormalAverage(self)
-
-
-@dataclass(frozen=True)
-class _NormalAverage(Average):
-    """Every exponent is a quadratic in x, so one matrix product gives them all."""
-
-    components: Normal
-
     @quietly
-    def _mean_pdf(self, fit: tuple[int, ...], points: Array) -> Array:
-        loc, scale = (
-            np.broadcast_to(part, self.components.batch_shape)[fit]
-            for part in (self.components.loc, self.components.scale)
-        )
-        centre, unit = loc[0], scale[0]
-        precision, offset, x = (unit / scale) ** 2, (loc - centre) / unit, (points - centre) / unit
+    def weighted_pdf(self, x: Array, weights: Array) -> Array:
+        if weights.ndim > 1 or len(weights) < 100:
+            return super().weighted_pdf(x, weights)
+        # Every exponent is a quadratic in x, so one matrix product gives them all.
+        loc, scale = np.broadcast_arrays(self.loc, self.scale)
+        precision, offset = (scale[0] / scale) ** 2, (loc - loc[0]) / scale[0]
         coefficients = np.array([-precision / 2, precision * offset, -precision * offset**2 / 2])
-        exponents = np.vander(x, 3) @ coefficients
-        return np.exp(exponents, out=exponents) @ (1 / scale) / (len(scale) * np.sqrt(2 * np.pi))
+        exponents = np.vander((x.ravel() - loc[0]) / scale[0], 3) @ coefficients
+        return (np.exp(exponents, out=exponents) @ (weights / scale)).reshape(x.shape) / np.sqrt(
+            2 * np.pi
+        )
 
 
 @dataclass(frozen=True)
@@ -107,11 +86,8 @@ class StudentT(Univariate):
     @quietly
     def logpdf(self, x: Any) -> Array:
         half = self.df / 2
-        # ln [Γ(half + ½) / Γ(half) / √half], without the cancellation of two large logarithms
-        gammas = half * np.log1p(0.5 / half) - 0.5
-        gammas += _stirling_error(half + 0.5) - _stirling_error(half)
         t = np.subtract(x, self.loc) / self.scale
-        constant = gammas - LOG_2PI / 2 - np.log(self.scale)
+        constant = log_gamma_ratio(half, 0.5) - LOG_2PI / 2 - np.log(self.scale)
         return constant - (half + 0.5) * np.log1p(t * t / self.df)
 
     def cdf(self, x: Any) -> Array:
@@ -161,7 +137,7 @@ class Beta(Univariate):
         n = a + b
         offset = x - a / n
         constant = (np.log(a * b / n) - LOG_2PI) / 2
-        constant += _stirling_error(n) - _stirling_error(a) - _stirling_error(b)
+        constant += stirling_error(n) - stirling_error(a) - stirling_error(b)
         near = np.abs(offset) < np.minimum(a, b) / n / 2
         result = np.where(
             near,
@@ -211,7 +187,7 @@ class Gamma(Univariate):
     @quietly
     def logpdf(self, x: Any) -> Array:
         x = np.asarray(x, float)
-        result = _gamma_kernel(self.shape, self.rate * x) - np.log(x)
+        result = gamma_kernel(self.shape, self.rate * x) - np.log(x)
         at_zero = special.xlogy(self.shape - 1, 0) + np.log(self.rate)
         return np.where(x > 0, result, np.where(x == 0, at_zero, -np.inf))[()]
 
@@ -223,6 +199,17 @@ class Gamma(Univariate):
 
     def ppf(self, q: Any) -> Array:
         return standard_quantile(special.gammaincinv, self.shape, q) / self.rate
+
+    @quietly
+    def landmarks(self, scores: Array) -> Array:
+        """Its cube root is nearly normal, and near zero its CDF is a power."""
+        a = self.shape
+        cube = a * np.maximum(1 - 1 / (9 * a) + scores / (3 * np.sqrt(a)), 0) ** 3
+        power = np.exp((special.log_ndtr(scores) + special.gammaln(a + 1)) / a)
+        return np.maximum(cube, power).clip(1e-300) / self.rate
+
+    def isf(self, q: Any) -> Array:
+        return special.gammainccinv(self.shape, q) / self.rate
 
     def mean(self) -> Array:
         return np.divide(self.shape, self.rate)
@@ -254,7 +241,7 @@ class InverseGamma(Univariate):
     @quietly
     def logpdf(self, x: Any) -> Array:
         x = np.asarray(x, float)
-        result = _gamma_kernel(self.shape, self._gamma_value(x)) - np.log(self.power * x)
+        result = gamma_kernel(self.shape, self._gamma_value(x)) - np.log(self.power * x)
         return np.where(x <= 0, -np.inf, result)[()]
 
     @quietly
@@ -288,3 +275,59 @@ class InverseGamma(Univariate):
     @quietly
     def draw(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
         return np.power(self.scale / rng.standard_gamma(self.shape, shape), self.power)
+
+
+@dataclass(frozen=True)
+class BetaPrime(Univariate):
+    """The law of scale × B / (1 − B), where B ~ Beta(alpha, beta)."""
+
+    alpha: Numeric
+    beta: Numeric
+    scale: Numeric
+
+    def _share(self, x: Any) -> Array:
+        return np.divide(x, np.abs(x) + self.scale)
+
+    def logpdf(self, x: Any) -> Array:
+        stretch = np.log(self.scale) - 2 * np.log(np.abs(x) + self.scale)
+        return Beta(self.alpha, self.beta).logpdf(self._share(x)) + stretch
+
+    def cdf(self, x: Any) -> Array:
+        return Beta(self.alpha, self.beta).cdf(self._share(x))
+
+    def sf(self, x: Any) -> Array:
+        return Beta(self.beta, self.alpha).cdf(self.scale / (np.maximum(x, 0) + self.scale))
+
+    @quietly
+    def ppf(self, q: Any) -> Array:
+        share = special.betaincinv(self.alpha, self.beta, q)
+        return self.scale * share / (1 - share)
+
+    def landmarks(self, scores: Array) -> Array:
+        """Its logarithm is nearly normal."""
+        spread = np.sqrt(1 / self.alpha + 1 / self.beta)
+        steps = np.clip(spread * scores, -300, 300)
+        # The upper tail is the shorter one.
+        return (
+            self.scale
+            * self.alpha
+            / self.beta
+            * np.where(steps > 0, (1 + steps / 3) ** 3, np.exp(steps))
+        )
+
+    @quietly
+    def mean(self) -> Array:
+        return np.divide(self.scale * self.alpha, np.maximum(self.beta - 1, 0))
+
+    @quietly
+    def std(self) -> Array:
+        return self.mean() * np.sqrt(
+            (self.alpha + self.beta - 1) / self.alpha / np.maximum(self.beta - 2, 0)
+        )
+
+    def draw(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
+        return (
+            self.scale
+            * rng.standard_gamma(self.alpha, shape)
+            / rng.standard_gamma(self.beta, shape)
+        )

@@ -1,15 +1,13 @@
 """What every distribution offers. Names follow SciPy, and parameters broadcast as they do there."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 from scipy import special
 
-from .records import Array, Numeric, arrays_of, blocks, map_arrays, take
+from .records import Array, Numeric, arrays_of, map_arrays
 
 type Size = int | tuple[int, ...] | None
 type Seed = np.random.Generator | int | None
@@ -36,6 +34,14 @@ class Distribution(ABC):
     def rvs(self, size: Size = None, random_state: Seed = None) -> Array:
         leading = () if size is None else (size,) if isinstance(size, int) else size
         return self.draw(np.random.default_rng(random_state), (*leading, *self.batch_shape))
+
+    def continued(self, previous: Array | None, n: int, rng: np.random.Generator) -> Array:
+        """The next n observations of one sample. Only a chain cares what came before."""
+        return self.rvs(n, rng)
+
+    def parts(self) -> list[tuple[float, "Distribution"]]:
+        """For a single mixture, its weights and components."""
+        return [(1.0, self)]
 
     @abstractmethod
     def averaged(self) -> "Distribution":
@@ -79,7 +85,14 @@ class Univariate(Distribution):
 
     def landmarks(self, scores: Array) -> Array:
         """Points near the quantiles with these normal scores, for placing a grid."""
-        return self.ppf(special.ndtr(scores))
+        return self.quantiles_at(scores)
+
+    def quantiles_at(self, scores: Array) -> Array:
+        tails = special.ndtr(-np.abs(scores))
+        return np.where(scores > 0, self.isf(tails), self.ppf(tails))
+
+    def isf(self, q: Any) -> Array:
+        return self.ppf(1 - np.maximum(q, 1e-16))
 
     def normal_scores(self, x: Array) -> Array:
         """The standard normal values with the same tail probabilities as `x`."""
@@ -91,7 +104,13 @@ class Univariate(Distribution):
         return map_arrays(lambda array: np.broadcast_to(array, shape).ravel(), self)
 
     def averaged(self) -> "Univariate":
-        return Average(self)
+        from .mixtures import Mixture  # which builds on this class
+
+        return Mixture(self, np.broadcast_to(1 / self.batch_shape[-1], self.batch_shape))
+
+    def weighted_pdf(self, x: Array, weights: Array) -> Array:
+        """The density of the mixture over the batch's last axis."""
+        return np.vecdot(self.pdf(x[..., None]), weights)
 
 
 def quantile_by_search(distribution: Univariate, q: Any, low: Numeric, high: Numeric) -> Array:
@@ -105,78 +124,3 @@ def quantile_by_search(distribution: Univariate, q: Any, low: Numeric, high: Num
         below = distribution.cdf(middle) < q
         low, high = np.where(below, middle, low), np.where(below, high, middle)
     return np.where((q >= 0) & (q <= 1), high, np.nan)[()]
-
-
-@dataclass(frozen=True)
-class Average(Univariate):
-    """An equal mixture of `components`, whose batch is (draws,) or (fits, draws)."""
-
-    components: Univariate
-
-    @cached_property
-    def batch_shape(self) -> tuple[int, ...]:
-        return self.components.batch_shape[:-1]
-
-    @property
-    def discrete(self) -> bool:
-        return self.components.discrete
-
-    def _by_fit(self, mean: Callable[[tuple[int, ...], Array], Array], x: Any) -> Array:
-        """A few points of one fit at a time, so that points × draws stays in the cache."""
-        x = np.asarray(x, float)
-        x = np.broadcast_to(x, np.broadcast_shapes(x.shape, shape := self.batch_shape))
-        result = np.empty(x.shape)
-        for fit in np.ndindex(shape):
-            points = x[..., *fit].ravel()
-            means = [mean(fit, points[part]) for part in blocks(len(points), 32)]
-            result[..., *fit] = np.concatenate(means).reshape(x.shape[: x.ndim - len(shape)])
-        return result[()]
-
-    def _mean_of(self, method: str, fit: tuple[int, ...], points: Array) -> Array:
-        return getattr(take(self.components, fit), method)(points[:, None]).mean(axis=-1)
-
-    def _mean_pdf(self, fit: tuple[int, ...], points: Array) -> Array:
-        return self._mean_of("pdf", fit, points)
-
-    def pdf(self, x: Any) -> Array:
-        return self._by_fit(self._mean_pdf, x)
-
-    def logpdf(self, x: Any) -> Array:
-        with np.errstate(divide="ignore"):
-            result = np.array(np.log(self.pdf(x)))
-        x = np.broadcast_to(x, result.shape)
-        for place in map(tuple, np.argwhere(result < -650)):  # the plain sum underflowed
-            logs = take(self.components, place[result.ndim - len(self.batch_shape) :]).logpdf(
-                x[place]
-            )
-            result[place] = np.logaddexp.reduce(logs) - np.log(len(logs))
-        return result[()]
-
-    def cdf(self, x: Any) -> Array:
-        return self._by_fit(partial(self._mean_of, "cdf"), x)
-
-    def sf(self, x: Any) -> Array:
-        return self._by_fit(partial(self._mean_of, "sf"), x)
-
-    def ppf(self, q: Any) -> Array:
-        each = self.components.ppf(np.asarray(q)[..., None])
-        return quantile_by_search(self, q, each.min(axis=-1), each.max(axis=-1))
-
-    def landmarks(self, scores: Array) -> Array:
-        some = take(self.components, np.s_[..., :63])
-        middle: Array = np.median(some.landmarks(scores[..., None] * 1.25), axis=-1)
-        return middle
-
-    def mean(self) -> Array:
-        return np.asarray(
-            np.broadcast_to(self.components.mean(), self.components.batch_shape)
-        ).mean(-1)
-
-    def std(self) -> Array:
-        offsets = self.components.mean() - self.mean()[..., None]
-        return np.sqrt(np.mean(self.components.std() ** 2 + offsets**2, axis=-1))
-
-    def draw(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
-        picks = rng.integers(self.components.batch_shape[-1], size=shape)
-        fits = np.indices(self.batch_shape, sparse=True)
-        return take(self.components, (*fits, picks)).draw(rng, shape)

@@ -5,18 +5,18 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
 from .belief import Belief
-from .continuous import LOG_2PI
 from .distribution import Distribution
 from .errors import InputError, unknown
 from .layouts import Layout
 from .parameters import Parameter, sorted_by
 from .records import Array, Values, field_values, map_arrays, take
+from .special import LOG_2PI
 from .status import Status
 
 
@@ -27,6 +27,20 @@ class Setup:
     categories: tuple[str, ...] = ()
     fixed: Mapping[str, Any] = field(default_factory=dict)
     options: Mapping[str, Any] = field(default_factory=dict)
+    observations: Array | None = None
+    """Given real data, all of them, for a family that adapts its basis to their range."""
+
+    def whole_option(self, name: str, default: int, least: int, most: int) -> int:
+        value = self.options.get(name, default)
+        if (
+            isinstance(value, bool)
+            or not isinstance(value, int | np.integer)
+            or not least <= value <= most
+        ):
+            raise InputError(
+                f"{name} must be a whole number from {least} to {most:,}; it is {value}."
+            )
+        return int(value)
 
     def allow(self, fixed: tuple[str, ...] = (), options: tuple[str, ...] = ()) -> None:
         for what, given, known in [
@@ -74,11 +88,18 @@ class Family[S: Statistics](ABC):
     layout: ClassVar[Layout]
     example_truth: ClassVar[Mapping[str, Any]]
     """Typical parameter values, for `workbench new` and the common checks."""
+    fits_at_once: ClassVar[int] = 2**15
+    """Over its number of columns, how many exact fits make a task."""
 
     @classmethod
     def build(cls, setup: Setup) -> "Family[Any]":
         setup.allow()
         return cls()
+
+    @classmethod
+    def build_truth(cls, setup: Setup, given: Mapping[str, Any]) -> "Family[Any]":
+        """The member of this family that a study's `[truth]` table describes."""
+        return cls.build(replace(setup, fixed={}))
 
     @property
     @abstractmethod
@@ -132,14 +153,14 @@ class Family[S: Statistics](ABC):
         """What the first fit's data were understood to be."""
         return counted(data.n[0], "observation")
 
-    def normal_approximation(self, values: Values, n: Array, scores: Array) -> tuple[Values, Array]:
+    def normal_approximation(self, values: Values, data: S, scores: Array) -> tuple[Values, Array]:
         """Move standard normal `scores`, of shape (..., fits, dimension), to the large-sample
         normal around `values`. Returns those points and the normal's log density at them.
 
         The default suits scalar parameters whose estimates are uncorrelated.
         """
         unit = self.unit_errors(values)
-        errors = {p.name: unit[p.name] / np.sqrt(n) for p in self.free_parameters}
+        errors = {p.name: unit[p.name] / np.sqrt(data.n) for p in self.free_parameters}
         points = {
             name: values[name] + error * scores[..., axis]
             for axis, (name, error) in enumerate(errors.items())
@@ -149,6 +170,18 @@ class Family[S: Statistics](ABC):
     def profile(self, data: S, column: int, grid: Array) -> Values | None:
         """For one fit, the most likely values with one column held at each point of `grid`."""
         return {self.parameters[0].name: grid} if self.dimension == 1 and column == 0 else None
+
+    def quantities(self, values: Values) -> Values:
+        """Functions of the parameters that `fit` reports by every method."""
+        return {}
+
+    def alternatives(self) -> dict[str, "Family[Any]"]:
+        """Simpler and richer versions that `fit` sets beside this one, by name."""
+        return {}
+
+    def mean_squared_error(self, values: Values, data: S) -> Array | None:
+        """For a family that predicts one column from another."""
+        return None
 
     def theory(self, truth: Values, n: Array) -> list[Theory]:
         """Exact results that replace or add to the general large-sample ones."""
@@ -171,7 +204,7 @@ class Bayesian[S: Statistics, B: Belief](Family[S]):
     """A family that takes a prior."""
 
     @abstractmethod
-    def presets(self) -> dict[str, B]:
+    def presets(self) -> Mapping[str, Belief]:
         """Named priors, each a batch of one. The first is the default."""
 
     @property
@@ -180,19 +213,23 @@ class Bayesian[S: Statistics, B: Belief](Family[S]):
         belief: Any = next(iter(self.presets().values()))
         return tuple(Parameter(key.name, lower=0) for key in fields(belief))
 
-    def read_prior(self, given: str | Mapping[str, Any] | None) -> B:
+    def read_prior(self, given: str | Mapping[str, Any] | None) -> Belief:
         presets = self.presets()
-        default = next(iter(presets.values()))
-        if given is None:
-            return default
-        if isinstance(given, str):
-            if given not in presets:
-                keys = ",".join(f"{key.name}=…" for key in self.prior_keys)
-                raise InputError(f"{unknown('prior', given, presets)} Or give keys: {keys}")
-            return presets[given]
+        if isinstance(given, Mapping):
+            return self.prior_from(given)
+        if given is not None and given not in presets:
+            keys = ",".join(f"{key.name}=…" for key in self.prior_keys)
+            raise InputError(f"{unknown('prior', given, presets)} Or give keys: {keys}")
+        return presets[given or next(iter(presets))]
+
+    def read_keys(self, keys: Mapping[str, Any]) -> dict[str, Any]:
         known = {key.name: key for key in self.prior_keys}
-        ordered = sorted_by(list(known), given, "prior key")
-        return type(default)(**{key: known[key].read(value) for key, value in ordered})
+        return {
+            key: known[key].read(value) for key, value in sorted_by(list(known), keys, "prior key")
+        }
+
+    def prior_from(self, keys: Mapping[str, Any]) -> Belief:
+        return type(self.read_prior(None))(**self.read_keys(keys))
 
 
 class Exact[S: Statistics, B: Belief](Bayesian[S, B]):
@@ -204,6 +241,10 @@ class Exact[S: Statistics, B: Belief](Bayesian[S, B]):
     @abstractmethod
     def predictive(self, belief: B) -> Distribution:
         """The distribution of the next observation, with the parameters integrated out."""
+
+    def exact_means(self, belief: B) -> Values:
+        """Those of `quantities` whose posterior mean has a closed form."""
+        return {}
 
     def log_evidence(self, prior: B, data: S) -> Array:
         """ln p(data). Bayes' rule gives it at any parameter value; this takes a central one."""

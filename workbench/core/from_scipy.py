@@ -42,6 +42,9 @@ class FromSciPy(Univariate):
     def ppf(self, q: Any) -> Array:
         return self._call("ppf", q)
 
+    def isf(self, q: Any) -> Array:
+        return self._call("isf", q)
+
     def mean(self) -> Array:
         return self._call("mean")
 

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy import special
 
-from .continuous import quietly
 from .records import Array
+from .special import quietly
 
 
 @quietly

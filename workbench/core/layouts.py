@@ -11,6 +11,8 @@ class Numbers:
 
     lower: float = -np.inf
     whole: bool = False
+    open: bool = False
+    """Whether `lower` itself is left out."""
 
 
 @dataclass(frozen=True)
@@ -23,4 +25,19 @@ class Binary:
     """One of two labels per row: 1 for the success and 0 for the other."""
 
 
-type Layout = Numbers | Labels | Binary
+@dataclass(frozen=True)
+class Vectors:
+    """Several numbers per row. The columns' names are the family's categories."""
+
+
+@dataclass(frozen=True)
+class Pairs:
+    """A row (x, y) of two numbers."""
+
+
+@dataclass(frozen=True)
+class Sequences:
+    """Labels in order, handed to the family as rows (last, next) of positions."""
+
+
+type Layout = Numbers | Labels | Binary | Vectors | Pairs | Sequences

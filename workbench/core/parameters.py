@@ -18,8 +18,8 @@ class Parameter:
     upper: float = np.inf
     labels: tuple[str, ...] = ()
     """One per entry of a vector parameter."""
-    simplex: bool = False
-    """The entries sum to one."""
+    simplex: int = 0
+    """How many equal runs of entries sum to one each."""
     derived: bool = False
     """Reported with the others, but a function of them."""
 
@@ -49,9 +49,11 @@ class Parameter:
             span = f"above {self.lower:g}" if self.upper == np.inf else span
             raise InputError(f"{self.name} must be {span}; it is {given}.")
         if self.simplex:
-            if abs(value.sum() - 1) > 1e-6:
-                raise InputError(f"{self.name} must sum to 1; it sums to {value.sum():.8g}.")
-            value = value / value.sum()
+            sums = value.reshape(self.simplex, -1).sum(axis=1)
+            if abs(worst := sums[np.abs(sums - 1).argmax()] - 1) > 1e-6:
+                whole = self.name if self.simplex == 1 else f"Each row of {self.name}"
+                raise InputError(f"{whole} must sum to 1, not {worst + 1:.8g}.")
+            value = value / sums.repeat(len(value) // self.simplex)
         return value[None]
 
 

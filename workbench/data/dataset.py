@@ -7,7 +7,20 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from workbench.core import Array, Binary, Family, InputError, Labels, Numbers, Statistics, limits
+from workbench.core import (
+    Array,
+    Binary,
+    Family,
+    InputError,
+    Labels,
+    Numbers,
+    Pairs,
+    Sequences,
+    Setup,
+    Statistics,
+    Vectors,
+    limits,
+)
 from workbench.core.errors import unknown
 from workbench.core.layouts import Layout
 from workbench.core.records import concatenate
@@ -15,7 +28,7 @@ from workbench.core.records import concatenate
 from .labels import Coded, plain_label, read_binary, read_labels
 from .numbers import read_numbers
 from .reader import read_table
-from .selection import Selection
+from .selection import EveryColumn, Selection
 from .table import Table
 
 _COUNT = Numbers(lower=0, whole=True)
@@ -42,6 +55,13 @@ class Dataset:
     dropped: int
     notes: tuple[str, ...]
 
+    def setup(self, fixed: Mapping[str, Any], options: Mapping[str, Any]) -> Setup:
+        return Setup(self.categories, fixed, options, self.pooled().observations)
+
+    def pooled(self) -> Sample:
+        samples = list(self.samples.values())
+        return concatenate(samples) if len(samples) > 1 else samples[0]
+
     def joined(self, more: "Dataset") -> "Dataset":
         samples = dict(self.samples)
         for group, sample in more.samples.items():
@@ -51,12 +71,18 @@ class Dataset:
 
 
 def read_dataset(source: Any, layout: Layout, selection: Selection) -> Dataset:
+    if isinstance(layout, Vectors):
+        selection = EveryColumn.model_construct(**dict(selection))
+    _refuse_foreign_options(layout, selection)
     table = read_table(source, selection, binary=isinstance(layout, Binary))
     return _dataset(_filtered(table, selection), layout, selection, keep_order=False)
 
 
 def dataset_from_counts(counts: Mapping[Any, Any], layout: Layout, selection: Selection) -> Dataset:
     """From {label: count}, or {group: {label: count}}."""
+    _refuse_foreign_options(layout, selection)
+    if not isinstance(layout, Binary | Labels | Numbers):
+        raise InputError("This model needs rows, not counts. Give it a file.")
     if selection.named_columns:
         raise InputError("Counts have no columns, so no option that names a column applies.")
     grouped = all(isinstance(inner, Mapping) for inner in counts.values())
@@ -92,29 +118,59 @@ def _filtered(table: Table, selection: Selection) -> Table:
     return table
 
 
-def _values(table: Table, layout: Layout, selection: Selection, keep_order: bool) -> Coded:
-    if selection.success is not None and not isinstance(layout, Binary):
-        raise InputError("--success is for a model of yes/no data, which this is not.")
-    if len(table.value_columns) > 1:
+def _refuse_foreign_options(layout: Layout, selection: Selection) -> None:
+    suited: dict[str, tuple[Any, str]] = {
+        "success": (Binary, "yes/no data"),
+        "successes": (Binary, "yes/no data"),
+        "categories": (Binary | Labels | Sequences, "labels"),
+        "x": (Pairs, "a curve"),
+        "y": (Pairs, "a curve"),
+        "sequence": (Sequences, "sequences"),
+        "weights": (Binary | Labels | Numbers | Vectors | Pairs, "independent rows"),
+    }
+    for option, (layouts, what) in suited.items():
+        if getattr(selection, option) and not isinstance(layout, layouts):
+            raise InputError(f"--{option} is for a model of {what}, which this is not.")
+    if isinstance(layout, Pairs) and (selection.column or not (selection.x and selection.y)):
+        raise InputError("Name this model's two columns with --x and --y.")
+    if len(selection.column) > 1 and not isinstance(layout, Vectors):
         raise InputError("This model takes one column. Give --column once.")
-    (name,) = table.value_columns
+
+
+def _values(table: Table, layout: Layout, selection: Selection, keep_order: bool) -> Coded:
+    names = table.value_columns
     match layout:
         case Binary():
-            return read_binary(table, name, selection, keep_order)
-        case Labels():
-            return read_labels(table, name, selection, keep_order)
+            return read_binary(table, names[0], selection, keep_order)
+        case Labels() | Sequences():
+            return read_labels(table, names[0], selection, keep_order)
         case Numbers():
-            if selection.categories:
-                raise InputError("--categories is for a model of labels, which this is not.")
-            return Coded(read_numbers(table, name, selection, layout), (), ())
+            return Coded(read_numbers(table, names[0], selection, layout), (), ())
+        case Vectors() | Pairs():
+            limits.require_at_most(
+                len(names), limits.DIMENSIONS, "The number of columns", "Choose some with --column."
+            )
+            columns = pl.DataFrame(
+                [read_numbers(table, name, selection, Numbers()) for name in names]
+            )
+            rows = columns.select(
+                pl.when(pl.all_horizontal(pl.all().is_not_null())).then(pl.concat_arr(pl.all()))
+            )
+            return Coded(rows.to_series(), names if isinstance(layout, Vectors) else (), ())
+
+
+def _as_steps(frame: pl.DataFrame) -> pl.DataFrame:
+    """Rows (last, next). A missing label, like the start of a sequence, follows nothing."""
+    last = pl.col("value").shift()
+    within = [name for name in ("group", "sequence") if name in frame]
+    steps = frame.with_columns(last=last.over(within) if within else last).drop_nulls()
+    return steps.with_columns(value=pl.concat_arr("last", "value"))
 
 
 def _dataset(table: Table, layout: Layout, selection: Selection, keep_order: bool) -> Dataset:
     parts: dict[str, pl.Series] = {}
     columns: tuple[str, ...]
     if selection.successes and selection.trials:
-        if not isinstance(layout, Binary):
-            raise InputError("--successes and --trials are for a model of yes/no data.")
         wins = read_numbers(table, selection.successes, selection, _COUNT)
         trials = read_numbers(table, selection.trials, selection, _COUNT)
         table.refuse_any(
@@ -134,8 +190,14 @@ def _dataset(table: Table, layout: Layout, selection: Selection, keep_order: boo
         limits.require_at_most(len(groups.categories), limits.GROUPS, "The number of groups")
         parts["group"] = groups.codes
 
+    if selection.sequence:
+        parts["sequence"] = table.column(selection.sequence)
+
     frame = pl.DataFrame(parts)
     complete = frame.drop_nulls()
+    dropped = len(frame) - len(complete)
+    if isinstance(layout, Sequences):
+        complete = _as_steps(frame)
     by_group = complete.partition_by("group", as_dict=True) if selection.by else {(0,): complete}
     samples = {
         label: _sample(by_group.get((code,), complete.clear()))
@@ -146,8 +208,8 @@ def _dataset(table: Table, layout: Layout, selection: Selection, keep_order: boo
         raise InputError(f"{table.name}: there are no observations in column {columns[0]}.")
     limits.require_at_most(total, limits.OBSERVATIONS, "The number of observations")
     notes = (*table.notes, *coded.notes, *groups.notes)
-    unit = "" if keep_order or columns[0] == "1" else ", ".join(columns)
-    return Dataset(samples, coded.categories, table.name, unit, len(frame) - len(complete), notes)
+    unit = "" if keep_order or columns[0] == "1" or len(columns) > 2 else ", ".join(columns)
+    return Dataset(samples, coded.categories, table.name, unit, dropped, notes)
 
 
 def _sample(rows: pl.DataFrame) -> Sample:

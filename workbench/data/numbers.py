@@ -28,6 +28,8 @@ def read_numbers(table: Table, name: str, selection: Selection, layout: Numbers)
             numbers != 0, cells, "is under 1e-100, as are the rest. Rescale the column."
         )
     table.refuse_any(numbers < layout.lower, cells, f"is below {layout.lower:g}.")
+    if layout.open:
+        table.refuse_any(numbers == layout.lower, cells, f"is not above {layout.lower:g}.")
     if layout.whole:
         table.refuse_any(numbers % 1 != 0, cells, "is not a whole number.")
     return numbers

@@ -11,6 +11,9 @@ from .settings import Label, LabelList, Settings
 
 class Selection(Settings):
     column: LabelList = ()
+    x: Label | None = None
+    y: Label | None = None
+    sequence: Label | None = None
     by: Label | None = None
     where: dict[str, Label] = {}
     weights: Label | None = None
@@ -47,15 +50,19 @@ class Selection(Settings):
         return self
 
     @property
+    def value_columns(self) -> list[str]:
+        return [name for name in (*self.column, self.x, self.y) if name is not None]
+
+    @property
     def helper_columns(self) -> list[str]:
         """The columns named for any purpose but holding the observations."""
-        named = [self.by, self.weights, self.successes, self.trials, *self.where]
+        named = [self.by, self.sequence, self.weights, self.successes, self.trials, *self.where]
         return [name for name in named if name is not None]
 
     @property
     def named_columns(self) -> list[str]:
-        return [*self.column, *self.helper_columns]
+        return [*self.value_columns, *self.helper_columns]
 
 
 class EveryColumn(Selection):
-    """Takes the whole table, for a caller that picks columns by their names."""
+    """Takes every column that has no other purpose, unless some are named."""

@@ -19,13 +19,17 @@ class Source(ABC):
     @abstractmethod
     def observations(self, replicate: int, n: int) -> Array: ...
 
+    def shown_sample(self, n: int) -> Sample | None:
+        """Replicate 0's observations, for a figure."""
+        return Sample(self.observations(0, n), np.ones(n)) if n else None
+
     def statistics(
         self, family: Family[Any], sizes: Sequence[int], wanted: range, replicates: range
     ) -> Statistics:
         """For each of the sizes at the positions `wanted`, then each replicate."""
         chosen = [sizes[position] for position in wanted]
         by_size: list[list[Statistics]] = [[] for _ in chosen]
-        for part in blocks(len(replicates), 2**22 // max(chosen[-1], 1)):
+        for part in blocks(len(replicates), 2**22 // (max(chosen[-1], 1) * family.dimension)):
             rows = np.stack([self.observations(r, chosen[-1]) for r in replicates[part]])
             for found, n in zip(by_size, chosen, strict=True):
                 found.append(family.statistics(rows[:, :n], np.broadcast_to(1.0, (len(rows), n))))
@@ -34,9 +38,11 @@ class Source(ABC):
 
 def draw_in_order(law: Distribution, n: int, seed: int, replicate: int) -> Array:
     """Pieces of fixed sizes, each from its own stream, keep the first n the same for any n."""
-    pieces = [law.rvs(64, stream(seed, "observations", replicate, 0))]
+    pieces = [law.continued(None, 64, stream(seed, "observations", replicate, 0))]
     while (drawn := sum(map(len, pieces))) < n:
-        pieces.append(law.rvs(drawn, stream(seed, "observations", replicate, len(pieces))))
+        pieces.append(
+            law.continued(pieces[-1], drawn, stream(seed, "observations", replicate, len(pieces)))
+        )
     return np.concatenate(pieces)[:n].astype(float)
 
 
@@ -56,6 +62,9 @@ class SimulatedStatistics(Simulated):
     """The same, where the family can skip the observations."""
 
     values: Values
+
+    def shown_sample(self, n: int) -> None:
+        return None
 
     def statistics(
         self, family: Family[Any], sizes: Sequence[int], wanted: range, replicates: range
@@ -82,6 +91,14 @@ class SimulatedStatistics(Simulated):
 def no_data(family: Family[Any], fits: int) -> Statistics:
     statistics: Statistics = family.statistics(np.empty((fits, 0)), np.empty((fits, 0)))
     return statistics
+
+
+def blank_distribution(family: Family[Any]) -> Distribution:
+    """Of undefined values: it shows what kind of distribution the family has."""
+    values = {
+        p.name: np.full((1, *filter(None, [len(p.labels)])), np.nan) for p in family.parameters
+    }
+    return family.distribution(values)
 
 
 @dataclass(frozen=True)

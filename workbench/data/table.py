@@ -63,7 +63,9 @@ def choose_columns(
 ) -> tuple[tuple[str, ...], list[str]]:
     """The columns that hold the observations, and all that have to be read."""
     helpers = [find_column(table, names, name) for name in selection.helper_columns]
-    values = [find_column(table, names, name) for name in selection.column]
+    values = [find_column(table, names, name) for name in selection.value_columns]
+    if len(set(values)) < len(values):
+        raise InputError("A column is named twice.")
     if not values and not selection.successes:
         values = [name for name in names if name not in helpers]
         if len(values) != 1 and not isinstance(selection, EveryColumn):

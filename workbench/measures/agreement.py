@@ -4,11 +4,25 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy import special
 
-from workbench.core import Array, Belief, Categorical, Distribution, Family, Univariate, quietly
+from workbench.core import (
+    Array,
+    Belief,
+    Categorical,
+    Conditional,
+    Distribution,
+    Family,
+    MultivariateNormal,
+    Transitions,
+    Univariate,
+    quietly,
+)
+from workbench.core.multivariate import Elliptical
+from workbench.core.nodes import matched_normal_nodes
 from workbench.core.records import blocks, map_arrays, take
 
-from .distances import total_variation
+from .distances import over_contexts, total_variation
 
 RATIO_TOLERANCE = 0.1
 SPREAD_TOLERANCE = 0.05
@@ -46,15 +60,19 @@ def judge_agreement(
     criteria: Criteria,
     rng: np.random.Generator,
     *,
-    spread_draws: int | None = None,
+    rounds: tuple[int, ...] = (8, 64, 512),
+    measure_all: bool = False,
 ) -> Agreement:
-    """With `spread_draws`, the spread is measured for every fit, not just decided where needed."""
+    """The spread takes the numbers of draws in `rounds`, until it is clear of its threshold.
+
+    Unless `measure_all`, it is skipped for fits that already disagree.
+    """
     distance = total_variation(plug_in, predictive)
     mismatch = _mismatch(plug_in, predictive, criteria, len(distance))
     close = (distance <= criteria.tolerance) & (mismatch <= RATIO_TOLERANCE)
     spread = np.full(len(distance), np.nan)
-    rows = np.flatnonzero(np.isfinite(distance) if spread_draws else close)
-    for draws in (spread_draws,) if spread_draws else (8, 64, 512):
+    rows = np.flatnonzero(np.isfinite(distance) if measure_all else close)
+    for draws in rounds:
         error = np.empty(len(rows))
         for part in blocks(len(rows), 2**15 // (draws * family.dimension)):
             fits = rows[part]
@@ -76,7 +94,7 @@ def _distances_from(
 ) -> Array:
     values = map_arrays(lambda v: v.reshape(-1, *v.shape[2:]), posterior.sample(rng, draws))
     copies = take(plug_in, np.tile(np.arange(plug_in.batch_shape[0]), draws))
-    return total_variation(copies, family.distribution(values)).reshape(draws, -1)
+    return total_variation(copies, family.distribution(values), rough=True).reshape(draws, -1)
 
 
 def _mismatch(
@@ -86,6 +104,8 @@ def _mismatch(
         probabilities = [np.ones(fits)]
         if isinstance(law, Categorical):
             probabilities += list(law.probabilities.T)
+        if isinstance(law, Transitions):
+            probabilities += list(law.matrix.reshape(fits, -1).T)
         if isinstance(law, Univariate):
             probabilities += [law.sf(x) for x in criteria.above]
             probabilities += [probability_below(law, x) for x in criteria.below]
@@ -98,7 +118,7 @@ def _mismatch(
 @quietly
 def mass_outside(plug_in: Distribution, predictive: Distribution) -> Array:
     """The predictive's probability outside the plug-in's 99% region: its likeliest categories,
-    or its central interval."""
+    its central interval, or its ellipsoid."""
     match plug_in, predictive:
         case Categorical(probabilities=ml), Categorical(probabilities=bayes):
             ordered = -np.sort(-ml, axis=-1)
@@ -108,7 +128,29 @@ def mass_outside(plug_in: Distribution, predictive: Distribution) -> Array:
         case Univariate(), Univariate():
             low, high = plug_in.interval(REGION)
             return predictive.cdf(low - plug_in.discrete) + predictive.sf(high)
+        case Conditional(), Conditional():
+            return over_contexts(mass_outside, plug_in, predictive, weighing=predictive)
+        case MultivariateNormal(), Elliptical():
+            return _outside_ellipsoid(plug_in, predictive)
     raise TypeError(f"No 99% region for {type(plug_in).__name__}")
+
+
+def _outside_ellipsoid(plug_in: MultivariateNormal, predictive: Elliptical) -> Array:
+    """Exact along each ray from the predictive's centre, and averaged over rays."""
+    directions = matched_normal_nodes(plug_in.dimension)[0][::4, None]
+    centre = plug_in.whitened(predictive.loc)
+    rays = (
+        plug_in.whitened(
+            predictive.transport(directions / np.linalg.norm(directions, axis=-1, keepdims=True))
+        )
+        - centre
+    )
+    length, lean = np.vecdot(rays, rays), np.vecdot(rays, centre)
+    room = special.chdtri(plug_in.dimension, 1 - REGION) - np.vecdot(centre, centre)
+    root = np.sqrt(np.maximum(lean**2 + length * room, 0))
+    entry, exit = (np.maximum(-lean + sign * root, 0) / length for sign in (-1, 1))
+    outside = 1 - predictive.beyond(entry**2) + predictive.beyond(exit**2)
+    return np.where(plug_in.singular & np.isfinite(predictive.loc[:, 0]), 1, outside.mean(axis=0))
 
 
 def agreement_size(sizes: Array, shares: Array) -> int | None:

@@ -23,7 +23,9 @@ def mistake_shifts(
 
     shifts = {}
     if prior.proper()[0] or len(family.presets()) > 1:
-        others = [family.posterior(preset, data) for preset in family.presets().values()]
+        others = [
+            family.posterior(preset.for_data(data), data) for preset in family.presets().values()
+        ]
         medians = [
             {k: v.ppf(0.5) for k, v in o.marginals().items()} for o in others if o.proper()[0]
         ]

@@ -2,7 +2,16 @@
 
 import numpy as np
 
-from workbench.core import Array, Categorical, Distribution, Univariate, quietly
+from workbench.core import (
+    Array,
+    Categorical,
+    Distribution,
+    MultivariateNormal,
+    Normal,
+    Regression,
+    Univariate,
+    quietly,
+)
 
 OUTLIER_CHANCE = 0.001
 CDF_GAP = 0.05
@@ -14,12 +23,30 @@ MOST_POINTS = 2000
 
 @quietly
 def find_misfit(fitted: Distribution, observations: Array, weights: Array) -> str | None:
-    if isinstance(fitted, Categorical) or not isinstance(fitted, Univariate):
-        return None
+    match fitted:
+        case Regression():
+            residuals = fitted.at(observations[:, 0]).normal_scores(observations[:, 1])
+            found = _in_one_column(Normal(0, 1), residuals, weights)
+            return found and f"Among the standardised residuals: {found}"
+        case MultivariateNormal():
+            for index, column in enumerate(observations.T):
+                if found := _in_one_column(
+                    fitted.coordinate(index), column, weights, fitted.dimension
+                ):
+                    return f"In column {index + 1}: {found}"
+        case Univariate() if not isinstance(fitted, Categorical):
+            return _in_one_column(fitted, observations, weights)
+    return None
+
+
+def _in_one_column(
+    fitted: Univariate, observations: Array, weights: Array, columns: int = 1
+) -> str | None:
     n = weights.sum()
     low, high = observations.min(), observations.max()
     for extreme, tail in [(low, fitted.cdf(low)), (high, fitted.sf(high - fitted.discrete))]:
-        if 2 * n * tail < OUTLIER_CHANCE:
+        # A wait of zero is a rounded one, not an impossible one.
+        if 2 * n * tail < OUTLIER_CHANCE / columns and not (tail == 0 == extreme):
             odds = f"about {2 * n * tail:.0e}" if tail > 1e-300 else "essentially zero"
             return (
                 f"{extreme:.10g} is an outlier: the fitted model's chance of a value so extreme "

@@ -1,34 +1,23 @@
 """How far the posterior is from the normal at the ML estimate (Bernstein–von Mises)."""
 
-from functools import cache
 from typing import Any
 
 import numpy as np
 
-from workbench.core import Array, Belief, Family, Values, quietly
+from workbench.core import Array, Belief, Family, Statistics, Values, quietly
+from workbench.core.nodes import normal_grid
 from workbench.core.records import blocks, take
 
 DRAWS = 256
 
 
-@cache
-def _grid(dimension: int) -> tuple[Array, Array]:
-    """Standard normal nodes and their weights, in one or two dimensions."""
-    if dimension == 1:
-        nodes = np.linspace(-5, 5, 250)[:, None]
-    else:
-        # Turned, so that no row of nodes follows a line where the two densities cross.
-        axis = np.arange(-9.25, 10) * 0.5
-        turned = (axis + 1j * axis[:, None]).ravel() * np.exp(0.55j)
-        turned = turned[np.abs(turned) < 4.4]
-        nodes = np.stack([turned.real, turned.imag], axis=-1)
-    weights = np.exp(-np.square(nodes).sum(axis=-1) / 2)
-    return nodes[:, None], weights / weights.sum()
-
-
 @quietly
 def distance_to_normal(
-    family: Family[Any], posterior: Belief, estimate: Values, n: Array, rng: np.random.Generator
+    family: Family[Any],
+    posterior: Belief,
+    estimate: Values,
+    data: Statistics,
+    rng: np.random.Generator,
 ) -> Array:
     """Total variation, as the normal's mean of (1 − posterior / normal)⁺.
 
@@ -36,14 +25,17 @@ def distance_to_normal(
     includes theirs.
     """
     dimension = family.dimension
-    result = np.empty(len(n))
-    for rows in blocks(len(n), 2**16 // (DRAWS * dimension)):
+    result, draws = np.empty(len(data.n)), min(max(2**18 // dimension, 8), DRAWS)
+    for rows in blocks(len(result), 2**16 // (draws * dimension)):
         if dimension <= 2:
-            scores, weights = _grid(dimension)
+            nodes, weights = normal_grid(dimension)
+            scores = nodes[:, None]
         else:
-            scores = rng.standard_normal((DRAWS, len(n[rows]), dimension))
-            weights = np.full(DRAWS, 1 / DRAWS)
-        points, log_normal = family.normal_approximation(take(estimate, rows), n[rows], scores)
+            scores = rng.standard_normal((draws, len(result[rows]), dimension))
+            weights = np.full(draws, 1 / draws)
+        points, log_normal = family.normal_approximation(
+            take(estimate, rows), take(data, rows), scores
+        )
         log_ratio = take(posterior, rows).log_density(points) - log_normal
         result[rows] = 1 - weights @ np.exp(np.minimum(log_ratio, 0))
     return result

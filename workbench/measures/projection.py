@@ -1,5 +1,6 @@
 """From which n would ML and Bayes agree? A projection, by simulating from the posterior."""
 
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -10,8 +11,8 @@ from workbench.core.records import blank, blocks, concatenate, repeat, take
 from .agreement import SHARE_OF_REPLICATES, Criteria, agreement_size, judge_agreement
 
 FUTURES = 200
-SIZES_AT_ONCE = 6
-MOST_DRAWN_ROWS = 20_000
+SIZES_AT_ONCE = 4
+MOST_DRAWN_ROWS = 50_000
 _STEPS = (1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8)
 ROUND_SIZES = sorted({round(step * 10**power) for power in range(12) for step in _STEPS})
 
@@ -38,6 +39,7 @@ def project_agreement_size(
         so_far, reached = repeat(data, futures), n
         sizes = [size for size in ROUND_SIZES if n < size <= n + reach]
 
+    sizes = [size for size in sizes if size >= family.dimension]
     shares: list[float] = []
     for part in blocks(len(sizes), SIZES_AT_ONCE):
         grown = []
@@ -54,8 +56,11 @@ def project_agreement_size(
 def _more(family: Exact[Any, Any], truths: Values, n: int, rng: np.random.Generator) -> Any:
     if isinstance(family, DrawsStatistics):
         return family.draw_statistics(truths, n, rng)
-    rows = np.moveaxis(family.distribution(truths).rvs(n, rng), 0, 1).astype(float)
-    return family.statistics(rows, np.broadcast_to(1.0, rows.shape[:2]))
+    law, parts = family.distribution(truths), []
+    for part in blocks(n, 1000):
+        rows = np.moveaxis(law.rvs(part.stop - part.start, rng), 0, 1).astype(float)
+        parts.append(family.statistics(rows, np.broadcast_to(1.0, rows.shape[:2])))
+    return reduce(family.merge, parts)
 
 
 def _share_agreeing(
@@ -70,6 +75,6 @@ def _share_agreeing(
     posterior = blank(posterior, ~posterior.proper())
     plug_in = family.distribution(family.max_likelihood(data, 0.95).values)
     verdict = judge_agreement(
-        family, posterior, plug_in, family.predictive(posterior), criteria, rng
+        family, posterior, plug_in, family.predictive(posterior), criteria, rng, rounds=(8, 48)
     )
     return list(verdict.agree.reshape(len(by_size), -1).mean(axis=1))

@@ -5,14 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from workbench.core import Belief, Exact, Statistics, Status
+from workbench.core import Belief, Exact, Statistics, Status, quietly
 from workbench.core.fit import Fit
 from workbench.core.parameters import to_columns
 from workbench.core.records import blank
 
 IMPROPER = (
-    "The posterior is improper: these data are too few, or too alike, for this improper prior. "
-    "Give a proper prior."
+    "The posterior is improper: these data are too few, or too alike, for this prior. Give a "
+    "proper "
+    "prior, with its keys."
 )
 
 
@@ -22,7 +23,9 @@ class BayesFit(Fit):
     """NaN for the fits whose posterior is improper."""
 
 
+@quietly
 def fit_bayes(family: Exact[Any, Any], prior: Belief, data: Statistics, level: float) -> BayesFit:
+    prior = prior.for_data(data)
     posterior = family.posterior(prior, data)
     improper = ~posterior.proper()
     posterior = blank(posterior, improper)
@@ -34,8 +37,9 @@ def fit_bayes(family: Exact[Any, Any], prior: Belief, data: Statistics, level: f
         "lower": {name: law.ppf((1 - level) / 2) for name, law in marginals.items()},
         "upper": {name: law.ppf((1 + level) / 2) for name, law in marginals.items()},
     }
-    has_evidence = prior.proper().all()
-    evidence = family.log_evidence(prior, data) if has_evidence else np.full(len(data.n), np.nan)
+    evidence = np.full(len(data.n), np.nan)
+    if prior.proper().any():
+        evidence = np.where(prior.proper(), family.log_evidence(prior, data), np.nan)
     return BayesFit(
         status=Status.unless((improper, "undefined", IMPROPER)),
         predictive=family.predictive(posterior),

@@ -12,7 +12,7 @@ import numpy as np
 from workbench.core import Array, Belief, Exact, Family, Sampleable, Statistics, Status, quietly
 from workbench.core.fit import Chains, Fit, Sorted
 from workbench.core.parameters import column_names, to_columns
-from workbench.core.records import blank, blocks, map_arrays, put, take
+from workbench.core.records import blank, blocks, map_arrays, put, repeat, take
 
 from .bayes import IMPROPER
 from .diagnostics import DIAGNOSTICS, ESS_FLOOR, R_HAT_LIMIT, converged, diagnose_chains
@@ -50,6 +50,7 @@ def fit_mcmc(
     rng: np.random.Generator,
 ) -> McmcFit:
     fits = len(data.n)
+    prior = repeat(prior.for_data(data), fits)
     posterior = family.posterior(prior, data) if isinstance(family, Exact) else None
     improper = np.zeros(fits, bool) if posterior is None else ~posterior.proper()
     chains = _unsampled(family, fits, tuning)
@@ -63,7 +64,7 @@ def fit_mcmc(
     attempts = zip([tuning, *safer_tunings(tuning)], [fits, fits, LAST_RETRY_WIDTH], strict=True)
     for retries, (attempt, width) in enumerate(attempts):
         for stack in (pending[part] for part in blocks(len(pending), width)):
-            inputs = sampler_inputs(family, prior, take(data, stack))
+            inputs = sampler_inputs(family, take(prior, stack), take(data, stack))
             drawn, shared = sample_stack(family, inputs, attempt, int(rng.integers(2**63)))
             if len(stack) == fits:
                 chains = drawn

@@ -10,7 +10,7 @@ type Inputs = dict[str, Array]
 
 
 def sampler_inputs(family: Sampleable[Any, Any], prior: Belief, data: Statistics) -> Inputs:
-    return family.sampler_inputs(repeat(prior, len(data.n)), data)
+    return family.sampler_inputs(repeat(prior.for_data(data), len(data.n)), data)
 
 
 def build_model(family: Sampleable[Any, Any], inputs: Inputs) -> Any:

@@ -169,7 +169,10 @@ def built_in(name: str, family: Family[Any]) -> Sampler:
 
 
 def users_own(draw: Callable[..., Mapping[str, Any]], problem: Problem) -> Sampled:
-    prior = {key: value[0] for key, value in problem.prior.hyperparameters().items()}
+    prior = {
+        key: value[0]
+        for key, value in problem.prior.for_data(problem.data).hyperparameters().items()
+    }
     shape = problem.tuning.chains, problem.tuning.draws
     start = time.perf_counter()
     drawn = draw(problem.observations.copy(), prior, *shape, np.random.default_rng(problem.seed))

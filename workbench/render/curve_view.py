@@ -13,8 +13,8 @@ from workbench.core import Array, quietly
 from workbench.core.records import blocks
 from workbench.studies.config import FigureTable
 
-from .measure_text import Line, curve_title, describe_measure
-from .series import CaseView
+from .measure_text import Line, curve_title, describe_measure, sweep_title
+from .series import CaseView, across
 from .style import (
     THEORY,
     Drawing,
@@ -40,7 +40,7 @@ class Panel:
 
 def curve_drawings(views: list[CaseView], spec: FigureTable) -> Iterator[Drawing]:
     measure = spec.measure or ""
-    panels = _panels(views, spec)
+    panels = _panels(across(views, spec.x, spec.sizes) if spec.x else views, spec)
     for part in blocks(len(panels), MOST_PANELS):
         lines = [line for panel in panels[part] for line in panel.lines]
         caption = " ".join(
@@ -50,7 +50,8 @@ def curve_drawings(views: list[CaseView], spec: FigureTable) -> Iterator[Drawing
         )
         yield Drawing(
             measure,
-            spec.title or curve_title(measure, lines),
+            spec.title
+            or (sweep_title(measure, lines, spec.x) if spec.x else curve_title(measure, lines)),
             caption,
             partial(_draw, panels[part], spec),
         )
@@ -113,7 +114,7 @@ def _remarks(lines: list[Line], spec: FigureTable) -> Iterator[str]:
         )
     if undefined := sum(int(line.series.undefined.sum()) for line in lines):
         yield f"{undefined:,} values are undefined and left out."
-    if lines[0].series.n[0] == 0 and _log_sizes(lines[0].series.n):
+    if not spec.x and lines[0].series.n[0] == 0 and _log_sizes(lines[0].series.n):
         yield "The log axis leaves out n = 0."
     if _on_log_scale(spec):
         if zeros := sum(int((line.series.mean <= 0).sum()) for line in lines):
@@ -128,7 +129,7 @@ def _remarks(lines: list[Line], spec: FigureTable) -> Iterator[str]:
             for line in lines
             if (slope := line.series.slope())
         ]
-        if 0 < len(slopes) <= 9:
+        if 0 < len(slopes) <= 9 and not spec.x:
             yield f"Slopes fitted to the larger sizes: {'; '.join(slopes)}."
 
 
@@ -139,7 +140,7 @@ def _draw(panels: list[Panel], spec: FigureTable) -> Figure:
     for panel, ax in zip(panels, axes, strict=True):
         sizes = panel.lines[0].series.n
         log_y = log and any((line.series.finite_mean > 0).any() for line in panel.lines)
-        log_x = _log_sizes(sizes)
+        log_x = _log_sizes(sizes) and (not spec.x or sizes[-1] > 50 * sizes[0] > 0)
         if log_x:
             ax.set_xscale("log", nonpositive="mask")
         if log_y:
@@ -147,15 +148,19 @@ def _draw(panels: list[Panel], spec: FigureTable) -> Figure:
         for line in panel.lines:
             _draw_line(ax, line, log_y, alone=all(other.method != "bayes" for other in panel.lines))
         if spec.theory:
-            _draw_theory(ax, panel, spec.measure or "", text.rate)
-        ax.set(title=literal(panel.title, 45), xlabel="sample size n", ylabel=text.axis)
+            _draw_theory(ax, panel, spec.measure or "", None if spec.x else text.rate)
+        ax.set(
+            title=literal(panel.title, 45),
+            xlabel=spec.x.rpartition(".")[2] if spec.x else "sample size n",
+            ylabel=text.axis,
+        )
         ax.grid(True)
         for axis, is_log in [(ax.xaxis, log_x), (ax.yaxis, log_y)]:
             if is_log:
                 plain_log_ticks(axis)
         if text.from_zero and not log_y:
             ax.set_ylim(bottom=0)
-        if not log_x:
+        if not log_x and not (sizes % 1).any():
             ax.locator_params(axis="x", integer=True)
     add_legend(figure)
     return figure
@@ -191,7 +196,6 @@ def _draw_line(ax: Axes, line: Line, log: bool, alone: bool) -> None:
 
 def _draw_theory(ax: Axes, panel: Panel, measure: str, rate: tuple[str, float] | None) -> None:
     record, methods = panel.lines[0].view.record, {line.method for line in panel.lines}
-    truths = {str(line.view.record.theory) for line in panel.lines}
     curves = [
         curve
         for curve in record.theory
@@ -199,12 +203,17 @@ def _draw_theory(ax: Axes, panel: Panel, measure: str, rate: tuple[str, float] |
         and curve.parameter in ("", panel.parameter)
         and curve.method in ("", *methods)
     ]
-    for position, curve in enumerate(curves if len(truths) == 1 else []):
+    shared = [
+        curve for curve in curves if all(curve in line.view.record.theory for line in panel.lines)
+    ]
+    for position, curve in enumerate(shared):
         label = (
             f"{method_name(curve.method)} theory: {curve.label}" if curve.method else curve.label
         )
         dashes: dict[str, Any] = {"linestyle": (0, (8, 2, 1, 2))} if position else {}
-        ax.plot(record.sizes, np.array(curve.values, float), label=label, **THEORY | dashes)
+        ax.plot(
+            panel.lines[0].series.n, np.array(curve.values, float), label=label, **THEORY | dashes
+        )
     anchor = panel.lines[0].series
     if rate and np.isfinite(anchor.mean[-1]) and len(anchor.n) > 2:
         limits = ax.get_ylim()

@@ -1,4 +1,4 @@
-"""Posteriors and predictives, drawn from a stored table of curves."""
+"""Posteriors, drawn from a stored table of curves."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -12,9 +12,6 @@ from workbench.store.manifest import CaseRecord
 
 from .style import COLOURS, TRUTH, add_legend, grid, literal, method_look, wrapped_grid
 from .wording import method_name
-
-MOST_CATEGORIES = 20
-PREDICTIVE_NAMES = {"ml": "ML plug-in", "bayes": "Bayes, exact", "mcmc": "MCMC"}
 
 
 def by_series(curves: pl.DataFrame) -> dict[str, tuple[Any, Any]]:
@@ -32,7 +29,7 @@ def line_look(method: str, among: Sequence[str] = ()) -> dict[str, Any]:
 def axis_label(record: CaseRecord, parameter: str) -> str:
     return literal(
         f"{parameter} ({record.unit})"
-        if record.unit and len(parameter + record.unit) < 28
+        if record.unit and "," not in record.unit and len(parameter + record.unit) < 28
         else parameter,
         34,
     )
@@ -43,7 +40,11 @@ def density_ceiling(curves: Sequence[tuple[Any, Any]]) -> float:
     tops = []
     for _, y in curves:
         body = y[2:-2][np.isfinite(y[2:-2])]
-        tops += [min(y[np.isfinite(y)].max(), 1.5 * body.max())] if len(body) else []
+        tops += (
+            [min(y[np.isfinite(y)].max(), (1.5 if len(y) > 60 else 1e9) * body.max())]
+            if len(body)
+            else []
+        )
     return 1.08 * max(tops, default=0) or 1
 
 
@@ -107,78 +108,6 @@ def samplers_figure(
             title=literal(method_name(method), 40),
             xlabel=axis_label(record, parameter),
             ylabel="posterior density",
-        )
-    add_legend(figure)
-    return figure
-
-
-def _draw_categories(ax: Axes, record: CaseRecord, found: dict[str, tuple[Any, Any]]) -> None:
-    reference = next(found[series][1] for series in ("truth", "data", *found) if series in found)
-    shown = np.sort(np.argsort(-reference, kind="stable")[:MOST_CATEGORIES])
-    places = np.arange(len(shown))
-    methods = [series for series in found if series not in ("truth", "data")]
-    for series, (_, y) in found.items():
-        if series in methods:
-            offset = (methods.index(series) - (len(methods) - 1) / 2) * 0.22
-            style = method_look(series, linestyle="", markersize=6 if len(shown) < 9 else 3.5)
-            ax.plot(
-                places + offset,
-                y[shown],
-                label=PREDICTIVE_NAMES[series],
-                clip_on=False,
-                zorder=4,
-                **style,
-            )
-        else:
-            ax.bar(places, y[shown], 0.8, color="#dddddd", label=series)
-    labels = [literal(record.categories[position], 14) for position in shown]
-    slanted: dict[str, Any] = {"rotation": 45, "ha": "right"} if sum(map(len, labels)) > 24 else {}
-    ax.set_xticks(places, labels, **slanted)
-    hidden = len(record.categories) > len(shown)
-    ax.set(
-        xlabel=literal(record.unit or "outcome", 30) + f" (the {len(shown)} likeliest)" * hidden,
-        ylabel="probability",
-    )
-    ax.set_ylim(bottom=0)
-
-
-def draw_predictive(ax: Axes, record: CaseRecord, curves: pl.DataFrame) -> None:
-    found = by_series(curves)
-    if record.categories and found:
-        return _draw_categories(ax, record, found)
-    for series, (x, y) in found.items():
-        if series in ("truth", "data"):
-            ax.fill_between(
-                x,
-                y,
-                color="#dddddd" if series == "truth" else "#d5d5d5",
-                linewidth=0,
-                label=series,
-                step="mid" if record.discrete and series == "truth" else None,
-            )
-        elif len(x) == 1:
-            ax.axvline(x[0], label=PREDICTIVE_NAMES[series], **line_look(series))
-        else:
-            style = method_look(series) if record.discrete and len(x) < 40 else line_look(series)
-            ax.plot(x, y, label=PREDICTIVE_NAMES.get(series, series), **style)
-    ax.set(
-        xlabel=literal(record.unit or "next observation", 40),
-        ylabel="probability" if record.discrete else "density",
-    )
-    ax.set_ylim(bottom=0)
-    ax.locator_params(nbins=5)
-
-
-def predictive_figure(record: CaseRecord, curves: pl.DataFrame, sizes: Sequence[int]) -> Figure:
-    figure, axes = wrapped_grid(len(sizes), 4, sharey=bool(record.categories))
-    for ax, n in zip(axes, sizes, strict=True):
-        draw_predictive(ax, record, curves.filter(view="predictive", n=n))
-        ax.set_title(f"n = {n:,}" if len(sizes) > 1 else "")
-        if not ax.get_subplotspec().is_first_col():  # type: ignore[union-attr]
-            ax.set_ylabel("")
-    if record.categories:
-        axes[0].set_ylim(
-            0, 1.08 * curves.filter(view="predictive")["y"].fill_nan(0).to_numpy().max()
         )
     add_legend(figure)
     return figure

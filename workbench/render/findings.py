@@ -33,6 +33,7 @@ def findings(stored: Stored) -> list[Block]:
         else:
             blocks += [
                 *_agreement(view),
+                *_wrong_model(view),
                 *_better_predictor(view),
                 *sampler_health(view),
                 *_undefined(view),
@@ -108,6 +109,32 @@ def _agreement(view: CaseView) -> Iterator[Block]:
         )
 
 
+def _wrong_model(view: CaseView) -> Iterator[Block]:
+    method, record = view.methods[min(1, len(view.methods) - 1)], view.record
+    if not record.model_error or not (rest := view.series(method, "estimation_error")):
+        return
+    yield Paragraph(
+        f"The model is wrong: no n takes the loss below {number(record.model_error)} nats.",
+        "verdict",
+    )
+    text = (
+        f"That is model error. At n = {rest.n[-1]:,}, estimation adds only "
+        f"{number(rest.mean[-1], 2)} for {method_name(method)}."
+    )
+    coverage = {
+        column: found
+        for column in record.free_columns[:MOST_CASES]
+        if (found := view.series(method, "covered", column))
+    }
+    if coverage:
+        worst = max(coverage, key=lambda column: abs(coverage[column].mean[-1] - record.level))
+        text += (
+            f" Its {percent(record.level, 6)} interval for {worst} covers the nearest model's "
+            f"value in {percent(coverage[worst].mean[-1], 2)} of replicates."
+        )
+    yield Paragraph(text)
+
+
 def _one_method(view: CaseView) -> Iterator[Block]:
     """With nothing to agree with, say how the first method improves."""
     method, column = view.methods[0], view.record.columns[0]
@@ -173,7 +200,11 @@ def _undefined(view: CaseView) -> Iterator[Block]:
             method, "estimate" if method == "ml" else "lower", view.record.columns[0]
         )
         if lower and lower.undefined.any():
-            cause = "there are no data" if method == "ml" else "the posterior is improper"
+            cause = (
+                "the data do not determine an estimate"
+                if method == "ml"
+                else "the posterior is improper"
+            )
             yield Paragraph(
                 f"{lower.undefined.sum():,} {'ML' if method == 'ml' else 'Bayesian'} fits are "
                 f"undefined, at "

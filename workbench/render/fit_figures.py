@@ -10,8 +10,9 @@ from scipy.special import ndtri
 
 from workbench.store.manifest import CaseRecord
 
-from .density_views import axis_label, by_series, line_look, posterior_figure, predictive_figure
+from .density_views import axis_label, by_series, line_look, posterior_figure
 from .fit_text import METHODS, Document
+from .predictive_views import predictive_figure
 from .style import THEORY, Drawing, add_legend, literal, method_look, wrapped_grid
 from .wording import as_float, chance, method_name, number, percent, span
 
@@ -19,15 +20,15 @@ MOST_PARAMETERS = 6
 MOST_GROUPS = 40
 
 
-def draw_fit(document: Document, pictured: list[tuple[CaseRecord, pl.DataFrame]]) -> list[Drawing]:
+def drawings(document: Document, pictured: list[tuple[CaseRecord, pl.DataFrame]]) -> list[Drawing]:
     groups = document.get("groups")
-    drawings = [_forest(document)] if groups else []
+    found = [_forest(document)] if groups else []
     for record, curves in pictured:
         group = record.labels.get("group")
-        drawings += _of_one(
+        found += _of_one(
             groups[group] if groups else document, record, curves, f" ({group})" if groups else ""
         )
-    return drawings
+    return found
 
 
 def _of_one(

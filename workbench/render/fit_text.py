@@ -16,7 +16,11 @@ METHODS = ("ml", "bayes", "mcmc")
 MOST_PARAMETERS = 40
 
 
-def fit_blocks(document: Document) -> list[Block]:
+def title(document: Document) -> str:
+    return f"A {document['model']} fit of {document['data']['unit'] or document['data']['origin']}"
+
+
+def blocks(document: Document) -> list[Block]:
     groups = document.get("groups")
     if not groups:
         return [
@@ -26,28 +30,40 @@ def fit_blocks(document: Document) -> list[Block]:
             *_method_notes(document),
             *question_blocks(document),
         ]
-    blocks: list[Block] = [*comparison_blocks(document), *_understood(document)]
-    blocks.append(_estimates(groups, document["level"]))
+    found: list[Block] = [*comparison_blocks(document), *_understood(document)]
+    found.append(_estimates(groups, document["level"]))
     for name, group in groups.items():
-        blocks += [Heading(f"{name}: {group['data']['description']}"), *verdict(group, "plain")]
-        blocks += [*_method_notes(group, brief=True), *question_blocks(group)]
-    return blocks
+        found += [Heading(f"{name}: {group['data']['description']}"), *verdict(group, "plain")]
+        found += [*_method_notes(group, brief=True), *question_blocks(group)]
+    return found
+
+
+def data_paragraphs(document: Document, description: str) -> Iterator[Block]:
+    data = document["data"]
+    where = (
+        f"column{'s' * (', ' in data['unit'])} {data['unit']} of {data['origin']}"
+        if data["unit"]
+        else data["origin"]
+    )
+    dropped = document["dropped"]
+    gaps = f" Dropped {dropped:,} row{'s' * (dropped > 1)} with a missing value." if dropped else ""
+    yield Paragraph(f"Data: {description}, from {where}.{gaps}")
+    yield from (Paragraph(note, "warning") for note in data["notes"])
 
 
 def _understood(document: Document) -> Iterator[Block]:
-    data = document["data"]
-    where = f"column {data['unit']} of {data['origin']}" if data["unit"] else data["origin"]
-    dropped = document["dropped"]
-    gaps = f" Dropped {dropped:,} row{'s' * (dropped > 1)} with a missing value." if dropped else ""
     yield Heading(f"Model: {document['model']}")
-    yield Paragraph(f"Data: {data['description']}, from {where}.{gaps}")
-    yield from (Paragraph(note, "warning") for note in data["notes"])
+    yield from data_paragraphs(document, document["data"]["description"])
     if prior := document["prior"]:
         yield _prior(prior)
 
 
 def _prior(prior: Document) -> Paragraph:
-    name = "" if "=" in prior["name"] else f" ({prior['name']})"
+    name = (
+        ""
+        if "=" in prior["name"]
+        else f" ({prior['name']}{', scaled to the data' * prior['empirical']})"
+    )
     return Paragraph(f"Prior{name}: {prior['description']}")
 
 
@@ -167,7 +183,10 @@ def _method_notes(document: Document, brief: bool = False) -> Iterator[Block]:
                 evidence = (
                     "no evidence, as the prior is improper"
                     if evidence is None
-                    else f"log evidence {number(evidence, 7)}"
+                    else (
+                        f"{'empirical ' * document['prior']['empirical']}log evidence "
+                        f"{number(evidence, 7)}"
+                    )
                 )
                 yield Paragraph(
                     f"Bayes: {answer['description']}; {evidence}. Estimates are posterior means."

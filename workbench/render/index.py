@@ -8,8 +8,8 @@ from workbench.store.folder import MANIFEST, Folder
 from workbench.store.stored import Stored
 
 from .blocks import Paragraph
+from .documents import DOCUMENT_KINDS, document_blocks
 from .findings import findings
-from .fit_text import fit_blocks
 from .pages import template
 from .report import write_report
 
@@ -36,8 +36,9 @@ def _entry(folder: Folder) -> dict[str, object]:
         if not (folder.path / "report.html").exists():
             with folder.locked():
                 write_report(folder)
+        kind = stored.manifest.kind
         blocks = (
-            fit_blocks(stored.document()) if stored.manifest.kind == "fit" else findings(stored)
+            document_blocks(kind, stored.document()) if kind in DOCUMENT_KINDS else findings(stored)
         )
     except InputError as error:
         return {"name": name, "title": "", "link": "", "picture": "", "verdicts": [str(error)]}

@@ -9,7 +9,7 @@ from workbench.core import quietly
 from workbench.measures.agreement import agreement_size
 
 from .series import CaseView, Series
-from .wording import method_name, number, percent
+from .wording import joined, method_name, number, percent
 
 
 @dataclass(frozen=True)
@@ -71,6 +71,24 @@ MEASURES = {
         "The loss in prediction",
         "KL divergence from the true distribution to each method's predictive.",
         True,
+    ),
+    "estimation_error": MeasureText(
+        "KL less model error (nats)",
+        "Estimation error",
+        "The part of the KL divergence that more data remove.",
+        True,
+    ),
+    "ks_to_truth": MeasureText(
+        "largest gap between CDFs",
+        "The distance from the true CDF",
+        "The Kolmogorov distance from each method's predictive to the truth.",
+        True,
+    ),
+    "train_error": MeasureText(
+        "mean squared error", "Training error", "On the points that were fitted.", True
+    ),
+    "test_error": MeasureText(
+        "mean squared error", "Test error", "On new points, from the truth or held out.", True
     ),
     "log_loss": MeasureText(
         "held-out log loss (nats)",
@@ -191,6 +209,12 @@ def curve_title(measure: str, lines: list[Line]) -> str:
             f"On average, MCMC's draws are within {number(np.nanmax(means), 2)} of the exact "
             f"posterior at every n"
         )
+    floors = sorted({line.view.record.model_error for line in lines})
+    if measure == "kl" and floors[-1]:
+        return (
+            f"More data cannot take the loss below the model error of "
+            f"{joined([number(floor, 2) for floor in floors if floor][:4])} nats"
+        )
     judged = [line for line in lines if line.method == "ml"] if measure == "tv_to_bayes" else lines
     slopes = [slope[0] for line in judged if (slope := line.series.slope())]
     if text.log and slopes and max(slopes) < -0.2:
@@ -223,3 +247,19 @@ def curve_title(measure: str, lines: list[Line]) -> str:
         else ""
     )
     return f"{text.subject}{whose} is {' and '.join(ends)}"
+
+
+@quietly
+def sweep_title(measure: str, lines: list[Line], key: str) -> str:
+    first = [
+        line for line in lines if line.view.record.labels["n"] == lines[0].view.record.labels["n"]
+    ]
+    best = [
+        f"{line.series.n[np.nan_to_num(line.series.mean, nan=np.inf).argmin()]:g} for {line.label}"
+        for line in first[:4]
+    ]
+    subject = describe_measure(measure).subject
+    return (
+        f"At n = {first[0].view.record.labels['n']}, {subject[0].lower()}{subject[1:]} is least at "
+        f"{key.rpartition('.')[2]} = {joined(best)}"
+    )

@@ -33,6 +33,30 @@ def question_blocks(document: Document) -> Iterator[Block]:
         yield Paragraph(f"One-sided {level} bound: {bound['parameter']} is {side} {joined(ends)}.")
     if effects := document.get("priors"):
         yield _prior_table(effects, level)
+    if quantities := document.get("quantities"):
+        rows = [
+            [
+                name * (not at),
+                method_name(method),
+                number(s["estimate"], 4),
+                "" if s["lower"] is None else span(s),
+            ]
+            for name, methods in quantities.items()
+            for at, (method, s) in enumerate(methods.items())
+        ]
+        note = (
+            "Bayes's intervals, and means with no closed form, come from draws of the exact "
+            "posterior."
+        )
+        yield Table(
+            "What follows from them",
+            ["quantity", "method", "estimate", f"{level} interval"],
+            rows,
+            2,
+            note,
+        )
+    if alternatives := document.get("alternatives"):
+        yield _alternatives(alternatives)
     if tails := document.get("tails"):
         methods = list(tails[0]["probability"])
         rows = [
@@ -44,6 +68,30 @@ def question_blocks(document: Document) -> Iterator[Block]:
         )
     for threshold in document.get("thresholds", []):
         yield from _threshold(threshold, level)
+
+
+def _alternatives(alternatives: dict[str, Document]) -> Table:
+    titles = {"log_likelihood": "log-likelihood", "bic": "BIC", "log_evidence": "log evidence"}
+    keys = [key for key in titles if any(each[key] is not None for each in alternatives.values())]
+    notes = []
+    for key, sign in [("log_evidence", 1), ("bic", -1)]:
+        scores = {
+            name: sign * each[key]
+            for name, each in alternatives.items()
+            if isinstance(each[key], float)
+        }
+        if scores:
+            notes.append(f"By {titles[key]}, {max(scores, key=lambda name: scores[name])} is best.")
+    notes += ["Evidence is empirical: each version's prior is scaled to the data."] * (
+        "log_evidence" in keys
+    )
+    rows = [[name, *(number(each[key], 6) for key in keys)] for name, each in alternatives.items()]
+    return Table(
+        "Simpler and richer models",
+        ["model", *(titles[key] for key in keys)],
+        rows,
+        note=" ".join(notes),
+    )
 
 
 def _prior_table(effects: list[Document], level: str) -> Table:

@@ -11,9 +11,8 @@ from workbench.store.stored import Stored
 from workbench.studies.config import FigureTable
 
 from .blocks import Table
+from .documents import DOCUMENT_KINDS, document_blocks, document_drawings, document_title
 from .findings import MOST_CASES, findings
-from .fit_figures import draw_fit
-from .fit_text import fit_blocks
 from .health import health_blocks, health_of_fits
 from .pages import template
 from .series import case_views
@@ -25,9 +24,9 @@ from .style import Drawing, image_bytes
 
 def drawings_of(stored: Stored, spec: Mapping[str, Any] | None = None) -> list[Drawing]:
     manifest = stored.manifest
-    if manifest.kind == "fit":
+    if manifest.kind in DOCUMENT_KINDS:
         pictured = [(record, stored.curves(case)) for case, record in enumerate(manifest.cases)]
-        return draw_fit(stored.document(), pictured)
+        return document_drawings(manifest.kind, stored.document(), pictured)
     specs = [spec] if spec else manifest.settings.get("figures", [])
     return study_drawings(stored, [FigureTable.read(each) for each in specs])
 
@@ -36,7 +35,7 @@ def write_report(folder: Folder, format: str = "png") -> Path:
     """Needs the folder's lock."""
     stored = Stored(folder)
     stored.require_finished()
-    content = _of_fit(stored) if stored.manifest.kind == "fit" else _of_study(stored)
+    content = _of_document(stored) if stored.manifest.kind in DOCUMENT_KINDS else _of_study(stored)
     figures = []
     for position, drawing in enumerate(drawings_of(stored), 1):
         figure = drawing.figure()
@@ -58,13 +57,12 @@ def write_report(folder: Folder, format: str = "png") -> Path:
     return folder.write("report.html", page.encode())
 
 
-def _of_fit(stored: Stored) -> dict[str, Any]:
+def _of_document(stored: Stored) -> dict[str, Any]:
     document = stored.document()
-    subject = document["data"]["unit"] or document["data"]["origin"]
     return {
-        "title": f"A {document['model']} fit of {subject}",
+        "title": document_title(stored.manifest.kind, document),
         "description": "",
-        "verdict": fit_blocks(document),
+        "verdict": document_blocks(stored.manifest.kind, document),
         "sliders": [],
         "health": [],
         "tables": [],

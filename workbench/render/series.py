@@ -7,7 +7,7 @@ import polars as pl
 
 from workbench.core import Array
 from workbench.measures.summary import log_log_slope
-from workbench.store.manifest import CaseRecord
+from workbench.store.manifest import CaseRecord, TheoryCurve
 from workbench.store.stored import Stored
 
 from .wording import distinguishing
@@ -66,3 +66,58 @@ class CaseView:
 def case_views(stored: Stored) -> list[CaseView]:
     names = distinguishing([case.labels for case in stored.manifest.cases])
     return [CaseView(stored, index, name) for index, name in enumerate(names)]
+
+
+class SweepView(CaseView):
+    """Cases that differ only in one swept number, at one size, as a curve over that number."""
+
+    def __init__(self, views: list[CaseView], key: str, n: int) -> None:
+        first, at = views[0], views[0].record.sizes.index(n)
+        self._views, self._at, self.methods = views, at, first.methods
+        self._values = np.array([float(view.record.labels[key]) for view in views])
+        floor = [view.record.model_error for view in views]
+        theory = [
+            TheoryCurve(method="", measure="kl", parameter="", label="model error", values=[*floor])
+        ] * any(floor)
+        for curve in first.record.theory:
+            twins = [
+                next(
+                    (
+                        c
+                        for c in v.record.theory
+                        if (c.measure, c.label) == (curve.measure, curve.label)
+                    ),
+                    None,
+                )
+                for v in views
+            ]
+            if all(twins) and not curve.parameter and curve.label != "model error":
+                theory.append(
+                    curve.model_copy(update={"values": [twin.values[at] for twin in twins if twin]})
+                )
+        labels = {k: v for k, v in first.record.labels.items() if k != key} | {"n": f"{n:,}"}
+        self.record = first.record.model_copy(update={"labels": labels, "theory": theory})
+
+    def series(self, method: str, measure: str, parameter: str = "") -> Series | None:
+        found = [each for view in self._views if (each := view.series(method, measure, parameter))]
+        if len(found) < len(self._views):
+            return None
+        columns = {
+            name: np.array([getattr(each, name)[self._at] for each in found])
+            for name in Series.__annotations__
+        }
+        return Series(**columns | {"n": self._values})
+
+    def parameters_of(self, measure: str) -> list[str]:
+        return self._views[0].parameters_of(measure)
+
+
+def across(views: list[CaseView], key: str, sizes: tuple[int, ...]) -> list[CaseView]:
+    groups: dict[tuple[str, ...], list[CaseView]] = {}
+    for view in sorted(views, key=lambda view: float(view.record.labels[key])):
+        groups.setdefault(tuple(v for k, v in view.record.labels.items() if k != key), []).append(
+            view
+        )
+    stored = views[0].record.sizes
+    chosen = sizes or dict.fromkeys(stored[at] for at in (0, len(stored) // 2, -1))
+    return [SweepView(group, key, n) for n in chosen for group in groups.values()]

@@ -8,7 +8,8 @@ from matplotlib.ticker import MaxNLocator
 
 from workbench.store.manifest import CaseRecord
 
-from .density_views import MOST_CATEGORIES, by_series, density_ceiling
+from .density_views import by_series, density_ceiling
+from .predictive_views import MOST_CATEGORIES
 
 WIDTH, HEIGHT = 400, 200
 
@@ -39,12 +40,11 @@ def build_slider(name: str, record: CaseRecord, curves: pl.DataFrame) -> Slider 
     ]
     rows = curves.filter(view="predictive")
     title = "The next observation"
-    panes.append(
-        _bars_pane(title, rows, sizes, record.categories)
-        if record.categories
-        else _density_pane(title, rows, sizes)
-    )
-    return Slider(name, sizes, panes)
+    if record.categories:
+        panes.append(_bars_pane(title, rows, sizes, record.categories))
+    elif record.geometry == "curves":
+        panes.append(_density_pane(title, rows, sizes))
+    return Slider(name, sizes, panes) if panes else None
 
 
 def _path(x: np.ndarray, y: np.ndarray) -> str:

@@ -11,13 +11,8 @@ from workbench.store.stored import Stored
 from workbench.studies.config import FigureTable
 
 from .curve_view import curve_drawings
-from .density_views import (
-    plane_figure,
-    posterior_figure,
-    predictive_figure,
-    samplers_figure,
-    steps_figure,
-)
+from .density_views import plane_figure, posterior_figure, samplers_figure, steps_figure
+from .predictive_views import predictive_figure
 from .sampler_findings import calibration_p_value
 from .series import CaseView, case_views
 from .style import Drawing
@@ -31,11 +26,20 @@ DEFAULT_VIEWS = {
 }
 DEFAULT_CURVES = {
     "convergence": [
-        "tv_to_bayes", "kl", "log_loss", "agree", "estimate", "squared_error", "covered",
-        "tv_to_normal", "ks_to_bayes",
+        "tv_to_bayes",
+        "kl",
+        "estimation_error",
+        "log_loss",
+        "test_error",
+        "agree",
+        "estimate",
+        "squared_error",
+        "covered",
+        "tv_to_normal",
+        "ks_to_bayes",
     ],
     "samplers": ["ks_to_bayes", "ess_per_second"],
-}  # fmt: skip
+}
 
 
 def study_drawings(stored: Stored, specs: list[FigureTable]) -> list[Drawing]:

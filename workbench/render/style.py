@@ -41,6 +41,7 @@ RC: dict[Any, Any] = {
     "xtick.labelsize": 9,
     "ytick.labelsize": 9,
     "grid.color": "#e8e8e8",
+    "axes.formatter.limits": (-3, 5),
     "axes.axisbelow": True,
     "lines.linewidth": 1.8,
     "lines.markersize": 4,

@@ -22,6 +22,8 @@ from workbench.studies.study import Study, Task
 ONE_THREAD = dict.fromkeys(
     ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "POLARS_MAX_THREADS"], "1"
 )
+# loky takes the memory of a compiler, loaded by a later task, for a leak.
+NO_RESTARTS = {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e15"}
 
 
 @dataclass(frozen=True)
@@ -119,7 +121,10 @@ class LocalPool:
                 raise InterruptedError
             self._executors.append(
                 ProcessPoolExecutor(
-                    1, initializer=_serve_only_while_alive, initargs=[os.getpid()], env=ONE_THREAD
+                    1,
+                    initializer=_serve_only_while_alive,
+                    initargs=[os.getpid()],
+                    env=ONE_THREAD | NO_RESTARTS,
                 )
             )
             return self._executors[-1]

@@ -46,6 +46,11 @@ class CaseRecord(Record):
     categories: list[str] = []
     discrete: bool = False
     simplex: bool = False
+    geometry: str = "curves"
+    """How a predictive is drawn: `curves`, `contours` in a plane, or `bands` about a curve."""
+    coordinates: list[str] = []
+    model_error: float = 0
+    """The KL divergence from the truth to the nearest member of the model."""
     unit: str = ""
     """The name of the data's column."""
     tolerance: float = 0.01

@@ -13,11 +13,11 @@ from workbench.core.records import concatenate, take
 from workbench.data.sources import draw_in_order
 from workbench.methods.mcmc import SAMPLER, fit_mcmc
 from workbench.methods.trace import to_netcdf
+from workbench.store.curves import Curves
 from workbench.store.stored import trace_file
 
 from .cases import Case, Finder
 from .config import Replicates
-from .pictures import Pictures
 from .sampler_study import SamplerConfig, SamplerStudy
 from .scoring import CHAIN_MEASURES
 from .study import Output, Task
@@ -78,9 +78,7 @@ class Calibration(SamplerStudy[CalibrationConfig]):
             trace_file(task.case, method, sizes[at]): to_netcdf(fit, at)
             for at in task.first_replicates()
         }
-        return Output(
-            self.table(task, method, fit.status, measures), Pictures(self.family).table(), traces
-        )
+        return Output(self.table(task, method, fit.status, measures), Curves().table(), traces)
 
     def _ranks(
         self, task: Task, chains: Chains, truth: Values, data: Statistics

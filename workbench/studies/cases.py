@@ -10,7 +10,17 @@ from math import prod
 from pathlib import Path
 from typing import Any, Protocol
 
-from workbench.core import Bayesian, Belief, Family, InputError, Numbers, Setup, limits
+from workbench.core import (
+    Bayesian,
+    Belief,
+    Binary,
+    Family,
+    InputError,
+    Labels,
+    Sequences,
+    Setup,
+    limits,
+)
 from workbench.data.dataset import Dataset, read_dataset
 from workbench.data.sources import Simulated, SimulatedStatistics, Source, Subsets
 
@@ -123,7 +133,12 @@ class CaseBuilder[C: Config]:
                 limits.require_at_most(
                     len(categories), limits.CATEGORIES, "The number of categories"
                 )
-                family = family_type.build(Setup(categories, table.fix, table.options))
+                setup = (
+                    dataset.setup(table.fix, table.options)
+                    if dataset
+                    else Setup(categories, table.fix, table.options)
+                )
+                family = family_type.build(setup)
                 priors: Mapping[str, Any] = table.priors or {
                     prior_name(table.prior, family): table.prior
                 }
@@ -134,9 +149,7 @@ class CaseBuilder[C: Config]:
                 unit = dataset.unit
             elif given is not None:
                 with in_table("truth"):
-                    truth = read_truth(
-                        given, family_type, family, Setup(categories, table.fix, table.options)
-                    )
+                    truth = read_truth(given, family, setup, self.finder.family, family_type)
                 source, origin = _simulation(truth, config), truth.description
             labels = ({} if name is None else {"model": name}) | (
                 {"truth": truth_name} if config.truths else {}
@@ -158,7 +171,7 @@ class CaseBuilder[C: Config]:
                 )
 
     def _dataset(self, data: DataTable, table: ModelTable, family: type[Family[Any]]) -> Dataset:
-        if table.categories and not isinstance(family.layout, Numbers):
+        if table.categories and isinstance(family.layout, Binary | Labels | Sequences):
             data = data.model_copy(update={"categories": table.categories})
         key = (data.model_dump_json(), family.layout)
         if key not in self._datasets:

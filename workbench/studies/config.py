@@ -136,6 +136,8 @@ class FigureTable(Settings):
     where: dict[str, str] = {}
     compare: str | None = None
     """The label, such as `prior`, whose values share a panel."""
+    x: str | None = None
+    """A swept key to put on the horizontal axis, with a panel for each size."""
     scale: Literal["log", "linear"] | None = None
     theory: bool = True
 

@@ -9,7 +9,6 @@ from pydantic import Field, field_validator
 from workbench.core import Array, Exact, Sampleable, Statistics, quietly
 from workbench.core.randomness import stream
 from workbench.core.records import take
-from workbench.data.sources import Subsets
 from workbench.measures.agreement import judge_agreement, mass_outside
 from workbench.measures.distances import total_variation
 from workbench.measures.normal_limit import distance_to_normal
@@ -22,8 +21,9 @@ from workbench.store.stored import trace_file
 from .cases import Case, Finder
 from .config import AgreementTable, Config, Names, known_methods
 from .pictures import Pictures, pictured_positions
+from .predictive_pictures import add_predictives
 from .scoring import CHAIN_MEASURES, CHECK_MEASURES, score, score_sampler, scoring_measures
-from .study import EXACT_CELLS, Output, Study, Task
+from .study import Output, Study, Task
 from .ways import Ways, choose_methods
 
 
@@ -71,7 +71,11 @@ class Convergence(Study[ConvergenceConfig]):
         return not risk or self.family.plug_in_risk_has_variance(n)
 
     def tasks(self) -> Iterator[Task]:
-        return self.tiled(self.stack_width() if self.samplers else EXACT_CELLS // len(self.columns))
+        return self.tiled(
+            self.stack_width()
+            if self.samplers
+            else max(self.family.fits_at_once // len(self.columns), 1)
+        )
 
     def data(self, task: Task) -> Statistics:
         return self.source.statistics(
@@ -95,7 +99,9 @@ class Convergence(Study[ConvergenceConfig]):
         mcmc = self.sample(task, data) if self.samplers else None
         ways = Ways(ml, exact if "bayes" in self.methods else None, mcmc)
 
-        measures = {method: score(self.case, task, fit) for method, fit in ways.fits().items()}
+        measures = {
+            method: score(self.case, task, data, fit) for method, fit in ways.fits().items()
+        }
         if ml:
             measures["ml"]["boundary"] = ml.status.equals("boundary")
         if ml and ways.bayes:
@@ -139,7 +145,9 @@ class Convergence(Study[ConvergenceConfig]):
         inside = np.flatnonzero(ml.status.equals("ok") & bayes.status.equals("ok"))
         measures["bayes"]["tv_to_normal"] = distance = np.full(task.fits, np.nan)
         posterior, estimate = take(bayes.posterior, inside), take(ml.estimate.values, inside)
-        distance[inside] = distance_to_normal(self.family, posterior, estimate, data.n[inside], rng)
+        distance[inside] = distance_to_normal(
+            self.family, posterior, estimate, take(data, inside), rng
+        )
 
     def _pictures(self, task: Task, data: Statistics, ways: Ways) -> pl.DataFrame:
         pictures = Pictures(self.family, self.case.truth)
@@ -150,12 +158,11 @@ class Convergence(Study[ConvergenceConfig]):
                 continue
             n = self.config.sizes[position]
             pictures.add_posteriors(n, ways, index)
-            pictures.add_predictives(
-                n, ways, index, self.source.sample if isinstance(self.source, Subsets) else None
-            )
-            if "plane" in views and self.family.dimension == 2:
+            add_predictives(pictures, n, ways, index, self.source.shown_sample(n))
+            if "plane" in views:
                 pictures.add_plane(n, ways, index)
             if "steps" in views and self.family.dimension == 1 and position and self.case.prior:
                 before = self.data(Task(task.case, range(position - 1, position), range(1)))
-                pictures.add_step(n, self.case.prior, before, take(data, slice(index, index + 1)))
+                after = take(data, slice(index, index + 1))
+                pictures.add_step(n, self.case.prior.for_data(after), before, after)
         return pictures.table()

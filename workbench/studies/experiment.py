@@ -5,6 +5,8 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
+
 from workbench.core import InputError, limits
 from workbench.core.errors import unknown
 from workbench.store.manifest import CaseRecord, Manifest, installed_versions
@@ -60,10 +62,16 @@ class Experiment:
 
     def _check_figure(self, figure: FigureTable) -> None:
         labels = self.studies[0].case.labels
-        for key in [*figure.where, *filter(None, [figure.compare])]:
+        for key in [*figure.where, *filter(None, [figure.compare, figure.x])]:
             if key not in labels:
                 raise unknown("label", key, labels)
         studies = self.studies
+        if figure.x and not all(
+            isinstance(value, int | float) for value in self.config.sweep.get(figure.x, [None])
+        ):
+            raise InputError(
+                f"x must be a key that [sweep] gives numbers for, and {figure.x} is not."
+            )
         for key, value in figure.where.items():
             if value not in (known := {study.case.labels[key]: 0 for study in studies}):
                 raise unknown(key, value, known)
@@ -78,12 +86,12 @@ class Experiment:
             for name in asked:
                 if name not in offered:
                     raise unknown(what, name, dict.fromkeys(offered))
-        needed = {"steps": 1, "plane": 2}.get(figure.view)
-        if needed and not all(
-            s.family.dimension == needed and "bayes" in s.methods for s in studies
+        least, most = {"steps": (1, 1), "plane": (2, np.inf)}.get(figure.view, (0, 0))
+        if least and not all(
+            least <= s.family.dimension <= most and "bayes" in s.methods for s in studies
         ):
             raise InputError(
-                f"A {figure.view} view needs the bayes method and a model with {needed} free "
+                f"A {figure.view} view needs the bayes method and a model with {least} free "
                 "parameter(s). Pick such models with where."
             )
 
@@ -146,5 +154,6 @@ def _record(study: Study[Any]) -> CaseRecord:
         level=case.config.level,
         alpha=case.config.mcmc.alpha,
         tolerance=getattr(case.config, "agreement", AgreementTable()).tolerance,
+        model_error=case.truth.model_error if case.truth else 0,
         theory=theory_curves(case),
     )

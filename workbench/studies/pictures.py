@@ -3,13 +3,10 @@
 from typing import Any
 
 import numpy as np
-import polars as pl
-from scipy.special import ndtri
 
 from workbench.core import (
     Array,
     Belief,
-    Categorical,
     Exact,
     Family,
     Parameter,
@@ -19,7 +16,7 @@ from workbench.core import (
 )
 from workbench.core.parameters import column_names, from_columns, to_columns
 from workbench.core.records import take
-from workbench.data.dataset import Sample
+from workbench.store.curves import Curves
 
 from .config import Config
 from .truths import Truth
@@ -30,11 +27,6 @@ MOST_SIZES = 40
 POINTS = 121
 PLANE_POINTS = 61
 QUANTILES = np.array([0.0003, 0.25, 0.5, 0.75, 0.9997])
-SCORES = ndtri(QUANTILES)
-SCHEMA = {
-    "n": pl.Int64, "view": pl.String, "parameter": pl.String, "series": pl.String,
-    "x": pl.Float64, "y": pl.Float64, "z": pl.Float64,
-}  # fmt: skip
 
 
 def pictured_positions(config: Config) -> set[int]:
@@ -69,25 +61,12 @@ def column_laws(
     }
 
 
-class Pictures:
-    """Rows of a curves table. A row with no `y` marks a point on the x axis."""
-
+class Pictures(Curves):
     def __init__(self, family: Family[Any], truth: Truth | None = None) -> None:
+        super().__init__()
         self.family, self.truth = family, truth
         self.position = {name: at for at, name in enumerate(column_names(family.parameters))}
         self.shown = {column: p for p in family.parameters for column in p.columns[:MOST_COLUMNS]}
-        self._parts: list[tuple[tuple[Any, ...], Array]] = []
-
-    def add(self, n: int, view: str, parameter: str, series: str, *xyz: Any) -> None:
-        padded = np.broadcast_arrays(*xyz, *[np.nan] * (3 - len(xyz)))
-        self._parts.append(((n, view, parameter, series), np.reshape(padded, (3, -1))))
-
-    def table(self) -> pl.DataFrame:
-        keys = pl.DataFrame([key for key, _ in self._parts], list(SCHEMA.items())[:4], orient="row")
-        lengths = [points.shape[1] for _, points in self._parts]
-        x, y, z = np.hstack([np.empty((3, 0)), *(points for _, points in self._parts)])
-        rows = np.repeat(np.arange(len(lengths)), np.array(lengths, int))
-        return keys[rows].with_columns(x=pl.Series(x), y=pl.Series(y), z=pl.Series(z))
 
     @quietly
     def add_posteriors(self, n: int, ways: Ways, fit: int, sampler: str = "mcmc") -> None:
@@ -103,7 +82,7 @@ class Pictures:
                 self.add(n, "posterior", column, "bayes", x, law.pdf(x))
             if ways.mcmc and ways.mcmc.status[fit].name != "undefined":
                 draws = ways.mcmc.chains.pooled[fit, at]
-                self._add_histogram(
+                self.add_histogram(
                     n,
                     "posterior",
                     column,
@@ -115,65 +94,6 @@ class Pictures:
                 self.add(n, "posterior", column, "ml", ways.ml.by_parameter["estimate"][fit, at])
             if target is not None:
                 self.add(n, "posterior", column, "truth", target[at])
-
-    def _add_histogram(
-        self,
-        n: int,
-        view: str,
-        column: str,
-        series: str,
-        values: Array,
-        span: tuple[float, float],
-        weights: Array | None = None,
-        bins: int = 36,
-    ) -> None:
-        """Stored as the outline of its bars. Mass outside `span` still counts in the total."""
-        edges = np.unique(np.linspace(*span, bins + 1))
-        if len(edges) > 1 and np.isfinite(edges).all():
-            total = len(values) if weights is None else weights.sum()
-            heights = np.histogram(values, edges, weights=weights)[0] / total / np.diff(edges)
-            self.add(n, view, column, series, edges.repeat(2), np.pad(heights.repeat(2), 1))
-
-    @quietly
-    def add_predictives(self, n: int, ways: Ways, fit: int, sample: Sample | None) -> None:
-        laws: dict[str, Any] = {
-            method: take(result.predictive, fit)
-            for method, result in ways.fits().items()
-            if result.status[fit].name != "undefined"
-        }
-        laws |= {"truth": self.truth.law} if self.truth else {}
-        if not laws:
-            return
-        if isinstance(first := next(iter(laws.values())), Categorical):
-            x = np.arange(len(first.labels))
-            for series, law in laws.items():
-                self.add(n, "predictive", "", series, x, law.probabilities)
-            if sample is not None:
-                counts = np.bincount(sample.observations.astype(int), sample.weights, len(x))
-                self.add(n, "predictive", "", "data", x, counts / counts.sum())
-            return
-        # Any one of the three gives the scale, and a closed form gives it fastest.
-        spans = [window(laws[s].landmarks(SCORES)) for s in laws if s != "mcmc" or len(laws) == 1]
-        if sample is not None and len(sample.observations):
-            spans.append((sample.observations.min(), sample.observations.max()))
-        whole = np.nanmin(spans), np.nanmax(spans)
-        x = np.unique([np.linspace(*span, POINTS // 2) for span in [whole, *spans]])
-        x = np.unique(x.round()) if first.discrete else x
-        for series, law in laws.items():
-            if series == "ml" and not law.discrete and law.std() == 0:
-                self.add(n, "predictive", "", series, law.mean())
-            else:
-                self.add(n, "predictive", "", series, x, law.pdf(x))
-        if sample is not None and len(sample.observations):
-            low, high = spans[-1]
-            bins = int(np.clip(2 * sample.weights.sum() ** (1 / 3), 5, 60))
-            if first.discrete:
-                step = np.ceil((high - low + 1) / 60)
-                bins = int(np.ceil((high - low + 1) / step))
-                low, high = low - 0.5, low - 0.5 + bins * step
-            self._add_histogram(
-                n, "predictive", "", "data", sample.observations, (low, high), sample.weights, bins
-            )
 
     @quietly
     def add_step(self, n: int, prior: Belief, before: Statistics, after: Statistics) -> None:
@@ -208,14 +128,22 @@ class Pictures:
         names = column_names(free)[:2]
         spans = [window(laws[name][1].ppf(QUANTILES), laws[name][0]) for name in names]
         x, y = np.meshgrid(*(np.linspace(*span, PLANE_POINTS) for span in spans))
-        points = np.stack([x, y, 1 - x - y][: 2 + free[0].simplex], axis=-1)[..., None, :]
         posterior = take(ways.bayes.posterior, slice(fit, fit + 1))
-        density = np.exp(posterior.log_density(from_columns(free, points)))[..., 0]
+        if self.family.dimension == 2:
+            points = np.stack([x, y, 1 - x - y][: 2 + free[0].simplex], axis=-1)[..., None, :]
+            logs: Array | None = posterior.log_density(from_columns(free, points))
+        else:
+            logs = posterior.log_plane(np.stack([x, y], axis=-1)[..., None, :])
+        if logs is None:
+            return
+        density, first_two = np.exp(logs[..., 0]), [self.position[name] for name in names]
         self.add(n, "plane", "", "bayes", x, y, density)
         if ways.ml:
-            self.add(n, "plane", "", "ml", *ways.ml.by_parameter["estimate"][fit, :2])
+            self.add(n, "plane", "", "ml", *ways.ml.by_parameter["estimate"][fit, first_two])
         if ways.mcmc:
-            self.add(n, "plane", "", "mcmc", *ways.mcmc.chains.pooled[fit, :2, ::20][:, :200])
+            self.add(
+                n, "plane", "", "mcmc", *ways.mcmc.chains.pooled[fit, first_two, ::20][:, :200]
+            )
         if self.truth:
             self.add(n, "plane", "", "truth", *to_columns(free, self.truth.target)[0, :2])
 

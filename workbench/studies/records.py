@@ -2,21 +2,39 @@
 
 from typing import Any
 
-from workbench.core import Belief, Categorical, Family, Univariate
+from workbench.core import (
+    Belief,
+    Categorical,
+    Family,
+    Multivariate,
+    Regression,
+    Transitions,
+    Univariate,
+)
 from workbench.core.parameters import column_names
-from workbench.data.sources import no_data
+from workbench.data.sources import blank_distribution
 from workbench.store.manifest import CaseRecord
+
+from .predictive_pictures import outcomes
 
 
 def describe_family(family: Family[Any], prior: Belief | None, **facts: Any) -> CaseRecord:
-    law = family.distribution(family.max_likelihood(no_data(family, 1), 0.95).values)
+    law = blank_distribution(family)
     return CaseRecord(
         family=family.name,
         prior=prior.describe() if prior else "none",
         columns=column_names(family.parameters),
         free_columns=column_names(family.free_parameters),
-        categories=list(law.labels) if isinstance(law, Categorical) else [],
+        categories=outcomes(law)[0] if isinstance(law, Categorical | Transitions) else [],
         discrete=isinstance(law, Univariate) and law.discrete,
-        simplex=family.parameters[0].simplex,
+        simplex=family.parameters[0].simplex == 1,
+        geometry="bands"
+        if isinstance(law, Regression)
+        else "contours"
+        if isinstance(law, Multivariate)
+        else "curves",
+        coordinates=list(getattr(family, "labels", ()))[:2]
+        if isinstance(law, Multivariate)
+        else [],
         **facts,
     )

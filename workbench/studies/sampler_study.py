@@ -79,7 +79,9 @@ class SamplerStudy[C: SamplerConfig](Study[C]):
         ]
         chains = concatenate([run.chains for run in runs])
         posterior = (
-            self.family.posterior(self.prior, data) if isinstance(self.family, Exact) else None
+            self.family.posterior(self.prior.for_data(data), data)
+            if isinstance(self.family, Exact)
+            else None
         )
         diverged = np.array([run.diverged for run in runs])
         fit = summarise(

@@ -35,7 +35,7 @@ class Samplers(SamplerStudy[SamplersConfig]):
         self.exact, self.source = case.family, case.required_source()
         for replicate in range(0 if self.prior.proper()[0] else self.config.replicates):
             smallest = self.reduce([self.source.observations(replicate, self.config.sizes[0])])
-            if not self.exact.posterior(self.prior, smallest).proper()[0]:
+            if not self.exact.posterior(self.prior.for_data(smallest), smallest).proper()[0]:
                 raise InputError(
                     "The posterior is improper at the smallest size. Raise it, or give a proper "
                     "prior."
@@ -55,7 +55,7 @@ class Samplers(SamplerStudy[SamplersConfig]):
         data = self.reduce(samples)
         fit, seconds = self.sample_each(task, samples, data)
         exact = fit_bayes(self.exact, self.prior, data, self.config.level)
-        measures = score(self.case, task, fit) | score_sampler(
+        measures = score(self.case, task, data, fit) | score_sampler(
             fit, exact.posterior, self.config.mcmc.alpha
         )
         measures |= {

@@ -4,31 +4,45 @@ from typing import Any
 
 import numpy as np
 
-from workbench.core import Array, Belief, Distribution, quietly
+from workbench.core import (
+    Array,
+    Belief,
+    Distribution,
+    Regression,
+    Statistics,
+    Univariate,
+    Values,
+    quietly,
+)
 from workbench.core.fit import Fit
-from workbench.core.parameters import to_columns
+from workbench.core.parameters import from_columns, to_columns
 from workbench.core.records import take
-from workbench.data.sources import Subsets
+from workbench.data.sources import Subsets, blank_distribution
 from workbench.measures.check import check_chains
-from workbench.measures.distances import kl_divergence
+from workbench.measures.distances import kl_divergence, kolmogorov_to_truth
 from workbench.methods.mcmc import McmcFit
 
 from .cases import Case
 from .study import Task
 
 ESTIMATE_MEASURES = ["estimate", "variance", "lower", "upper", "width"]
-TRUTH_MEASURES = ["bias", "squared_error", "covered", "kl"]
+TRUTH_MEASURES = ["bias", "squared_error", "covered", "kl", "estimation_error"]
 CHAIN_MEASURES = ["sd", "mcse", "r_hat", "ess_bulk", "ess_tail", "converged"]
 CHECK_MEASURES = ["ks_to_bayes", "check_passed", "check_failed", "check_p_value"]
 
 
 def scoring_measures(case: Case[Any]) -> list[str]:
     held_out = isinstance(case.source, Subsets) and case.source.held_out > 0
-    return ESTIMATE_MEASURES + (TRUTH_MEASURES if case.truth else ["log_loss"] * held_out)
+    law = blank_distribution(case.family)
+    own = ["train_error", *["test_error"] * bool(case.truth or held_out)] * isinstance(
+        law, Regression
+    )
+    own += ["ks_to_truth"] * bool(case.truth and isinstance(law, Univariate))
+    return ESTIMATE_MEASURES + (TRUTH_MEASURES if case.truth else ["log_loss"] * held_out) + own
 
 
 @quietly
-def score(case: Case[Any], task: Task, fit: Fit) -> dict[str, Array]:
+def score(case: Case[Any], task: Task, data: Statistics, fit: Fit) -> dict[str, Array]:
     estimate, lower, upper = (fit.by_parameter[key] for key in ("estimate", "lower", "upper"))
     measures = fit.by_parameter | fit.overall | {"width": upper - lower}
     if case.truth is not None:
@@ -39,9 +53,41 @@ def score(case: Case[Any], task: Task, fit: Fit) -> dict[str, Array]:
             np.isnan(lower + upper), np.nan, (lower <= target) & (target <= upper)
         )
         measures["kl"] = kl_divergence(case.truth.law, fit.predictive)
+        if not case.truth.in_model or _asked(case, "estimation_error"):
+            measures["estimation_error"] = measures["kl"] - case.truth.model_error
+        if (
+            _asked(case, "ks_to_truth")
+            and isinstance(case.truth.law, Univariate)
+            and isinstance(fit.predictive, Univariate)
+        ):
+            measures["ks_to_truth"] = kolmogorov_to_truth(case.truth.law, fit.predictive)
     elif isinstance(case.source, Subsets) and case.source.held_out:
         measures["log_loss"] = _held_out_loss(case.source, task, fit.predictive)
-    return measures
+    return measures | _squared_errors(
+        case, task, data, from_columns(case.family.parameters, estimate)
+    )
+
+
+def _asked(case: Case[Any], measure: str) -> bool:
+    return any(figure.measure == measure for figure in case.config.figures)
+
+
+def _squared_errors(
+    case: Case[Any], task: Task, data: Statistics, values: Values
+) -> dict[str, Array]:
+    family, source = case.family, case.source
+    if (train := family.mean_squared_error(values, data)) is None:
+        return {}
+    if case.truth:
+        test = case.truth.population(family)
+    elif isinstance(source, Subsets) and source.held_out:
+        rows = np.array(
+            [source.test_observations(r) for r in task.replicates] * len(task.positions)
+        )
+        test = family.statistics(rows, np.ones(rows.shape[:2]))
+    else:
+        return {"train_error": train}
+    return {"train_error": train, "test_error": np.asarray(family.mean_squared_error(values, test))}
 
 
 def _held_out_loss(source: Subsets, task: Task, predictive: Distribution) -> Array:

@@ -20,7 +20,6 @@ from .config import Config
 STACK_COORDINATES = 200
 """Wider stacks share more overhead but need more leapfrog steps; the two balance near here."""
 STACK_DRAWS = 2**22
-EXACT_CELLS = 2**15
 
 
 @dataclass(frozen=True)

@@ -34,7 +34,15 @@ def theory_curves(case: Case[Any]) -> list[TheoryCurve]:
     for column, value, error in list(
         zip(column_names(family.parameters), values, errors, strict=True)
     )[:MOST_COLUMNS]:
-        curves.append(Theory("", "estimate", column, "truth", np.full(len(n), value)))
+        curves.append(
+            Theory(
+                "",
+                "estimate",
+                column,
+                "truth" if case.truth.in_model else "nearest model",
+                np.full(len(n), value),
+            )
+        )
         if case.truth.in_model:
             for measure in ("variance", "squared_error"):
                 curves.append(Theory("", measure, column, "Cramér–Rao bound", error**2 / n))
@@ -42,6 +50,8 @@ def theory_curves(case: Case[Any]) -> list[TheoryCurve]:
         if (errors > 0).all():  # the expansion needs a truth inside the parameter space
             curves.append(Theory("", "kl", "", "d / 2n", family.dimension / (2 * n)))
         curves += family.theory(target, n)
+    else:
+        curves.append(Theory("", "kl", "", "model error", np.full(len(n), case.truth.model_error)))
     return [
         TheoryCurve.model_validate(
             curve._asdict()

@@ -1,15 +1,38 @@
 """The `[truth]` table: the distribution that a study's data come from."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from workbench.core import Distribution, DrawsStatistics, Family, Setup, Values
-from workbench.core.errors import listed
-from workbench.core.parameters import column_names, to_columns
+from workbench.core import (
+    Categorical,
+    Conditional,
+    Distribution,
+    DrawsStatistics,
+    Family,
+    FromSciPy,
+    InputError,
+    Numbers,
+    Parameter,
+    Setup,
+    Statistics,
+    Univariate,
+    Values,
+)
+from workbench.core.errors import listed, unknown
+from workbench.core.mixtures import Blend, UnivariateBlend
+from workbench.core.nodes import population
+from workbench.core.parameters import sorted_by
 from workbench.core.records import take
+from workbench.data.sources import blank_distribution
+from workbench.measures.distances import kl_divergence
+
+type FamilyType = type[Family[Any]]
+
+NO_ERROR = 1e-9
+POPULATION = 1e9
 
 
 @dataclass(frozen=True)
@@ -18,48 +41,167 @@ class Truth:
     target: Values
     """What the model's estimates converge to, as a batch of one."""
     description: str
-    in_model: bool
+    model_error: float
+    """The KL divergence to the model's nearest member: a floor that no n removes."""
     draws_statistics: bool
+
+    @property
+    def in_model(self) -> bool:
+        return not self.model_error
+
+    def population(self, model: Family[Any]) -> Statistics:
+        return _population(model, self.law)
 
 
 def truth_categories(given: Mapping[str, Any] | None) -> tuple[str, ...]:
     """A vector's labels are its keys, or else 1, 2, 3 and so on."""
-    for value in (given or {}).values():
-        if isinstance(value, Mapping):
+    for key, value in (given or {}).items():
+        if key == "mixture" and isinstance(value, list) and value and isinstance(value[0], Mapping):
+            return truth_categories(value[0])
+        if isinstance(value, Mapping) and key != "options":
             return tuple(value)
         if isinstance(value, list):
             return tuple(str(position + 1) for position in range(len(value)))
     return ()
 
 
+@dataclass(frozen=True)
+class _Reader:
+    model: Family[Any]
+    setup: Setup
+    find: Callable[[str], FamilyType]
+    model_type: FamilyType
+
+    def law(self, given: Mapping[str, Any]) -> tuple[Distribution, str]:
+        if "mixture" in given:
+            return self._mixture(given)
+        if "scipy" in given:
+            law = _from_scipy(given)
+            return law, f"scipy.stats.{law.name}({_listed(law.parameters)})"
+        family, values = self.member(given)
+        numbers = {key: value for key, value in given.items() if key != "family"}
+        return take(family.distribution(values), 0), f"{family.name}({_listed(numbers)})"
+
+    def member(self, given: Mapping[str, Any]) -> tuple[Family[Any], Values]:
+        """In the model's own family, a parameter that the model fixes may be left out."""
+        keys = {key: value for key, value in given.items() if key not in ("family", "options")}
+        family_type = self.find(given["family"]) if "family" in given else self.model_type
+        setup = self.setup
+        if family_type is not self.model_type or "options" in given:
+            setup = Setup(setup.categories, options=given.get("options", {}))
+        family = family_type.build_truth(setup, keys)
+        fixed_away = {p.name for p in family.parameters} - {p.name for p in self.model.parameters}
+        return family, family.read_values(
+            keys if fixed_away & keys.keys() else {**setup.fixed, **keys}
+        )
+
+    def _mixture(self, given: Mapping[str, Any]) -> tuple[Distribution, str]:
+        parts = given["mixture"]
+        if (
+            len(given) > 1
+            or not isinstance(parts, list)
+            or not parts
+            or not all(isinstance(part, Mapping) and "weight" in part for part in parts)
+        ):
+            raise InputError("A mixture is a list of tables, each with a weight, and stands alone.")
+        labels = tuple(map(str, range(len(parts))))
+        weights = Parameter("weight", lower=0, labels=labels, simplex=1).read(
+            [part["weight"] for part in parts]
+        )[0]
+        laws, names = zip(
+            *(self.law({k: v for k, v in part.items() if k != "weight"}) for part in parts),
+            strict=True,
+        )
+        if len({_kind(law) for law in laws}) > 1 or isinstance(laws[0], Categorical | Conditional):
+            raise InputError("A mixture's parts must all be counts, all numbers or all vectors.")
+        blend = UnivariateBlend if isinstance(laws[0], Univariate) else Blend
+        return blend(laws, tuple(weights)), " + ".join(
+            f"{w:g} {name}" for w, name in zip(weights, names, strict=True)
+        )
+
+
+def _listed(keys: Mapping[str, Any]) -> str:
+    texts = (f"{key} = {value}" for key, value in keys.items())
+    return listed(text if len(text) < 90 else text[:85] + "…" for text in texts)
+
+
+def _from_scipy(given: Mapping[str, Any]) -> FromSciPy:
+    from scipy import stats
+
+    laws = {
+        name: law
+        for name, law in vars(stats).items()
+        if isinstance(law, stats.rv_continuous | stats.rv_discrete)
+    }
+    if (name := str(given["scipy"])) not in laws:
+        raise unknown("SciPy distribution", name, laws)
+    shapes = (laws[name].shapes or "").replace(",", " ").split()
+    optional = {"loc": 0} | ({"scale": 1} if isinstance(laws[name], stats.rv_continuous) else {})
+    keys = sorted_by(
+        [*shapes, *optional],
+        optional | {k: v for k, v in given.items() if k != "scipy"},
+        f"argument of {name}",
+    )
+    law = FromSciPy(name, {key: float(Parameter(key).read(value)[0]) for key, value in keys})
+    if np.isnan(law.ppf(0.5)):
+        raise InputError(f"SciPy's {name} does not allow those arguments.")
+    return law
+
+
+def _kind(law: Any) -> tuple[Any, ...]:
+    """What a distribution's observations look like."""
+    law = law.parts()[0][1] if isinstance(law, Blend) else law
+    if isinstance(law, Conditional):
+        return "rows", getattr(law, "labels", None)
+    return (
+        getattr(law, "discrete", False),
+        len(getattr(law, "labels", ())),
+        getattr(law, "dimension", 1),
+    )
+
+
+def _population(model: Family[Any], law: Distribution) -> Statistics:
+    points, weights = population(law)
+    lowest = (
+        model.layout.lower if isinstance(model.layout, Numbers) and model.layout.open else -np.inf
+    )
+    usable = (weights > 0) & (np.isfinite(points) & (points > lowest)).reshape(len(points), -1).all(
+        axis=1
+    )
+    return model.statistics(points[usable][None], POPULATION * weights[usable][None])
+
+
 def read_truth(
-    given: Mapping[str, Any], family_type: type[Family[Any]], model: Family[Any], setup: Setup
+    given: Mapping[str, Any],
+    model: Family[Any],
+    setup: Setup,
+    find: Callable[[str], FamilyType],
+    model_type: FamilyType,
 ) -> Truth:
-    """A parameter that the model fixes may be left out, or be given another value."""
-    free = family_type.build(replace(setup, fixed={}))
-    modelled = {parameter.name for parameter in model.parameters}
-    mentions_fixed = any(name not in modelled for name in given)
-    values = free.read_values(given if mentions_fixed else {**setup.fixed, **given})
-    law = take(free.distribution(values), 0)
-    in_model = all(
-        np.allclose(values[name], value, 1e-12, 0) for name, value in setup.fixed.items()
-    )
-    numbers = to_columns(free.free_parameters, values)[0]
-    named = zip(column_names(free.free_parameters), numbers, strict=True)
-    return Truth(
-        law=law,
-        target={name: values[name] for name in modelled}
-        if in_model
-        else closest_values(model, law),
-        description=f"simulated with {listed(f'{name} = {value:.6g}' for name, value in named)}",
-        in_model=in_model,
-        draws_statistics=in_model and isinstance(model, DrawsStatistics),
-    )
+    reader = _Reader(model, setup, find, model_type)
+    law, name = reader.law(given)
+    description = f"simulated from {name}"
+    if not {"mixture", "scipy"} & given.keys():
+        family, values = reader.member(given)
+        if family == model:
+            return Truth(law, values, description, 0, isinstance(model, DrawsStatistics))
 
-
-def closest_values(model: Family[Any], law: Any) -> Values:
-    """Maximum likelihood on the whole population, which minimises KL from the truth."""
-    scores = np.linspace(-7, 7, 2801)
-    weights = np.exp(-(scores**2) / 2)
-    population = model.statistics(law.landmarks(scores)[None], 1e9 * weights[None] / weights.sum())
-    return model.max_likelihood(population, 0.95).values
+    if _kind(law) != _kind(blank_distribution(model)):
+        raise InputError(f"{model.name} cannot describe this truth's kind of observation.")
+    if (
+        isinstance(model.layout, Numbers)
+        and isinstance(law, Univariate)
+        and law.cdf(model.layout.lower - law.discrete) > 0
+    ):
+        raise InputError(
+            f"The truth gives values below {model.layout.lower:g}, which {model.name} rules out."
+        )
+    # Maximum likelihood on the whole population minimises the KL divergence from the truth.
+    target = model.max_likelihood(_population(model, law), 0.95).values
+    if not np.isfinite(floor := float(kl_divergence(law, model.distribution(target))[0])):
+        raise InputError(
+            f"The truth's tails are too heavy: no {model.name} is at a finite KL divergence from "
+            f"it."
+        )
+    floor *= floor > NO_ERROR
+    return Truth(law, target, description, floor, not floor and isinstance(model, DrawsStatistics))

@@ -70,7 +70,7 @@ class Example:
         return self.family.statistics(rows, np.ones(rows.shape[:2]))
 
     def proper_prior(self) -> Belief:
-        prior: Belief = self.family.read_prior(None)
+        prior: Belief = self.family.read_prior(None).for_data(self.reduce(self.simulate(1, 20)))
         if prior.proper()[0] or not isinstance(self.family, Exact):
             return prior
         prior = self.family.posterior(prior, self.reduce(self.simulate(1, 10)))
@@ -84,7 +84,7 @@ class Example:
 
     def near_estimate(self, scores: Array) -> tuple[Values, Array]:
         points, log_density = self.family.normal_approximation(
-            self.estimate, self.data.n, scores[:, None]
+            self.estimate, self.data, scores[:, None]
         )
         return self.family.derive(take(points, np.s_[:, 0])), log_density[:, 0]
 
@@ -236,7 +236,7 @@ def pymc_likelihood_matches_raw_data(example: Example) -> None:
 def mcmc_matches_exact_posterior(example: Example) -> None:
     """On a few observations, where a wrong prior or a lost Jacobian still shows."""
     data = example.reduce(example.rows[:, :6])
-    for prior in (example.family.read_prior(None), example.proper_prior()):
+    for prior in (example.family.read_prior(None).for_data(data), example.proper_prior()):
         if (posterior := example.family.posterior(prior, data)).proper()[0]:
             fit = fit_mcmc(example.family, prior, data, 0.95, Tuning(4, 4000, 500), example.rng)
             _assert_passes(fit.chains, posterior, example)

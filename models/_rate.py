@@ -1,0 +1,74 @@
+"""What the Poisson and exponential families share: a rate with a Gamma(shape, rate) prior."""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+from typing import Any
+
+from workbench.core import (
+    Array,
+    Belief,
+    Exact,
+    Gamma,
+    Parameter,
+    Sampleable,
+    Statistics,
+    Univariate,
+    counted,
+)
+
+
+@dataclass(frozen=True)
+class Total(Statistics):
+    total: Array
+
+
+@dataclass(frozen=True)
+class GammaBelief(Belief):
+    shape: Array
+    rate: Array
+
+    def marginals(self) -> dict[str, Univariate]:
+        return {"rate": Gamma(self.shape, self.rate)}
+
+    def describe(self) -> str:
+        if not self.rate[0]:
+            return f"p(rate) ∝ rate^{self.shape[0] - 1:g}, improper"
+        return f"rate ~ Gamma(shape = {self.shape[0]:.10g}, rate = {self.rate[0]:.10g})"
+
+
+class EventRate[S: Total](Exact[S, GammaBelief], Sampleable[S, GammaBelief]):
+    """The likelihood is ∝ rate^events × exp(−rate × exposure)."""
+
+    @abstractmethod
+    def events_and_exposure(self, data: S) -> tuple[Array, Array]: ...
+
+    @property
+    def parameters(self) -> tuple[Parameter, ...]:
+        return (Parameter("rate", lower=0),)
+
+    def describe(self, data: S) -> str:
+        return f"{counted(data.n[0], 'value')} that sum to {data.total[0]:,.12g}"
+
+    def posterior(self, prior: GammaBelief, data: S) -> GammaBelief:
+        events, exposure = self.events_and_exposure(data)
+        return GammaBelief(prior.shape + events, prior.rate + exposure)
+
+    def sampler_inputs(self, prior: GammaBelief, data: S) -> dict[str, Array]:
+        events, exposure = self.events_and_exposure(data)
+        unit = events.clip(1).clip(prior.shape) / exposure.clip(prior.rate)
+        return {
+            "unit": unit,
+            "shape": prior.shape,
+            "rate": prior.rate * unit,
+            "events": events,
+            "exposure": exposure * unit,
+        }
+
+    def pymc_model(self, given: Any) -> None:
+        import pymc as pm
+
+        log_rate = pm.Flat("log_rate", shape=given.events.shape)
+        rate = pm.math.exp(log_rate)
+        pm.Potential("prior", given.shape * log_rate - given.rate * rate)
+        pm.Potential("likelihood", given.events * log_rate - given.exposure * rate)
+        pm.Deterministic("rate", given.unit * rate)

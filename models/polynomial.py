@@ -1,0 +1,534 @@
+"""A curve through noisy points: y ~ N(Σ legendre[k] Pₖ(x), variance).
+
+The Pₖ are Legendre polynomials, scaled to mean square 1 over the range of x, which keeps the
+arithmetic stable at any degree and offset. `coefficient[k]`, of xᵏ, is derived from them.
+The prior is variance ~ InvGamma(alpha, scale beta), legendre ~ N(mean, variance / kappa).
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.polynomial import Legendre, legendre
+from numpy.polynomial import Polynomial as Powers
+from scipy.special import gammaln
+
+from workbench.core import (
+    LOG_2PI,
+    Array,
+    Belief,
+    Estimate,
+    Exact,
+    Family,
+    InputError,
+    InverseGamma,
+    Normal,
+    Pairs,
+    Parameter,
+    Regression,
+    Sampleable,
+    Scaled,
+    Setup,
+    Statistics,
+    Status,
+    StudentT,
+    Univariate,
+    Values,
+    counted,
+    quietly,
+)
+from workbench.core.errors import listed
+from workbench.core.family import standard_log_density
+from workbench.core.matrices import (
+    diagonal,
+    invert_triangle,
+    log_determinant,
+    read_positive_definite,
+)
+from workbench.core.parameters import sorted_by
+
+from ._normal_sample import SD, VARIANCE, variance_interval, with_sd
+from .gaussian import sd_as_variance
+
+HIGHEST_DEGREE = 20
+ROUNDING = 1e-13
+
+
+@dataclass(frozen=True)
+class Basis:
+    span: tuple[float, float]
+    degree: int
+
+    def at(self, x: Any) -> Array:
+        low, high = self.span
+        terms = legendre.legvander(
+            np.ravel(x) / ((high - low) / 2) - (high + low) / (high - low), self.degree
+        )
+        return terms.reshape(*np.shape(x), self.degree + 1) * np.sqrt(
+            2 * np.arange(self.degree + 1) + 1
+        )
+
+    @cached_property
+    def to_powers(self) -> Array:
+        """Takes coefficients in this basis to those of 1, x, x², …"""
+        columns = [
+            Legendre.basis(k, self.span).convert(kind=Powers).coef * (2 * k + 1) ** 0.5
+            for k in range(self.degree + 1)
+        ]
+        return np.array(
+            [np.pad(column, (0, self.degree + 1 - len(column))) for column in columns]
+        ).T
+
+
+@dataclass(frozen=True)
+class Triangle(Statistics):
+    factor: Array
+    """R in the QR factorisation of [terms | y]. Unlike XᵀX, it loses no digits to squaring."""
+
+    def squared_residuals(self, weights: Array) -> Array:
+        return np.square(np.matvec(self.factor[..., :-1], weights) - self.factor[..., -1]).sum(
+            axis=-1
+        )
+
+
+def triangle_of(*parts: Array) -> Array:
+    size = parts[0].shape[-1]
+    fits = max(map(len, parts))
+    rows = np.concatenate(
+        [np.zeros((fits, size, size)), *(np.broadcast_to(p, (fits, *p.shape[1:])) for p in parts)],
+        axis=1,
+    )
+    factor = np.linalg.qr(rows, mode="r")
+    return factor * np.where(diagonal(factor) < 0, -1, 1)[..., None]
+
+
+@dataclass(frozen=True)
+class Curve(Regression):
+    """With `doubt`, the root of the weights' covariance over the noise's, it is a Student t."""
+
+    degree: int
+    weights: Array
+    sd: Array
+    df: Array | None = None
+    doubt: Array | None = None
+
+    @cached_property
+    def batch_shape(self) -> tuple[int, ...]:
+        return self.sd.shape
+
+    def at(self, context: Any) -> Univariate:
+        terms = Basis(self.span, self.degree).at(context)
+        centre = np.vecdot(terms, self.weights)
+        if self.df is None or self.doubt is None:
+            return Normal(centre, np.broadcast_to(self.sd, centre.shape))
+        return StudentT(
+            self.df,
+            centre,
+            self.sd * np.sqrt(1 + np.square(np.vecmat(terms, self.doubt)).sum(axis=-1)),
+        )
+
+
+@dataclass(frozen=True)
+class CurveBelief(Belief):
+    mean: Array
+    root: Array
+    """An upper triangle with rootᵀ root = kappa."""
+    alpha: Array
+    beta: Array
+    span: tuple[float, float]
+
+    @property
+    def basis(self) -> Basis:
+        return Basis(self.span, self.mean.shape[-1] - 1)
+
+    @cached_property
+    def doubt(self) -> Array:
+        return invert_triangle(self.root)
+
+    def hyperparameters(self) -> dict[str, Array]:
+        return {
+            "mean": self.mean,
+            "kappa": self.root.mT @ self.root,
+            "alpha": self.alpha,
+            "beta": self.beta,
+        }
+
+    def proper(self) -> Array:
+        return self.beta > 0
+
+    def describe(self) -> str:
+        root = self.root[0]
+        kappa = (
+            f"= {root[0, 0] ** 2:.6g}"
+            if np.array_equal(root, root[0, 0] * np.eye(len(root)))
+            else "a matrix (see --json)"
+        )
+        return (
+            f"variance ~ InvGamma(alpha = {self.alpha[0]:.10g}, scale beta = {self.beta[0]:.8g}), "
+            f"legendre ~ "
+            f"N(({listed((f'{m:.6g}' for m in self.mean[0]), 6)}), variance / kappa), kappa {kappa}"
+        )
+
+    def marginals(self) -> dict[str, Univariate]:
+        def linear(matrix: Array) -> StudentT:
+            scale = (
+                np.linalg.norm(matrix @ self.doubt, axis=-1)
+                * np.sqrt(self.beta / self.alpha)[:, None]
+            )
+            return StudentT(2 * self.alpha[:, None], self.mean @ matrix.T, scale)
+
+        return {
+            "coefficient": linear(self.basis.to_powers),
+            "variance": InverseGamma(self.alpha, self.beta),
+            "sd": InverseGamma(self.alpha, self.beta, power=0.5),
+            "legendre": linear(np.eye(self.mean.shape[-1])),
+        }
+
+    def _scores(self, values: Values) -> Array:
+        return (
+            np.matvec(self.root, values["legendre"] - self.mean)
+            / np.sqrt(values["variance"])[..., None]
+        )
+
+    @quietly
+    def log_density(self, values: Values) -> Array:
+        variance = values["variance"]
+        volume = log_determinant(self.root) - self.mean.shape[-1] * np.log(variance) / 2
+        inside = (
+            InverseGamma(self.alpha, self.beta).logpdf(variance)
+            + standard_log_density(self._scores(values))
+            + volume
+        )
+        return np.where(variance <= 0, -np.inf, inside)
+
+    def sample(self, rng: np.random.Generator, draws: int) -> Values:
+        variance = InverseGamma(self.alpha, self.beta).rvs(draws, rng)
+        steps = rng.standard_normal((draws, *self.mean.shape)) * np.sqrt(variance)[..., None]
+        weights = self.mean + np.matvec(self.doubt, steps)
+        return with_sd(
+            {
+                "coefficient": weights @ self.basis.to_powers.T,
+                "variance": variance,
+                "legendre": weights,
+            }
+        )
+
+    def pivots(self, values: Values) -> list[tuple[Univariate, Array]]:
+        return [
+            (InverseGamma(self.alpha, self.beta), values["variance"]),
+            (Normal(0, 1), self._scores(values)),
+        ]
+
+
+@dataclass(frozen=True)
+class Polynomial(Exact[Triangle, CurveBelief], Sampleable[Triangle, CurveBelief]):
+    """A polynomial regression of y on x, of any degree."""
+
+    name = "polynomial"
+    layout = Pairs()
+    example_truth: ClassVar = {"coefficient": [1, 2], "variance": 0.25}
+
+    degree: int
+    span: tuple[float, float]
+
+    @classmethod
+    def build(cls, setup: Setup) -> "Polynomial":
+        setup.allow(options=("degree", "range"))
+        degree = setup.whole_option("degree", 1, 0, HIGHEST_DEGREE)
+        if "range" in setup.options or setup.observations is None:
+            low, high = Parameter("range", labels=("from", "to")).read(
+                setup.options.get("range", [-1, 1])
+            )[0]
+            if low >= high:
+                raise InputError("range must be two numbers, the smaller first.")
+        else:
+            low, high = setup.observations[:, 0].min(), setup.observations[:, 0].max()
+        return cls(degree, (float(low), float(high if high > low else low + max(abs(low), 1))))
+
+    @classmethod
+    def build_truth(cls, setup: Setup, given: Mapping[str, Any]) -> "Polynomial":
+        """The truth has the degree of its own coefficients, whatever the model's."""
+        return replace(cls.build(setup), degree=np.size(given.get("coefficient", 0)) - 1)
+
+    def alternatives(self) -> dict[str, Family[Any]]:
+        highest = min(max(self.degree + 2, 5), HIGHEST_DEGREE)
+        return {f"degree {degree}": replace(self, degree=degree) for degree in range(highest + 1)}
+
+    # The model
+
+    @cached_property
+    def basis(self) -> Basis:
+        return Basis(self.span, self.degree)
+
+    @property
+    def parameters(self) -> tuple[Parameter, ...]:
+        terms = tuple(map(str, range(self.degree + 1)))
+        return (
+            Parameter("coefficient", labels=terms, derived=True),
+            VARIANCE,
+            SD,
+            Parameter("legendre", labels=terms),
+        )
+
+    def derive(self, values: Values) -> Values:
+        return with_sd(values) | {"coefficient": values["legendre"] @ self.basis.to_powers.T}
+
+    def from_derived(self, values: Values) -> Values:
+        implied = {"variance": values["sd"] ** 2} if "sd" in values else {}
+        if "coefficient" in values:
+            implied["legendre"] = values["coefficient"] @ invert_triangle(self.basis.to_powers).T
+        return implied
+
+    def read_values(self, given: Mapping[str, Any]) -> Values:
+        (_, powers), (_, variance) = sorted_by(
+            ["coefficient", "variance"], sd_as_variance(given), "parameter"
+        )
+        return self.derive(
+            self.from_derived({"coefficient": self.parameters[0].read(powers)})
+            | {"variance": VARIANCE.read(variance)}
+        )
+
+    def distribution(self, values: Values) -> Curve:
+        return Curve(self.span, self.degree, values["legendre"], np.sqrt(values["variance"]))
+
+    def statistics(self, observations: Array, weights: Array) -> Triangle:
+        x, y = np.moveaxis(observations.reshape(*weights.shape, 2), -1, 0)
+        rows = (
+            np.concatenate([self.basis.at(x), y[..., None]], axis=-1) * np.sqrt(weights)[..., None]
+        )
+        return Triangle(weights.sum(axis=-1), triangle_of(rows))
+
+    def merge(self, first: Triangle, second: Triangle) -> Triangle:
+        return Triangle(first.n + second.n, triangle_of(first.factor, second.factor))
+
+    def describe(self, data: Triangle) -> str:
+        return (
+            f"{counted(data.n[0], 'point')} with x in [{self.span[0]:.10g}, {self.span[1]:.10g}], "
+            f"at degree {self.degree}"
+        )
+
+    @quietly
+    def log_likelihood(self, values: Values, data: Triangle) -> Array:
+        variance = values["variance"]
+        finite = (
+            -(
+                data.n * (LOG_2PI + np.log(variance))
+                + data.squared_residuals(values["legendre"]) / variance
+            )
+            / 2
+        )
+        return np.where(variance == 0, np.inf, finite)
+
+    @quietly
+    def mean_squared_error(self, values: Values, data: Triangle) -> Array:
+        return data.squared_residuals(values["legendre"]) / data.n
+
+    # Maximum likelihood
+
+    @quietly
+    def _least_squares(self, data: Triangle) -> tuple[Array, Array, Array]:
+        """The weights, the root of their covariance over the noise's, and the residual squares."""
+        root, sizes = data.factor[:, :-1, :-1], np.linalg.svdvals(data.factor[:, :-1, :-1])
+        determined = sizes[:, -1] > ROUNDING * sizes[:, 0]
+        doubt = invert_triangle(np.where(determined[:, None, None], root, np.nan))
+        residual = data.factor[:, -1, -1]
+        exact = (residual < ROUNDING / 10 * np.linalg.norm(data.factor[..., -1], axis=-1)) | (
+            data.n <= self.degree + 1
+        )
+        return (
+            np.matvec(doubt, data.factor[:, :-1, -1]),
+            doubt,
+            np.where(determined, residual**2 * ~exact, np.nan),
+        )
+
+    @quietly
+    def max_likelihood(self, data: Triangle, level: float) -> Estimate:
+        weights, doubt, squares = self._least_squares(data)
+        df = np.where(squares > 0, data.n - self.degree - 1, np.nan)
+        values = self.derive({"legendre": weights, "variance": squares / data.n})
+        lower, upper = variance_interval(squares, df, level)
+        for name, root in [("legendre", doubt), ("coefficient", self.basis.to_powers @ doubt)]:
+            errors = np.linalg.norm(root, axis=-1) * np.sqrt(squares / df)[:, None]
+            lower[name], upper[name] = StudentT(df[:, None], values[name], errors).interval(level)
+        status = Status.unless(
+            (
+                np.isnan(squares),
+                "undefined",
+                f"Degree {self.degree} needs {self.degree + 1} distinct values of x.",
+            ),
+            (
+                squares == 0,
+                "boundary",
+                "The curve passes through every point, so the ML variance is 0.",
+            ),
+        )
+        return Estimate(
+            values, lower, upper, "Student t and chi-square", status, {"variance": squares / df}
+        )
+
+    def unit_errors(self, values: Values) -> Values:
+        """For x spread evenly over its range, where the basis is orthonormal."""
+        sd = np.sqrt(values["variance"])
+        return {
+            "coefficient": sd[:, None] * np.linalg.norm(self.basis.to_powers, axis=-1),
+            "variance": np.sqrt(2) * sd**2,
+            "sd": sd / np.sqrt(2),
+            "legendre": sd[:, None] * np.ones(self.degree + 1),
+        }
+
+    def normal_approximation(
+        self, values: Values, data: Triangle, scores: Array
+    ) -> tuple[Values, Array]:
+        variance, doubt = values["variance"], self._least_squares(data)[1]
+        root, error = doubt * np.sqrt(variance)[:, None, None], variance * np.sqrt(2 / data.n)
+        points = {
+            "variance": variance + error * scores[..., 0],
+            "legendre": values["legendre"] + np.matvec(root, scores[..., 1:]),
+        }
+        return points, standard_log_density(scores) - log_determinant(root) - np.log(error)
+
+    def profile(self, data: Triangle, column: int, grid: Array) -> Values | None:
+        weights, doubt, _ = self._least_squares(data)
+        if column > self.degree + 2:
+            return None
+        if column > self.degree:
+            return {"legendre": weights, "variance": grid ** (column - self.degree)}
+        row = self.basis.to_powers[column]
+        pull = doubt[0] @ (row @ doubt[0])
+        moved = weights + np.outer(grid - weights @ row, pull / (row @ pull))
+        return {"legendre": moved, "variance": data.squared_residuals(moved) / data.n}
+
+    def plug_in_risk_has_variance(self, n: int) -> bool:
+        return n > 4 * self.degree + 5
+
+    # Exact Bayes
+
+    def presets(self) -> dict[str, Belief]:
+        return {"weak": Scaled(self._weak_prior)}
+
+    @quietly
+    def _weak_prior(self, data: Triangle) -> CurveBelief:
+        """Each term may be about as large as the spread of y. The share of that spread which is
+        noise is the one with the most evidence."""
+        terms, fits = self.degree + 1, len(data.n)
+        mean = np.zeros((fits, terms))
+        mean[:, 0] = np.nan_to_num(data.factor[:, 0, -1] / data.factor[:, 0, 0])
+        spread = np.square(data.factor[:, 1:, -1]).sum(axis=-1) / data.n
+        spread = np.where(spread > (ROUNDING * mean[:, 0]) ** 2, spread, np.nan)
+
+        def prior(share: Array) -> CurveBelief:
+            return CurveBelief(
+                mean,
+                np.sqrt(share)[:, None, None] * np.eye(terms),
+                np.ones(fits),
+                share * spread,
+                self.span,
+            )
+
+        shares = np.logspace(0, -24, 49)
+        evidence = [self.log_evidence(prior(np.full(fits, share)), data) for share in shares]
+        return prior(shares[np.nan_to_num(evidence, nan=-np.inf).argmax(axis=0)])
+
+    @property
+    def prior_keys(self) -> tuple[Parameter, ...]:
+        return (
+            Parameter("mean", labels=self.parameters[0].labels),
+            Parameter("kappa"),
+            Parameter("alpha", 0),
+            Parameter("beta", 0),
+        )
+
+    def prior_from(self, keys: Mapping[str, Any]) -> CurveBelief:
+        mean, _, alpha, beta = self.read_keys(
+            {**keys, "kappa": 0} if "kappa" in keys else keys
+        ).values()
+        kappa = read_positive_definite("kappa", keys["kappa"], self.degree + 1)
+        return CurveBelief(mean, np.linalg.cholesky(kappa, upper=True), alpha, beta, self.span)
+
+    def posterior(self, prior: CurveBelief, data: Triangle) -> CurveBelief:
+        """The prior acts as more rows of data."""
+        rows = np.concatenate([prior.root, np.matvec(prior.root, prior.mean)[..., None]], axis=-1)
+        factor = triangle_of(rows, data.factor)
+        mean = np.matvec(invert_triangle(factor[:, :-1, :-1]), factor[:, :-1, -1])
+        return CurveBelief(
+            mean,
+            factor[:, :-1, :-1],
+            prior.alpha + data.n / 2,
+            prior.beta + factor[:, -1, -1] ** 2 / 2,
+            self.span,
+        )
+
+    def predictive(self, belief: CurveBelief) -> Curve:
+        return Curve(
+            self.span,
+            self.degree,
+            belief.mean,
+            np.sqrt(belief.beta / belief.alpha),
+            2 * belief.alpha,
+            belief.doubt,
+        )
+
+    @quietly
+    def log_evidence(self, prior: CurveBelief, data: Triangle) -> Array:
+        def log_normaliser(belief: CurveBelief) -> Array:
+            return (
+                gammaln(belief.alpha)
+                - belief.alpha * np.log(belief.beta)
+                - log_determinant(belief.root)
+            )
+
+        return (
+            log_normaliser(self.posterior(prior, data))
+            - log_normaliser(prior)
+            - data.n * LOG_2PI / 2
+        )
+
+    # MCMC
+
+    def sampler_inputs(self, prior: CurveBelief, data: Triangle) -> dict[str, Array]:
+        """Work from a ridge fit, in the directions that the design whitens. The ridge is the
+        prior's weakest precision, and serves only where x leaves a direction free."""
+        ridge = np.linalg.svdvals(prior.root)[:, -1, None, None] * np.eye(self.degree + 1)
+        factor = triangle_of(
+            np.concatenate([ridge, np.matvec(ridge, prior.mean)[..., None]], axis=-1), data.factor
+        )
+        steps = invert_triangle(factor[:, :-1, :-1])
+        centre = np.matvec(steps, factor[:, :-1, -1])
+        squares = data.squared_residuals(centre)
+        unit = np.sqrt(np.maximum(squares, 2 * prior.beta) / np.maximum(data.n, 2 * prior.alpha))
+        residuals = data.factor[..., -1] - np.matvec(data.factor[..., :-1], centre)
+        return {
+            "centre": centre,
+            "steps": steps,
+            "unit": unit,
+            "alpha": prior.alpha,
+            "beta": prior.beta / unit**2,
+            "prior_rows": prior.root @ steps,
+            "prior_residuals": np.matvec(prior.root, prior.mean - centre) / unit[:, None],
+            "n": data.n,
+            "rows": data.factor[..., :-1] @ steps,
+            "residuals": residuals / unit[:, None],
+        }
+
+    def pymc_model(self, given: Any) -> None:
+        import pymc as pm
+
+        log_sd = pm.Flat("log_sd", shape=given.n.shape)
+        steps = pm.Flat("weight_steps", shape=given.centre.shape)
+        per_sd = pm.math.exp(-log_sd)
+
+        def squares(rows: Any, residuals: Any) -> Any:
+            return (((rows * steps[:, None]).sum(axis=2) - residuals * per_sd[:, None]) ** 2).sum(
+                axis=1
+            )
+
+        of_variance = -2 * given.alpha * log_sd - given.beta * per_sd**2
+        pm.Potential("prior", of_variance - squares(given.prior_rows, given.prior_residuals) / 2)
+        pm.Potential("likelihood", -given.n * log_sd - squares(given.rows, given.residuals) / 2)
+        sd = given.unit / per_sd
+        pm.Deterministic(
+            "legendre", given.centre + sd[:, None] * (given.steps * steps[:, None]).sum(axis=2)
+        )
+        pm.Deterministic("variance", sd**2)

@@ -1,0 +1,100 @@
+"""A result that is one JSON document with a few figures, and can be saved as a report."""
+
+import hashlib
+import inspect
+import json
+import os
+from abc import abstractmethod
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import polars as pl
+
+from workbench.core.errors import unknown
+from workbench.methods.mcmc import SAMPLER
+from workbench.render.blocks import Block
+from workbench.render.documents import document_blocks, document_drawings
+from workbench.store.folder import Folder, parquet_bytes
+from workbench.store.manifest import CaseRecord, Manifest, installed_versions
+from workbench.store.stored import curves_file, task_name
+
+from .display import Displayed
+from .plain import plain
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+class Document(Displayed):
+    kind: ClassVar[str]
+
+    @abstractmethod
+    def _pictured(self) -> list[tuple[CaseRecord, pl.DataFrame]]: ...
+
+    @abstractmethod
+    def _call(self) -> str:
+        """Python that would give this result again."""
+
+    def _traces(self) -> dict[str, bytes]:
+        return {}
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `--json` prints."""
+        return plain(self)
+
+    def blocks(self) -> list[Block]:
+        return document_blocks(self.kind, self.to_dict())
+
+    def plot(self, view: str | None = None) -> "Figure":
+        """The first of the report's figures, or the one of this name."""
+        drawings = document_drawings(self.kind, self.to_dict(), self._pictured())
+        for drawing in drawings:
+            if view in (None, drawing.view):
+                return drawing.figure()
+        raise unknown("view", str(view), dict.fromkeys(drawing.view for drawing in drawings))
+
+    def save(self, out: str | os.PathLike[str], *, overwrite: bool = False) -> Path:
+        """Write the numbers, traces, figures and report to a folder. Returns the report's path."""
+        from workbench.render.report import write_report
+
+        folder, pictured, traces = Folder(out), self._pictured(), self._traces()
+        document = json.dumps(self.to_dict(), indent=1).encode()
+        manifest = Manifest(
+            kind=self.kind,
+            name=folder.path.name,
+            fingerprint=hashlib.sha256(document).hexdigest(),
+            versions=installed_versions(),
+            sampler=SAMPLER if traces else None,
+            settings={"call": self._call()},
+            cases=[record for record, _ in pictured],
+            tasks=[task_name(case, 0, 0) for case in range(len(pictured))],
+        )
+        curves = {
+            curves_file(task): parquet_bytes(table)
+            for task, (_, table) in zip(manifest.tasks, pictured, strict=True)
+        }
+        with folder.claimed(manifest, overwrite):
+            folder.write_manifest(manifest)
+            for name, content in ({"fit.json": document} | curves | traces).items():
+                folder.write(name, content)
+            manifest.finished = True
+            folder.write_manifest(manifest)
+            return write_report(folder)
+
+
+def as_call(function: Callable[..., Any], arguments: dict[str, Any]) -> str:
+    """Data held in Python appear by name, not by value."""
+    given, shown = arguments | arguments["reading"], []
+    defaults = {name: p.default for name, p in inspect.signature(function).parameters.items()}
+    for name in [*defaults, *arguments["reading"]]:
+        value = os.fspath(given[name]) if isinstance(given[name], os.PathLike) else given[name]
+        in_memory = name in ("data", "test") and not isinstance(value, str | None)
+        text = name if in_memory else getattr(value, "__name__", repr(value))
+        if name not in ("out", "overwrite", "reading") and text not in (
+            repr(defaults.get(name)),
+            "[]",
+            "{}",
+        ):
+            shown.append(text if name == "data" else f"{name}={text}")
+    return f"import workbench\n\nworkbench.{function.__name__}({', '.join(shown)})"

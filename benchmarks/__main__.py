@@ -50,7 +50,7 @@ def faster(work: str, ours: float, against: str, theirs: float) -> tuple[str, st
         work,
         f"{ours:.3g} s",
         against,
-        f"{theirs:,.{2 if theirs < 10 else 0}f} s",
+        f"{theirs:.3g} s" if theirs < 100 else f"{theirs:,.0f} s",
         f"{theirs / ours:,.1f}× faster",
     )
 
@@ -160,8 +160,15 @@ def scale() -> Rows:
     yield within("their peak memory", many.gigabytes, "5,000 fits", few.gigabytes, "GB")
 
 
+def calls() -> Rows:
+    from .in_process import classifiers, goodness_of_fit, learning_curve
+
+    for timings in (goodness_of_fit, classifiers, learning_curve):
+        yield from (faster(*timing) for timing in timings())
+
+
 SECTIONS: dict[str, Callable[[], Rows]] = {
-    each.__name__: each for each in (standard, discrete, fit, exact, scale)
+    each.__name__: each for each in (standard, discrete, fit, exact, scale, calls)
 }
 
 print("| Work | Workbench | Against | That takes | Ratio |\n| --- | ---: | --- | ---: | ---: |")

@@ -32,10 +32,12 @@ from workbench.core import (
     one,
     quietly,
 )
+from workbench.core.grouped import Grouped
 
 from ._known_mean import KnownMean
 from ._known_variance import KnownVariance
 from ._normal_sample import MEAN, SD, VARIANCE, Moments, NormalSample, variance_interval, with_sd
+from .multivariate_gaussian import MultivariateGaussian
 
 
 @dataclass(frozen=True)
@@ -119,6 +121,11 @@ class Gaussian(
             case {"variance": variance}:
                 return KnownVariance(float(VARIANCE.read(variance)[0]))
         return cls()
+
+    @classmethod
+    def for_classes(cls, setup: Setup) -> Grouped | None:
+        jointly = (len(setup.categories) > 1 or setup.options) and not setup.fixed
+        return MultivariateGaussian.for_classes(setup) if jointly else None
 
     # The model
 

@@ -5,7 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from .api.checking import CheckResult, check
+    from .api.classifying import ClassifyResult, classify
     from .api.diagnosis import Diagnosis, diagnose
+    from .api.estimator import BayesClassifier
     from .api.fitting import FitResult, fit
     from .api.goodness import GofResult, gof
     from .api.results import Results, load, report
@@ -14,13 +16,16 @@ if TYPE_CHECKING:
     from .core.errors import InputError, UnfinishedRun
 
 __all__ = [
-    "CheckResult", "Diagnosis", "FitResult", "GofResult", "InputError", "Results", "UnfinishedRun",
-    "check", "diagnose", "fit", "gof", "list_available", "load", "new", "report", "run",
+    "BayesClassifier", "CheckResult", "ClassifyResult", "Diagnosis", "FitResult", "GofResult",
+    "InputError", "Results", "UnfinishedRun", "check", "classify", "diagnose", "fit", "gof",
+    "list_available", "load", "new", "report", "run",
 ]  # fmt: skip
 
 # Imported on first use, so that `import workbench` and `--help` load no numerical library.
 _HOMES = {
     "api.checking": ("CheckResult", "check"),
+    "api.classifying": ("ClassifyResult", "classify"),
+    "api.estimator": ("BayesClassifier",),
     "api.diagnosis": ("Diagnosis", "diagnose"),
     "api.fitting": ("FitResult", "fit"),
     "api.goodness": ("GofResult", "gof"),

@@ -175,7 +175,7 @@ def anchored(node: Any, base: Path, key: str = "") -> Any:
     if key == "samplers" and isinstance(node, str) and "," in node:
         return anchored([name.strip() for name in node.split(",")], base, key)
     if (
-        key == "file"
+        key in ("file", "test")
         and isinstance(node, str | os.PathLike)
         and not str(node).startswith(("sklearn:", "-"))
     ):

@@ -196,9 +196,7 @@ def check(
     *,
     model: shared.Model,
     counts: shared.Counts = None,
-    prior: Annotated[
-        str | None, Option(help="A preset, or the prior's keys.", metavar="PRESET|KEY=VALUE,...")
-    ] = None,
+    prior: shared.Prior = None,
     fix: shared.Fix = None,
     option: shared.Options = None,
     renames: Annotated[
@@ -249,6 +247,70 @@ def gof(
         model,
         resamples=resamples,
         seed=seed,
+        out=out,
+        overwrite=overwrite,
+        **data_arguments(reading),
+    )
+    show(result, as_json, out)
+
+
+@app.command()
+@with_data_options
+def classify(
+    train: Annotated[str, Argument(help="The training rows, as for fit.")],
+    *,
+    label: Annotated[str, Option(help="The column of classes.", metavar="COLUMN")],
+    model: shared.Model,
+    test: Annotated[
+        str | None, Option(help="Rows to score; by default, cross-validate.", metavar="FILE")
+    ] = None,
+    methods: Annotated[str, Option(metavar="ml,bayes,mcmc")] = "ml,bayes",
+    prior: shared.Prior = None,
+    fix: shared.Fix = None,
+    option: shared.Options = None,
+    class_priors: Annotated[
+        str | None, Option(help="By default, the training shares.", metavar="equal|CLASS=P,...")
+    ] = None,
+    loss: Annotated[
+        str | None, Option(help="Losses: a row a true class, a column a decision.", metavar="FILE")
+    ] = None,
+    projection: Annotated[
+        str | None, Option(help="Project the features first.", metavar="pca|mda")
+    ] = None,
+    components: Annotated[int | None, Option(help="Of the projection.", metavar="N")] = None,
+    folds: int = 10,
+    level: Annotated[float, Option(help="Of the intervals.")] = 0.95,
+    seed: int = 1,
+    predictions: Annotated[
+        str | None, Option(help="Write decisions and class probabilities as CSV.", metavar="FILE")
+    ] = None,
+    out: shared.Out = None,
+    overwrite: shared.Overwrite = False,
+    as_json: shared.Json = False,
+    **reading: Any,
+) -> None:
+    """Compare plug-in and predictive classifiers. --out draws them."""
+    shares: Any = class_priors
+    if class_priors and class_priors != "equal":
+        items = shared.comma_separated(class_priors)
+        shares = pairs(items, "--class-priors", str.rpartition) if "=" in class_priors else items
+    result = workbench.classify(
+        train,
+        label,
+        model,
+        test=test,
+        methods=methods,
+        prior=None if prior is None else parse_prior(prior),
+        fix=settings(fix, "--fix"),
+        options=settings(option, "--option"),
+        class_priors=shares,
+        loss=loss,
+        projection=projection,
+        components=components,
+        folds=folds,
+        level=level,
+        seed=seed,
+        predictions=predictions,
         out=out,
         overwrite=overwrite,
         **data_arguments(reading),

@@ -55,6 +55,9 @@ Counts = Annotated[
 Priors = Annotated[
     list[str] | None, Option(help="A preset, or the prior's keys.", metavar="PRESET|KEY=VALUE,...")
 ]
+Prior = Annotated[
+    str | None, Option(help="A preset, or the prior's keys.", metavar="PRESET|KEY=VALUE,...")
+]
 Fix = Annotated[
     list[str] | None, Option(help="Hold a parameter at a known value.", metavar="PARAMETER=VALUE")
 ]

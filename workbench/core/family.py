@@ -13,6 +13,7 @@ import numpy as np
 from .belief import Belief
 from .distribution import Distribution
 from .errors import InputError, unknown
+from .grouped import Grouped
 from .layouts import Layout
 from .parameters import Parameter, sorted_by
 from .records import Array, Values, field_values, map_arrays, take
@@ -100,6 +101,12 @@ class Family[S: Statistics](ABC):
     def build_truth(cls, setup: Setup, given: Mapping[str, Any]) -> "Family[Any]":
         """The member of this family that a study's `[truth]` table describes."""
         return cls.build(replace(setup, fixed={}))
+
+    @classmethod
+    def for_classes(cls, setup: Setup) -> Grouped | None:
+        """A joint fit of the columns that `setup.categories` names. With none, a classifier gives
+        each column this family and takes them as independent."""
+        return None
 
     @property
     @abstractmethod

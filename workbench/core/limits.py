@@ -4,6 +4,7 @@ from .errors import InputError
 
 CATEGORIES = 10_000
 DIMENSIONS = 300
+FEATURES = 2_000
 GROUPS = 1_000
 OBSERVATIONS = 10**12
 SIMULATED_ROWS = 10**7  # where observations are drawn one by one

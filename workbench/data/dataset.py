@@ -72,10 +72,10 @@ class Dataset:
 
 def read_dataset(source: Any, layout: Layout, selection: Selection) -> Dataset:
     if isinstance(layout, Vectors):
-        selection = EveryColumn.model_construct(**dict(selection))
+        selection = EveryColumn.read(dict(selection))
     _refuse_foreign_options(layout, selection)
     table = read_table(source, selection, binary=isinstance(layout, Binary))
-    return _dataset(_filtered(table, selection), layout, selection, keep_order=False)
+    return _dataset(filtered(table, selection), layout, selection, keep_order=False)
 
 
 def dataset_from_counts(counts: Mapping[Any, Any], layout: Layout, selection: Selection) -> Dataset:
@@ -98,7 +98,7 @@ def dataset_from_counts(counts: Mapping[Any, Any], layout: Layout, selection: Se
     return _dataset(table, layout, selection, keep_order=True)
 
 
-def _filtered(table: Table, selection: Selection) -> Table:
+def filtered(table: Table, selection: Selection) -> Table:
     for name, wanted in selection.where.items():
         cells = table.column(name)
         label_of = {cell: plain_label(str(cell)) for cell in cells.drop_nulls().unique()}

@@ -87,7 +87,9 @@ def _panels(views: list[CaseView], spec: FigureTable) -> list[Panel]:
                     style = (
                         style | {k: own[k] for k in ("color", "marker")} if len(found) > 1 else own
                     )
-                    label = f"{label}, " * (len(found) > 1) + label_text(spec.compare, value)
+                    label = f"{label}, " * (
+                        len({m for v in views for m in spec.methods or v.methods}) > 1
+                    ) + label_text(spec.compare, value)
                 panel.lines.append(Line(view, method, parameter, label, series, style))
     return [
         panel
@@ -140,7 +142,9 @@ def _draw(panels: list[Panel], spec: FigureTable) -> Figure:
     for panel, ax in zip(panels, axes, strict=True):
         sizes = panel.lines[0].series.n
         log_y = log and any((line.series.finite_mean > 0).any() for line in panel.lines)
-        log_x = _log_sizes(sizes) and (not spec.x or sizes[-1] > 50 * sizes[0] > 0)
+        log_x = _log_sizes(sizes) and (
+            not spec.x or bool(text.sweep_rate) or sizes[-1] > 50 * sizes[0] > 0
+        )
         if log_x:
             ax.set_xscale("log", nonpositive="mask")
         if log_y:
@@ -148,7 +152,7 @@ def _draw(panels: list[Panel], spec: FigureTable) -> Figure:
         for line in panel.lines:
             _draw_line(ax, line, log_y, alone=all(other.method != "bayes" for other in panel.lines))
         if spec.theory:
-            _draw_theory(ax, panel, spec.measure or "", None if spec.x else text.rate)
+            _draw_theory(ax, panel, spec.measure or "", text.sweep_rate if spec.x else text.rate)
         ax.set(
             title=literal(panel.title, 45),
             xlabel=spec.x.rpartition(".")[2] if spec.x else "sample size n",

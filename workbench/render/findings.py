@@ -10,9 +10,10 @@ from workbench.measures.agreement import SHARE_OF_REPLICATES, agreement_size
 from workbench.store.stored import Stored
 
 from .blocks import Block, Heading, Paragraph
+from .class_findings import class_findings, timing_findings
 from .sampler_findings import calibration_findings, sampler_findings, sampler_health
 from .series import CaseView, Series, case_views
-from .wording import joined, method_name, number, percent
+from .wording import joined, method_name, number, percent, sizes_text
 
 MOST_CASES = 12
 CLEAR = 2.0
@@ -28,6 +29,8 @@ def findings(stored: Stored) -> list[Block]:
         blocks += [Heading(view.name)] if view.name else []
         if kind == "samplers":
             blocks += sampler_findings(view)
+        elif kind in ("classification", "timing"):
+            blocks += timing_findings(view) if kind == "timing" else class_findings(view)
         elif kind == "calibration":
             blocks += calibration_findings(view, stored.fits(view.index))
         else:
@@ -43,18 +46,6 @@ def findings(stored: Stored) -> list[Block]:
             Paragraph(f"{len(views) - MOST_CASES} more cases are in summary.csv.", "note")
         )
     return blocks
-
-
-def sizes_text(chosen: Array, sizes: Array) -> str:
-    """Such as "n = 5 to 20 and 100"."""
-    runs = [
-        [n for n, _ in run]
-        for picked, run in groupby(zip(sizes, chosen, strict=True), lambda pair: pair[1])
-        if picked
-    ]
-    return "n = " + joined(
-        [f"{run[0]:,}" + (f" to {run[-1]:,}" if len(run) > 1 else "") for run in runs]
-    )
 
 
 def _agreement(view: CaseView) -> Iterator[Block]:

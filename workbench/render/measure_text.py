@@ -23,6 +23,8 @@ class MeasureText:
     who: str = ""
     """The legend's name for a curve that belongs to no one method."""
     from_zero: bool = False
+    sweep_rate: tuple[str, float] | None = None
+    """The same as `rate`, against the number of features."""
 
 
 @dataclass(frozen=True)
@@ -73,9 +75,9 @@ MEASURES = {
         True,
     ),
     "estimation_error": MeasureText(
-        "KL less model error (nats)",
+        "loss above the model's best",
         "Estimation error",
-        "The part of the KL divergence that more data remove.",
+        "The part of the loss that more data remove.",
         True,
     ),
     "ks_to_truth": MeasureText(
@@ -83,6 +85,29 @@ MEASURES = {
         "The distance from the true CDF",
         "The Kolmogorov distance from each method's predictive to the truth.",
         True,
+    ),
+    "error": MeasureText("error", "The error", "On new rows; with a loss matrix, the mean loss."),
+    "error_gap": MeasureText(
+        "ML's error − Bayes's",
+        "Bayes's lead",
+        "Paired on the same samples.",
+        who="ML against Bayes",
+    ),
+    "learning_seconds": MeasureText(
+        "seconds to learn",
+        "Learning time",
+        "The least of three goes. Theory says O(d² n); fixed costs rule while that is small.",
+        True,
+        ("n", 1),
+        sweep_rate=("d²", 2),
+    ),
+    "deciding_seconds": MeasureText(
+        "seconds a row",
+        "Classification time",
+        "The least of three goes. Theory says O(d²), whatever n was.",
+        True,
+        ("1", 0),
+        sweep_rate=("d²", 2),
     ),
     "train_error": MeasureText(
         "mean squared error", "Training error", "On the points that were fitted.", True
@@ -222,6 +247,8 @@ def curve_title(measure: str, lines: list[Line]) -> str:
             dict.fromkeys(f"{s:.2f}".replace("-", "−") for s in (max(slopes), min(slopes)))
         )
         return f"{text.subject} falls with n (log–log slope {fitted})"
+    if measure.endswith("_seconds") and slopes:
+        return f"{text.subject} against n has a log–log slope of {max(slopes):.2f}"
     if measure == "estimate" and len(lines) > 1:
         gaps = np.fmax.reduce(
             [
@@ -251,6 +278,12 @@ def curve_title(measure: str, lines: list[Line]) -> str:
 
 @quietly
 def sweep_title(measure: str, lines: list[Line], key: str) -> str:
+    if measure.endswith("_seconds"):
+        x, y = np.log(lines[-1].series.n[-2:]), np.log(lines[-1].series.mean[-2:])
+        return (
+            f"{describe_measure(measure).subject} reaches a log–log slope of "
+            f"{np.ptp(y) / np.ptp(x):.1f} in the number of features"
+        )
     first = [
         line for line in lines if line.view.record.labels["n"] == lines[0].view.record.labels["n"]
     ]

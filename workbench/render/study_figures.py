@@ -10,19 +10,21 @@ import polars as pl
 from workbench.store.stored import Stored
 from workbench.studies.config import FigureTable
 
+from .class_views import class_figure
 from .curve_view import curve_drawings
 from .density_views import plane_figure, posterior_figure, samplers_figure, steps_figure
 from .predictive_views import predictive_figure
 from .sampler_findings import calibration_p_value
 from .series import CaseView, case_views
 from .style import Drawing
-from .wording import method_name, number
+from .wording import distinguishing, method_name, number
 
 MOST_PICTURED_CASES = 4
 DEFAULT_VIEWS = {
     "convergence": ["posterior", "predictive"],
     "samplers": ["posterior"],
     "calibration": ["ranks"],
+    "classification": ["regions", "classes"],
 }
 DEFAULT_CURVES = {
     "convergence": [
@@ -39,6 +41,8 @@ DEFAULT_CURVES = {
         "ks_to_bayes",
     ],
     "samplers": ["ks_to_bayes", "ess_per_second"],
+    "classification": ["error", "log_loss"],
+    "timing": ["learning_seconds", "deciding_seconds"],
 }
 
 
@@ -59,6 +63,9 @@ def study_drawings(stored: Stored, specs: list[FigureTable]) -> list[Drawing]:
         chosen = [view for view in views if spec.where.items() <= view.record.labels.items()]
         if spec.view == "curve":
             drawings += curve_drawings(chosen, spec) if chosen else []
+            continue
+        if spec.view in ("classes", "regions"):
+            drawings += _classes(stored, chosen, spec)
             continue
         for view in chosen[:MOST_PICTURED_CASES]:
             for drawing in (
@@ -171,6 +178,45 @@ def _densities(stored: Stored, view: CaseView, spec: FigureTable) -> Iterator[Dr
                 one_sample,
                 partial(plane_figure, record, curves, sizes),
             )
+
+
+def _classes(stored: Stored, views: list[CaseView], spec: FigureTable) -> Iterator[Drawing]:
+    """A panel for each case and size."""
+    panels = []
+    for view, name in zip(
+        views, distinguishing([view.record.labels for view in views]), strict=True
+    ):
+        curves = stored.curves(view.index).filter(view=spec.view)
+        if spec.methods:
+            curves = curves.filter(pl.col("series").is_in([*spec.methods, "truth", "data"]))
+        sizes = (
+            spec.sizes or curves.filter(pl.col("series") != "data")["n"].unique().sort().to_list()
+        )
+        panels += [
+            (
+                ", ".join(filter(None, [name, f"n = {n:,}" * (len(sizes) > 1 or not name)])),
+                curves.filter(n=n),
+            )
+            for n in sizes
+        ]
+    if panels:
+        record = views[0].record
+        title = (
+            "Decision boundaries"
+            if spec.view == "regions"
+            else f"Class densities of {record.coordinates[0]}"
+        )
+        hidden = len(record.coordinates) > 1 + (spec.view == "regions")
+        caption = (
+            "Replicate 0's training rows, and what each method learns from them."
+            + " The other features are integrated out." * hidden
+        )
+        yield Drawing(
+            spec.view,
+            spec.title or title,
+            spec.caption or caption,
+            partial(class_figure, spec.view, record, panels[:9]),
+        )
 
 
 def _ranks(stored: Stored, view: CaseView, spec: FigureTable) -> Iterator[Drawing]:

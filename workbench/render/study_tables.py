@@ -12,6 +12,7 @@ from .sampler_findings import check_counts
 from .series import CaseView, Series, case_views
 from .wording import method_name, number, percent, with_error
 
+SHORT_CASES = 4
 SHORT_ROWS = 12
 LONG_ROWS = 60
 MOST_PARAMETERS = 6
@@ -39,7 +40,7 @@ def _titled(title: str, view: CaseView) -> str:
 
 
 def short_tables(stored: Stored) -> list[Table]:
-    views = case_views(stored)[:MOST_CASES]
+    views = case_views(stored)[:SHORT_CASES]
     if stored.manifest.kind == "samplers":
         return [_samplers(view) for view in views]
     return [table for view in views if (table := _overview(view, SHORT_ROWS))]
@@ -56,6 +57,8 @@ def long_tables(stored: Stored) -> Iterator[Table]:
 
 
 def _overview(view: CaseView, most: int) -> Table | None:
+    if view.parameters_of("error"):
+        return _errors(view, most)
     loss = {"kl": "KL", "log_loss": "log loss", None: ""}[view.loss]
     means = {f"{loss}, {method_name(m)}": view.series(m, view.loss or "") for m in view.methods}
     means["ML to Bayes"] = view.series("ml", "tv_to_bayes")
@@ -79,6 +82,26 @@ def _overview(view: CaseView, most: int) -> Table | None:
     ) + "ML to Bayes is the total variation between predictives. " * ("ML to Bayes" in columns)
     note += ERRORS if most > SHORT_ROWS else "Monte Carlo errors are in summary.csv."
     return Table(_titled("Predictives", view), ["n", *columns], rows, 0, note)
+
+
+def _errors(view: CaseView, most: int) -> Table:
+    names = {"error": "mean loss" if view.record.unit else "error", "log_loss": "log loss"}
+    columns = {
+        f"{name}, {method_name(m)}": found
+        for key, name in names.items()
+        for m in view.methods
+        if (found := view.series(m, key))
+    }
+    rows = [
+        [
+            f"{view.record.sizes[at]:,}",
+            *(mean_cell(s, at, most > SHORT_ROWS) for s in columns.values()),
+        ]
+        for at in _positions(view, most)
+    ]
+    return Table(
+        _titled("Errors", view), ["n", *columns], rows, 0, ERRORS if most > SHORT_ROWS else ""
+    )
 
 
 def _paired(view: CaseView) -> Table | None:

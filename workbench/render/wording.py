@@ -1,7 +1,8 @@
 """Numbers and names as a reader wants them."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import groupby
 
 type Stored = float | str | None
 """A number as JSON holds it: None is undefined, and "inf" infinite."""
@@ -89,3 +90,15 @@ def label_text(key: str, value: str) -> str:
     if key in ("prior", "truth"):
         return f"{value} {key}"
     return value if key in ("model", "group") else f"{key.rpartition('.')[2]} = {value}"
+
+
+def sizes_text(chosen: Iterable[bool], sizes: Iterable[int]) -> str:
+    """Such as "n = 5 to 20 and 100"."""
+    runs = [
+        [n for n, _ in run]
+        for picked, run in groupby(zip(sizes, chosen, strict=True), lambda pair: pair[1])
+        if picked
+    ]
+    return "n = " + joined(
+        [f"{run[0]:,}" + (f" to {run[-1]:,}" if len(run) > 1 else "") for run in runs]
+    )

@@ -104,6 +104,8 @@ def _is_done(folder: Folder, job: Job) -> bool:
 
 def _affordable(processes: int, experiment: Experiment) -> int:
     """Fewer processes, where the draws of one each would not fit in memory."""
+    if experiment.studies[0].runs_alone:
+        return 1
     each = max(memory_for_draws(study) if study.samplers else 0 for study in experiment.studies)
     return max(min(processes, int(psutil.virtual_memory().available // (each + 6e8))), 1)
 

@@ -40,11 +40,12 @@ class Curves:
         span: tuple[float, float],
         weights: Array | None = None,
         bins: int = 36,
+        total: float | None = None,
     ) -> None:
         """Stored as the outline of its bars. Mass outside `span` still counts in the total."""
         edges = np.unique(np.linspace(*span, bins + 1))
         if len(edges) > 1 and np.isfinite(edges).all():
-            total = len(values) if weights is None else weights.sum()
+            total = total or (len(values) if weights is None else weights.sum())
             heights = np.histogram(values, edges, weights=weights)[0] / total / np.diff(edges)
             self.add(n, view, column, series, edges.repeat(2), np.pad(heights.repeat(2), 1))
 

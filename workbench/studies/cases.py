@@ -68,13 +68,9 @@ def in_table(name: str) -> Iterator[None]:
 def prior_name(prior: str | Mapping[str, Any] | None, family: Family[Any]) -> str:
     if not isinstance(family, Bayesian):
         return "none"
-    return (
-        next(iter(family.presets()))
-        if prior is None
-        else prior
-        if isinstance(prior, str)
-        else "custom"
-    )
+    if prior is None:
+        return next(iter(family.presets()))
+    return prior if isinstance(prior, str) else "custom"
 
 
 def read_prior(family: Family[Any], prior: str | Mapping[str, Any] | None) -> Belief | None:
@@ -86,24 +82,36 @@ def read_prior(family: Family[Any], prior: str | Mapping[str, Any] | None) -> Be
     return None
 
 
+def sweep_points[C: Config](config: C) -> list[tuple[C, dict[str, str]]]:
+    """The config at each point of its sweep, with that point's labels."""
+    priors = sum(len(table.priors or "1") for table in config.model_tables.values())
+    count = prod(map(len, config.sweep.values())) * priors * len(config.truths or "1")
+    limits.require_at_most(count, limits.CASES, "The number of cases", "Shorten the sweep.")
+    points = [
+        dict(zip(config.sweep, values, strict=True)) for values in product(*config.sweep.values())
+    ]
+    labels = [
+        {key: v if isinstance(v, str) else json.dumps(v) for key, v in point.items()}
+        for point in points
+    ]
+    if len({tuple(each.values()) for each in labels}) < len(labels):
+        raise InputError("[sweep] lists a value twice.")
+    configs = [
+        type(config).read(with_keys(config.as_table(), point)) if point else config
+        for point in points
+    ]
+    return list(zip(configs, labels, strict=True))
+
+
 class CaseBuilder[C: Config]:
     def __init__(self, config: C, finder: Finder) -> None:
         self.finder = finder
         self.cases: list[Case[C]] = []
         self.data_hashes: dict[str, str] = {}
         self._datasets: dict[tuple[str, object], Dataset] = {}
-        points = prod(map(len, config.sweep.values()))
-        priors = sum(len(table.priors or "1") for table in config.model_tables.values())
-        count = points * priors * len(config.truths or "1")
-        limits.require_at_most(count, limits.CASES, "The number of cases", "Shorten the sweep.")
-        for values in product(*config.sweep.values()):
-            point = dict(zip(config.sweep, values, strict=True))
-            swept = type(config).read(with_keys(config.as_table(), point)) if point else config
-            labels = {key: v if isinstance(v, str) else json.dumps(v) for key, v in point.items()}
+        for swept, labels in sweep_points(config):
             for name, table in swept.model_tables.items():
                 self._add_model(swept, table, name, labels)
-        if len({tuple(case.labels.items()) for case in self.cases}) < len(self.cases):
-            raise InputError("[sweep] lists a value twice.")
 
     def _add_model(
         self, config: C, table: ModelTable, name: str | None, swept: dict[str, str]
@@ -112,7 +120,10 @@ class CaseBuilder[C: Config]:
         with in_table(place):
             family_type = self.finder.family(table.family)
         config = config.model_copy(
-            update=table.model_dump(include={"sizes", "replicates"}, exclude_none=True)
+            update=table.model_dump(
+                include={"sizes", "replicates", "methods"} & set(type(config).model_fields),
+                exclude_none=True,
+            )
         )
         own = table.truth is not None or table.data is not None
         data = table.data if own else config.data

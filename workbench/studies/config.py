@@ -93,6 +93,7 @@ class ModelTable(Settings):
     data: DataTable | None = None
     sizes: Sizes | None = None
     replicates: Replicates | None = None
+    methods: Names | None = None
 
     @model_validator(mode="after")
     def _no_rivals(self) -> Self:
@@ -126,7 +127,9 @@ class AgreementTable(Settings):
 
 
 class FigureTable(Settings):
-    view: Literal["curve", "posterior", "predictive", "steps", "plane", "ranks"]
+    view: Literal[
+        "curve", "posterior", "predictive", "steps", "plane", "ranks", "classes", "regions"
+    ]
     title: str | None = None
     caption: str | None = None
     measure: str | None = None

@@ -20,10 +20,11 @@ from workbench.store.stored import trace_file
 
 from .cases import Case, Finder
 from .config import AgreementTable, Config, Names, known_methods
+from .family_study import FamilyStudy
 from .pictures import Pictures, pictured_positions
 from .predictive_pictures import add_predictives
 from .scoring import CHAIN_MEASURES, CHECK_MEASURES, score, score_sampler, scoring_measures
-from .study import Output, Study, Task
+from .study import Output, Task
 from .ways import Ways, choose_methods
 
 
@@ -34,7 +35,7 @@ class ConvergenceConfig(Config):
     _known_methods = field_validator("methods")(known_methods)
 
 
-class Convergence(Study[ConvergenceConfig]):
+class Convergence(FamilyStudy[ConvergenceConfig]):
     config_type = ConvergenceConfig
     views = ("curve", "posterior", "predictive", "steps", "plane")
 
@@ -159,7 +160,7 @@ class Convergence(Study[ConvergenceConfig]):
             n = self.config.sizes[position]
             pictures.add_posteriors(n, ways, index)
             add_predictives(pictures, n, ways, index, self.source.shown_sample(n))
-            if "plane" in views:
+            if "plane" in views and self.family.dimension > 1:
                 pictures.add_plane(n, ways, index)
             if "steps" in views and self.family.dimension == 1 and position and self.case.prior:
                 before = self.data(Task(task.case, range(position - 1, position), range(1)))

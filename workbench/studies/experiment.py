@@ -5,26 +5,26 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
-
 from workbench.core import InputError, limits
 from workbench.core.errors import unknown
-from workbench.store.manifest import CaseRecord, Manifest, installed_versions
+from workbench.store.manifest import Manifest, installed_versions
 
 from .calibration import Calibration
-from .cases import CaseBuilder, Finder
-from .config import AgreementTable, FigureTable
+from .cases import Finder
+from .classification import Classification
+from .config import FigureTable
 from .convergence import Convergence
 from .memory import memory_for_draws, require_memory
-from .records import describe_family
 from .samplers import Samplers
 from .study import Study
-from .theory import theory_curves
+from .timing import Timing
 
 KINDS: dict[str, type[Study[Any]]] = {
     "convergence": Convergence,
     "samplers": Samplers,
     "calibration": Calibration,
+    "classification": Classification,
+    "timing": Timing,
 }
 BYTES_PER_SUMMARY_ROW = 400
 
@@ -35,9 +35,7 @@ class Experiment:
         if kind not in KINDS:
             raise unknown("kind", kind, KINDS)
         self.config = KINDS[kind].config_type.read(table)
-        builder = CaseBuilder(self.config, finder)
-        self.data_hashes = builder.data_hashes
-        self.studies = [KINDS[kind](case, finder) for case in builder.cases]
+        self.studies, self.data_hashes = KINDS[kind].plan(self.config, finder)
         self._refuse_too_large()
         for number, figure in enumerate(self.config.figures, 1):
             try:
@@ -50,7 +48,9 @@ class Experiment:
         limits.require_at_most(
             fits, limits.FITS, "The number of fits", "Lower replicates or sizes."
         )
-        rows = sum(len(s.config.sizes) * len(s.methods) * len(s.columns) * 12 for s in self.studies)
+        rows = sum(
+            len(s.config.sizes) * len(s.methods) * (len(s.columns) + 1) * 12 for s in self.studies
+        )
         require_memory(
             rows * BYTES_PER_SUMMARY_ROW, "The summary", "sizes or the number of categories"
         )
@@ -61,7 +61,7 @@ class Experiment:
                 )
 
     def _check_figure(self, figure: FigureTable) -> None:
-        labels = self.studies[0].case.labels
+        labels = self.studies[0].labels
         for key in [*figure.where, *filter(None, [figure.compare, figure.x])]:
             if key not in labels:
                 raise unknown("label", key, labels)
@@ -73,27 +73,20 @@ class Experiment:
                 f"x must be a key that [sweep] gives numbers for, and {figure.x} is not."
             )
         for key, value in figure.where.items():
-            if value not in (known := {study.case.labels[key]: 0 for study in studies}):
+            if value not in (known := {study.labels[key]: 0 for study in studies}):
                 raise unknown(key, value, known)
-            studies = [study for study in studies if study.case.labels[key] == value]
+            studies = [study for study in studies if study.labels[key] == value]
         for what, asked, offered in [
             ("measure", filter(None, [figure.measure]), [m for s in studies for m in s.measures()]),
             ("parameter", figure.parameters, [column for s in studies for column in s.columns]),
             ("method", figure.methods, [method for s in studies for method in s.methods]),
             ("size", map(str, figure.sizes), [str(n) for s in studies for n in s.config.sizes]),
-            ("view", [figure.view], list(studies[0].views)),
         ]:
             for name in asked:
                 if name not in offered:
                     raise unknown(what, name, dict.fromkeys(offered))
-        least, most = {"steps": (1, 1), "plane": (2, np.inf)}.get(figure.view, (0, 0))
-        if least and not all(
-            least <= s.family.dimension <= most and "bayes" in s.methods for s in studies
-        ):
-            raise InputError(
-                f"A {figure.view} view needs the bayes method and a model with {least} free "
-                "parameter(s). Pick such models with where."
-            )
+        for study in studies:
+            study.check_view(figure.view)
 
     def resolved_config(self) -> dict[str, Any]:
         """With the defaults that depend on the family filled in too."""
@@ -102,17 +95,15 @@ class Experiment:
             "methods" in type(self.config).model_fields
             and len({s.methods for s in self.studies}) == 1
         ):
-            table["methods"] = list(self.studies[0].methods)
+            table.setdefault("methods", list(self.studies[0].methods))
         for name, model in (
             table["models"] if "models" in table else {None: table["model"]}
         ).items():
-            priors = {
-                s.case.labels["prior"] for s in self.studies if s.case.labels.get("model") == name
-            }
+            priors = {s.labels["prior"] for s in self.studies if s.labels.get("model") == name}
             if (
                 "priors" not in model
                 and len(priors) == 1
-                and priors != {"none"}
+                and not priors & {"none", "default"}
                 and not self.config.sweep
             ):
                 model.setdefault("prior", priors.pop())
@@ -135,25 +126,8 @@ class Experiment:
             or None,
             data_hashes=self.data_hashes,
             source_hashes=source_hashes,
-            cases=[_record(study) for study in self.studies],
+            cases=[study.record() for study in self.studies],
             settings={
                 key: table[key] for key in ("title", "description", "figures") if key in table
             },
         )
-
-
-def _record(study: Study[Any]) -> CaseRecord:
-    case = study.case
-    return describe_family(
-        case.family,
-        case.prior,
-        labels=case.labels,
-        source=case.origin,
-        sizes=list(case.config.sizes),
-        unit=case.unit,
-        level=case.config.level,
-        alpha=case.config.mcmc.alpha,
-        tolerance=getattr(case.config, "agreement", AgreementTable()).tolerance,
-        model_error=case.truth.model_error if case.truth else 0,
-        theory=theory_curves(case),
-    )

@@ -16,14 +16,15 @@ from workbench.methods.mcmc import McmcFit, summarise
 
 from .cases import Case, Finder, require_drawable
 from .config import Config, Names
-from .study import Study, Task
+from .family_study import FamilyStudy
+from .study import Task
 
 
 class SamplerConfig(Config):
     samplers: Names = ("nutpie",)
 
 
-class SamplerStudy[C: SamplerConfig](Study[C]):
+class SamplerStudy[C: SamplerConfig](FamilyStudy[C]):
     def __init__(self, case: Case[C], finder: Finder) -> None:
         super().__init__(case, finder)
         if case.prior is None:

@@ -4,22 +4,19 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from math import ceil
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import polars as pl
 
 from workbench.core import Array, Status, limits
-from workbench.core.parameters import column_names
+from workbench.core.errors import unknown
 from workbench.core.records import blocks
+from workbench.store.manifest import CaseRecord
 from workbench.store.stored import task_name
 
-from .cases import Case, Finder
+from .cases import Finder
 from .config import Config
-
-STACK_COORDINATES = 200
-"""Wider stacks share more overhead but need more leapfrog steps; the two balance near here."""
-STACK_DRAWS = 2**22
 
 
 @dataclass(frozen=True)
@@ -66,11 +63,28 @@ class Study[C: Config](ABC):
 
     config_type: ClassVar[type[Config]]
     views: ClassVar[tuple[str, ...]]
+    runs_alone: ClassVar[bool] = False
+    """Whether other work on the machine would spoil its numbers."""
 
-    def __init__(self, case: Case[C], finder: Finder) -> None:
-        """Refuses, before any work starts, whatever this case cannot do."""
-        self.case, self.config, self.family = case, case.config, case.family
-        self.columns = column_names(case.family.parameters)
+    def __init__(self, index: int, labels: dict[str, str], config: C) -> None:
+        self.index, self.labels, self.config = index, labels, config
+        self.columns: list[str] = []
+        self.free_columns: list[str] = []
+
+    @classmethod
+    @abstractmethod
+    def plan(cls, config: C, finder: Finder) -> "tuple[list[Self], dict[str, str]]":
+        """A study for each of the config's cases, and the hashes of the data files that they read.
+
+        Refuses, before any work starts, whatever cannot be done.
+        """
+
+    @abstractmethod
+    def record(self) -> CaseRecord: ...
+
+    def check_view(self, view: str) -> None:
+        if view not in self.views:
+            raise unknown("view", view, self.views)
 
     @property
     @abstractmethod
@@ -99,10 +113,6 @@ class Study[C: Config](ABC):
     def has_variance(self, method: str, measure: str, n: int) -> bool:
         return True
 
-    def stack_width(self) -> int:
-        per_fit = len(self.columns) * self.config.mcmc.chains * self.config.mcmc.draws
-        return max(min(STACK_COORDINATES // self.family.dimension, STACK_DRAWS // per_fit), 1)
-
     def tiled(self, width: int, variant: int = 0) -> Iterator[Task]:
         """Tasks of up to `width` fits, as even as can be. Fits of like size go together."""
         sizes, replicates = len(self.config.sizes), self.config.replicates
@@ -114,7 +124,7 @@ class Study[C: Config](ABC):
         )
         for positions in _even_ranges(sizes, max(width // replicates, 1)):
             for some in _even_ranges(replicates, width):
-                yield Task(self.case.index, positions, some, variant)
+                yield Task(self.index, positions, some, variant)
 
     def table(
         self, task: Task, method: str, status: Status, measures: Mapping[str, Array]
@@ -137,10 +147,6 @@ class Study[C: Config](ABC):
                 for name, column in zip(names, np.ascontiguousarray(values.T, float), strict=True):
                     columns[f"{measure}:{name}"] = column
         return pl.DataFrame(columns)
-
-    @property
-    def free_columns(self) -> list[str]:
-        return column_names(self.family.free_parameters)
 
 
 def _even_ranges(total: int, most: int) -> list[range]:

@@ -23,7 +23,7 @@ def summarise(folder: Folder, study: Study[Any], tasks: list[Task]) -> pl.DataFr
     ordered = sorted(tasks, key=lambda task: task.name)
     groups = groupby(ordered, key=lambda task: (task.positions.start, task.variant))
     parts = [part for _, group in groups for part in _summarise_group(folder, study, list(group))]
-    labels = study.case.labels
+    labels = study.labels
     return (
         pl.concat(parts)
         .with_columns(**{key: pl.lit(value) for key, value in labels.items()})

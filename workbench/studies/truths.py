@@ -67,7 +67,7 @@ def truth_categories(given: Mapping[str, Any] | None) -> tuple[str, ...]:
 
 @dataclass(frozen=True)
 class _Reader:
-    model: Family[Any]
+    modelled: frozenset[str]
     setup: Setup
     find: Callable[[str], FamilyType]
     model_type: FamilyType
@@ -90,7 +90,7 @@ class _Reader:
         if family_type is not self.model_type or "options" in given:
             setup = Setup(setup.categories, options=given.get("options", {}))
         family = family_type.build_truth(setup, keys)
-        fixed_away = {p.name for p in family.parameters} - {p.name for p in self.model.parameters}
+        fixed_away = {p.name for p in family.parameters} - self.modelled
         return family, family.read_values(
             keys if fixed_away & keys.keys() else {**setup.fixed, **keys}
         )
@@ -171,6 +171,17 @@ def _population(model: Family[Any], law: Distribution) -> Statistics:
     return model.statistics(points[usable][None], POPULATION * weights[usable][None])
 
 
+def read_law(
+    given: Mapping[str, Any],
+    categories: tuple[str, ...],
+    find: Callable[[str], FamilyType],
+    default: FamilyType,
+) -> Distribution:
+    return _Reader(frozenset(), Setup(categories or truth_categories(given)), find, default).law(
+        given
+    )[0]
+
+
 def read_truth(
     given: Mapping[str, Any],
     model: Family[Any],
@@ -178,7 +189,7 @@ def read_truth(
     find: Callable[[str], FamilyType],
     model_type: FamilyType,
 ) -> Truth:
-    reader = _Reader(model, setup, find, model_type)
+    reader = _Reader(frozenset(p.name for p in model.parameters), setup, find, model_type)
     law, name = reader.law(given)
     description = f"simulated from {name}"
     if not {"mixture", "scipy"} & given.keys():

@@ -1,0 +1,181 @@
+"""Gaussian classes, whose covariances may be separate, shared, diagonal or spherical."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from workbench.core import (
+    Array,
+    Belief,
+    InputError,
+    Multivariate,
+    MultivariateNormal,
+    MultivariateT,
+    Parameter,
+    Scaled,
+    Setup,
+    StudentT,
+    quietly,
+)
+from workbench.core.errors import unknown
+from workbench.core.grouped import ClassDensities, Examples, Grouped, Independent
+from workbench.core.matrices import diagonal
+from workbench.core.records import map_arrays
+
+from ._normal_inverse_wishart import NormalInverseWishart
+from ._vector_sample import Spread, spread_of
+
+COVARIANCES = {
+    "separate": "a covariance for each class",
+    "shared": "one covariance for all classes",
+    "diagonal": "independent features, with variances for each class",
+    "spherical": "one variance for all features and classes",
+}
+SHARES = (0, 0.01, 0.03, 0.1, 0.3, 0.6, 1)
+"""Those that cross-validation tries."""
+
+
+def by_class[R](records: Sequence[R]) -> R:
+    return map_arrays(lambda *arrays: np.stack(arrays, axis=1), *records)
+
+
+def spherical(matrices: Array) -> Array:
+    return diagonal(matrices).mean(axis=-1)[..., None, None] * np.eye(matrices.shape[-1])
+
+
+@dataclass(frozen=True)
+class GaussianClasses(Grouped):
+    family: Any
+    """The multivariate Gaussian of one class."""
+    covariance: str
+    shrinkage: tuple[float, ...]
+    """How far ML moves each class's covariance toward the shared one…"""
+    ridge: tuple[float, ...]
+    """…and then toward a multiple of the identity."""
+
+    @classmethod
+    def build(cls, setup: Setup, family: Any) -> "GaussianClasses":
+        setup.allow(options=("covariance", "shrinkage", "ridge"))
+        covariance = str(setup.options.get("covariance", "separate"))
+        if covariance not in COVARIANCES:
+            raise unknown("covariance", covariance, COVARIANCES)
+
+        def shares(name: str) -> tuple[float, ...]:
+            given = setup.options.get(name, 0)
+            if isinstance(given, str) and given != "cv":
+                raise InputError(f'{name} must be a number from 0 to 1, or "cv"; it is "{given}".')
+            return SHARES if given == "cv" else (float(Parameter(name, 0, 1).read(given)[0]),)
+
+        return cls(family, covariance, shares("shrinkage"), shares("ridge"))
+
+    @property
+    def methods(self) -> tuple[str, ...]:
+        return "ml", "bayes"
+
+    def describe(self) -> str:
+        shrunk = [
+            f"{name} {'by cross-validation' if len(shares) > 1 else shares[0]}"
+            for name, shares in [("shrinkage", self.shrinkage), ("ridge", self.ridge)]
+            if any(shares)
+        ]
+        return (
+            f"Gaussian classes with {COVARIANCES[self.covariance]}"
+            + f"; for ML, {' and '.join(shrunk)}" * bool(shrunk)
+        )
+
+    def read_prior(self, given: str | Mapping[str, Any] | None) -> Belief:
+        return self.family.read_prior(given)
+
+    def choices(self, method: str) -> list[dict[str, float]]:
+        pairs = product(self.shrinkage, self.ridge) if method == "ml" else [(0, 0)]
+        return [{"shrinkage": shrinkage, "ridge": ridge} for shrinkage, ridge in pairs]
+
+    @quietly
+    def densities(
+        self,
+        classes: Sequence[Examples],
+        method: str,
+        prior: Belief | None,
+        tuned: Mapping[str, Array],
+        rng: np.random.Generator,
+    ) -> ClassDensities:
+        each = [spread_of(*examples) for examples in classes]
+        data = by_class(each)
+        if method == "ml":
+            law = MultivariateNormal(data.mean, self._ml_covariance(data, tuned))
+            unusable = np.isnan(law.factor[..., 0, 0]) | (data.n == 0)
+            return ClassDensities(
+                law,
+                unusable,
+                "The ML covariance of {} is singular. Use Bayes, fewer features, or the option "
+                "ridge.",
+            )
+        if isinstance(prior, Scaled):
+            prior = self._weak_prior(data)
+        assert isinstance(prior, NormalInverseWishart)
+        predictive = self._predictive(
+            prior, by_class([self.family.posterior(prior, one) for one in each])
+        )
+        unusable = np.broadcast_to(~prior.proper()[:, None], data.n.shape)
+        return ClassDensities(
+            predictive,
+            unusable,
+            "A feature never varies, so the prior has no scale for {}. Give a prior's keys.",
+        )
+
+    def _ml_covariance(self, data: Spread, tuned: Mapping[str, Array]) -> Array:
+        """Friedman's regularised discriminant analysis, at its two ends too."""
+        toward_shared, toward_identity = (
+            tuned[name][:, None, None, None] for name in ("shrinkage", "ridge")
+        )
+        scatter, n = data.scatter, data.n[..., None, None]
+        pooled, total = scatter.sum(axis=1, keepdims=True), n.sum(axis=1, keepdims=True)
+        if self.covariance in ("shared", "spherical"):
+            covariance = pooled / total
+        else:
+            covariance = (scatter + toward_shared * (pooled - scatter)) / (
+                n + toward_shared * (total - n)
+            )
+        if self.covariance == "spherical":
+            return spherical(covariance)
+        covariance = (
+            covariance * np.eye(scatter.shape[-1]) if self.covariance == "diagonal" else covariance
+        )
+        return covariance + toward_identity * (spherical(covariance) - covariance)
+
+    def _weak_prior(self, data: Spread) -> NormalInverseWishart:
+        """Scaled to the spread within classes, or between them where there is none within."""
+        shares = (data.n / data.n.sum(axis=1, keepdims=True))[..., None]
+        mean = (shares * data.mean).sum(axis=1)
+        within = diagonal(data.scatter).sum(axis=1) / data.n.sum(axis=1, keepdims=True)
+        between = (shares * (data.mean - mean[:, None]) ** 2).sum(axis=1)
+        prior = NormalInverseWishart.weak(mean, np.where(within > 0, within, between))
+        # The prior on the means has to span classes that lie far apart, or it would widen them.
+        apart = np.nan_to_num(between / diagonal(prior.scale)).max(axis=-1)
+        return replace(prior, kappa=prior.kappa / np.maximum(apart, 1))
+
+    def _predictive(self, prior: NormalInverseWishart, after: NormalInverseWishart) -> Multivariate:
+        """From each class's own posterior. Classes that share a covariance pool their gains."""
+        size, stretch = prior.size, (1 + 1 / after.kappa)[..., None, None]
+        first_df, first_scale = prior.nu[:, None] - size + 1, prior.scale[:, None]
+        rows, gain = after.nu - prior.nu[:, None], after.scale - first_scale
+        if self.covariance in ("shared", "spherical"):
+            rows, gain = rows.sum(axis=1, keepdims=True), gain.sum(axis=1, keepdims=True)
+        df, scale = first_df + rows, first_scale + gain
+        if self.covariance == "spherical":
+            df, scale = first_df + rows * size, spherical(first_scale + gain * size)
+        shape = scale * stretch / df[..., None, None]
+        if self.covariance != "diagonal":
+            return MultivariateT(after.mean, shape, df)
+        return Independent(
+            [
+                [
+                    StudentT(df[:, k], after.mean[:, k, j], np.sqrt(shape[:, k, j, j]))
+                    for k in range(df.shape[1])
+                ]
+                for j in range(size)
+            ]
+        )

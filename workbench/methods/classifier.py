@@ -1,0 +1,238 @@
+"""One Bayes classifier over any family and any method, for a batch of training sets."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from workbench.core import (
+    Array,
+    Belief,
+    Binary,
+    Family,
+    InputError,
+    Labels,
+    MultivariateNormal,
+    Numbers,
+    Setup,
+    quietly,
+)
+from workbench.core.grouped import ClassDensities, Examples, Grouped
+from workbench.core.matrices import log_determinant
+from workbench.core.records import blocks
+
+from .independent import IndependentFeatures
+
+FOLDS = 5
+PROJECTIONS = ("pca", "mda")
+
+
+def class_model(
+    family: type[Family[Any]],
+    categories: Sequence[tuple[str, ...]],
+    fixed: Mapping[str, Any],
+    options: Mapping[str, Any],
+) -> Grouped:
+    """`categories` has each feature's labels, which are empty for a number."""
+    names = tuple(str(position + 1) for position in range(len(categories)))
+    if (joint := family.for_classes(Setup(names, fixed, options))) is not None:
+        return joint
+    if not isinstance(family.layout, Numbers | Labels | Binary):
+        raise InputError(
+            f"{family.name} is not a model of a row's features, so it cannot classify."
+        )
+    return IndependentFeatures(
+        tuple(family.build(Setup(labels, fixed, options)) for labels in categories)
+    )
+
+
+@dataclass(frozen=True)
+class Recipe:
+    model: Grouped
+    method: str
+    prior: Belief | None
+    class_priors: Array | None = None
+    """By default, each class's share of the training rows."""
+    projection: str | None = None
+    components: int = 0
+
+
+@dataclass(frozen=True)
+class Classifier:
+    densities: ClassDensities
+    log_priors: Array
+    tuned: dict[str, Array]
+    axes: Array | None = None
+    """Of shape (fits, features, components), where the features are projected first."""
+
+    @quietly
+    def log_joint(self, x: Array) -> Array:
+        """ln p(x, class), of shape (rows, fits, classes), for x of shape (rows, fits or 1,
+        features). A NaN feature is integrated out."""
+        x = x if self.axes is None else np.vecmat(x, self.axes)
+        law, result = self.densities.law, np.empty((len(x), *self.log_priors.shape))
+        for rows in blocks(len(x), 2**16 // (self.log_priors.size * x.shape[-1])):
+            result[rows] = law.logpdf(x[rows, :, None])
+        if np.isnan(result).any():
+            gaps = np.isnan(x)
+            for pattern in np.unique(gaps[gaps.any(axis=-1)], axis=0):
+                matches, seen = (gaps == pattern).all(axis=-1), np.flatnonzero(~pattern).tolist()
+                some = matches.any(axis=1)
+                logs = law.marginal(seen).logpdf(x[some][:, :, None, seen]) if seen else 0
+                result[some] = np.where(matches[some, :, None], logs, result[some])
+        return result + self.log_priors
+
+    @quietly
+    def log_probabilities(self, x: Array) -> Array:
+        """A row that every class calls impossible tells nothing, and gets the class priors."""
+        logs = self.log_joint(x)
+        top = over_classes(np.maximum, logs)
+        if (impossible := top == -np.inf).any():
+            logs, top = np.where(impossible, self.log_priors, logs), np.where(impossible, 0, top)
+        logs -= top
+        return logs - np.log(over_classes(np.add, np.exp(logs)))
+
+    def decisions(self, x: Array, loss: Array | None) -> Array:
+        """Of the first fit, for x of shape (rows, features)."""
+        law = self.densities.law
+        is_linear = isinstance(law, MultivariateNormal) and law.shape.shape[1] == 1
+        if not (is_linear and loss is None and self.axes is None) or np.isnan(x.sum()):
+            return decide(self.log_probabilities(x[:, None])[:, 0], loss)
+        # With a shared covariance the quadratic terms cancel. Measuring the means from the
+        # first keeps the rest accurate when the data have a large offset.
+        assert isinstance(law, MultivariateNormal)
+        gaps = (law.loc[0] - law.loc[0, 0]) @ law.whitener[0, 0].T
+        slopes = gaps @ law.whitener[0, 0]
+        scores = x @ slopes.T
+        scores += self.log_priors[0] - slopes @ law.loc[0, 0] - np.vecdot(gaps, gaps) / 2
+        return scores.argmax(axis=1)
+
+    def discriminants(self) -> tuple[Array, Array, Array] | None:
+        """For the first fit's Gaussian plug-in: each class's xᵀ W x + wᵀ x + w₀, as (W, w, w₀)."""
+        if not isinstance(law := self.densities.law, MultivariateNormal):
+            return None
+        precision = np.broadcast_to(
+            (law.whitener.mT @ law.whitener)[0], (*law.loc.shape[1:], law.dimension)
+        )
+        linear = np.matvec(precision, law.loc[0])
+        constant = (
+            self.log_priors[0] - log_determinant(law.factor[0]) - np.vecdot(linear, law.loc[0]) / 2
+        )
+        axes = np.eye(law.dimension) if self.axes is None else self.axes[0]
+        return -axes @ precision @ axes.T / 2, linear @ axes.T, constant
+
+
+def over_classes(combine: np.ufunc, values: Array) -> Array:
+    """A reduction of the last axis, class by class: NumPy's own is slow on a short axis."""
+    total = values[..., :1].copy()
+    for index in range(1, values.shape[-1]):
+        combine(total, values[..., index : index + 1], out=total)
+    return total
+
+
+def decide(log_probabilities: Array, loss: Array | None) -> Array:
+    """The decisions of least expected loss. `loss[i, j]` is that of deciding j when i is true."""
+    if loss is None:
+        return log_probabilities.argmax(axis=-1)
+    return (np.exp(log_probabilities) @ loss).argmin(axis=-1)
+
+
+def train(recipe: Recipe, classes: Sequence[Examples], rng: np.random.Generator) -> Classifier:
+    axes = None
+    if recipe.projection:
+        axes = np.array(
+            [
+                _axes(recipe, [rows[fit] for rows, _ in classes])
+                for fit in range(len(classes[0].rows))
+            ]
+        )
+        classes = [Examples(rows @ axes, weights) for rows, weights in classes]
+    choices, fits = recipe.model.choices(recipe.method), len(classes[0].rows)
+    best = (
+        np.zeros(fits, int)
+        if len(choices) == 1
+        else _cross_validated(recipe, classes, choices, rng)
+    )
+    trained = _with(
+        recipe, classes, {key: np.array([c[key] for c in choices])[best] for key in choices[0]}, rng
+    )
+    return Classifier(trained.densities, trained.log_priors, trained.tuned, axes)
+
+
+@quietly
+def _with(
+    recipe: Recipe, classes: Sequence[Examples], tuned: dict[str, Array], rng: np.random.Generator
+) -> Classifier:
+    counts = np.stack([weights.sum(axis=-1) for _, weights in classes], axis=-1)
+    shares = (
+        counts
+        if recipe.class_priors is None
+        else np.broadcast_to(recipe.class_priors, counts.shape)
+    )
+    densities = recipe.model.densities(classes, recipe.method, recipe.prior, tuned, rng)
+    return Classifier(densities, np.log(shares / shares.sum(axis=-1, keepdims=True)), tuned)
+
+
+def _cross_validated(
+    recipe: Recipe,
+    classes: Sequence[Examples],
+    choices: list[dict[str, float]],
+    rng: np.random.Generator,
+) -> Array:
+    """For each fit, the choice with the least held-out log loss."""
+    fits = len(classes[0].rows)
+    losses = np.zeros((len(choices), fits))
+    for fold in range(FOLDS):
+        # A class's only row is never held out.
+        held = [
+            (np.arange(rows.shape[1]) % FOLDS == fold) & (rows.shape[1] > 1) for rows, _ in classes
+        ]
+        kept = [
+            Examples(rows[:, ~out], weights[:, ~out])
+            for (rows, weights), out in zip(classes, held, strict=True)
+        ]
+        x = np.concatenate(
+            [rows[:, out] for (rows, _), out in zip(classes, held, strict=True)], axis=1
+        ).swapaxes(0, 1)
+        truth = np.repeat(np.arange(len(classes)), [out.sum() for out in held])
+        for loss, choice in zip(losses, choices, strict=True):
+            trial = _with(
+                recipe, kept, {key: np.full(fits, value) for key, value in choice.items()}, rng
+            )
+            loss -= trial.log_probabilities(x)[np.arange(len(x)), :, truth].sum(axis=0)
+            loss[trial.densities.unusable.any(axis=-1)] = np.inf
+    return np.nan_to_num(losses, nan=np.inf).argmin(axis=0)
+
+
+def projected_size(
+    projection: str | None, components: int | None, features: int, classes: int
+) -> int:
+    if projection is None:
+        if components is not None:
+            raise InputError("components goes with a projection: pca or mda.")
+        return features
+    if projection not in PROJECTIONS:
+        raise InputError(f'The projection must be pca or mda; it is "{projection}".')
+    most = features if projection == "pca" else min(features, classes - 1)
+    if components is not None and not 1 <= components <= most:
+        raise InputError(f"{projection} has from 1 to {most} components here, not {components}.")
+    return components or (min(most, 2) if projection == "pca" else most)
+
+
+def _axes(recipe: Recipe, classes: list[Array]) -> Array:
+    """NaN where the rows are too few to give that many."""
+    from sklearn.decomposition import PCA
+    from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+
+    rows, labels = (
+        np.concatenate(classes),
+        np.repeat(np.arange(len(classes)), [len(each) for each in classes]),
+    )
+    axes = np.full((rows.shape[1], recipe.components), np.nan)
+    if recipe.projection == "pca" and len(rows) > recipe.components:
+        axes = PCA(recipe.components, svd_solver="full").fit(rows).components_.T
+    elif recipe.projection == "mda" and len(rows) > len(classes):
+        found = LinearDiscriminantAnalysis().fit(rows, labels).scalings_[:, : recipe.components]
+        axes[:, : found.shape[1]] = found
+    return axes

@@ -1,0 +1,113 @@
+"""Classes whose features are independent, each from one family: naive Bayes, by any method."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import reduce
+from typing import Any
+
+import numpy as np
+
+from workbench.core import (
+    Array,
+    Bayesian,
+    Belief,
+    Distribution,
+    Exact,
+    InputError,
+    Sampleable,
+    Statistics,
+    quietly,
+)
+from workbench.core.family import Family
+from workbench.core.grouped import ClassDensities, Examples, Grouped, Independent
+from workbench.core.records import blank, concatenate, take
+
+from .mcmc import fit_mcmc
+from .stack import Tuning
+
+TUNING = Tuning(4, 1000, 400)
+REASONS = {
+    "ml": "ML gives {} no density: it has too few rows, or a feature that never varies. Use Bayes.",
+    "bayes": (
+        "The posterior of {} is improper: it has too few rows, or a feature that never varies. "
+        "Give a proper prior."
+    ),
+    "mcmc": "The posterior of {} is improper, or its chains did not converge.",
+}
+
+
+@dataclass(frozen=True)
+class IndependentFeatures(Grouped):
+    families: tuple[Family[Any], ...]
+    """One a feature. They differ only in their categories."""
+
+    @property
+    def methods(self) -> tuple[str, ...]:
+        needs = {"ml": Family, "bayes": Exact, "mcmc": Sampleable}
+        return tuple(
+            method for method, needed in needs.items() if isinstance(self.families[0], needed)
+        )
+
+    def describe(self) -> str:
+        return f"{self.families[0].name} classes" + ", with independent features" * (
+            len(self.families) > 1
+        )
+
+    def read_prior(self, given: str | Mapping[str, Any] | None) -> Belief | None:
+        if not isinstance(self.families[0], Bayesian):
+            if given is not None:
+                raise InputError(f"{self.families[0].name} takes no prior.")
+            return None
+        return _EachFeature(
+            [family.read_prior(given) for family in self.families if isinstance(family, Bayesian)]
+        )
+
+    @quietly
+    def densities(
+        self,
+        classes: Sequence[Examples],
+        method: str,
+        prior: Belief | None,
+        tuned: Mapping[str, Array],
+        rng: np.random.Generator,
+    ) -> ClassDensities:
+        fits, laws = len(classes[0].rows), []
+        unusable = np.zeros(len(classes) * fits, bool)
+        for index, family in enumerate(self.families):
+            each = [family.statistics(rows[..., index], weights) for rows, weights in classes]
+            belief = None
+            if isinstance(prior, _EachFeature) and method != "ml":
+                belief = prior.beliefs[index].for_data(
+                    concatenate([reduce(family.merge, each)] * len(each))
+                )
+            law, lacking = _predictive(family, belief, concatenate(each), method, rng)
+            laws.append([take(law, slice(k * fits, (k + 1) * fits)) for k in range(len(classes))])
+            unusable |= lacking
+        return ClassDensities(Independent(laws), unusable.reshape(-1, fits).T, REASONS[method])
+
+
+@dataclass(frozen=True)
+class _EachFeature(Belief):
+    beliefs: list[Belief]
+
+    def marginals(self) -> dict[str, Any]:
+        return self.beliefs[0].marginals()
+
+    def describe(self) -> str:
+        return self.beliefs[0].describe()
+
+
+def _predictive(
+    family: Any, prior: Belief | None, data: Statistics, method: str, rng: np.random.Generator
+) -> tuple[Distribution, Array]:
+    if prior is None:
+        estimate = family.max_likelihood(data, 0.95)
+        law = family.distribution(estimate.values)
+        # A probability of zero is still a distribution; a variance of zero is not a density.
+        no_density = estimate.status.equals("boundary") & (not law.discrete)
+        return law, estimate.status.equals("undefined") | no_density
+    if method == "mcmc":
+        fit = fit_mcmc(family, prior, data, 0.95, TUNING, rng)
+        return fit.predictive, ~fit.status.equals("ok")
+    posterior = family.posterior(prior, data)
+    return family.predictive(blank(posterior, ~posterior.proper())), ~posterior.proper()

@@ -1,0 +1,128 @@
+"""A `classify` result in words and tables."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from workbench.core.errors import listed
+
+from .blocks import Block, Paragraph, Table
+from .wording import joined, method_name, number, percent
+
+type Document = dict[str, Any]
+
+MOST_CLASSES = 20
+MOST_FEATURES = 4
+
+
+def title(document: Document) -> str:
+    return f"Classifying {next(iter(document.values()))['setup']['origin']}"
+
+
+def finding(document: Document) -> str:
+    errors = [
+        f"{percent(each['error'])} for {method_name(m)}"
+        for m, each in document.items()
+        if each["confusion"]
+    ]
+    if errors:
+        return f"The error is {joined(errors)}"
+    trained = any(each["status"] == "ok" for each in document.values())
+    return (
+        "The test rows have no classes to score against"
+        if trained
+        else "No method gives a classifier"
+    )
+
+
+def blocks(document: Document) -> list[Block]:
+    setup = list(document.values())[-1]["setup"]
+    sizes = listed(
+        f"{name} {count:,}" for name, count in zip(setup["classes"], setup["counts"], strict=True)
+    )
+    scored = (
+        f"on {setup['test']}"
+        if setup["test"]
+        else f"by {setup['folds']}-fold stratified cross-validation"
+    )
+    notes = [
+        f"Dropped {setup['dropped']:,} training rows with no class." * bool(setup["dropped"]),
+        f"{setup['incomplete']:,} rows lack a feature: they are scored on the rest, but not "
+        f"trained on." * bool(setup["incomplete"]),
+        f"Left out, as they never vary: {listed(setup.get('constant', []))}."
+        * bool(setup.get("constant")),
+        *setup["notes"],
+        *(
+            f"{method_name(m)} is undefined. {each['reason']}"
+            for m, each in document.items()
+            if "reason" in each
+        ),
+    ]
+    return [
+        Paragraph(f"{finding(document)}.", "verdict"),
+        Paragraph(f"Model: {setup['model']}, of {listed(setup['features'])}."),
+        Paragraph(f"Trained on {setup['origin']} ({sizes}), and scored {scored}."),
+        *(Paragraph(note, "warning") for note in notes if note),
+        *_tables(document, setup),
+    ]
+
+
+def _tables(document: Document, setup: Document) -> Iterator[Block]:
+    scored = {method_name(method): each for method, each in document.items() if each["confusion"]}
+    has_loss = any("mean_loss" in each for each in scored.values())
+    rows = [
+        [
+            name,
+            percent(each["error"]),
+            f"[{percent(each['lower'])}, {percent(each['upper'])}]",
+            number(each["log_loss"]),
+            *([number(each["mean_loss"])] if has_loss else []),
+        ]
+        for name, each in scored.items()
+    ]
+    if rows:
+        note = "Wilson intervals" + (
+            "." if setup["test"] else "; the folds share training rows, so they are approximate."
+        )
+        header = [
+            "method",
+            "error",
+            f"{percent(setup['level'], 6)} interval",
+            "log loss",
+            *["mean loss"] * has_loss,
+        ]
+        yield Table("Errors", header, rows, note=note)
+    classes = setup["classes"]
+    for name, each in scored.items() if len(classes) <= MOST_CLASSES else ():
+        counts = [
+            [label, *(f"{count:,}" for count in row)]
+            for label, row in zip(classes, each["confusion"], strict=True)
+        ]
+        yield Table(
+            f"Confusion, {name}", ["true class", *(f"called {label}" for label in classes)], counts
+        )
+    for method, each in document.items():
+        if "tuned" in each:
+            chosen = [f"{key} {value:g}" for key, value in each["tuned"].items()]
+            yield Paragraph(f"For {method_name(method)}, cross-validation chose {joined(chosen)}.")
+        if "discriminants" in each and len(setup["features"]) <= MOST_FEATURES:
+            yield _discriminants(each["discriminants"], setup["features"])
+
+
+def _discriminants(discriminants: Document, features: list[str]) -> Table:
+    each = list(discriminants.values())
+    terms = {"1": [one["constant"] for one in each]} | {
+        name: [one["linear"][at] for one in each] for at, name in enumerate(features)
+    }
+    is_linear = all(one["quadratic"] == each[0]["quadratic"] for one in each)
+    for i, first in enumerate([] if is_linear else features):
+        for j in range(i, len(features)):
+            terms[f"{first}²" if i == j else f"{first} × {features[j]}"] = [
+                one["quadratic"][i][j] * (1 + (i != j)) for one in each
+            ]
+    rows = [[term, *(number(value + 0, 6) for value in values)] for term, values in terms.items()]
+    return Table(
+        "ML's discriminants",
+        ["term", *discriminants],
+        rows,
+        note="Under zero-one loss, the class with the largest sum wins.",
+    )

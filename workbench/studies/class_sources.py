@@ -1,0 +1,197 @@
+"""Where a classification study's examples come from, and how its classifiers are scored."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from workbench.core import Array, Distribution, Multivariate, quietly
+from workbench.core.grouped import Examples
+from workbench.core.nodes import population
+from workbench.core.randomness import stream
+from workbench.data.sources import draw_in_order
+from workbench.methods.classifier import Classifier, decide, over_classes
+
+TEST_ROWS = 1000
+REFERENCE_ROWS = 200_000
+
+
+def class_counts(shares: Array, n: int) -> Array:
+    """n split among the classes in proportion. No count ever falls as n grows (Sainte-Laguë)."""
+    counts = np.floor(shares * max(n - len(shares), 0)).astype(int)
+    while counts.sum() < n:
+        counts[np.argmax(shares / (counts + 0.5))] += 1
+    return counts
+
+
+class ClassSource(ABC):
+    names: tuple[str, ...]
+    shares: Array
+
+    @abstractmethod
+    def rows(self, replicate: int, counts: Array) -> list[Array]:
+        """Each class's first rows, of shape (count, features)."""
+
+    @abstractmethod
+    def test_set(self, replicates: range) -> Any: ...
+
+    @abstractmethod
+    def score(
+        self, classifier: Classifier, test_set: Any, loss: Array | None
+    ) -> dict[str, Array]: ...
+
+
+def zero_one(classes: int, loss: Array | None = None) -> Array:
+    return 1 - np.eye(classes) if loss is None else loss
+
+
+@dataclass(frozen=True)
+class SimulatedClasses(ClassSource):
+    names: tuple[str, ...]
+    shares: Array
+    laws: Sequence[Distribution]
+    features: int
+    seed: int
+
+    def _first(self, rows: Array) -> Array:
+        return (
+            rows.reshape(len(rows), -1)[:, : self.features]
+            if len(rows)
+            else np.empty((0, self.features))
+        )
+
+    def rows(self, replicate: int, counts: Array) -> list[Array]:
+        streams = range(replicate * len(counts), (replicate + 1) * len(counts))
+        return [
+            self._first(draw_in_order(law, n, self.seed, own))
+            for law, n, own in zip(self.laws, counts, streams, strict=True)
+        ]
+
+    def _seen(self, law: Distribution, columns: list[int]) -> list[tuple[float, Distribution]]:
+        return [
+            (weight, part.marginal(columns) if isinstance(part, Multivariate) else part)
+            for weight, part in law.parts()
+        ]
+
+    @quietly
+    def log_joint(self, x: Array) -> Array:
+        """Trailing features that are NaN are integrated out."""
+        columns = np.flatnonzero(~np.isnan(x.reshape(-1, x.shape[-1])[0])).tolist()
+        each = [
+            np.logaddexp.reduce(
+                [
+                    np.log(w)
+                    + part.logpdf(x[..., columns] if isinstance(part, Multivariate) else x[..., 0])
+                    for w, part in self._seen(law, columns)
+                ]
+            )
+            for law in self.laws
+        ]
+        return np.stack(each, axis=-1) + np.log(self.shares)
+
+    def _drawn(self, rng: np.random.Generator, rows: int) -> tuple[Array, Array]:
+        """Points, and each class's true probability at them."""
+        parts = []
+        for law, count in zip(self.laws, class_counts(self.shares, rows), strict=True):
+            seen = self._seen(law, list(range(self.features)))
+            counts = rng.multinomial(count, [weight for weight, _ in seen])
+            parts += [
+                self._first(np.asarray(part.rvs(int(n), rng), float))
+                for (_, part), n in zip(seen, counts, strict=True)
+            ]
+        x = np.concatenate(parts)
+        joint = np.exp((logs := self.log_joint(x)) - over_classes(np.maximum, logs))
+        return x, joint / over_classes(np.add, joint)
+
+    def test_set(self, replicates: range) -> tuple[Array, Array]:
+        x, chances = zip(
+            *(self._drawn(stream(self.seed, "test", r), TEST_ROWS) for r in replicates), strict=True
+        )
+        return np.stack(x, axis=1), np.stack(chances, axis=1)
+
+    @cached_property
+    def reference_set(self) -> tuple[Array, Array]:
+        x, chances = self._drawn(stream(self.seed, "reference"), REFERENCE_ROWS)
+        return x[:, None], chances[:, None]
+
+    def least_loss(self, loss: Array | None) -> float:
+        return float((self.reference_set[1] @ zero_one(len(self.names), loss)).min(axis=-1).mean())
+
+    def population(self) -> list[Examples]:
+        """Weighted rows that stand for endless data."""
+        each = [
+            [(w, *population(part)) for w, part in self._seen(law, list(range(self.features)))]
+            for law in self.laws
+        ]
+        return [
+            Examples(
+                np.concatenate([self._first(x) for _, x, _ in parts])[None],
+                1e9 * share * np.concatenate([w * inner for w, _, inner in parts])[None],
+            )
+            for share, parts in zip(self.shares, each, strict=True)
+        ]
+
+    @quietly
+    def score(
+        self, classifier: Classifier, test_set: tuple[Array, Array], loss: Array | None
+    ) -> dict[str, Array]:
+        """The truth gives each decision's expected loss. Its excess over the best decision's is
+        far less noisy than a count of errors."""
+        x, chances = test_set
+        logs = classifier.log_probabilities(x)
+        expected = chances @ zero_one(len(self.names), loss)
+        taken = np.take_along_axis(expected, decide(logs, loss)[..., None], axis=-1)
+        excess = (taken - over_classes(np.minimum, expected))[..., 0].mean(axis=0)
+        return {
+            "excess": excess,
+            "log_loss": -np.where(chances > 0, chances * logs, 0).sum(axis=(0, 2)) / len(x),
+        }
+
+
+@dataclass(frozen=True)
+class RealClasses(ClassSource):
+    """Stratified subsets of a file. The test rows are given, or held out anew by each replicate."""
+
+    names: tuple[str, ...]
+    shares: Array
+    examples: Sequence[Array]
+    held_out: Array
+    test: Sequence[Array] | None
+    seed: int
+
+    def _shuffled(self, replicate: int) -> list[Array]:
+        rng = stream(self.seed, "subsets", replicate)
+        return [rows[rng.permutation(len(rows))] for rows in self.examples]
+
+    def rows(self, replicate: int, counts: Array) -> list[Array]:
+        return [
+            rows[out : out + n]
+            for rows, out, n in zip(self._shuffled(replicate), self.held_out, counts, strict=True)
+        ]
+
+    def test_set(self, replicates: range) -> tuple[Array, Array]:
+        each = (
+            [self.test]
+            if self.test
+            else [
+                [rows[:out] for rows, out in zip(self._shuffled(r), self.held_out, strict=True)]
+                for r in replicates
+            ]
+        )
+        return np.stack([np.concatenate(parts) for parts in each], axis=1), np.repeat(
+            np.arange(len(self.names)), [len(rows) for rows in each[0]]
+        )
+
+    def score(
+        self, classifier: Classifier, test_set: tuple[Array, Array], loss: Array | None
+    ) -> dict[str, Array]:
+        x, truth = test_set
+        logs = classifier.log_probabilities(x)
+        errors = zero_one(len(self.names), loss)[truth[:, None], decide(logs, loss)]
+        return {
+            "error": errors.mean(axis=0),
+            "log_loss": -logs[np.arange(len(x)), :, truth].mean(axis=0),
+        }

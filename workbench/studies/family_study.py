@@ -1,0 +1,60 @@
+"""A study of how one family's parameters and predictive are estimated."""
+
+from typing import Self
+
+from workbench.core import InputError
+from workbench.core.parameters import column_names
+from workbench.store.manifest import CaseRecord
+
+from .cases import Case, CaseBuilder, Finder
+from .config import AgreementTable, Config
+from .records import describe_family
+from .study import Study
+from .theory import theory_curves
+
+STACK_COORDINATES = 200
+"""Wider stacks share more overhead but need more leapfrog steps; the two balance near here."""
+STACK_DRAWS = 2**22
+
+
+class FamilyStudy[C: Config](Study[C]):
+    def __init__(self, case: Case[C], finder: Finder) -> None:
+        super().__init__(case.index, case.labels, case.config)
+        self.case, self.family = case, case.family
+        self.columns = column_names(case.family.parameters)
+        self.free_columns = column_names(case.family.free_parameters)
+
+    @classmethod
+    def plan(cls, config: C, finder: Finder) -> tuple[list[Self], dict[str, str]]:
+        builder = CaseBuilder(config, finder)
+        return [cls(case, finder) for case in builder.cases], builder.data_hashes
+
+    def check_view(self, view: str) -> None:
+        super().check_view(view)
+        suits = {"steps": self.family.dimension == 1, "plane": self.family.dimension > 1}
+        if view in suits and not (suits[view] and "bayes" in self.methods):
+            count = "1 free parameter" if view == "steps" else "2 free parameters or more"
+            raise InputError(
+                f"A {view} view needs the bayes method and a model with {count}. Pick such models "
+                f"with where."
+            )
+
+    def stack_width(self) -> int:
+        per_fit = len(self.columns) * self.config.mcmc.chains * self.config.mcmc.draws
+        return max(min(STACK_COORDINATES // self.family.dimension, STACK_DRAWS // per_fit), 1)
+
+    def record(self) -> CaseRecord:
+        case = self.case
+        return describe_family(
+            case.family,
+            case.prior,
+            labels=case.labels,
+            source=case.origin,
+            sizes=list(case.config.sizes),
+            unit=case.unit,
+            level=case.config.level,
+            alpha=case.config.mcmc.alpha,
+            tolerance=getattr(case.config, "agreement", AgreementTable()).tolerance,
+            model_error=case.truth.model_error if case.truth else 0,
+            theory=theory_curves(case),
+        )

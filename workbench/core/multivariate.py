@@ -70,10 +70,21 @@ class Elliptical(Multivariate):
     @abstractmethod
     def coordinate(self, index: int) -> Univariate: ...
 
+    def _squared_distances(self, x: Array) -> Array:
+        extra = x.ndim - self.loc.ndim
+        if extra <= 0 or x.size < 256:
+            return np.square(self.whitened(x)).sum(axis=-1)
+        # With the points on the last axis, every step runs along contiguous memory.
+        points = np.ascontiguousarray(np.moveaxis(x.reshape(-1, *x.shape[extra:]), 0, -1))
+        scores = self.whitener @ (points - self.loc[..., None])
+        squares = np.moveaxis(np.square(scores, out=scores).sum(axis=-2), -1, 0)
+        return squares.reshape(*x.shape[:extra], *squares.shape[1:])
+
     @quietly
     def logpdf(self, x: Any) -> Array:
-        scores = self.whitened(x)
-        finite = self._log_kernel(np.vecdot(scores, scores)) - log_determinant(self.factor)
+        finite = self._log_kernel(self._squared_distances(np.asarray(x, float))) - log_determinant(
+            self.factor
+        )
         return np.where(self.singular, -np.inf, finite)[()] if self.singular.any() else finite
 
     def marginal(self, coordinates: list[int]) -> Self:

@@ -38,7 +38,7 @@ class Source(ABC):
 
 def draw_in_order(law: Distribution, n: int, seed: int, replicate: int) -> Array:
     """Pieces of fixed sizes, each from its own stream, keep the first n the same for any n."""
-    pieces = [law.continued(None, 64, stream(seed, "observations", replicate, 0))]
+    pieces = [law.continued(None, 1024, stream(seed, "observations", replicate, 0))]
     while (drawn := sum(map(len, pieces))) < n:
         pieces.append(
             law.continued(pieces[-1], drawn, stream(seed, "observations", replicate, len(pieces)))

@@ -69,10 +69,16 @@ class Classifier:
     @quietly
     def log_joint(self, x: Array) -> Array:
         """ln p(x, class), of shape (rows, fits, classes), for x of shape (rows, fits or 1,
-        features). A NaN feature is integrated out."""
+        features). A NaN feature is integrated out.
+
+        In memory the rows run fastest, since NumPy is slow along an axis as short as the classes'.
+        """
         x = x if self.axes is None else np.vecmat(x, self.axes)
-        law, result = self.densities.law, np.empty((len(x), *self.log_priors.shape))
-        for rows in blocks(len(x), 2**16 // (self.log_priors.size * x.shape[-1])):
+        law, result = (
+            self.densities.law,
+            np.moveaxis(np.empty((*self.log_priors.shape, len(x))), -1, 0),
+        )
+        for rows in blocks(len(x), max(2**16 // (self.log_priors.size * x.shape[-1]), 250)):
             result[rows] = law.logpdf(x[rows, :, None])
         if np.isnan(result).any():
             gaps = np.isnan(x)
@@ -81,32 +87,37 @@ class Classifier:
                 some = matches.any(axis=1)
                 logs = law.marginal(seen).logpdf(x[some][:, :, None, seen]) if seen else 0
                 result[some] = np.where(matches[some, :, None], logs, result[some])
-        return result + self.log_priors
+        result += self.log_priors
+        return result
 
     @quietly
     def log_probabilities(self, x: Array) -> Array:
         """A row that every class calls impossible tells nothing, and gets the class priors."""
         logs = self.log_joint(x)
-        top = over_classes(np.maximum, logs)
+        top = logs.max(axis=-1, keepdims=True)
         if (impossible := top == -np.inf).any():
             logs, top = np.where(impossible, self.log_priors, logs), np.where(impossible, 0, top)
         logs -= top
-        return logs - np.log(over_classes(np.add, np.exp(logs)))
+        logs -= np.log(np.exp(logs).sum(axis=-1, keepdims=True))
+        return logs
 
     def decisions(self, x: Array, loss: Array | None) -> Array:
         """Of the first fit, for x of shape (rows, features)."""
         law = self.densities.law
         is_linear = isinstance(law, MultivariateNormal) and law.shape.shape[1] == 1
-        if not (is_linear and loss is None and self.axes is None) or np.isnan(x.sum()):
+        if not (is_linear and loss is None and self.axes is None):
             return decide(self.log_probabilities(x[:, None])[:, 0], loss)
         # With a shared covariance the quadratic terms cancel. Measuring the means from the
         # first keeps the rest accurate when the data have a large offset.
         assert isinstance(law, MultivariateNormal)
         gaps = (law.loc[0] - law.loc[0, 0]) @ law.whitener[0, 0].T
         slopes = gaps @ law.whitener[0, 0]
-        scores = x @ slopes.T
-        scores += self.log_priors[0] - slopes @ law.loc[0, 0] - np.vecdot(gaps, gaps) / 2
-        return scores.argmax(axis=1)
+        scores = slopes @ x.T
+        scores += (self.log_priors[0] - slopes @ law.loc[0, 0] - np.vecdot(gaps, gaps) / 2)[:, None]
+        decisions = decide(scores.T, None)
+        if (gappy := np.isnan(scores[0])).any():
+            decisions[gappy] = decide(self.log_probabilities(x[gappy, None])[:, 0], None)
+        return decisions
 
     def discriminants(self) -> tuple[Array, Array, Array] | None:
         """For the first fit's Gaussian plug-in: each class's xᵀ W x + wᵀ x + w₀, as (W, w, w₀)."""
@@ -123,19 +134,15 @@ class Classifier:
         return -axes @ precision @ axes.T / 2, linear @ axes.T, constant
 
 
-def over_classes(combine: np.ufunc, values: Array) -> Array:
-    """A reduction of the last axis, class by class: NumPy's own is slow on a short axis."""
-    total = values[..., :1].copy()
-    for index in range(1, values.shape[-1]):
-        combine(total, values[..., index : index + 1], out=total)
-    return total
-
-
 def decide(log_probabilities: Array, loss: Array | None) -> Array:
     """The decisions of least expected loss. `loss[i, j]` is that of deciding j when i is true."""
-    if loss is None:
-        return log_probabilities.argmax(axis=-1)
-    return (np.exp(log_probabilities) @ loss).argmin(axis=-1)
+    scores = log_probabilities if loss is None else -np.exp(log_probabilities) @ loss
+    # Class by class, because argmax is slow along a short axis.
+    best, decisions = scores[..., 0].copy(order="K"), np.zeros_like(scores[..., 0], np.int16)
+    for index in range(1, scores.shape[-1]):
+        np.maximum(decisions, (scores[..., index] > best) * np.int16(index), out=decisions)
+        np.maximum(best, scores[..., index], out=best)
+    return decisions.astype(int)
 
 
 def train(recipe: Recipe, classes: Sequence[Examples], rng: np.random.Generator) -> Classifier:

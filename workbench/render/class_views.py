@@ -97,7 +97,7 @@ def _draw_regions(ax: Axes, record: CaseRecord, curves: pl.DataFrame) -> None:
                 colors=style["color"],
                 linestyles=[style["linestyle"]],
                 linewidths=style.get("linewidth", 1.8),
-                zorder=3,
+                zorder=style["zorder"],
             )
             ax.plot([], [], **style)
         ax.set(xlim=(x.min(), x.max()), ylim=(y.min(), y.max()))

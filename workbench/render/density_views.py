@@ -58,7 +58,7 @@ def draw_posterior(ax: Axes, curves: pl.DataFrame) -> None:
         elif series == "ml":
             ax.axvline(x[0], label="ML estimate", **style)
         elif series == "bayes":
-            ax.plot(x, y, label="exact posterior", zorder=4, **style)
+            ax.plot(x, y, label="exact posterior", **style)
         else:
             colour = method_look("mcmc")["color"]
             ax.fill(
@@ -187,7 +187,6 @@ def plane_figure(record: CaseRecord, curves: pl.DataFrame, sizes: Sequence[int])
                     y,
                     label="ML estimate",
                     clip_on=False,
-                    zorder=6,
                     **method_look("ml", linestyle="", markersize=6),
                 )
             else:

@@ -31,7 +31,6 @@ def _draw_categories(ax: Axes, record: CaseRecord, found: dict[str, tuple[Any, A
                 y[shown],
                 label=PREDICTIVE_NAMES[series],
                 clip_on=False,
-                zorder=4,
                 **style,
             )
         else:

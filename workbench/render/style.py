@@ -58,6 +58,7 @@ def look(position: int) -> dict[str, Any]:
         "color": COLOURS[position % len(COLOURS)],
         "linestyle": DASHES[position % len(DASHES)],
         "marker": MARKERS[position % len(MARKERS)],
+        "zorder": 2.5 + position / 100,  # dashes over solid lines, so that both show
     }
 
 

@@ -24,6 +24,8 @@ ONE_THREAD = dict.fromkeys(
 )
 # loky takes the memory of a compiler, loaded by a later task, for a leak.
 NO_RESTARTS = {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e15"}
+PATIENCE = 0.25
+"""Seconds. A run without a sampler may be over by then, and need no helper."""
 
 
 @dataclass(frozen=True)
@@ -143,6 +145,7 @@ class LocalPool:
             return outcome
 
         try:
+            time.sleep(0 if study.samplers else PATIENCE)
             executor = self._new_executor()
             executor.submit(_warm_up, study).exception()
             self._work(run)

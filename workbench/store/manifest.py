@@ -1,6 +1,7 @@
 """What a results folder says about itself."""
 
 import platform
+from functools import cache
 from importlib import metadata
 from typing import Any
 
@@ -79,6 +80,7 @@ class Manifest(Record):
     """The config's title, description and figures."""
 
 
+@cache
 def installed_versions() -> dict[str, str]:
     return {"python": platform.python_version()} | {
         name: metadata.version(name) for name in PACKAGES

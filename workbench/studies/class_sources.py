@@ -3,20 +3,21 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
+from functools import reduce
+from typing import Any, NamedTuple
 
 import numpy as np
+from scipy import special
 
 from workbench.core import Array, Distribution, Multivariate, quietly
 from workbench.core.grouped import Examples
 from workbench.core.nodes import population
 from workbench.core.randomness import stream
 from workbench.data.sources import draw_in_order
-from workbench.methods.classifier import Classifier, decide, over_classes
+from workbench.methods.classifier import Classifier, decide
 
 TEST_ROWS = 1000
-REFERENCE_ROWS = 200_000
+REFERENCE_ROWS = 100_000
 
 
 def class_counts(shares: Array, n: int) -> Array:
@@ -36,7 +37,7 @@ class ClassSource(ABC):
         """Each class's first rows, of shape (count, features)."""
 
     @abstractmethod
-    def test_set(self, replicates: range) -> Any: ...
+    def test_set(self, replicates: range, loss: Array | None) -> Any: ...
 
     @abstractmethod
     def score(
@@ -46,6 +47,16 @@ class ClassSource(ABC):
 
 def zero_one(classes: int, loss: Array | None = None) -> Array:
     return 1 - np.eye(classes) if loss is None else loss
+
+
+class KnownRows(NamedTuple):
+    """Test rows, and what the truth says of them, in arrays of shape (fits, classes, rows)."""
+
+    x: Array
+    chances: Array
+    regrets: Array
+    """Each decision's expected loss, less the best one's."""
+    least_loss: float
 
 
 @dataclass(frozen=True)
@@ -72,7 +83,12 @@ class SimulatedClasses(ClassSource):
 
     def _seen(self, law: Distribution, columns: list[int]) -> list[tuple[float, Distribution]]:
         return [
-            (weight, part.marginal(columns) if isinstance(part, Multivariate) else part)
+            (
+                weight,
+                part.marginal(columns)
+                if getattr(part, "dimension", 0) > len(columns) and isinstance(part, Multivariate)
+                else part,
+            )
             for weight, part in law.parts()
         ]
 
@@ -81,19 +97,19 @@ class SimulatedClasses(ClassSource):
         """Trailing features that are NaN are integrated out."""
         columns = np.flatnonzero(~np.isnan(x.reshape(-1, x.shape[-1])[0])).tolist()
         each = [
-            np.logaddexp.reduce(
+            reduce(
+                np.logaddexp,
                 [
                     np.log(w)
                     + part.logpdf(x[..., columns] if isinstance(part, Multivariate) else x[..., 0])
                     for w, part in self._seen(law, columns)
-                ]
+                ],
             )
             for law in self.laws
         ]
-        return np.stack(each, axis=-1) + np.log(self.shares)
+        return np.moveaxis(np.array(each), 0, -1) + np.log(self.shares)
 
-    def _drawn(self, rng: np.random.Generator, rows: int) -> tuple[Array, Array]:
-        """Points, and each class's true probability at them."""
+    def _drawn(self, rng: np.random.Generator, rows: int) -> Array:
         parts = []
         for law, count in zip(self.laws, class_counts(self.shares, rows), strict=True):
             seen = self._seen(law, list(range(self.features)))
@@ -102,23 +118,24 @@ class SimulatedClasses(ClassSource):
                 self._first(np.asarray(part.rvs(int(n), rng), float))
                 for (_, part), n in zip(seen, counts, strict=True)
             ]
-        x = np.concatenate(parts)
-        joint = np.exp((logs := self.log_joint(x)) - over_classes(np.maximum, logs))
-        return x, joint / over_classes(np.add, joint)
+        return np.concatenate(parts)
 
-    def test_set(self, replicates: range) -> tuple[Array, Array]:
-        x, chances = zip(
-            *(self._drawn(stream(self.seed, "test", r), TEST_ROWS) for r in replicates), strict=True
+    def test_set(self, replicates: range, loss: Array | None) -> KnownRows:
+        return self._known(
+            [self._drawn(stream(self.seed, "test", r), TEST_ROWS) for r in replicates], loss
         )
-        return np.stack(x, axis=1), np.stack(chances, axis=1)
 
-    @cached_property
-    def reference_set(self) -> tuple[Array, Array]:
-        x, chances = self._drawn(stream(self.seed, "reference"), REFERENCE_ROWS)
-        return x[:, None], chances[:, None]
+    def reference_set(self, loss: Array | None) -> KnownRows:
+        return self._known([self._drawn(stream(self.seed, "reference"), REFERENCE_ROWS)], loss)
 
-    def least_loss(self, loss: Array | None) -> float:
-        return float((self.reference_set[1] @ zero_one(len(self.names), loss)).min(axis=-1).mean())
+    def _known(self, samples: list[Array], loss: Array | None) -> KnownRows:
+        x = np.stack(samples, axis=1)
+        chances = np.ascontiguousarray(
+            special.softmax(self.log_joint(x), axis=-1).transpose(1, 2, 0)
+        )
+        expected = zero_one(len(self.names), loss).T @ chances
+        least = expected.min(axis=1, keepdims=True)
+        return KnownRows(x, chances, expected - least, float(least.mean()))
 
     def population(self) -> list[Examples]:
         """Weighted rows that stand for endless data."""
@@ -136,18 +153,20 @@ class SimulatedClasses(ClassSource):
 
     @quietly
     def score(
-        self, classifier: Classifier, test_set: tuple[Array, Array], loss: Array | None
+        self, classifier: Classifier, test_set: KnownRows, loss: Array | None
     ) -> dict[str, Array]:
         """The truth gives each decision's expected loss. Its excess over the best decision's is
         far less noisy than a count of errors."""
-        x, chances = test_set
-        logs = classifier.log_probabilities(x)
-        expected = chances @ zero_one(len(self.names), loss)
-        taken = np.take_along_axis(expected, decide(logs, loss)[..., None], axis=-1)
-        excess = (taken - over_classes(np.minimum, expected))[..., 0].mean(axis=0)
+        logs = classifier.log_probabilities(test_set.x)
+        decisions, logs = decide(logs, loss).T, logs.transpose(1, 2, 0)
+        excess = sum(
+            np.vecdot(test_set.regrets[:, k], decisions == k) for k in range(len(self.names))
+        )
+        if np.isinf(logs.min()):
+            logs = np.where(test_set.chances > 0, logs, 0)
         return {
-            "excess": excess,
-            "log_loss": -np.where(chances > 0, chances * logs, 0).sum(axis=(0, 2)) / len(x),
+            "excess": excess / len(test_set.x),
+            "log_loss": -np.vecdot(test_set.chances, logs).sum(axis=1) / len(test_set.x),
         }
 
 
@@ -172,7 +191,7 @@ class RealClasses(ClassSource):
             for rows, out, n in zip(self._shuffled(replicate), self.held_out, counts, strict=True)
         ]
 
-    def test_set(self, replicates: range) -> tuple[Array, Array]:
+    def test_set(self, replicates: range, loss: Array | None) -> tuple[Array, Array]:
         each = (
             [self.test]
             if self.test

@@ -97,7 +97,7 @@ class Classification(Study[ClassificationConfig]):
         """The least loss of any classifier, and what this model adds to it given endless data."""
         if not isinstance(self.source, SimulatedClasses):
             return np.nan, np.nan
-        source = replace(self.source)  # a copy, whose large reference set is not kept
+        source, reference = self.source, self.source.reference_set(self.loss)
         rng = stream(self.config.seed, "classifier")
         endless = source.population()
         if (
@@ -107,10 +107,8 @@ class Classification(Study[ClassificationConfig]):
                 Examples.of(rows[None])
                 for rows in source.rows(0, class_counts(source.shares, 50_000))
             ]
-        excess = source.score(train(self.recipe, endless, rng), source.reference_set, self.loss)[
-            "excess"
-        ]
-        return source.least_loss(self.loss), float(excess[0])
+        excess = source.score(train(self.recipe, endless, rng), reference, self.loss)["excess"]
+        return reference.least_loss, float(excess[0])
 
     @property
     def methods(self) -> tuple[str, ...]:
@@ -182,7 +180,7 @@ class Classification(Study[ClassificationConfig]):
 
     @quietly
     def run(self, task: Task) -> Output:
-        test_set, curves = self.source.test_set(task.replicates), Curves()
+        test_set, curves = self.source.test_set(task.replicates, self.loss), Curves()
         rng = stream(self.config.seed, "classifier", *task.place)
         scores: dict[str, list[dict[str, Array]]] = {method: [] for method in self.methods}
         reasons = {}

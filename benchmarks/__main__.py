@@ -51,7 +51,7 @@ def faster(work: str, ours: float, against: str, theirs: float) -> tuple[str, st
         f"{ours:.3g} s",
         against,
         f"{theirs:.3g} s" if theirs < 100 else f"{theirs:,.0f} s",
-        f"{theirs / ours:,.1f}× faster",
+        f"{theirs / ours:,.1f}× faster" if ours <= theirs else f"{ours / theirs:,.1f}× slower",
     )
 
 
@@ -167,8 +167,15 @@ def calls() -> Rows:
         yield from (faster(*timing) for timing in timings())
 
 
+def beyond() -> Rows:
+    from .in_process import densities, hidden_variables
+
+    for timings in (hidden_variables, densities):
+        yield from (faster(*timing) for timing in timings())
+
+
 SECTIONS: dict[str, Callable[[], Rows]] = {
-    each.__name__: each for each in (standard, discrete, fit, exact, scale, calls)
+    each.__name__: each for each in (standard, discrete, fit, exact, scale, calls, beyond)
 }
 
 print("| Work | Workbench | Against | That takes | Ratio |\n| --- | ---: | --- | ---: | ---: |")

@@ -30,6 +30,7 @@ from workbench.core import (
     StudentT,
     Theory,
     Values,
+    Vectors,
     limits,
     quietly,
 )
@@ -47,9 +48,13 @@ from workbench.core.matrices import (
 from workbench.core.parameters import sorted_by
 
 from ._gaussian_classes import GaussianClasses
+from ._incomplete_gaussian import IncompleteGaussian
 from ._known_covariance import KnownCovariance
 from ._normal_inverse_wishart import NormalInverseWishart
+from ._precision import precision_root, product
 from ._vector_sample import Spread, VectorSample
+
+MOST_INCOMPLETE_COLUMNS = 30
 
 
 @dataclass(frozen=True)
@@ -62,7 +67,7 @@ class MultivariateGaussian(
 
     @classmethod
     def build(cls, setup: Setup) -> Family[Any]:
-        setup.allow(fixed=("covariance",))
+        setup.allow(fixed=("covariance",), options=("missing",))
         size = len(setup.categories)
         if size < 2:
             raise InputError(f"{cls.name} needs two columns or more. For one, use gaussian.")
@@ -70,7 +75,18 @@ class MultivariateGaussian(
         if "covariance" in setup.fixed:
             known = read_positive_definite("covariance", setup.fixed["covariance"], size)
             return KnownCovariance(setup.categories, tuple(packed(known)[0]))
-        return cls(setup.categories)
+        if setup.gaps:
+            advice = "Choose fewer, or give the option missing=drop."
+            limits.require_at_most(
+                size, MOST_INCOMPLETE_COLUMNS, "With empty cells, the number of columns", advice
+            )
+        return IncompleteGaussian(cls(setup.categories)) if setup.gaps else cls(setup.categories)
+
+    @classmethod
+    def layout_for(cls, setup: Setup) -> Vectors:
+        return Vectors(
+            gaps=setup.choice_option("missing", ("use", "drop")) == "use" and not setup.fixed
+        )
 
     @classmethod
     def for_classes(cls, setup: Setup) -> GaussianClasses:
@@ -253,21 +269,3 @@ class MultivariateGaussian(
         factor = product(given.unit, pt.linalg.inv(root).mT)
         pm.Deterministic("mean", given.centre + (factor * mean_in_sds[:, None]).sum(axis=2))
         pm.Deterministic("covariance", product(factor, factor.mT)[:, *np.triu_indices(size)])
-
-
-def product(left: Any, right: Any) -> Any:
-    """For a stack of small matrices, a fused loop beats a BLAS call for each."""
-    return (left[..., None] * right[..., None, :, :]).sum(axis=-2)
-
-
-def precision_root(batch: tuple[Any, ...], size: int) -> tuple[Any, Any]:
-    """Free lower triangles T with a positive diagonal, for precisions T Tᵀ; and ln diag T."""
-    import pymc as pm
-
-    entries = pm.Flat("precision_root", shape=(*batch, size * (size + 1) // 2))
-    places = np.zeros((size, size), int)
-    places[np.tril_indices(size, -1)] = np.arange(size, size * (size + 1) // 2)
-    log_diagonal = entries[..., :size]
-    return entries[..., places] * np.tri(size, k=-1) + pm.math.exp(log_diagonal)[
-        ..., None
-    ] * np.eye(size), log_diagonal

@@ -2,12 +2,40 @@ from dataclasses import dataclass, replace
 
 import pytest
 
-from workbench.api.catalogue import family_names
+from workbench.api.catalogue import family_names, installed_family
+from workbench.core import Family
 from workbench.models.beta_bernoulli import BetaBernoulli
 from workbench.models.gaussian import Gaussian
 from workbench.testing import FAMILY_CHECKS, Example, check_family
 
-VARIANTS = [(name, {}) for name in family_names()] + [
+VARIANTS = [(name, {}) for name in family_names() if issubclass(installed_family(name), Family)] + [
+    (
+        "gaussian-mixture",
+        {
+            "truth": {
+                "weight": [0.5, 0.5],
+                "mean": [[0, 0], [5, 3]],
+                "covariance": [1, [[2, 1], [1, 2]]],
+            }
+        },
+    ),
+    (
+        "hidden-markov",
+        {
+            "options": {"emission": "poisson"},
+            "truth": {"rate": [1, 9], "transition": [[0.8, 0.2], [0.3, 0.7]]},
+        },
+    ),
+    (
+        "hidden-markov",
+        {
+            "options": {"emission": "categorical"},
+            "truth": {
+                "emission": [[0.8, 0.1, 0.1], [0.1, 0.2, 0.7]],
+                "transition": [[0.8, 0.2], [0.3, 0.7]],
+            },
+        },
+    ),
     ("gaussian", {"fix": {"mean": 3}}),
     ("gaussian", {"fix": {"variance": 4}}),
     ("multivariate-gaussian", {"fix": {"covariance": [[4, 1.2], [1.2, 1]]}}),
@@ -22,8 +50,9 @@ VARIANTS = [(name, {}) for name in family_names()] + [
 CASES = [
     pytest.param(name, options, check, id=f"{name}-{options}-{check.__name__}")
     for name, options in VARIANTS
-    for check, needs in FAMILY_CHECKS.items()
-    if all(isinstance(Example(name, **options).family, capability) for capability in needs)
+    for family in [Example(name, **options).family]
+    for check, applies in FAMILY_CHECKS.items()
+    if applies(family)
 ]
 
 

@@ -131,6 +131,7 @@ class Analysis:
             answers["ml"] = MlAnswer(
                 **self._common(ml, index, MlSummary),
                 interval=ml.estimate.interval,
+                search=(ml.estimate.search if not index else "EM") if ml.estimate.search else None,
                 log_likelihood=float(ml.overall["log_likelihood"][index]),
             )
         if bayes := self.ways.bayes:
@@ -194,4 +195,9 @@ class Analysis:
         if self.ml.status[index].name != "ok":
             return None
         sample = self.samples[index]
-        return find_misfit(take(self.ml.predictive, index), sample.observations, sample.weights)
+        return find_misfit(
+            take(self.ml.predictive, index),
+            sample.observations,
+            sample.weights,
+            self.request.dataset.categories,
+        )

@@ -51,6 +51,7 @@ class Answer[S: Summary]:
 @dataclass(frozen=True, kw_only=True)
 class MlAnswer(Answer[MlSummary]):
     interval: str
+    search: str | None = field(metadata=OPTIONAL)
     log_likelihood: float
 
 
@@ -76,6 +77,17 @@ class McmcAnswer(Answer[McmcSummary]):
     def trace(self) -> Any:
         """The very draws that were summarised, as a DataTree for ArviZ."""
         return to_datatree(*self.source)
+
+
+@dataclass(frozen=True, kw_only=True)
+class DensityAnswer:
+    status: str
+    reason: str | None = field(metadata=OPTIONAL)
+    description: str
+    settings: dict[str, Any]
+    """What the estimator chose: a number, or one for each column."""
+    integrates_to_one: bool
+    predictive: Any = field(metadata=PYTHON_ONLY, repr=False)
 
 
 @dataclass(frozen=True)

@@ -14,15 +14,17 @@ from pathlib import Path
 from typing import Any
 
 from workbench.core import Family, InputError
+from workbench.core.density import Density
 from workbench.core.errors import unknown
+from workbench.core.model import Model as AnyModel
 
 ENTRY_POINT_GROUP = "workbench.families"
 
-type Model = str | type[Family[Any]]
+type Model = str | type[AnyModel]
 
 
 def _is_family(candidate: object) -> bool:
-    return isinstance(candidate, type) and issubclass(candidate, Family)
+    return isinstance(candidate, type) and issubclass(candidate, Family | Density)
 
 
 def _shipped_modules() -> dict[str, str]:
@@ -35,9 +37,8 @@ def family_names() -> list[str]:
 
 
 @cache
-def installed_family(name: str) -> type[Family[Any]]:
+def installed_family(name: str) -> Any:
     """A shipped family is the class with its module's name; others register an entry point."""
-    found: type[Family[Any]]
     if module := _shipped_modules().get(name):
         found = getattr(
             import_module(f"workbench.models.{module}"), module.title().replace("_", "")
@@ -62,6 +63,14 @@ class Catalogue:
         self._files: dict[str, dict[str, Any]] = {}
 
     def family(self, name: Model) -> type[Family[Any]]:
+        if not issubclass(found := self.model(name), Family):
+            raise InputError(
+                f"{found.name} has no parameters, and a parametric family is needed here."
+            )
+        return found
+
+    def model(self, name: Model) -> Any:
+        """The class of a family or of a density estimator."""
         model = self._given.get(name, name) if isinstance(name, str) else name
         if isinstance(model, str):
             found = self._from_file(model) if names_a_file(model) else installed_family(model)
@@ -80,8 +89,7 @@ class Catalogue:
             self.source_hashes[key] = self.source_hashes.pop(model)
         else:
             self.source_hashes[key] = _class_hash(found)
-        family: type[Family[Any]] = found
-        return family
+        return found
 
     def function(self, name: str) -> Callable[..., Any]:
         found: Callable[..., Any] = self._from_file(name)

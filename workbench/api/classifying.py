@@ -3,7 +3,6 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -17,14 +16,14 @@ from workbench.core.errors import listed
 from workbench.data.labelled import Labelled, read_labelled, read_loss, read_loss_file
 from workbench.data.selection import Selection
 from workbench.data.settings import Settings, Whole
-from workbench.methods.classifier import decide
+from workbench.methods.classifier import decide, default_methods
 from workbench.store.curves import Curves
 from workbench.store.manifest import CaseRecord
-from workbench.store.summary_file import spreadsheet_safe
 from workbench.studies.class_pictures import add_calibration, add_class_pictures
 from workbench.studies.config import Names, Probability, Seed
 
 from .catalogue import Catalogue, Model
+from .csv_files import refuse_to_replace, write_csv
 from .document import Document, as_call
 from .estimator import BayesClassifier, NoDensity
 from .plain import OPTIONAL, PYTHON_ONLY, plain
@@ -35,7 +34,7 @@ if TYPE_CHECKING:
 
 
 class _Options(Settings):
-    methods: Names
+    methods: Names | None
     folds: Whole = Field(ge=2, le=1000)
     level: Probability
     seed: Seed
@@ -181,7 +180,7 @@ def _perform(
         "classifier": estimator,
         "log_probabilities": logs,
         "discriminants": getattr(estimator, "discriminants_", {}),
-        "tuned": estimator.tuned_ if len(estimator.model_.choices(estimator.method)) > 1 else {},
+        "tuned": estimator.tuned_ if len(estimator.model_.choices(estimator.method_)) > 1 else {},
     }
     known, truth = _known_classes(test or train, classes)
     if len(truth):
@@ -208,7 +207,7 @@ def classify(
     model: Model,
     *,
     test: Any = None,
-    methods: str | Sequence[str] = ("ml", "bayes"),
+    methods: str | Sequence[str] | None = None,
     prior: PriorSpec | None = None,
     fix: Mapping[str, Any] | None = None,
     options: Mapping[str, Any] | None = None,
@@ -230,14 +229,8 @@ def classify(
     """
     call = as_call(classify, locals())
     settings = _Options.read({"methods": methods, "folds": folds, "level": level, "seed": seed})
-    if predictions is not None and Path(predictions).exists() and not overwrite:
-        raise InputError(f"{predictions} exists. Choose another name, or give --overwrite.")
-    if predictions is not None and any(
-        isinstance(each, str | os.PathLike) and Path(each).resolve() == Path(predictions).resolve()
-        for each in (data, test, loss)
-    ):
-        raise InputError(f"{predictions} is one of the inputs. Write the predictions elsewhere.")
-    family, selection = Catalogue().family(model), Selection.read(reading)
+    refuse_to_replace(predictions, overwrite, data, test, loss)
+    family, selection = Catalogue().model(model), Selection.read(reading)
     read = read_labelled(data, label, family.layout, selection)
     train = read.with_classes()
     tested = None
@@ -283,11 +276,11 @@ def classify(
     )
     found = {
         method: _perform(clone(shared).set_params(method=method), train, tested, settings, setup)
-        for method in settings.methods
+        for method in settings.methods or default_methods(family)
     }
     result = ClassifyResult(found, classes, train, tested or train, read_loss(loss, classes), call)
     if out is not None:
         result.save(out, overwrite=overwrite)
     if predictions is not None:
-        Path(predictions).write_text(spreadsheet_safe(result._predictions()).write_csv(), "utf-8")
+        write_csv(predictions, result._predictions())
     return result

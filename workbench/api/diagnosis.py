@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 from threadpoolctl import threadpool_limits
 
-from workbench.core import Family, InputError
+from workbench.core import InputError
 from workbench.core.errors import unknown
 from workbench.core.family import single
 from workbench.methods.trace import to_datatree
@@ -98,15 +98,15 @@ class _Wary(Catalogue):
         super().__init__()
         self._model, self._hashes = model, hashes
 
-    def family(self, name: Model) -> type[Family[Any]]:
+    def model(self, name: Model) -> Any:
         if name in family_names():
-            return super().family(name)
+            return super().model(name)
         if self._model is None:
             raise InputError(
                 f"Replaying this fit would run {name}. If you trust that code, name it with "
                 f"--model."
             )
-        found = super().family(self._model)
+        found = super().model(self._model)
         if self._hashes.get(str(name)) not in self.source_hashes.values():
             raise InputError(
                 f"{self._model} is not the source that this run used, or it has changed."

@@ -14,7 +14,7 @@ from workbench.core.grouped import Examples
 from workbench.core.randomness import stream
 from workbench.data.labelled import Encoder, read_class_priors, read_loss
 from workbench.data.labels import plain_label
-from workbench.methods.classifier import Recipe, class_model, projected_size, train
+from workbench.methods.classifier import Recipe, class_model, default_methods, projected_size, train
 
 from .catalogue import Catalogue, Model, installed_family, names_a_file
 from .request import PriorSpec
@@ -27,7 +27,8 @@ class NoDensity(InputError):
 class BayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """Fits a density to each class, and decides by Bayes' rule for the least expected loss.
 
-    `method` is "ml" for the plug-in classifier, or "bayes" or "mcmc" for the predictive one.
+    `method` is "ml" for the plug-in classifier, or "bayes" or "mcmc" for the predictive one. By
+    default it is "bayes" where the model has it.
     `covariance`, `shrinkage` and `ridge` are the Gaussian's options, set apart from `options` so
     that a grid search can reach them. NaN is a missing feature: a training row with one is left
     out, and in prediction it is integrated out.
@@ -36,7 +37,7 @@ class BayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def __init__(
         self,
         model: Model = "gaussian",
-        method: str = "bayes",
+        method: str | None = None,
         *,
         covariance: str | None = None,
         shrinkage: float | str | None = None,
@@ -79,7 +80,7 @@ class BayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def fit(self, X: Any, y: Any) -> Self:
         is_installed = isinstance(self.model, str) and not names_a_file(self.model)
-        family = installed_family(self.model) if is_installed else Catalogue().family(self.model)
+        family = installed_family(self.model) if is_installed else Catalogue().model(self.model)
         self._layout, self._of_labels = family.layout, isinstance(family.layout, Labels | Binary)
         X, y = self._checked(X, y, reset=True)
         self.classes_, codes = np.unique(y, return_inverse=True)
@@ -147,12 +148,13 @@ class BayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             self.fix or {},
             options,
         )
-        if self.method not in self.model_.methods:
+        self.method_ = self.method or default_methods(family)[-1]
+        if self.method_ not in self.model_.methods:
             raise unknown("method for these classes", str(self.method), self.model_.methods)
         priors = read_class_priors(self.class_priors, names)
         return Recipe(
             self.model_,
-            self.method,
+            self.method_,
             self.model_.read_prior(self.prior),
             priors,
             self.projection,

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from workbench.core import Binary, InputError, Sampleable, Vectors
+from workbench.core import Array, Binary, InputError, Sampleable, Series, Vectors
+from workbench.core.density import Density
 from workbench.core.errors import unknown
 from workbench.core.family import single
 from workbench.core.records import take
@@ -20,6 +21,7 @@ from workbench.store.stored import trace_file
 from workbench.studies.pictures import Pictures
 from workbench.studies.predictive_pictures import add_predictives
 from workbench.studies.records import describe_family
+from workbench.studies.search_pictures import add_search_pictures
 
 from . import questions
 from .analysis import Analysis, FitOptions
@@ -30,6 +32,7 @@ from .answers import (
     BayesAnswer,
     Bound,
     Comparison,
+    DensityAnswer,
     McmcAnswer,
     MlAnswer,
     PriorEffect,
@@ -37,10 +40,11 @@ from .answers import (
     Tail,
     Threshold,
 )
-from .catalogue import Model
+from .catalogue import Catalogue, Model
+from .csv_files import refuse_to_replace, write_csv
 from .document import Document, as_call
 from .plain import OPTIONAL, PYTHON_ONLY
-from .request import PriorSpec, read_data, read_request
+from .request import PriorSpec, has_columns, read_data, read_request
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -64,6 +68,7 @@ class FitResult(Document):
     ml: MlAnswer | None = field(default=None, metadata=OPTIONAL)
     bayes: BayesAnswer | None = field(default=None, metadata=OPTIONAL)
     mcmc: McmcAnswer | None = field(default=None, metadata=OPTIONAL)
+    density: DensityAnswer | None = field(default=None, metadata=OPTIONAL)
     agreement: AgreementAnswer | None = None
     misfit: str | None = None
     priors: Sequence[PriorEffect] = field(default=(), metadata=OPTIONAL)
@@ -104,6 +109,15 @@ class FitResult(Document):
             add_predictives(
                 pictures, n, analysis.ways, index, analysis.samples[index] if n else None
             )
+            add_search_pictures(
+                pictures,
+                n,
+                data,
+                analysis.ways,
+                index,
+                analysis.samples[index].observations,
+                {"em", "hidden"},
+            )
             pictures.add_profiles(data, analysis.ways, index)
             record = describe_family(
                 request.family,
@@ -116,6 +130,35 @@ class FitResult(Document):
             )
             pictured.append((record, pictures.table()))
         return pictured
+
+    def hidden(self) -> "pd.DataFrame":
+        """By ML, each row's likeliest hidden state or component, and the probability of each."""
+        return self._hidden().to_pandas()
+
+    def _hidden(self) -> pl.DataFrame:
+        analysis, tables = self._analysis, []
+        for index in self._indices:
+            rows = analysis.samples[index].observations
+            found = analysis.request.family.hidden(single(analysis.ml.estimate.values, index), rows)
+            if not found or analysis.ml.status[index].name == "undefined":
+                raise InputError(f"This {self.model} fit has no hidden variables to give.")
+            group = (
+                {"group": [list(analysis.request.dataset.samples)[index]] * len(rows)}
+                if self.groups
+                else {}
+            )
+            tables.append(pl.DataFrame(group | self._as_given(rows) | found))
+        return pl.concat(tables)
+
+    def _as_given(self, rows: Array) -> dict[str, Any]:
+        request = self._analysis.request
+        labels, columns = request.dataset.categories, rows.reshape(len(rows), -1).T
+        if isinstance(request.family.layout, Vectors) and len(labels) > 1:
+            return {f"value[{name}]": each for name, each in zip(labels, columns, strict=True)}
+        values = pl.Series(columns[0], nan_to_null=True)
+        if isinstance(request.family.layout, Series) and labels:
+            return {"value": pl.Series(labels).gather(values.cast(pl.Int64))}
+        return {"value": values}
 
     def pymc_model(self) -> Any:
         """The PyMC model that was sampled. Its variables have a first axis with one entry a fit."""
@@ -134,17 +177,20 @@ class FitResult(Document):
         if not self.groups:
             group = list(old.samples)[self._indices[0]]
             old = replace(old, samples={"": old.samples[group]})
-        has_columns = isinstance(data, str | os.PathLike | Mapping) or hasattr(data, "columns")
-        kept = request.selection.model_dump(exclude_defaults=True) if has_columns else {}
+        kept = request.selection.model_dump(exclude_defaults=True) if has_columns(data) else {}
         if not self.groups and kept.pop("by", None):
             kept["where"] = request.selection.where | {request.selection.by: group}
         if isinstance(request.family.layout, Binary):
             kept |= {"success": old.categories[1]}
         if isinstance(request.family.layout, Vectors):
-            kept |= {"column": old.categories} if has_columns else {}
+            kept |= {"column": old.categories} if has_columns(data) else {}
         elif old.categories and not old.categories[0].startswith("not "):
             kept |= {"categories": old.categories}
-        new = read_data(data, counts, type(request.family), Selection.read(kept | reading))
+        new = read_data(data, counts, request.layout, Selection.read(kept | reading))
+        if new.gaps and not old.gaps:
+            raise InputError(
+                "The new rows have empty cells, which changes the model. Fit all the rows afresh."
+            )
         if ("" in new.samples) != ("" in old.samples):
             raise InputError("The old and the new data must both have groups, or both have none.")
         options = self._analysis.options
@@ -237,6 +283,7 @@ def fit(
     draws: int = 1000,
     tune: int = 400,
     alpha: float = ALPHA,
+    hidden: str | os.PathLike[str] | None = None,
     out: str | os.PathLike[str] | None = None,
     overwrite: bool = False,
     **reading: Any,
@@ -261,10 +308,23 @@ def fit(
             "mcmc": {"chains": chains, "draws": draws, "tune": tune, "alpha": alpha},
         }
     )
-    request = read_request(data, model, counts, prior, fix, options, reading)
-    if settings.baseline is not None and settings.baseline not in request.dataset.samples:
-        raise unknown("group", settings.baseline, filter(None, request.dataset.samples))
-    result = _result(Analysis(replace(request, call=call), settings))
+    refuse_to_replace(hidden, overwrite, data)
+    result: FitResult
+    if model is not None and issubclass(estimator := Catalogue().model(model), Density):
+        if prior or fix or threshold or hidden:
+            raise InputError(
+                f"{estimator.name} has no parameters, so no prior, --fix, --threshold or --hidden."
+            )
+        from .density_fit import fit_density  # which builds on FitResult
+
+        result = fit_density(estimator, data, counts, options or {}, settings, reading, call)
+    else:
+        request = read_request(data, model, counts, prior, fix, options, reading)
+        if settings.baseline is not None and settings.baseline not in request.dataset.samples:
+            raise unknown("group", settings.baseline, filter(None, request.dataset.samples))
+        result = _result(Analysis(replace(request, call=call), settings))
+    if hidden is not None:
+        write_csv(hidden, result._hidden())
     if out is not None:
         result.save(out, overwrite=overwrite)
     return result

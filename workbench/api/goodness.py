@@ -21,7 +21,7 @@ from workbench.store.curves import Curves
 from workbench.store.manifest import CaseRecord
 from workbench.studies.config import Seed
 
-from .catalogue import Catalogue, Model, family_names
+from .catalogue import Catalogue, Model, family_names, installed_family
 from .document import Document, as_call
 from .plain import OPTIONAL, PYTHON_ONLY
 
@@ -163,7 +163,9 @@ def gof(
     if selection.by:
         raise InputError("gof takes one group. Pick it with --where.")
     named = [model] if isinstance(model, str | type) else list(model or [])
-    types = [Catalogue().family(name) for name in named or family_names()]
+    types = [Catalogue().family(name) for name in named] or list(
+        map(installed_family, family_names())
+    )
     types = types if named else [each for each in types if isinstance(each.layout, Numbers)]
     dataset = read_dataset(data, Numbers(), selection)
     sample = dataset.pooled()

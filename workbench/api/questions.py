@@ -7,9 +7,9 @@ import numpy as np
 
 from workbench.core import (
     Array,
+    Categorical,
     Exact,
     InputError,
-    Numbers,
     Statistics,
     Univariate,
     Values,
@@ -20,6 +20,7 @@ from workbench.core.family import Family, single
 from workbench.core.parameters import column_names
 from workbench.core.randomness import stream
 from workbench.data.dataset import Sample
+from workbench.data.sources import blank_distribution
 from workbench.measures.agreement import Criteria, probability_below
 from workbench.measures.contrast import (
     Interval,
@@ -52,10 +53,14 @@ MOST_BOUNDS = 12
 type Answers = Mapping[str, Answer[Any]]
 
 
+def has_tails(law: object) -> bool:
+    return isinstance(law, Univariate) and not isinstance(law, Categorical)
+
+
 def check_questions(
     family: Family[Any], criteria: Criteria, thresholds: list[tuple[str, float]]
 ) -> None:
-    if (criteria.above or criteria.below) and not isinstance(family.layout, Numbers):
+    if (criteria.above or criteria.below) and not has_tails(blank_distribution(family)):
         raise InputError("--above and --below are for numbers. For a probability, use --threshold.")
     parameters = {column: p for p in family.parameters for column in p.columns}
     for column, value in thresholds:
@@ -132,7 +137,7 @@ def boundary_bounds(request: Request, data: Statistics, level: float) -> list[Bo
     ]
 
 
-def tails(answers: Answers, criteria: Criteria) -> list[Tail]:
+def tails(answers: Mapping[str, Any], criteria: Criteria) -> list[Tail]:
     laws: dict[str, Univariate] = {method: answer.predictive for method, answer in answers.items()}
     return [
         *(

@@ -1,11 +1,13 @@
 """The model, data and priors that `fit` and `check` are given, read and checked."""
 
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from workbench.core import Belief, Family, InputError, Scaled
+from workbench.core import Belief, Family, InputError, Scaled, Setup
 from workbench.core.errors import listed
+from workbench.core.layouts import Layout
 from workbench.data.dataset import Dataset, dataset_from_counts, read_dataset
 from workbench.data.selection import Selection
 from workbench.studies.cases import prior_name, read_prior
@@ -20,6 +22,7 @@ class Request:
     family: Family[Any]
     dataset: Dataset
     selection: Selection
+    layout: Layout
     priors: dict[str, Belief]
     """The first is the main one. Empty for a family that takes none."""
     empirical: set[str]
@@ -32,14 +35,18 @@ class Request:
         return next(iter(self.priors.values()), None)
 
 
+def has_columns(data: Any) -> bool:
+    return isinstance(data, str | os.PathLike | Mapping) or hasattr(data, "columns")
+
+
 def read_data(
-    data: Any, counts: Mapping[Any, Any] | None, family: type[Family[Any]], selection: Selection
+    data: Any, counts: Mapping[Any, Any] | None, layout: Layout, selection: Selection
 ) -> Dataset:
     if (data is None) == (counts is None):
         raise InputError("Give the data once: a file, or --counts such as yes=12,no=30.")
     if counts is not None:
-        return dataset_from_counts(counts, family.layout, selection)
-    return read_dataset(data, family.layout, selection)
+        return dataset_from_counts(counts, layout, selection)
+    return read_dataset(data, layout, selection)
 
 
 def read_request(
@@ -54,7 +61,8 @@ def read_request(
     if model is None:
         raise InputError(f"Name a model. Choose from: {listed(family_names(), 30)}.")
     family_type, selection = Catalogue().family(model), Selection.read(reading)
-    dataset = read_data(data, counts, family_type, selection)
+    layout = family_type.layout_for(Setup((), fix or {}, options or {}))
+    dataset = read_data(data, counts, layout, selection)
     family = family_type.build(dataset.setup(fix or {}, options or {}))
     several = isinstance(prior, Sequence) and not isinstance(prior, str)
     given: list[Any] = [*prior] if several and prior else [None if several else prior]
@@ -73,4 +81,4 @@ def read_request(
                 belief = belief.for_data(dataset.pooled().statistics(family))
                 empirical.add(name)
             priors[name] = belief
-    return Request(family, dataset, selection, priors, empirical)
+    return Request(family, dataset, selection, layout, priors, empirical)

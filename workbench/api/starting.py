@@ -7,10 +7,10 @@ from pathlib import Path
 
 import tomli_w
 
-from workbench.core import Bayesian, InputError, Setup
+from workbench.core import Bayesian, Family, InputError, Setup
+from workbench.core.iterative import Iterative
 from workbench.render.blocks import Block, Table
 from workbench.render.pages import template
-from workbench.studies.truths import truth_categories
 from workbench.studies.ways import choose_methods
 
 from .catalogue import (
@@ -56,18 +56,23 @@ def list_available() -> Listing:
 def new(name: str | os.PathLike[str], model: str) -> Path:
     """Write a commented config that runs as it stands. An existing file is never replaced."""
     path = Path(name if str(name).endswith(".toml") else f"{name}.toml")
-    family_type = Catalogue().family(model)
-    truth = dict(getattr(family_type, "example_truth", {}))
-    if not truth:
-        raise InputError(f"{family_type.name} has no example_truth to start a config from.")
-    family = family_type.build(Setup(truth_categories(truth)))
+    model_type = Catalogue().model(model)
+    methods: tuple[str, ...]
+    family, methods, truth = None, ("density",), {"scipy": "norm"}
+    if issubclass(model_type, Family):
+        if not (truth := dict(getattr(model_type, "example_truth", {}))):
+            raise InputError(f"{model_type.name} has no example_truth to start a config from.")
+        family = model_type.build(Setup(model_type.truth_categories(truth)))
+        methods = choose_methods(family, None)
     if names_a_file(model):
         model = os.path.relpath(anchored(model, Path(), "family"), path.absolute().parent)
     text = template("config.toml.jinja").render(
         name=path.name,
         family=tomli_w.dumps({"family": model}).strip(),
         truth=tomli_w.dumps(truth).strip(),
-        methods=choose_methods(family, None),
+        methods=methods,
+        replicates=5 if isinstance(family, Iterative) else 100,
+        largest=200 if isinstance(family, Iterative) else 2000,
         presets=list(family.presets()) if isinstance(family, Bayesian) else [],
         keys=[key.name for key in family.prior_keys] if isinstance(family, Bayesian) else [],
     )

@@ -70,6 +70,10 @@ def fit(
     draws: Annotated[int, Option(help="In each chain.")] = 1000,
     tune: Annotated[int, Option(help="Warm-up draws in each chain.")] = 400,
     seed: int = 1,
+    hidden: Annotated[
+        str | None,
+        Option(help="Write each row's hidden state or component as CSV.", metavar="FILE"),
+    ] = None,
     out: shared.Out = None,
     overwrite: shared.Overwrite = False,
     as_json: shared.Json = False,
@@ -98,6 +102,7 @@ def fit(
         chains=chains,
         draws=draws,
         tune=tune,
+        hidden=hidden,
         seed=seed,
         out=out,
         overwrite=overwrite,
@@ -264,7 +269,9 @@ def classify(
     test: Annotated[
         str | None, Option(help="Rows to score; by default, cross-validate.", metavar="FILE")
     ] = None,
-    methods: Annotated[str, Option(metavar="ml,bayes,mcmc")] = "ml,bayes",
+    methods: Annotated[
+        str | None, Option(help="By default, all but mcmc.", metavar="ml,bayes,mcmc")
+    ] = None,
     prior: shared.Prior = None,
     fix: shared.Fix = None,
     option: shared.Options = None,

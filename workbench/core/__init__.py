@@ -14,7 +14,6 @@ from .family import (
     Exact,
     Family,
     Sampleable,
-    Setup,
     Statistics,
     Theory,
     counted,
@@ -22,8 +21,9 @@ from .family import (
 )
 from .from_scipy import FromSciPy
 from .intervals import wilson
-from .layouts import Binary, Labels, Numbers, Pairs, Sequences, Vectors
+from .layouts import Binary, Labels, Numbers, Pairs, Sequences, Series, Vectors
 from .mixtures import Mixture
+from .model import Setup
 from .multivariate import Multivariate, MultivariateNormal, MultivariateT
 from .parameters import Parameter
 from .records import Array, Values
@@ -35,7 +35,7 @@ __all__ = [
     "Conditional", "Distribution", "DrawsStatistics", "Estimate", "Exact", "Family", "FromSciPy",
     "Gamma", "InputError", "InverseGamma", "Labels", "Mixture", "Multivariate",
     "MultivariateNormal", "MultivariateT", "NegativeBinomial", "Normal", "Numbers", "Pairs",
-    "Parameter", "Poisson", "Regression", "Sampleable", "Scaled", "Sequences", "Setup",
+    "Parameter", "Poisson", "Regression", "Sampleable", "Scaled", "Sequences", "Series", "Setup",
     "Statistics", "Status", "StudentT", "Theory", "Transitions", "Univariate", "Values", "Vectors",
     "counted", "one", "quietly", "wilson",
 ]  # fmt: skip

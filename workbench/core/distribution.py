@@ -39,6 +39,14 @@ class Distribution(ABC):
         """The next n observations of one sample. Only a chain cares what came before."""
         return self.rvs(n, rng)
 
+    def stand_in(self) -> Array | None:
+        """For observations that depend on those before, one long run to average over."""
+        return None
+
+    def shown(self, observations: Array | None) -> tuple["Distribution", Array | None]:
+        """What a figure draws for this distribution, and for these observations of it."""
+        return self, observations
+
     def parts(self) -> list[tuple[float, "Distribution"]]:
         """For a single mixture, its weights and components."""
         return [(1.0, self)]

@@ -3,7 +3,7 @@
 `S` is the family's record of statistics and `B` its belief. Everything works on batches.
 """
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, ClassVar, NamedTuple
@@ -13,44 +13,11 @@ import numpy as np
 from .belief import Belief
 from .distribution import Distribution
 from .errors import InputError, unknown
-from .grouped import Grouped
-from .layouts import Layout
+from .model import Model, Setup
 from .parameters import Parameter, sorted_by
 from .records import Array, Values, field_values, map_arrays, take
 from .special import LOG_2PI
 from .status import Status
-
-
-@dataclass(frozen=True)
-class Setup:
-    """What the user and the data decide about a family."""
-
-    categories: tuple[str, ...] = ()
-    fixed: Mapping[str, Any] = field(default_factory=dict)
-    options: Mapping[str, Any] = field(default_factory=dict)
-    observations: Array | None = None
-    """Given real data, all of them, for a family that adapts its basis to their range."""
-
-    def whole_option(self, name: str, default: int, least: int, most: int) -> int:
-        value = self.options.get(name, default)
-        if (
-            isinstance(value, bool)
-            or not isinstance(value, int | np.integer)
-            or not least <= value <= most
-        ):
-            raise InputError(
-                f"{name} must be a whole number from {least} to {most:,}; it is {value}."
-            )
-        return int(value)
-
-    def allow(self, fixed: tuple[str, ...] = (), options: tuple[str, ...] = ()) -> None:
-        for what, given, known in [
-            ("parameter to fix", self.fixed, fixed),
-            ("option", self.options, options),
-        ]:
-            for name in given:
-                if name not in known:
-                    raise unknown(what, name, known)
 
 
 @dataclass(frozen=True)
@@ -70,6 +37,8 @@ class Estimate:
     interval: str
     status: Status
     unbiased: Values = field(default_factory=dict)
+    search: str = ""
+    """How the first fit's estimate was found, where that took a search."""
 
 
 class Theory(NamedTuple):
@@ -82,15 +51,15 @@ class Theory(NamedTuple):
     values: Array
 
 
-class Family[S: Statistics](ABC):
+class Family[S: Statistics](Model):
     """A parametric model with sufficient statistics. Subclasses are frozen dataclasses."""
 
-    name: ClassVar[str]
-    layout: ClassVar[Layout]
     example_truth: ClassVar[Mapping[str, Any]]
     """Typical parameter values, for `workbench new` and the common checks."""
     fits_at_once: ClassVar[int] = 2**15
     """Over its number of columns, how many exact fits make a task."""
+    stack_coordinates: ClassVar[int] = 200
+    """Wider stacks share more overhead but need more leapfrog steps; the two balance near here."""
 
     @classmethod
     def build(cls, setup: Setup) -> "Family[Any]":
@@ -101,12 +70,6 @@ class Family[S: Statistics](ABC):
     def build_truth(cls, setup: Setup, given: Mapping[str, Any]) -> "Family[Any]":
         """The member of this family that a study's `[truth]` table describes."""
         return cls.build(replace(setup, fixed={}))
-
-    @classmethod
-    def for_classes(cls, setup: Setup) -> Grouped | None:
-        """A joint fit of the columns that `setup.categories` names. With none, a classifier gives
-        each column this family and takes them as independent."""
-        return None
 
     @property
     @abstractmethod
@@ -135,7 +98,7 @@ class Family[S: Statistics](ABC):
         return map_arrays(np.add, first, second)
 
     def derive(self, values: Values) -> Values:
-        """`values` with the derived parameters added."""
+        """`values` with the derived parameters added, and any labels that can switch in order."""
         return values
 
     def from_derived(self, values: Values) -> Values:
@@ -184,6 +147,10 @@ class Family[S: Statistics](ABC):
 
     def alternatives(self) -> dict[str, "Family[Any]"]:
         """Simpler and richer versions that `fit` sets beside this one, by name."""
+        return {}
+
+    def hidden(self, values: Values, observations: Array) -> dict[str, Array]:
+        """For one fit: what its hidden variables probably were, in columns with a row each."""
         return {}
 
     def mean_squared_error(self, values: Values, data: S) -> Array | None:

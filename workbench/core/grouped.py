@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -36,6 +36,9 @@ class ClassDensities:
 
 
 class Grouped(ABC):
+    takes_weights: ClassVar[bool] = True
+    """Without them, the model's error under endless data is not worked out."""
+
     @property
     @abstractmethod
     def methods(self) -> tuple[str, ...]: ...
@@ -57,6 +60,10 @@ class Grouped(ABC):
     ) -> ClassDensities:
         """`tuned` holds each of `choices`' keys, with a value for every fit."""
 
+    def error_bound(self, bayes_error: float) -> tuple[str, float] | None:
+        """A named ceiling on the error under endless data, where theory gives one."""
+        return None
+
     def choices(self, method: str) -> list[dict[str, float]]:
         """The settings to choose among by cross-validation, the plainest first."""
         return [{}]
@@ -67,6 +74,11 @@ class Independent(Multivariate):
     """A vector of independent features. Each has a list of laws, one for each class."""
 
     laws: Sequence[Sequence[Distribution]]
+    """Or one list of laws of the whole vector."""
+
+    @property
+    def _whole(self) -> list[Multivariate]:
+        return [law for law in self.laws[0] if isinstance(law, Multivariate)]
 
     @cached_property
     def batch_shape(self) -> tuple[int, ...]:
@@ -74,16 +86,21 @@ class Independent(Multivariate):
 
     @property
     def dimension(self) -> int:
-        return len(self.laws)
+        return self._whole[0].dimension if self._whole else len(self.laws)
 
     def marginal(self, coordinates: list[int]) -> "Independent":
+        if self._whole:
+            return Independent([[law.marginal(coordinates) for law in self._whole]])
         return Independent([self.laws[index] for index in coordinates])
 
     def logpdf(self, x: Any) -> Array:
         """For points of shape (..., fits, 1, features)."""
         total: Any = 0
         for index, classes in enumerate(self.laws):
-            total = total + np.stack([law.logpdf(x[..., 0, index]) for law in classes], axis=-1)
+            total = total + np.stack(
+                [law.logpdf(x[..., 0, slice(None) if self._whole else index]) for law in classes],
+                axis=-1,
+            )
         return total
 
     def draw(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Array:

@@ -27,7 +27,12 @@ class Binary:
 
 @dataclass(frozen=True)
 class Vectors:
-    """Several numbers per row. The columns' names are the family's categories."""
+    """Several numbers per row. The columns' names are the family's categories.
+
+    A single column comes as plain numbers. With `gaps`, a missing cell is NaN and its row is kept.
+    """
+
+    gaps: bool = False
 
 
 @dataclass(frozen=True)
@@ -40,4 +45,11 @@ class Sequences:
     """Labels in order, handed to the family as rows (last, next) of positions."""
 
 
-type Layout = Numbers | Labels | Binary | Vectors | Pairs | Sequences
+@dataclass(frozen=True)
+class Series:
+    """Values in order, as rows (value, whether a sequence starts here). A missing value is NaN."""
+
+    of: Numbers | Labels
+
+
+type Layout = Numbers | Labels | Binary | Vectors | Pairs | Sequences | Series

@@ -43,8 +43,10 @@ def matched_normal_nodes(dimension: int) -> tuple[Array, Array]:
 def population(law: Distribution) -> tuple[Array, Array]:
     """Observations, with weights that sum to one, that stand for a single distribution."""
     match law:
-        case _ if len(parts := law.parts()) > 1:
+        case _ if (parts := law.parts())[0][1] is not law:
             return _joined([(weight, population(part)) for weight, part in parts])
+        case _ if (run := law.stand_in()) is not None:
+            return run, np.full(len(run), 1 / len(run))
         case Categorical():
             return np.arange(len(law.labels), dtype=float), law.probabilities
         case Univariate() if law.discrete:

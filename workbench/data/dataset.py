@@ -16,6 +16,7 @@ from workbench.core import (
     Numbers,
     Pairs,
     Sequences,
+    Series,
     Setup,
     Statistics,
     Vectors,
@@ -54,9 +55,14 @@ class Dataset:
     """The column's name, where it has one."""
     dropped: int
     notes: tuple[str, ...]
+    gaps: bool = False
+    """Whether rows with empty cells were kept."""
 
     def setup(self, fixed: Mapping[str, Any], options: Mapping[str, Any]) -> Setup:
-        return Setup(self.categories, fixed, options, self.pooled().observations)
+        pooled = self.pooled()
+        return Setup(
+            self.categories, fixed, options, pooled.observations, pooled.weights, self.gaps
+        )
 
     def pooled(self) -> Sample:
         samples = list(self.samples.values())
@@ -122,10 +128,10 @@ def _refuse_foreign_options(layout: Layout, selection: Selection) -> None:
     suited: dict[str, tuple[Any, str]] = {
         "success": (Binary, "yes/no data"),
         "successes": (Binary, "yes/no data"),
-        "categories": (Binary | Labels | Sequences, "labels"),
+        "categories": (Binary | Labels | Sequences | Series, "labels"),
         "x": (Pairs, "a curve"),
         "y": (Pairs, "a curve"),
-        "sequence": (Sequences, "sequences"),
+        "sequence": (Sequences | Series, "sequences"),
         "weights": (Binary | Labels | Numbers | Vectors | Pairs, "independent rows"),
     }
     for option, (layouts, what) in suited.items():
@@ -146,6 +152,10 @@ def _values(table: Table, layout: Layout, selection: Selection, keep_order: bool
             return read_labels(table, names[0], selection, keep_order)
         case Numbers():
             return Coded(read_numbers(table, names[0], selection, layout), (), ())
+        case Series():
+            return _values(table, layout.of, selection, keep_order)
+        case Vectors() if len(names) == 1:
+            return Coded(read_numbers(table, names[0], selection, Numbers()), names, ())
         case Vectors() | Pairs():
             limits.require_at_most(
                 len(names), limits.DIMENSIONS, "The number of columns", "Choose some with --column."
@@ -153,17 +163,38 @@ def _values(table: Table, layout: Layout, selection: Selection, keep_order: bool
             columns = pl.DataFrame(
                 [read_numbers(table, name, selection, Numbers()) for name in names]
             )
+            enough = pl.any_horizontal if layout == Vectors(gaps=True) else pl.all_horizontal
             rows = columns.select(
-                pl.when(pl.all_horizontal(pl.all().is_not_null())).then(pl.concat_arr(pl.all()))
+                pl.when(enough(pl.all().is_not_null())).then(
+                    pl.concat_arr(pl.all().fill_null(np.nan))
+                )
             )
             return Coded(rows.to_series(), names if isinstance(layout, Vectors) else (), ())
 
 
+def _in_sequence(frame: pl.DataFrame, expression: pl.Expr) -> pl.Expr:
+    within = [name for name in ("group", "sequence") if name in frame]
+    return expression.over(within) if within else expression
+
+
+def _as_series(frame: pl.DataFrame) -> pl.DataFrame:
+    """Rows (value, start), each sequence's together. A missing value keeps its place in time."""
+    placed = (
+        frame.with_columns(pl.col("value").cast(pl.Float64).fill_null(np.nan))
+        .drop_nulls()
+        .with_row_index("row")
+    )
+    placed = placed.with_columns(first=_in_sequence(placed, pl.col("row").min())).sort(
+        "first", "row"
+    )
+    return placed.with_columns(
+        value=pl.concat_arr("value", (pl.col("row") == pl.col("first")).cast(pl.Float64))
+    )
+
+
 def _as_steps(frame: pl.DataFrame) -> pl.DataFrame:
     """Rows (last, next). A missing label, like the start of a sequence, follows nothing."""
-    last = pl.col("value").shift()
-    within = [name for name in ("group", "sequence") if name in frame]
-    steps = frame.with_columns(last=last.over(within) if within else last).drop_nulls()
+    steps = frame.with_columns(last=_in_sequence(frame, pl.col("value").shift())).drop_nulls()
     return steps.with_columns(value=pl.concat_arr("last", "value"))
 
 
@@ -195,6 +226,7 @@ def _dataset(table: Table, layout: Layout, selection: Selection, keep_order: boo
 
     frame = pl.DataFrame(parts)
     complete = frame.drop_nulls()
+    complete = _as_series(frame) if isinstance(layout, Series) else complete
     dropped = len(frame) - len(complete)
     if isinstance(layout, Sequences):
         complete = _as_steps(frame)
@@ -207,9 +239,12 @@ def _dataset(table: Table, layout: Layout, selection: Selection, keep_order: boo
     if not total:
         raise InputError(f"{table.name}: there are no observations in column {columns[0]}.")
     limits.require_at_most(total, limits.OBSERVATIONS, "The number of observations")
+    gaps = isinstance(layout, Vectors) and any(
+        np.isnan(sample.observations).any() for sample in samples.values()
+    )
     notes = (*table.notes, *coded.notes, *groups.notes)
     unit = "" if keep_order or columns[0] == "1" or len(columns) > 2 else ", ".join(columns)
-    return Dataset(samples, coded.categories, table.name, unit, dropped, notes)
+    return Dataset(samples, coded.categories, table.name, unit, dropped, notes, gaps)
 
 
 def _sample(rows: pl.DataFrame) -> Sample:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from workbench.core import Array, Distribution, DrawsStatistics, Family, Statistics, Values
+from workbench.core import Array, Distribution, DrawsStatistics, Family, Statistics, Values, Vectors
 from workbench.core.randomness import stream
 from workbench.core.records import blocks, concatenate, repeat, take
 
@@ -18,6 +18,9 @@ from .dataset import Sample
 class Source(ABC):
     @abstractmethod
     def observations(self, replicate: int, n: int) -> Array: ...
+
+    def reduced(self, family: Family[Any], rows: Array) -> Statistics:
+        return family.statistics(rows, np.broadcast_to(1.0, rows.shape[:2]))
 
     def shown_sample(self, n: int) -> Sample | None:
         """Replicate 0's observations, for a figure."""
@@ -32,7 +35,7 @@ class Source(ABC):
         for part in blocks(len(replicates), 2**22 // (max(chosen[-1], 1) * family.dimension)):
             rows = np.stack([self.observations(r, chosen[-1]) for r in replicates[part]])
             for found, n in zip(by_size, chosen, strict=True):
-                found.append(family.statistics(rows[:, :n], np.broadcast_to(1.0, (len(rows), n))))
+                found.append(self.reduced(family, rows[:, :n]))
         return concatenate([batch for found in by_size for batch in found])
 
 
@@ -55,6 +58,30 @@ class Simulated(Source):
 
     def observations(self, replicate: int, n: int) -> Array:
         return draw_in_order(self.law, n, self.seed, replicate)
+
+
+@dataclass(frozen=True)
+class SimulatedWithGaps(Simulated):
+    """Each cell goes missing with the same chance, whatever its value."""
+
+    missing: float
+
+    def observations(self, replicate: int, n: int) -> Array:
+        rows = super().observations(replicate, n)
+        return np.where(
+            stream(self.seed, "gaps", replicate).random(rows.shape) < self.missing, np.nan, rows
+        )
+
+    def reduced(self, family: Family[Any], rows: Array) -> Statistics:
+        if family.layout == Vectors(gaps=True):
+            return super().reduced(family, rows)
+        kept = [
+            each[~np.isnan(each.reshape(len(each), -1)).any(axis=1)] if len(each) else each
+            for each in rows
+        ]
+        return concatenate(
+            [family.statistics(each[None], np.ones((1, len(each)))) for each in kept]
+        )
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,7 @@
 """Does the family plainly misfit the data? ML and Bayes can agree and both be wrong."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from workbench.core import (
@@ -22,7 +24,9 @@ MOST_POINTS = 2000
 
 
 @quietly
-def find_misfit(fitted: Distribution, observations: Array, weights: Array) -> str | None:
+def find_misfit(
+    fitted: Distribution, observations: Array, weights: Array, columns: Sequence[str]
+) -> str | None:
     match fitted:
         case Regression():
             residuals = fitted.at(observations[:, 0]).normal_scores(observations[:, 1])
@@ -30,10 +34,11 @@ def find_misfit(fitted: Distribution, observations: Array, weights: Array) -> st
             return found and f"Among the standardised residuals: {found}"
         case MultivariateNormal():
             for index, column in enumerate(observations.T):
+                seen = ~np.isnan(column)
                 if found := _in_one_column(
-                    fitted.coordinate(index), column, weights, fitted.dimension
+                    fitted.coordinate(index), column[seen], weights[seen], fitted.dimension
                 ):
-                    return f"In column {index + 1}: {found}"
+                    return f"In column {columns[index] if columns else index + 1}: {found}"
         case Univariate() if not isinstance(fitted, Categorical):
             return _in_one_column(fitted, observations, weights)
     return None

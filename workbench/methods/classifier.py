@@ -10,14 +10,17 @@ from workbench.core import (
     Array,
     Belief,
     Binary,
+    Exact,
     Family,
     InputError,
     Labels,
     MultivariateNormal,
     Numbers,
     Setup,
+    Vectors,
     quietly,
 )
+from workbench.core.density import Density
 from workbench.core.grouped import ClassDensities, Examples, Grouped
 from workbench.core.matrices import log_determinant
 from workbench.core.records import blocks
@@ -26,6 +29,12 @@ from .independent import IndependentFeatures
 
 FOLDS = 5
 PROJECTIONS = ("pca", "mda")
+
+
+def default_methods(model: type) -> tuple[str, ...]:
+    if issubclass(model, Density):
+        return ("density",)
+    return ("ml", "bayes") if issubclass(model, Exact) else ("ml",)
 
 
 def class_model(
@@ -38,6 +47,8 @@ def class_model(
     names = tuple(str(position + 1) for position in range(len(categories)))
     if (joint := family.for_classes(Setup(names, fixed, options))) is not None:
         return joint
+    if isinstance(family.layout, Vectors):
+        return IndependentFeatures((family.build(Setup(names, fixed, options)),))
     if not isinstance(family.layout, Numbers | Labels | Binary):
         raise InputError(
             f"{family.name} is not a model of a row's features, so it cannot classify."

@@ -16,6 +16,7 @@ from workbench.core import (
     InputError,
     Sampleable,
     Statistics,
+    Vectors,
     quietly,
 )
 from workbench.core.family import Family
@@ -39,7 +40,7 @@ REASONS = {
 @dataclass(frozen=True)
 class IndependentFeatures(Grouped):
     families: tuple[Family[Any], ...]
-    """One a feature. They differ only in their categories."""
+    """One a feature, differing only in their categories; or one for the whole vector."""
 
     @property
     def methods(self) -> tuple[str, ...]:
@@ -74,7 +75,12 @@ class IndependentFeatures(Grouped):
         fits, laws = len(classes[0].rows), []
         unusable = np.zeros(len(classes) * fits, bool)
         for index, family in enumerate(self.families):
-            each = [family.statistics(rows[..., index], weights) for rows, weights in classes]
+            each = [
+                family.statistics(
+                    rows if isinstance(family.layout, Vectors) else rows[..., index], weights
+                )
+                for rows, weights in classes
+            ]
             belief = None
             if isinstance(prior, _EachFeature) and method != "ml":
                 belief = prior.beliefs[index].for_data(
@@ -104,7 +110,7 @@ def _predictive(
         estimate = family.max_likelihood(data, 0.95)
         law = family.distribution(estimate.values)
         # A probability of zero is still a distribution; a variance of zero is not a density.
-        no_density = estimate.status.equals("boundary") & (not law.discrete)
+        no_density = estimate.status.equals("boundary") & (not getattr(law, "discrete", False))
         return law, estimate.status.equals("undefined") | no_density
     if method == "mcmc":
         fit = fit_mcmc(family, prior, data, 0.95, TUNING, rng)

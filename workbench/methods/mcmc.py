@@ -52,7 +52,8 @@ def fit_mcmc(
     fits = len(data.n)
     prior = repeat(prior.for_data(data), fits)
     posterior = family.posterior(prior, data) if isinstance(family, Exact) else None
-    improper = np.zeros(fits, bool) if posterior is None else ~posterior.proper()
+    # With no exact posterior to ask, only a proper prior is sure to give a proper one.
+    improper = ~(posterior or prior).proper()
     chains = _unsampled(family, fits, tuning)
     diagnostics = {key: np.full(chains.pooled.shape[:2], np.nan) for key in DIAGNOSTICS}
     statistics: list[dict[str, Array]] = [{}] * fits
@@ -118,7 +119,7 @@ def summarise(
     pooled = chains.pooled
     lower, upper = map(chains.sorted.quantile, [(1 - level) / 2, (1 + level) / 2])
     table = diagnostics | {"lower": lower, "upper": upper}
-    improper = np.zeros(len(pooled), bool)
+    improper = np.isnan(pooled[:, 0]).all(axis=-1)
     if posterior is not None:
         improper = ~posterior.proper()
         laws = posterior.marginals().items()

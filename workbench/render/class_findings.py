@@ -11,7 +11,11 @@ from .wording import joined, method_name, number, percent, sizes_text
 
 def floors(view: CaseView) -> list[float]:
     """The Bayes error, and then that plus the model error if there is any."""
-    return [curve.values[0] or 0 for curve in view.record.theory if curve.measure == "error"]
+    return [
+        curve.values[0] or 0
+        for curve in view.record.theory
+        if curve.measure == "error" and curve.label.startswith("Bayes error")
+    ]
 
 
 def class_findings(view: CaseView) -> Iterator[Block]:

@@ -28,7 +28,7 @@ def line_look(method: str, among: Sequence[str] = ()) -> dict[str, Any]:
 
 def axis_label(record: CaseRecord, parameter: str) -> str:
     return literal(
-        f"{parameter} ({record.unit})"
+        f"{parameter}, for {record.unit}"
         if record.unit and "," not in record.unit and len(parameter + record.unit) < 28
         else parameter,
         34,

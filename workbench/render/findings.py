@@ -11,6 +11,7 @@ from workbench.store.stored import Stored
 
 from .blocks import Block, Heading, Paragraph
 from .class_findings import class_findings, timing_findings
+from .model_findings import model_findings
 from .sampler_findings import calibration_findings, sampler_findings, sampler_health
 from .series import CaseView, Series, case_views
 from .wording import joined, method_name, number, percent, sizes_text
@@ -24,7 +25,7 @@ WASHED_OUT = 0.1
 
 def findings(stored: Stored) -> list[Block]:
     views, kind = case_views(stored), stored.manifest.kind
-    blocks: list[Block] = list(_prior_findings(views))
+    blocks: list[Block] = [*_prior_findings(views), *model_findings(views)]
     for view in views[:MOST_CASES]:
         blocks += [Heading(view.name)] if view.name else []
         if kind == "samplers":
@@ -89,6 +90,11 @@ def _agreement(view: CaseView) -> Iterator[Block]:
         f"; the tolerance is {view.record.tolerance:g}. At n = {distance.n[first]:,}, Bayes puts "
     )
     text += f"{percent(outside.mean[first], 2)} outside the plug-in's 99% region."
+    if size is None and distance.mean[last] <= view.record.tolerance:
+        text += (
+            " Close predictives are not enough: the posterior must also be narrow, and small "
+            "probabilities must match."
+        )
     yield Paragraph(text)
     if size is not None and (width := view.series("bayes", "width", view.record.columns[0])):
         yield Paragraph(
@@ -115,7 +121,7 @@ def _wrong_model(view: CaseView) -> Iterator[Block]:
     coverage = {
         column: found
         for column in record.free_columns[:MOST_CASES]
-        if (found := view.series(method, "covered", column))
+        if (found := view.series(method, "covered", column)) and np.isfinite(found.mean[-1])
     }
     if coverage:
         worst = max(coverage, key=lambda column: abs(coverage[column].mean[-1] - record.level))
@@ -128,6 +134,24 @@ def _wrong_model(view: CaseView) -> Iterator[Block]:
 
 def _one_method(view: CaseView) -> Iterator[Block]:
     """With nothing to agree with, say how the first method improves."""
+    if not view.record.columns:
+        if measure := next(
+            (name for name in ("ise", "log_loss") if view.parameters_of(name)), None
+        ):
+            found, name = (
+                view.series("density", measure),
+                {"ise": "integrated squared error", "log_loss": "held-out log loss"}[measure],
+            )
+            ends = (
+                [
+                    f"{number(found.mean[at], 2)} at n = {found.n[at]:,}"
+                    for at in dict.fromkeys((0, len(found.n) - 1))
+                ]
+                if found
+                else []
+            )
+            yield Paragraph(f"The {name} is {joined(ends)}.")
+        return
     method, column = view.methods[0], view.record.columns[0]
     if (error := view.series(method, "squared_error", column)) and len(error.n) > 1:
         ends = [f"{number(error.mean[at] ** 0.5, 2)} at n = {error.n[at]:,}" for at in (0, -1)]
@@ -186,7 +210,7 @@ def _better_predictor(view: CaseView) -> Iterator[Block]:
 
 
 def _undefined(view: CaseView) -> Iterator[Block]:
-    for method in view.methods[:2]:
+    for method in view.methods[:2] if view.record.columns else ():
         lower = view.series(
             method, "estimate" if method == "ml" else "lower", view.record.columns[0]
         )

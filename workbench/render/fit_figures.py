@@ -1,5 +1,6 @@
 """The figures of a single fit."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -13,6 +14,7 @@ from workbench.store.manifest import CaseRecord
 from .density_views import axis_label, by_series, line_look, posterior_figure
 from .fit_text import METHODS, Document
 from .predictive_views import predictive_figure
+from .search_views import search_drawings
 from .style import THEORY, Drawing, add_legend, literal, method_look, wrapped_grid
 from .wording import as_float, chance, method_name, number, percent, span
 
@@ -59,6 +61,9 @@ def _of_one(
                 partial(predictive_figure, record, curves, record.sizes),
             )
         )
+    drawings += [
+        replace(each, title=each.title + suffix) for each in search_drawings(record, curves)
+    ]
     if shown := parameters("posterior"):
         summary = (document.get("bayes") or document["mcmc"])["parameters"][shown[0]]
         title = f"With {level} probability, {shown[0]} lies in {span(summary)}{suffix}"
@@ -145,7 +150,7 @@ def _forest_figure(document: Document) -> Figure:
             )
         ax.set_yticks(range(len(groups)), [literal(name, 30) for name in groups])
         ax.set(
-            xlabel=literal(f"{parameter} ({unit})" if unit else parameter, 34),
+            xlabel=literal(f"{parameter}, for {unit}" if unit else parameter, 34),
             ylim=(len(groups) - 0.4, -0.6),
         )
         ax.locator_params(axis="x", nbins=4)

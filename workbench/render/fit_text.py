@@ -22,6 +22,8 @@ def title(document: Document) -> str:
 
 def blocks(document: Document) -> list[Block]:
     groups = document.get("groups")
+    if "density" in document:
+        return [*_density(document["density"]), *_understood(document), *question_blocks(document)]
     if not groups:
         return [
             *verdict(document),
@@ -36,6 +38,25 @@ def blocks(document: Document) -> list[Block]:
         found += [Heading(f"{name}: {group['data']['description']}"), *verdict(group, "plain")]
         found += [*_method_notes(group, brief=True), *question_blocks(group)]
     return found
+
+
+def _density(answer: Document) -> Iterator[Block]:
+    if "reason" in answer:
+        yield Paragraph(f"The density is undefined. {answer['reason']}", "verdict")
+        return
+    chosen = [
+        f"{key} "
+        f"{joined([number(each, 6) for each in (value if isinstance(value, list) else [value])])}"
+        for key, value in answer["settings"].items()
+    ]
+    yield Paragraph(
+        f"The density is estimated by {answer['description']}: {'; '.join(chosen)}.", "verdict"
+    )
+    if not answer["integrates_to_one"]:
+        yield Paragraph(
+            "It does not integrate to one, so it gives no probabilities or log scores.", "warning"
+        )
+    yield Paragraph("--out draws it.", "note")
 
 
 def data_paragraphs(document: Document, description: str) -> Iterator[Block]:
@@ -76,6 +97,10 @@ def verdict(document: Document, tone: Any = "verdict") -> Iterator[Block]:
             )
         else:
             yield from _agreement(document, agreement, tone)
+    elif "search" in document.get("ml", {}):
+        yield Paragraph(
+            "This model has no exact posterior, so MCMC is judged by its diagnostics alone.", "note"
+        )
     if document["misfit"]:
         yield Paragraph(
             f"Warning: the {document['model']} model plainly misfits these data, so the methods "
@@ -134,7 +159,10 @@ def _estimates(groups: dict[str, Document], level: float) -> Table:
             width = min((w for s in summaries.values() if (w := width_of(s)) > 0), default=math.nan)
             for position, (method, summary) in enumerate(summaries.items()):
                 cells = [label, *([group * (not position)] if group else []), method_name(method)]
-                cells += [to_precision(summary["estimate"], width), span(summary, width)]
+                cells += [
+                    to_precision(summary["estimate"], width),
+                    "" if "search" in document[method] else span(summary, width),
+                ]
                 cells += [
                     ""
                     if key not in summary
@@ -175,7 +203,9 @@ def _method_notes(document: Document, brief: bool = False) -> Iterator[Block]:
                 ]
                 likelihood = number(answer["log_likelihood"], 7)
                 yield Paragraph(
-                    f"ML: {answer['interval']} intervals; log-likelihood "
+                    f"ML: "
+                    f"{answer['search'] + '; ' if 'search' in answer else ''}{answer['interval']} "
+                    f"intervals; log-likelihood "
                     f"{likelihood}.{''.join(unbiased[:4])}"
                 )
             case "bayes":

@@ -109,6 +109,12 @@ MEASURES = {
         ("1", 0),
         sweep_rate=("d²", 2),
     ),
+    "ise": MeasureText(
+        "integrated squared error",
+        "The density's squared error",
+        "Integrated between the truth's 0.1% and 99.9% points in each column.",
+        True,
+    ),
     "train_error": MeasureText(
         "mean squared error", "Training error", "On the points that were fitted.", True
     ),

@@ -11,10 +11,15 @@ from matplotlib.figure import Figure
 from workbench.store.manifest import CaseRecord
 
 from .density_views import by_series, density_ceiling, line_look
-from .style import TRUTH, add_legend, literal, method_look, wrapped_grid
+from .style import TRUTH, add_legend, grid, literal, method_look, wrapped_grid
 
 MOST_CATEGORIES = 20
-PREDICTIVE_NAMES = {"ml": "ML plug-in", "bayes": "Bayes, exact", "mcmc": "MCMC"}
+PREDICTIVE_NAMES = {
+    "ml": "ML plug-in",
+    "bayes": "Bayes, exact",
+    "mcmc": "MCMC",
+    "density": "estimate",
+}
 
 
 def _draw_categories(ax: Axes, record: CaseRecord, found: dict[str, tuple[Any, Any]]) -> None:
@@ -165,5 +170,22 @@ def predictive_figure(record: CaseRecord, curves: pl.DataFrame, sizes: Sequence[
         axes[0].set_ylim(
             0, 1.08 * curves.filter(view="predictive")["y"].fill_nan(0).to_numpy().max()
         )
+    add_legend(figure)
+    return figure
+
+
+def predictive_grid(
+    cases: Sequence[tuple[str, CaseRecord, pl.DataFrame]], sizes: Sequence[int]
+) -> Figure:
+    """A row for each case and a column for each size."""
+    figure, axes = grid(len(cases), len(sizes), 1.9, sharex=True)
+    for row, (name, record, curves) in zip(axes, cases, strict=True):
+        for ax, n in zip(row, sizes, strict=True):
+            draw_predictive(ax, record, curves.filter(view="predictive", n=n))
+            ax.set_title(literal(f"{name}, n = {n:,}", 36))
+            ax.set(
+                xlabel=ax.get_xlabel() * ax.get_subplotspec().is_last_row(),
+                ylabel=ax.get_ylabel() * (n == sizes[0]),
+            )
     add_legend(figure)
     return figure

@@ -13,8 +13,9 @@ from workbench.studies.config import FigureTable
 from .class_views import class_figure
 from .curve_view import curve_drawings
 from .density_views import plane_figure, posterior_figure, samplers_figure, steps_figure
-from .predictive_views import predictive_figure
+from .predictive_views import predictive_figure, predictive_grid
 from .sampler_findings import calibration_p_value
+from .search_views import search_drawings
 from .series import CaseView, case_views
 from .style import Drawing
 from .wording import distinguishing, method_name, number
@@ -31,6 +32,7 @@ DEFAULT_CURVES = {
         "tv_to_bayes",
         "kl",
         "estimation_error",
+        "ise",
         "log_loss",
         "test_error",
         "agree",
@@ -67,6 +69,9 @@ def study_drawings(stored: Stored, specs: list[FigureTable]) -> list[Drawing]:
         if spec.view in ("classes", "regions"):
             drawings += _classes(stored, chosen, spec)
             continue
+        if spec.view == "predictive" and spec.compare and chosen:
+            drawings.append(_predictive_grid(stored, chosen[:6], spec))
+            continue
         for view in chosen[:MOST_PICTURED_CASES]:
             for drawing in (
                 _ranks(stored, view, spec)
@@ -89,6 +94,11 @@ def _spread_sizes(stored_sizes: list[int], most: int) -> list[int]:
 
 
 def _densities(stored: Stored, view: CaseView, spec: FigureTable) -> Iterator[Drawing]:
+    if spec.view in ("em", "peaks", "hidden"):
+        own = stored.curves(view.index).filter(pl.col("view").is_in([spec.view, "predictive"]))
+        for n in spec.sizes or view.record.sizes[-1:]:
+            yield from search_drawings(view.record, own.filter(n=n))
+        return
     record, curves = view.record, stored.curves(view.index).filter(view=spec.view)
     if spec.methods:
         curves = curves.filter(
@@ -126,6 +136,8 @@ def _densities(stored: Stored, view: CaseView, spec: FigureTable) -> Iterator[Dr
                 "posterior", title, f"Each sampler's draws of {parameter}, for replicate 0.", draw
             )
         case "posterior":
+            if not parameters:
+                return
             title = f"The posterior at n = {sizes[0]:,}"
             width = view.series("bayes", "width", parameters[0]) or view.series(
                 "mcmc", "width", parameters[0]
@@ -178,6 +190,21 @@ def _densities(stored: Stored, view: CaseView, spec: FigureTable) -> Iterator[Dr
                 one_sample,
                 partial(plane_figure, record, curves, sizes),
             )
+
+
+def _predictive_grid(stored: Stored, views: list[CaseView], spec: FigureTable) -> Drawing:
+    names = distinguishing([view.record.labels for view in views])
+    cases = [
+        (name, view.record, stored.curves(view.index))
+        for name, view in zip(names, views, strict=True)
+    ]
+    draw = partial(predictive_grid, cases, spec.sizes or _spread_sizes(views[0].record.sizes, 4))
+    return Drawing(
+        "predictive",
+        spec.title or "Each estimate as n grows",
+        spec.caption or "One growing sample: replicate 0.",
+        draw,
+    )
 
 
 def _classes(stored: Stored, views: list[CaseView], spec: FigureTable) -> Iterator[Drawing]:

@@ -61,6 +61,9 @@ def _overview(view: CaseView, most: int) -> Table | None:
         return _errors(view, most)
     loss = {"kl": "KL", "log_loss": "log loss", None: ""}[view.loss]
     means = {f"{loss}, {method_name(m)}": view.series(m, view.loss or "") for m in view.methods}
+    means["squared error"] = (
+        view.series(view.methods[0], "ise") if not view.record.columns else None
+    )
     means["ML to Bayes"] = view.series("ml", "tv_to_bayes")
     shares = {
         "agree": view.series("ml", "agree"),

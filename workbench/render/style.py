@@ -66,6 +66,7 @@ def method_look(method: str, among: Sequence[str] = (), **changes: Any) -> dict[
     """The same for a method in every figure. One that the workbench does not know takes a look
     that no other `among` has."""
     known = {name: at for order in (ORDER, SAMPLER_ORDER) for at, name in enumerate(order)}
+    known["density"] = 7
     if method in known:
         return look(known[method]) | changes
     taken = {known[name] for name in among if name in known}

@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from math import prod
 from pathlib import Path
@@ -17,12 +17,22 @@ from workbench.core import (
     Family,
     InputError,
     Labels,
+    Parameter,
     Sequences,
+    Series,
     Setup,
+    Vectors,
     limits,
 )
+from workbench.core.layouts import Layout
 from workbench.data.dataset import Dataset, read_dataset
-from workbench.data.sources import Simulated, SimulatedStatistics, Source, Subsets
+from workbench.data.sources import (
+    Simulated,
+    SimulatedStatistics,
+    SimulatedWithGaps,
+    Source,
+    Subsets,
+)
 
 from .config import Config, DataTable, ModelTable, with_keys
 from .truths import Truth, read_truth, truth_categories
@@ -34,6 +44,8 @@ class Finder(Protocol):
     """Turns the names in a config into code."""
 
     def family(self, name: str) -> type[Family[Any]]: ...
+
+    def model(self, name: str) -> Any: ...
 
     def function(self, name: str) -> Callable[..., Any]: ...
 
@@ -50,6 +62,7 @@ class Case[C: Config]:
     origin: str
     """Where the observations come from, in words."""
     unit: str = ""
+    categories: tuple[str, ...] = ()
 
     def required_source(self) -> Source:
         if self.source is None:
@@ -116,77 +129,109 @@ class CaseBuilder[C: Config]:
     def _add_model(
         self, config: C, table: ModelTable, name: str | None, swept: dict[str, str]
     ) -> None:
-        place = "model" if name is None else f"models.{name}"
-        with in_table(place):
-            family_type = self.finder.family(table.family)
-        config = config.model_copy(
-            update=table.model_dump(
-                include={"sizes", "replicates", "methods"} & set(type(config).model_fields),
-                exclude_none=True,
-            )
-        )
+        overridden = {"sizes", "replicates", "methods"} & set(type(config).model_fields)
+        config = config.model_copy(update=table.model_dump(include=overridden, exclude_none=True))
         own = table.truth is not None or table.data is not None
-        data = table.data if own else config.data
-        truths = (
-            {"": table.truth if own else config.truth}
-            if own or not config.truths
-            else config.truths
-        )
+        truths: Mapping[str, Any] = {"": table.truth if own else config.truth}
+        truths = truths if own else config.truths or truths
         for truth_name, given in truths.items():
-            dataset = None
-            if data is not None:
-                with in_table("data"):
-                    dataset = self._dataset(data, table, family_type)
-            categories = (
-                dataset.categories if dataset else table.categories or truth_categories(given)
-            )
-            with in_table(place):
-                limits.require_at_most(
-                    len(categories), limits.CATEGORIES, "The number of categories"
-                )
-                setup = (
-                    dataset.setup(table.fix, table.options)
-                    if dataset
-                    else Setup(categories, table.fix, table.options)
-                )
-                family = family_type.build(setup)
-                priors: Mapping[str, Any] = table.priors or {
-                    prior_name(table.prior, family): table.prior
-                }
-                beliefs = {label: read_prior(family, prior) for label, prior in priors.items()}
-            truth, source, origin, unit = None, None, "each parameter drawn from the prior", ""
-            if data is not None and dataset is not None:
-                source, origin = _subsets(dataset, data, config)
-                unit = dataset.unit
-            elif given is not None:
-                with in_table("truth"):
-                    truth = read_truth(given, family, setup, self.finder.family, family_type)
-                source, origin = _simulation(truth, config), truth.description
             labels = ({} if name is None else {"model": name}) | (
                 {"truth": truth_name} if config.truths else {}
             )
-            for label, belief in beliefs.items():
-                all_labels = labels | swept | {"prior": label}
-                self.cases.append(
-                    Case(
-                        len(self.cases),
-                        all_labels,
-                        config,
-                        family,
-                        belief,
-                        truth,
-                        source,
-                        origin,
-                        unit,
+            place = "model" if name is None else f"models.{name}"
+            case = self._case(config, table, place, given, table.data if own else config.data)
+            with in_table(place):
+                only: Mapping[str, Any] = {prior_name(table.prior, case.family): table.prior}
+                for label, prior in (table.priors or only).items():
+                    belief = read_prior(case.family, prior)
+                    self.cases.append(
+                        replace(
+                            case,
+                            index=len(self.cases),
+                            labels=labels | swept | {"prior": label},
+                            prior=belief,
+                        )
                     )
-                )
 
-    def _dataset(self, data: DataTable, table: ModelTable, family: type[Family[Any]]) -> Dataset:
-        if table.categories and isinstance(family.layout, Binary | Labels | Sequences):
+    def _case(
+        self,
+        config: C,
+        table: ModelTable,
+        place: str,
+        given: dict[str, Any] | None,
+        data: DataTable | None,
+    ) -> Case[C]:
+        with in_table(place):
+            model = self.finder.model(table.family)
+            layout = model.layout_for(Setup((), table.fix, table.options))
+        if data is not None:
+            with in_table("data"):
+                dataset = self._dataset(data, table, layout)
+            with in_table(place):
+                family = model.build(dataset.setup(table.fix, table.options))
+            in_order = data.model_copy(
+                update={"shuffle": data.shuffle and not isinstance(layout, Series)}
+            )
+            return Case(
+                0,
+                {},
+                config,
+                family,
+                None,
+                None,
+                *_subsets(dataset, in_order, config),
+                dataset.unit,
+                dataset.categories,
+            )
+
+        with in_table("truth"):
+            keys = {key: value for key, value in (given or {}).items() if key != "missing"}
+            missing = float(Parameter("missing", 0, 1).read((given or {}).get("missing", 0))[0])
+            if missing and not isinstance(layout, Vectors):
+                raise InputError("missing is for a model of several columns.")
+            categories = table.categories or truth_categories(keys, model, self.finder.family)
+            limits.require_at_most(len(categories), limits.CATEGORIES, "The number of categories")
+        setup = Setup(
+            categories,
+            table.fix,
+            table.options,
+            gaps=bool(missing) and layout == Vectors(gaps=True),
+        )
+        with in_table(place):
+            family = model.build(setup)
+        if given is None:
+            return Case(
+                0, {}, config, family, None, None, None, "each parameter drawn from the prior"
+            )
+        with in_table("truth"):
+            truth = replace(
+                read_truth(keys, family, setup, self.finder.family, model), missing=missing
+            )
+        # Competitors on one truth must see the same observations, so those are drawn.
+        competes = (
+            config.models is not None
+            and sum(t.truth is None and t.data is None for t in config.models.values()) > 1
+        )
+        origin = truth.description + f", with {missing:.0%} of cells missing" * bool(missing)
+        return Case(
+            0,
+            {},
+            config,
+            family,
+            None,
+            truth,
+            _simulation(truth, config, competes and table.truth is None),
+            origin,
+            "",
+            categories,
+        )
+
+    def _dataset(self, data: DataTable, table: ModelTable, layout: Layout) -> Dataset:
+        if table.categories and isinstance(layout, Binary | Labels | Sequences | Series):
             data = data.model_copy(update={"categories": table.categories})
-        key = (data.model_dump_json(), family.layout)
+        key = (data.model_dump_json(), layout)
         if key not in self._datasets:
-            dataset = read_dataset(data.file or data.values, family.layout, data)
+            dataset = read_dataset(data.file or data.values, layout, data)
             self._datasets[key] = dataset
             if data.file:
                 self.data_hashes[data.file] = file_hash(data.file)
@@ -222,11 +267,15 @@ def _subsets(dataset: Dataset, data: DataTable, config: Config) -> tuple[Source,
     return Subsets(sample, held_out, data.shuffle, config.seed), " ".join([origin, *dataset.notes])
 
 
-def _simulation(truth: Truth, config: Config) -> Source:
-    if truth.draws_statistics:
+def _simulation(truth: Truth, config: Config, competes: bool) -> Source:
+    if truth.draws_statistics and not (competes or truth.missing):
         return SimulatedStatistics(truth.law, config.seed, truth.target)
     require_drawable(config)
-    return Simulated(truth.law, config.seed)
+    return (
+        SimulatedWithGaps(truth.law, config.seed, truth.missing)
+        if truth.missing
+        else Simulated(truth.law, config.seed)
+    )
 
 
 def require_drawable(config: Config) -> None:

@@ -45,7 +45,7 @@ class ClassifierTable(Settings):
 
 
 class ClassificationConfig(Config):
-    methods: Names = ("ml", "bayes")
+    methods: Names | None = None
     classes: dict[str, dict[str, Any]] | None = Field(None, min_length=2)
     dimensions: Whole | None = Field(None, ge=1, le=limits.DIMENSIONS)
     data: ExamplesTable | None = None  # type: ignore[assignment]

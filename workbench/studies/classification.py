@@ -13,7 +13,14 @@ from workbench.core.grouped import Examples
 from workbench.core.randomness import stream
 from workbench.core.records import blocks, concatenate
 from workbench.data.labelled import read_class_priors, read_loss
-from workbench.methods.classifier import Classifier, Recipe, class_model, projected_size, train
+from workbench.methods.classifier import (
+    Classifier,
+    Recipe,
+    class_model,
+    default_methods,
+    projected_size,
+    train,
+)
 from workbench.store.curves import Curves
 from workbench.store.manifest import CaseRecord, TheoryCurve
 
@@ -43,7 +50,7 @@ class Classification(Study[ClassificationConfig]):
             table.prior if isinstance(table.prior, str) else "custom" if table.prior else "default"
         )
         super().__init__(index, labels | {"prior": prior_label}, config)
-        family, settings = finder.family(table.family), config.classifier
+        family, settings = finder.model(table.family), config.classifier
         self.described = Described(config, family, finder)
         self.source = self.described.source
         with in_table("classifier"):
@@ -60,7 +67,7 @@ class Classification(Study[ClassificationConfig]):
             self.recipe = Recipe(
                 model, "ml", model.read_prior(table.prior), class_priors, settings.projection, size
             )
-            self._methods = table.methods or config.methods
+            self._methods = table.methods or config.methods or default_methods(family)
             for method in set(self._methods) - set(model.methods):
                 raise unknown("method for these classes", method, model.methods)
         self.bayes_error, self.model_error = self._floors()
@@ -99,6 +106,8 @@ class Classification(Study[ClassificationConfig]):
             return np.nan, np.nan
         source, reference = self.source, self.source.reference_set(self.loss)
         rng = stream(self.config.seed, "classifier")
+        if not self.recipe.model.takes_weights:
+            return reference.least_loss, 0
         endless = source.population()
         if (
             self.recipe.projection or len(self.recipe.model.choices("ml")) > 1
@@ -130,6 +139,7 @@ class Classification(Study[ClassificationConfig]):
         floors = {"Bayes error": self.bayes_error}
         if self.model_error > 1e-4:
             floors["Bayes error + model error"] = self.bayes_error + self.model_error
+        floors |= dict(filter(None, [self.recipe.model.error_bound(self.bayes_error)]))
         return CaseRecord(
             labels=self.labels,
             family=self.recipe.model.describe(),

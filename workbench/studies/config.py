@@ -15,7 +15,7 @@ from workbench.measures.agreement import Criteria
 from workbench.measures.check import ALPHA, FEWEST_DRAWS
 from workbench.methods.stack import Tuning
 
-METHODS = ("ml", "bayes", "mcmc")
+METHODS = ("ml", "bayes", "mcmc", "density")
 
 
 def _comma_separated(value: Any) -> Any:
@@ -128,7 +128,17 @@ class AgreementTable(Settings):
 
 class FigureTable(Settings):
     view: Literal[
-        "curve", "posterior", "predictive", "steps", "plane", "ranks", "classes", "regions"
+        "curve",
+        "posterior",
+        "predictive",
+        "steps",
+        "plane",
+        "ranks",
+        "classes",
+        "regions",
+        "em",
+        "peaks",
+        "hidden",
     ]
     title: str | None = None
     caption: str | None = None

@@ -7,6 +7,7 @@ import polars as pl
 from pydantic import Field, field_validator
 
 from workbench.core import Array, Exact, Sampleable, Statistics, quietly
+from workbench.core.density import Density
 from workbench.core.randomness import stream
 from workbench.core.records import take
 from workbench.measures.agreement import judge_agreement, mass_outside
@@ -20,11 +21,13 @@ from workbench.store.stored import trace_file
 
 from .cases import Case, Finder
 from .config import AgreementTable, Config, Names, known_methods
+from .density_study import DensityStudy
 from .family_study import FamilyStudy
 from .pictures import Pictures, pictured_positions
 from .predictive_pictures import add_predictives
 from .scoring import CHAIN_MEASURES, CHECK_MEASURES, score, score_sampler, scoring_measures
-from .study import Output, Task
+from .search_pictures import add_search_pictures
+from .study import Output, Study, Task
 from .ways import Ways, choose_methods
 
 
@@ -37,12 +40,24 @@ class ConvergenceConfig(Config):
 
 class Convergence(FamilyStudy[ConvergenceConfig]):
     config_type = ConvergenceConfig
-    views = ("curve", "posterior", "predictive", "steps", "plane")
+    views = ("curve", "posterior", "predictive", "steps", "plane", "em", "peaks", "hidden")
 
     def __init__(self, case: Case[ConvergenceConfig], finder: Finder) -> None:
         super().__init__(case, finder)
         self.source = case.required_source()
-        self._methods = choose_methods(case.family, case.config.methods)
+        self._methods = choose_methods(
+            case.family,
+            tuple(m for m in case.config.methods or () if m != "density" or not case.config.models)
+            or None,
+        )
+
+    @classmethod
+    def of_case(cls, case: Case[ConvergenceConfig], finder: Finder) -> Study[ConvergenceConfig]:
+        return (
+            DensityStudy(case, case.family)
+            if isinstance(case.family, Density)
+            else cls(case, finder)
+        )
 
     @property
     def methods(self) -> tuple[str, ...]:
@@ -113,7 +128,7 @@ class Convergence(FamilyStudy[ConvergenceConfig]):
 
         tables = [self.table(task, m, fit.status, measures[m]) for m, fit in ways.fits().items()]
         traces = {
-            trace_file(task.case, "mcmc", int(data.n[index])): to_netcdf(mcmc, index)
+            trace_file(task.case, "mcmc", task.sizes(self.config)[index]): to_netcdf(mcmc, index)
             for index in task.first_replicates()
             if mcmc and mcmc.status[index].name != "undefined"
         }
@@ -160,6 +175,11 @@ class Convergence(FamilyStudy[ConvergenceConfig]):
             n = self.config.sizes[position]
             pictures.add_posteriors(n, ways, index)
             add_predictives(pictures, n, ways, index, self.source.shown_sample(n))
+            if views & {"em", "peaks", "hidden"}:
+                one = take(data, slice(index, index + 1))
+                add_search_pictures(
+                    pictures, n, one, ways, index, self.source.observations(0, n), views
+                )
             if "plane" in views and self.family.dimension > 1:
                 pictures.add_plane(n, ways, index)
             if "steps" in views and self.family.dimension == 1 and position and self.case.prior:

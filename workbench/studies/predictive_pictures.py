@@ -8,6 +8,7 @@ from scipy.special import ndtri
 from workbench.core import Array, Categorical, Regression, Transitions, Univariate, quietly
 from workbench.core.records import take
 from workbench.data.dataset import Sample
+from workbench.store.curves import Curves
 
 from .pictures import POINTS, QUANTILES, Pictures, window
 from .ways import Ways
@@ -36,15 +37,19 @@ def add_predictives(
         for method, result in ways.fits().items()
         if result.status[fit].name != "undefined"
     }
-    kind = next(iter(laws.values()), None)
+    if not laws:
+        return
+    kind, shown = next(iter(laws.values())).shown(sample and sample.observations)
+    if sample is not None:
+        seen = np.isfinite(shown) if shown.ndim == 1 else slice(None)
+        sample = Sample(shown[seen], sample.weights[seen])
     laws |= {"truth": pictures.truth.law} if pictures.truth else {}
+    laws = {series: law.shown(None)[0] for series, law in laws.items()}
 
     def add(series: str, *xyz: Any, part: str = "") -> None:
         pictures.add(n, "predictive", part, series, *xyz)
 
     match kind:
-        case None:
-            return
         case Categorical() | Transitions():
             for series, law in laws.items():
                 add(series, np.arange(len(outcomes(law)[0])), outcomes(law)[1])
@@ -89,7 +94,7 @@ def _add_densities(
 
 
 def _add_contours(pictures: Pictures, n: int, laws: Laws, sample: Sample | None) -> None:
-    """Of the first two columns. `z` is the probability of a higher density than the point's."""
+    """Of the first two columns."""
     rng = np.random.default_rng(0)
     for series, law in laws.items():
         parts = law.parts() if series == "truth" else [(1.0, law)]
@@ -104,6 +109,12 @@ def _add_contours(pictures: Pictures, n: int, laws: Laws, sample: Sample | None)
         density = np.sum(
             [weight * plane.pdf(np.stack([x, y], axis=-1)) for weight, plane in planes], axis=0
         )
-        order, higher = np.argsort(-density, axis=None), np.empty(density.size)
-        higher[order] = density.ravel()[order].cumsum() * (x[0, 1] - x[0, 0]) * (y[1, 0] - y[0, 0])
-        pictures.add(n, "predictive", "", series, x, y, higher.reshape(x.shape))
+        add_contour(pictures, n, series, x, y, density)
+
+
+def add_contour(curves: Curves, n: int, series: str, x: Array, y: Array, density: Array) -> None:
+    """`z` is the probability of a higher density than the point's."""
+    order, higher = np.argsort(-density, axis=None), np.empty(density.size)
+    cell = (x[0, 1] - x[0, 0]) * (y[1, 0] - y[0, 0])
+    higher[order] = np.nan_to_num(density, posinf=0).ravel()[order].cumsum() * cell
+    curves.add(n, "predictive", "", series, x, y, higher.reshape(x.shape))

@@ -19,7 +19,7 @@ from .predictive_pictures import outcomes
 
 
 def describe_family(family: Family[Any], prior: Belief | None, **facts: Any) -> CaseRecord:
-    law = blank_distribution(family)
+    law = blank_distribution(family).shown(None)[0]
     return CaseRecord(
         family=family.name,
         prior=prior.describe() if prior else "none",

@@ -8,6 +8,7 @@ from workbench.core import (
     Array,
     Belief,
     Distribution,
+    Multivariate,
     Regression,
     Statistics,
     Univariate,
@@ -19,6 +20,7 @@ from workbench.core.parameters import from_columns, to_columns
 from workbench.core.records import take
 from workbench.data.sources import Subsets, blank_distribution
 from workbench.measures.check import check_chains
+from workbench.measures.density_error import comparable, integrated_squared_error
 from workbench.measures.distances import kl_divergence, kolmogorov_to_truth
 from workbench.methods.mcmc import McmcFit
 
@@ -38,6 +40,7 @@ def scoring_measures(case: Case[Any]) -> list[str]:
         law, Regression
     )
     own += ["ks_to_truth"] * bool(case.truth and isinstance(law, Univariate))
+    own += ["ise"] * bool(case.truth and comparable(case.truth.law))
     return ESTIMATE_MEASURES + (TRUTH_MEASURES if case.truth else ["log_loss"] * held_out) + own
 
 
@@ -55,6 +58,8 @@ def score(case: Case[Any], task: Task, data: Statistics, fit: Fit) -> dict[str, 
         measures["kl"] = kl_divergence(case.truth.law, fit.predictive)
         if not case.truth.in_model or _asked(case, "estimation_error"):
             measures["estimation_error"] = measures["kl"] - case.truth.model_error
+        if comparable(case.truth.law) and (_asked(case, "ise") or case.config.models):
+            measures["ise"] = integrated_squared_error(case.truth.law, fit.predictive)
         if (
             _asked(case, "ks_to_truth")
             and isinstance(case.truth.law, Univariate)
@@ -90,12 +95,29 @@ def _squared_errors(
     return {"train_error": train, "test_error": np.asarray(family.mean_squared_error(values, test))}
 
 
+def log_density_of_seen(law: Distribution, points: Array) -> Array:
+    """Of shape (points, fits). Empty cells are integrated out."""
+    if not isinstance(law, Multivariate) or not np.isnan(points).any():
+        return law.logpdf(points[:, None])
+    return np.array(
+        [
+            law.marginal(np.flatnonzero(~np.isnan(row)).tolist()).logpdf(row[~np.isnan(row)])
+            for row in points
+        ]
+    )
+
+
 def _held_out_loss(source: Subsets, task: Task, predictive: Distribution) -> Array:
     loss = np.empty(task.fits)
     for offset, replicate in enumerate(task.replicates):
         rows = slice(offset, None, len(task.replicates))
-        points, repeats = np.unique(source.test_observations(replicate), axis=0, return_counts=True)
-        logs = take(predictive, rows).logpdf(points[:, None])
+        points = source.test_observations(replicate)
+        points, repeats = (
+            np.unique(points, return_counts=True)
+            if points.ndim == 1
+            else (points, np.ones(len(points)))
+        )
+        logs = log_density_of_seen(take(predictive, rows), points)
         # One impossible row makes the loss infinite, even beside a row on a point mass.
         loss[rows] = np.where(
             (logs == -np.inf).any(axis=0), np.inf, -repeats @ logs / repeats.sum()

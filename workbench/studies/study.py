@@ -1,10 +1,10 @@
 """What every kind of experiment gives the runner: tasks, and a pure function to run one."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from math import ceil
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar
 
 import numpy as np
 import polars as pl
@@ -72,12 +72,12 @@ class Study[C: Config](ABC):
         self.free_columns: list[str] = []
 
     @classmethod
-    @abstractmethod
-    def plan(cls, config: C, finder: Finder) -> "tuple[list[Self], dict[str, str]]":
+    def plan(cls, config: C, finder: Finder) -> "tuple[Sequence[Study[C]], dict[str, str]]":
         """A study for each of the config's cases, and the hashes of the data files that they read.
 
-        Refuses, before any work starts, whatever cannot be done.
+        Refuses, before any work starts, whatever cannot be done. Only a kind needs this.
         """
+        raise NotImplementedError
 
     @abstractmethod
     def record(self) -> CaseRecord: ...

@@ -43,13 +43,15 @@ def theory_curves(case: Case[Any]) -> list[TheoryCurve]:
                 np.full(len(n), value),
             )
         )
-        if case.truth.in_model:
+        if case.truth.in_model and not case.truth.missing:
             for measure in ("variance", "squared_error"):
                 curves.append(Theory("", measure, column, "Cramér–Rao bound", error**2 / n))
     if case.truth.in_model:
-        if (errors > 0).all():  # the expansion needs a truth inside the parameter space
+        if (
+            not (errors == 0).any() and not case.truth.missing
+        ):  # the expansion needs a truth inside the parameter space
             curves.append(Theory("", "kl", "", "d / 2n", family.dimension / (2 * n)))
-        curves += family.theory(target, n)
+        curves += [] if case.truth.missing else family.theory(target, n)
     else:
         curves.append(Theory("", "kl", "", "model error", np.full(len(n), case.truth.model_error)))
     return [
@@ -58,4 +60,5 @@ def theory_curves(case: Case[Any]) -> list[TheoryCurve]:
             | {"values": [v if np.isfinite(v) else None for v in curve.values.tolist()]}
         )
         for curve in curves
+        if not np.isnan(curve.values).all()
     ]

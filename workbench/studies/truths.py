@@ -21,8 +21,10 @@ from workbench.core import (
     Univariate,
     Values,
 )
+from workbench.core.density import Density
 from workbench.core.errors import listed, unknown
 from workbench.core.mixtures import Blend, UnivariateBlend
+from workbench.core.multivariate import Multivariate
 from workbench.core.nodes import population
 from workbench.core.parameters import sorted_by
 from workbench.core.records import take
@@ -31,7 +33,7 @@ from workbench.measures.distances import kl_divergence
 
 type FamilyType = type[Family[Any]]
 
-NO_ERROR = 1e-9
+NO_ERROR = 1e-6
 POPULATION = 1e9
 
 
@@ -44,6 +46,8 @@ class Truth:
     model_error: float
     """The KL divergence to the model's nearest member: a floor that no n removes."""
     draws_statistics: bool
+    missing: float = 0
+    """The chance that a simulated cell is lost."""
 
     @property
     def in_model(self) -> bool:
@@ -53,16 +57,15 @@ class Truth:
         return _population(model, self.law)
 
 
-def truth_categories(given: Mapping[str, Any] | None) -> tuple[str, ...]:
-    """A vector's labels are its keys, or else 1, 2, 3 and so on."""
-    for key, value in (given or {}).items():
-        if key == "mixture" and isinstance(value, list) and value and isinstance(value[0], Mapping):
-            return truth_categories(value[0])
-        if isinstance(value, Mapping) and key != "options":
-            return tuple(value)
-        if isinstance(value, list):
-            return tuple(str(position + 1) for position in range(len(value)))
-    return ()
+def truth_categories(
+    given: Mapping[str, Any] | None, model: Any, find: Callable[[str], FamilyType]
+) -> tuple[str, ...]:
+    given = given or {}
+    if isinstance(parts := given.get("mixture"), list) and parts and isinstance(parts[0], Mapping):
+        return truth_categories(parts[0], model, find)
+    return (
+        find(given["family"]) if isinstance(given.get("family"), str) else model
+    ).truth_categories(given)
 
 
 @dataclass(frozen=True)
@@ -86,6 +89,10 @@ class _Reader:
         """In the model's own family, a parameter that the model fixes may be left out."""
         keys = {key: value for key, value in given.items() if key not in ("family", "options")}
         family_type = self.find(given["family"]) if "family" in given else self.model_type
+        if not issubclass(family_type, Family):
+            raise InputError(
+                f"{family_type.name} cannot be a truth. Add a key: family, scipy or mixture."
+            )
         setup = self.setup
         if family_type is not self.model_type or "options" in given:
             setup = Setup(setup.categories, options=given.get("options", {}))
@@ -153,6 +160,8 @@ def _kind(law: Any) -> tuple[Any, ...]:
     law = law.parts()[0][1] if isinstance(law, Blend) else law
     if isinstance(law, Conditional):
         return "rows", getattr(law, "labels", None)
+    if not isinstance(law, Univariate | Multivariate):
+        return (type(law),)
     return (
         getattr(law, "discrete", False),
         len(getattr(law, "labels", ())),
@@ -177,18 +186,21 @@ def read_law(
     find: Callable[[str], FamilyType],
     default: FamilyType,
 ) -> Distribution:
-    return _Reader(frozenset(), Setup(categories or truth_categories(given)), find, default).law(
-        given
-    )[0]
+    return _Reader(
+        frozenset(), Setup(categories or truth_categories(given, default, find)), find, default
+    ).law(given)[0]
 
 
 def read_truth(
     given: Mapping[str, Any],
-    model: Family[Any],
+    model: Family[Any] | Density,
     setup: Setup,
     find: Callable[[str], FamilyType],
     model_type: FamilyType,
 ) -> Truth:
+    if not isinstance(model, Family):
+        law, name = _Reader(frozenset(), setup, find, model_type).law(given)
+        return Truth(law, {}, f"simulated from {name}", 0, False)
     reader = _Reader(frozenset(p.name for p in model.parameters), setup, find, model_type)
     law, name = reader.law(given)
     description = f"simulated from {name}"

@@ -25,13 +25,13 @@ from workbench.core import (
 )
 from workbench.core.family import standard_log_density
 from workbench.core.fit import Chains
+from workbench.core.iterative import Iterative
 from workbench.core.parameters import to_columns
-from workbench.core.records import arrays_of, map_arrays, repeat, take
+from workbench.core.records import arrays_of, concatenate, map_arrays, repeat, take
 from workbench.measures.check import check_chains
 from workbench.methods.mcmc import fit_mcmc
 from workbench.methods.model import build_model, sampler_inputs
 from workbench.methods.stack import Tuning
-from workbench.studies.truths import truth_categories
 
 ERRORS = 5
 """Tolerances are this many Monte Carlo errors."""
@@ -52,7 +52,7 @@ class Example:
         family_type = Catalogue().family(model)
         given = family_type.example_truth if truth is None else truth
         self.family: Any = family_type.build(
-            Setup(truth_categories(given), fix or {}, options or {})
+            Setup(family_type.truth_categories(given), fix or {}, options or {})
         )
         self.truth: Values = self.family.read_values(
             {k: v for k, v in given.items() if k not in (fix or {})}
@@ -95,11 +95,9 @@ def _assert_within(found: Any, expected: Any, error: Any, what: str) -> None:
 
 
 def likelihood_matches_raw_data(example: Example) -> None:
-    points, _ = example.near_estimate(
-        example.rng.uniform(-0.5, 0.5, (10, example.family.dimension))
-    )
+    points = concatenate([example.truth, example.estimate])
     assert_allclose(
-        example.family.log_likelihood(points, example.data),
+        example.family.log_likelihood(take(points, np.s_[:, None]), example.data)[:, 0],
         example.raw_log_likelihood(points),
         rtol=1e-9,
     )
@@ -119,6 +117,12 @@ def estimate_maximises_likelihood(example: Example) -> None:
     points, _ = example.near_estimate(example.rng.normal(0, 0.01, (200, example.family.dimension)))
     if example.raw_log_likelihood(points).max() > example.raw_log_likelihood(example.estimate)[0]:
         raise AssertionError("A nearby value is more likely than the ML estimate.")
+
+
+def em_climbs_past_the_truth(example: Example) -> None:
+    heights = example.family.climb(example.data.samples[0]).log_likelihoods
+    if np.diff(heights).min() < -1e-6 or heights[-1] < example.raw_log_likelihood(example.truth)[0]:
+        raise AssertionError("EM lost likelihood in a step, or stopped below the truth's.")
 
 
 def errors_and_intervals_hold_in_large_samples(example: Example) -> None:
@@ -242,26 +246,35 @@ def mcmc_matches_exact_posterior(example: Example) -> None:
             _assert_passes(fit.chains, posterior, example)
 
 
-FAMILY_CHECKS: dict[Callable[[Example], None], tuple[type, ...]] = {
-    likelihood_matches_raw_data: (Family,),
-    statistics_merge_and_weigh: (Family,),
-    estimate_maximises_likelihood: (Family,),
-    errors_and_intervals_hold_in_large_samples: (Family,),
-    drawn_statistics_match_simulated_ones: (DrawsStatistics,),
-    posterior_matches_integration: (Exact,),
-    exact_draws_pass_the_check: (Exact,),
-    pymc_likelihood_matches_raw_data: (Sampleable,),
-    mcmc_matches_exact_posterior: (Exact, Sampleable),
+def _all_of(*capabilities: type) -> Callable[[Family[Any]], bool]:
+    return lambda family: all(isinstance(family, capability) for capability in capabilities)
+
+
+def _in_closed_form(family: Family[Any]) -> bool:
+    return not isinstance(family, Iterative)
+
+
+FAMILY_CHECKS: dict[Callable[[Example], None], Callable[[Family[Any]], bool]] = {
+    likelihood_matches_raw_data: _all_of(Family),
+    statistics_merge_and_weigh: _in_closed_form,
+    estimate_maximises_likelihood: _in_closed_form,
+    errors_and_intervals_hold_in_large_samples: _in_closed_form,
+    em_climbs_past_the_truth: _all_of(Iterative),
+    drawn_statistics_match_simulated_ones: _all_of(DrawsStatistics),
+    posterior_matches_integration: _all_of(Exact),
+    exact_draws_pass_the_check: _all_of(Exact),
+    pymc_likelihood_matches_raw_data: _all_of(Sampleable),
+    mcmc_matches_exact_posterior: _all_of(Exact, Sampleable),
 }
-"""Each check, with the capabilities that it needs."""
+"""Each check, and whether it applies to a family."""
 
 
 def check_family(model: Model, **example: Any) -> list[str]:
     """Run every check that applies, and return their names. Takes `Example`'s arguments."""
     passed = []
-    for check, needs in FAMILY_CHECKS.items():
+    for check, applies in FAMILY_CHECKS.items():
         case = Example(model, **example)
-        if all(isinstance(case.family, capability) for capability in needs):
+        if applies(case.family):
             try:
                 check(case)
             except AssertionError as error:

@@ -1,0 +1,208 @@
+"""What a hidden state emits: a number, a count or a label."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from workbench.core import (
+    Array,
+    Categorical,
+    Gamma,
+    InverseGamma,
+    Normal,
+    Parameter,
+    Poisson,
+    Univariate,
+    Values,
+)
+from workbench.core.iterative import COLLAPSED, FLOOR
+from workbench.core.model import numbered
+
+from ._shares import log_shares
+from .dirichlet_multinomial import Dirichlet
+
+
+@dataclass(frozen=True)
+class Emissions(ABC):
+    """Values have the states on their last axis, and `shares` the shape (fits, rows, states)."""
+
+    states: int
+
+    @property
+    @abstractmethod
+    def parameters(self) -> tuple[Parameter, ...]: ...
+
+    @property
+    @abstractmethod
+    def prior_keys(self) -> tuple[Parameter, ...]: ...
+
+    @abstractmethod
+    def law(self, values: Values) -> Univariate: ...
+
+    @abstractmethod
+    def weighted_ml(self, x: Array, shares: Array) -> Values: ...
+
+    @abstractmethod
+    def weak_keys(self, x: Array) -> dict[str, float]: ...
+
+    @abstractmethod
+    def describe(self, keys: dict[str, float]) -> str: ...
+
+    @abstractmethod
+    def sample(self, keys: Values, shape: tuple[int, ...], rng: np.random.Generator) -> Values: ...
+
+    @abstractmethod
+    def pymc_terms(self, given: Any) -> tuple[Any, Any]:
+        """The log prior, and each row's log density in each state."""
+
+    def collapsed(self, values: Values, x: Array) -> Array:
+        return np.zeros(len(values["initial"]), bool)
+
+
+def state_means(x: Array, shares: Array) -> Array:
+    return x @ shares / shares.sum(axis=1)
+
+
+class GaussianEmissions(Emissions):
+    @property
+    def parameters(self) -> tuple[Parameter, ...]:
+        return Parameter("mean", labels=numbered(self.states)), Parameter(
+            "variance", lower=0, labels=numbered(self.states)
+        )
+
+    @property
+    def prior_keys(self) -> tuple[Parameter, ...]:
+        return Parameter("mean"), *(Parameter(key, lower=0) for key in ("sd", "shape", "scale"))
+
+    def law(self, values: Values) -> Normal:
+        return Normal(values["mean"], np.sqrt(values["variance"]))
+
+    def weighted_ml(self, x: Array, shares: Array) -> Values:
+        offsets = x - x.mean()
+        shift = state_means(offsets, shares)
+        return {
+            "mean": x.mean() + shift,
+            "variance": np.maximum(state_means(offsets**2, shares) - shift**2, 0) + FLOOR * x.var(),
+        }
+
+    def collapsed(self, values: Values, x: Array) -> Array:
+        return ~(values["variance"] > COLLAPSED * x.var()).all(axis=-1)
+
+    def weak_keys(self, x: Array) -> dict[str, float]:
+        return {
+            "mean": x.mean(),
+            "sd": 2 * x.std(),
+            "shape": 1.5,
+            "scale": x.var() / (2 * self.states**2),
+        }
+
+    def describe(self, keys: dict[str, float]) -> str:
+        return (
+            "each mean ~ N({mean:.8g}, sd = {sd:.6g}), each variance ~ InvGamma({shape:g}, scale = "
+            "{scale:.6g})"
+        ).format(**keys)
+
+    def sample(self, keys: Values, shape: tuple[int, ...], rng: np.random.Generator) -> Values:
+        return {
+            "mean": Normal(keys["mean"], keys["sd"]).draw(rng, shape),
+            "variance": InverseGamma(keys["shape"], keys["scale"]).draw(rng, shape),
+        }
+
+    def pymc_terms(self, given: Any) -> tuple[Any, Any]:
+        import pymc as pm
+
+        shape, unit = (given.x.shape[0], self.states), given.unit[:, None]
+        mean = pm.Deterministic(
+            "mean", given.centre[:, None] + unit * pm.Flat("standard_mean", shape=shape)
+        )
+        log_variance = pm.Flat("log_variance", shape=shape)
+        variance = pm.Deterministic("variance", unit**2 * pm.math.exp(log_variance))
+        prior = (
+            -(((mean - given.mean[:, None]) / given.sd[:, None]) ** 2) / 2
+            - given.shape[:, None] * log_variance
+            - given.scale[:, None] / variance
+        )
+        return prior.sum(axis=1), -(
+            (given.x[..., None] - mean[:, None]) ** 2 / variance[:, None] + log_variance[:, None]
+        ) / 2
+
+
+class PoissonEmissions(Emissions):
+    @property
+    def parameters(self) -> tuple[Parameter, ...]:
+        return (Parameter("rate", lower=0, labels=numbered(self.states)),)
+
+    @property
+    def prior_keys(self) -> tuple[Parameter, ...]:
+        return Parameter("shape", lower=0), Parameter("rate", lower=0)
+
+    def law(self, values: Values) -> Poisson:
+        return Poisson(values["rate"])
+
+    def weighted_ml(self, x: Array, shares: Array) -> Values:
+        return {"rate": state_means(x, shares)}
+
+    def weak_keys(self, x: Array) -> dict[str, float]:
+        return {"shape": 2, "rate": 2 / x.mean()}
+
+    def describe(self, keys: dict[str, float]) -> str:
+        return "each rate ~ Gamma(shape = {shape:g}, rate = {rate:.6g})".format(**keys)
+
+    def sample(self, keys: Values, shape: tuple[int, ...], rng: np.random.Generator) -> Values:
+        return {"rate": Gamma(keys["shape"], keys["rate"]).draw(rng, shape)}
+
+    def pymc_terms(self, given: Any) -> tuple[Any, Any]:
+        import pymc as pm
+
+        log_rate = pm.Flat("log_rate", shape=(given.x.shape[0], self.states))
+        rate = pm.Deterministic("rate", (given.centre[:, None] + 1) * pm.math.exp(log_rate))
+        prior = given.shape[:, None] * log_rate - given.rate[:, None] * rate
+        return prior.sum(axis=1), given.x[..., None] * log_rate[:, None] - rate[:, None]
+
+
+@dataclass(frozen=True)
+class LabelEmissions(Emissions):
+    labels: tuple[str, ...]
+
+    @property
+    def parameters(self) -> tuple[Parameter, ...]:
+        pairs = tuple(
+            f"{state},{label}" for state in numbered(self.states) for label in self.labels
+        )
+        return (Parameter("emission", 0, 1, pairs, simplex=self.states),)
+
+    @property
+    def prior_keys(self) -> tuple[Parameter, ...]:
+        return (Parameter("emission", lower=0),)
+
+    def law(self, values: Values) -> Categorical:
+        return Categorical(
+            values["emission"].reshape(*values["emission"].shape[:-1], self.states, -1), self.labels
+        )
+
+    def weighted_ml(self, x: Array, shares: Array) -> Values:
+        rows = np.stack(
+            [state_means(x == label, shares) for label in range(len(self.labels))], axis=-1
+        )
+        return {"emission": rows.reshape(len(shares), -1)}
+
+    def weak_keys(self, x: Array) -> dict[str, float]:
+        return {"emission": 1}
+
+    def describe(self, keys: dict[str, float]) -> str:
+        return "each row of emission ~ Dirichlet({emission:g})".format(**keys)
+
+    def sample(self, keys: Values, shape: tuple[int, ...], rng: np.random.Generator) -> Values:
+        alpha = np.broadcast_to(keys["emission"][..., None], (*shape[1:], len(self.labels)))
+        return {"emission": Dirichlet(alpha).sample(rng, shape[0])["p"].reshape(*shape[:2], -1)}
+
+    def pymc_terms(self, given: Any) -> tuple[Any, Any]:
+        import pymc as pm
+        import pytensor.tensor as pt
+
+        logs = log_shares("emission_logits", (given.x.shape[0], self.states), len(self.labels))
+        pm.Deterministic("emission", pt.exp(logs).reshape((-1, self.states * len(self.labels))))
+        is_label = pt.eq(given.x[..., None, None], np.arange(len(self.labels)))
+        return given.emission * logs.sum(axis=(1, 2)), (is_label * logs[:, None]).sum(axis=-1)

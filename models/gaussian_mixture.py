@@ -1,0 +1,464 @@
+"""Rows from several Gaussians, with no record of which: x ~ Σ weight[k] N(mean[k], covariance[k]).
+
+The prior is weight ~ Dirichlet(alpha), each mean ~ N(prior mean, sd²) in each column, and each
+covariance ~ InvWishart(nu, scale). Labels switch, so components are reported in the order of their
+first mean.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import reduce
+from typing import Any, ClassVar
+
+import numpy as np
+
+from workbench.core import (
+    Array,
+    Belief,
+    Family,
+    InputError,
+    Mixture,
+    MultivariateNormal,
+    Normal,
+    Parameter,
+    Sampleable,
+    Scaled,
+    Setup,
+    Values,
+    Vectors,
+    counted,
+    limits,
+    quietly,
+)
+from workbench.core.errors import listed
+from workbench.core.iterative import COLLAPSED, FLOOR, Iterative, Observed, Rows, SampledPrior
+from workbench.core.matrices import (
+    cholesky,
+    diagonal,
+    invert_triangle,
+    packed,
+    read_positive_definite,
+    unpacked,
+)
+from workbench.core.model import numbered
+from workbench.core.multivariate import NormalBlend
+from workbench.core.parameters import sorted_by
+from workbench.core.records import take
+
+from ._precision import precision_root, product
+from ._shares import log_shares
+from ._vector_sample import bartlett, spread_of
+from .dirichlet_multinomial import Dirichlet
+
+MOST_COMPONENTS = 20
+MOST_COLUMNS = 30
+TRIED_COMPONENTS = range(1, 7)
+FOLDS = 4
+
+
+def moments(sample: Rows) -> tuple[Array, Array]:
+    """Each column's mean and variance."""
+    spread = spread_of(sample.rows[None], sample.weights[None])
+    return spread.mean[0], diagonal(spread.scatter[0]) / spread.n[0]
+
+
+@dataclass(frozen=True)
+class ComponentPrior(SampledPrior):
+    alpha: Array
+    mean: Array
+    sd: Array
+    nu: Array
+    scale: Array
+    family: Any
+
+    def hyperparameters(self) -> dict[str, Array]:
+        return {key: getattr(self, key) for key in ("alpha", "mean", "sd", "nu", "scale")}
+
+    def proper(self) -> Array:
+        return (self.sd > 0).all(axis=-1)
+
+    def describe(self) -> str:
+        mean, sd, scale = (
+            listed(f"{x:.6g}" for x in each[0])
+            for each in (self.mean, self.sd, diagonal(self.scale))
+        )
+        return (
+            f"weight ~ Dirichlet({self.alpha[0]:g}), each mean ~ N({mean}; sd = {sd}), each "
+            f"covariance ~ "
+            f"InvWishart(nu = {self.nu[0]:g}, scale with diagonal {scale})"
+        )
+
+    def sample(self, rng: np.random.Generator, draws: int) -> Values:
+        family, size = self.family, self.mean.shape[-1]
+        weights = Dirichlet(self.alpha[:, None] * np.ones(family.components)).sample(rng, draws)[
+            "p"
+        ]
+        means = rng.normal(self.mean[:, None], self.sd[:, None], (*weights.shape, size))
+        triangles = bartlett(self.nu[:, None], (*weights.shape[:2], family.covariances), size, rng)
+        roots = cholesky(self.scale)[:, None] @ invert_triangle(triangles).mT
+        return family.derive(family.as_values(weights, means, roots @ roots.mT))
+
+
+@dataclass(frozen=True)
+class GaussianMixture(Iterative, Sampleable[Observed, ComponentPrior]):
+    """Several Gaussian clusters, in one column or more."""
+
+    name = "gaussian-mixture"
+    layout = Vectors()
+    example_truth: ClassVar = {"weight": [0.4, 0.6], "mean": [0, 6], "variance": [1, 2]}
+    degenerate_reason = (
+        f"From every start a component collapsed onto a few points, to under {COLLAPSED:g} of the "
+        f"data's variance, "
+        f"where only a floor of {FLOOR:g} of it held. Use fewer components."
+    )
+
+    labels: tuple[str, ...]
+    components: int
+    shared: bool
+    chosen: bool = False
+    """Whether the number of components was chosen from the data."""
+
+    @classmethod
+    def build(cls, setup: Setup) -> "GaussianMixture":
+        setup.allow(options=("components", "covariance"))
+        limits.require_at_most(
+            len(setup.categories),
+            MOST_COLUMNS,
+            "The number of columns",
+            "Choose some with --column.",
+        )
+        family = cls(
+            setup.categories or ("1",),
+            2,
+            setup.choice_option("covariance", ("separate", "shared")) == "shared",
+        )
+        if not isinstance(setup.options.get("components"), str):
+            return replace(
+                family, components=setup.whole_option("components", 2, 1, MOST_COMPONENTS)
+            )
+        criterion = setup.choice_option("components", ("bic", "held-out"))
+        if setup.observations is None or setup.weights is None:
+            raise InputError(
+                f"components = {criterion} chooses from one data set, in fit. Here, give a number."
+            )
+        sample = Rows(setup.observations.reshape(len(setup.weights), -1), setup.weights)
+        candidates = [replace(family, components=count, chosen=True) for count in TRIED_COMPONENTS]
+        return max(
+            candidates,
+            key=lambda each: (
+                each._bic_score(sample) if criterion == "bic" else each._held_out_score(sample)
+            ),
+        )
+
+    def _fitted(self, sample: Rows) -> tuple[Values, float]:
+        climb = self.climb(sample)
+        usable = climb and not self.degenerate(climb.path[-1], sample)[0]
+        return (climb.path[-1], climb.log_likelihoods[-1]) if climb and usable else ({}, -np.inf)
+
+    def _bic_score(self, sample: Rows) -> float:
+        return float(2 * self._fitted(sample)[1] - self.dimension * np.log(sample.weights.sum()))
+
+    def _held_out_score(self, sample: Rows) -> float:
+        rng = np.random.default_rng(0)
+        total = 0.0
+        for held in rng.multinomial(sample.weights.astype(int), [1 / FOLDS] * FOLDS).T:
+            kept = Rows(sample.rows, sample.weights - held)
+            values, _ = self._fitted(take(kept, kept.weights > 0))
+            total += (
+                self.stepper(take(Rows(sample.rows, held), held > 0))(values)[1][0]
+                if values and held.any()
+                else -np.inf
+            )
+        return total
+
+    def alternatives(self) -> dict[str, Family[Any]]:
+        return {
+            counted(count, "component"): replace(self, components=count)
+            for count in TRIED_COMPONENTS
+            if self.chosen
+        }
+
+    @classmethod
+    def truth_categories(cls, given: Mapping[str, Any]) -> tuple[str, ...]:
+        if "weight" not in given or not isinstance(given["weight"], list):
+            return super().truth_categories(given)
+        means = given.get("mean")
+        return (
+            numbered(len(means[0]))
+            if isinstance(means, list) and means and isinstance(means[0], list)
+            else ()
+        )
+
+    @classmethod
+    def build_truth(cls, setup: Setup, given: Mapping[str, Any]) -> "GaussianMixture":
+        return cls(setup.categories or ("1",), np.size(given.get("weight", 1)), shared=False)
+
+    # The model
+
+    @property
+    def row_shape(self) -> tuple[int, ...]:
+        return (len(self.labels),)
+
+    @property
+    def covariances(self) -> int:
+        return 1 if self.shared else self.components
+
+    @property
+    def parameters(self) -> tuple[Parameter, ...]:
+        each = numbered(self.components)
+        weight = Parameter("weight", 0, 1, each, simplex=1)
+        if len(self.labels) == 1:
+            return (
+                weight,
+                Parameter("mean", labels=each),
+                Parameter("variance", lower=0, labels=() if self.shared else each),
+            )
+        pairs = [f"{a},{b}" for at, a in enumerate(self.labels) for b in self.labels[at:]]
+        means = tuple(f"{k},{label}" for k in each for label in self.labels)
+        return (
+            weight,
+            Parameter("mean", labels=means),
+            Parameter(
+                "covariance",
+                labels=tuple(
+                    pairs if self.shared else (f"{k},{pair}" for k in each for pair in pairs)
+                ),
+            ),
+        )
+
+    def as_values(self, weights: Any, means: Any, covariances: Any) -> dict[str, Any]:
+        """From shapes (..., K), (..., K, columns) and (..., K or 1, columns, columns)."""
+        spread, batch = self.parameters[2], tuple(weights.shape)[:-1]
+        entries = covariances[..., *np.triu_indices(len(self.labels))].reshape((*batch, -1))
+        return {
+            "weight": weights,
+            "mean": means.reshape((*batch, -1)),
+            spread.name: entries if spread.labels else entries[..., 0],
+        }
+
+    def _parts(self, values: Values) -> tuple[Array, Array, Array]:
+        weights = values["weight"]
+        entries = values[self.parameters[2].name].reshape(*weights.shape[:-1], self.covariances, -1)
+        return weights, values["mean"].reshape(*weights.shape, -1), unpacked(entries)
+
+    def derive(self, values: Values) -> Values:
+        weights, means, covariances = self._parts(values)
+        order = means[..., 0].argsort(axis=-1)
+        covariances = (
+            covariances
+            if self.shared
+            else np.take_along_axis(covariances, order[..., None, None], -3)
+        )
+        return self.as_values(
+            np.take_along_axis(weights, order, -1),
+            np.take_along_axis(means, order[..., None], -2),
+            covariances,
+        )
+
+    def read_values(self, given: Mapping[str, Any]) -> Values:
+        weight, mean, spread = self.parameters
+        (_, weights), (_, means), (_, spreads) = sorted_by(
+            [p.name for p in self.parameters], given, "parameter"
+        )
+        if len(self.labels) == 1:
+            return super().read_values(given)
+        if (
+            not isinstance(spreads, list)
+            or len(spreads) != self.components
+            or not isinstance(means, list)
+        ):
+            raise InputError(
+                "mean and covariance must each be a list, with an entry for each component."
+            )
+        matrices = [
+            packed(read_positive_definite("covariance", each, len(self.labels))) for each in spreads
+        ]
+        return self.derive(
+            {
+                "weight": weight.read(weights),
+                "mean": mean.read(np.hstack(means).tolist()),
+                spread.name: np.hstack(matrices),
+            }
+        )
+
+    def distribution(self, values: Values) -> Mixture | NormalBlend:
+        weights, means, covariances = self._parts(values)
+        covariances = np.broadcast_to(covariances, (*means.shape, len(self.labels)))
+        if len(self.labels) == 1:
+            return Mixture(Normal(means[..., 0], np.sqrt(covariances[..., 0, 0])), weights)
+        return NormalBlend(MultivariateNormal(means, covariances), weights)
+
+    def describe(self, data: Observed) -> str:
+        spread = "one covariance" if self.shared else "their own covariances"
+        return (
+            f"{counted(data.n[0], 'row')}, as {counted(self.components, 'component')} with {spread}"
+        )
+
+    def _memberships(self, values: Values, rows: Array) -> tuple[Array, Array]:
+        """Of shape (fits, K, rows); and each row's log density."""
+        weights, means, covariances = self._parts(values)
+        logs = (
+            np.moveaxis(MultivariateNormal(means, covariances).logpdf(rows[:, None, None]), 0, -1)
+            + np.log(weights)[..., None]
+        )
+        top = logs.max(axis=1, keepdims=True)
+        shares = np.exp(logs - top)
+        total = shares.sum(axis=1, keepdims=True)
+        return shares / total, (top + np.log(total))[:, 0]
+
+    @quietly
+    def hidden(self, values: Values, observations: Array) -> dict[str, Array]:
+        shares = self._memberships(values, observations.reshape(len(observations), -1))[0][0]
+        return {"component": shares.argmax(axis=0) + 1} | {
+            f"P({k + 1})": share for k, share in enumerate(shares)
+        }
+
+    # Maximum likelihood
+
+    def starts(self, sample: Rows, count: int, rng: np.random.Generator) -> Values | None:
+        variances = moments(sample)[1]
+        distinct, which = np.unique(sample.rows, axis=0, return_inverse=True)
+        if len(distinct) < self.components or not variances.all():
+            return None
+        # A weighted draw of distinct rows for each start's means
+        keys = np.log(np.bincount(which.ravel(), sample.weights)) + rng.gumbel(
+            size=(count, len(distinct))
+        )
+        means = distinct[np.argpartition(-keys, self.components - 1)[:, : self.components]]
+        covariances = np.broadcast_to(
+            np.diag(variances) / self.components, (count, self.covariances, *self.row_shape * 2)
+        )
+        return self.as_values(
+            np.full((count, self.components), 1 / self.components), means, covariances
+        )
+
+    def stepper(self, sample: Rows) -> Callable[[Values], tuple[Values, Array]]:
+        centre, variances = moments(sample)
+        columns, floor = np.ascontiguousarray((sample.rows - centre).T), FLOOR * np.diag(variances)
+
+        def step(values: Values) -> tuple[Values, Array]:
+            shares, logs = self._memberships(values, sample.rows)
+            shares *= sample.weights
+            counts = shares.sum(axis=-1)
+            means = shares @ columns.T / counts[..., None]
+            offsets = columns - means[..., None]
+            scatters, sizes = (offsets * shares[..., None, :]) @ offsets.mT, counts
+            if self.shared:
+                scatters, sizes = (
+                    scatters.sum(axis=1, keepdims=True),
+                    counts.sum(axis=1, keepdims=True),
+                )
+            return self.as_values(
+                counts / sample.weights.sum(),
+                centre + means,
+                scatters / sizes[..., None, None] + floor,
+            ), logs @ sample.weights
+
+        return step
+
+    @quietly
+    def degenerate(self, values: Values, sample: Rows) -> Array:
+        left = diagonal(cholesky(self._parts(values)[2])) ** 2 / moments(sample)[1]
+        return ~(left > COLLAPSED).all(axis=(1, 2))
+
+    # MCMC
+
+    def presets(self) -> dict[str, Belief]:
+        return {"weak": Scaled(self._weak_prior)}
+
+    @quietly
+    def _weak_prior(self, data: Observed) -> ComponentPrior:
+        """Components lie anywhere in the data, and are about as wide as it takes to tile them."""
+        means, variances = np.transpose([moments(sample) for sample in data.samples], (1, 0, 2))
+        size, ones = len(self.labels), np.ones(len(data.n))
+        scale = variances[..., None] * np.eye(size) / self.components**2
+        return ComponentPrior(
+            2 * ones, means, 2 * np.sqrt(variances), (size + 2) * ones, scale, self
+        )
+
+    @property
+    def prior_keys(self) -> tuple[Parameter, ...]:
+        by_column = (
+            Parameter("mean", labels=self.labels),
+            Parameter("sd", lower=0, labels=self.labels),
+        )
+        return (
+            Parameter("alpha", lower=0),
+            *by_column,
+            Parameter("nu", lower=len(self.labels) - 1),
+            Parameter("scale"),
+        )
+
+    def prior_from(self, keys: Mapping[str, Any]) -> ComponentPrior:
+        numbers = self.read_keys({**keys, "scale": 0} if "scale" in keys else keys)
+        numbers["scale"] = read_positive_definite("scale", keys["scale"], len(self.labels))
+        return ComponentPrior(**numbers, family=self)
+
+    @quietly
+    def sampler_inputs(self, prior: ComponentPrior, data: Observed) -> dict[str, Array]:
+        """In units of each column's own spread."""
+        centre, variances = np.transpose([moments(sample) for sample in data.samples], (1, 0, 2))
+        unit, padded = np.where(variances > 0, np.sqrt(variances), prior.sd), data.padded()
+        return {
+            "centre": centre,
+            "unit": unit,
+            "alpha": prior.alpha,
+            "prior_mean": (prior.mean - centre) / unit,
+            "prior_sd": prior.sd / unit,
+            "nu": prior.nu,
+            "scale": prior.scale / unit[..., None] / unit[:, None],
+            "columns": (
+                (padded.rows - centre[:, None]) / unit[:, None] * (padded.weights > 0)[..., None]
+            ).mT,
+            "weights": padded.weights,
+        }
+
+    def pymc_model(self, given: Any) -> None:
+        import pymc as pm
+        import pytensor.tensor as pt
+
+        size, fits = len(self.labels), given.nu.shape[0]
+        log_weights = (
+            log_shares("weight_logits", (fits,), self.components)
+            if self.components > 1
+            else pt.zeros((fits, 1))
+        )
+        means = pm.Flat("standard_mean", shape=(fits, self.components, size))
+        root, log_diagonal = precision_root((fits, self.covariances), size)
+
+        of_means = (((means - given.prior_mean[:, None]) / given.prior_sd[:, None]) ** 2).sum(
+            axis=(1, 2)
+        )
+        of_roots = ((given.nu[:, None, None] - np.arange(size)) * log_diagonal).sum(axis=(1, 2))
+        of_roots -= (product(given.scale[:, None], root) * root).sum(axis=(1, 2, 3)) / 2
+        pm.Potential("prior", given.alpha * log_weights.sum(axis=1) - of_means / 2 + of_roots)
+
+        # The labels are summed out, one component at a time so that every array is (fits, rows).
+        def log_joint(k: int) -> Any:
+            own = min(k, self.covariances - 1)
+            offsets = given.columns - means[:, k, :, None]
+            scores = (
+                offsets[:, 0] * root[:, own, :1, 0]
+                if size == 1
+                else product(root[:, own].mT, offsets)
+            )
+            squares = scores**2 if size == 1 else (scores**2).sum(axis=1)
+            return (log_weights[:, k] + log_diagonal[:, own].sum(axis=1))[:, None] - squares / 2
+
+        pm.Potential(
+            "likelihood", given.weights * reduce(log_add, map(log_joint, range(self.components)))
+        )
+        factor = given.unit[:, None, :, None] * (1 / root if size == 1 else pt.linalg.inv(root).mT)
+        values = self.as_values(
+            pt.exp(log_weights),
+            given.centre[:, None] + given.unit[:, None] * means,
+            product(factor, factor.mT),
+        )
+        for name, value in values.items():
+            pm.Deterministic(name, value)
+
+
+def log_add(first: Any, second: Any) -> Any:
+    import pytensor.tensor as pt
+
+    return first + pt.softplus(second - first)

@@ -1,0 +1,303 @@
+"""A sequence driven by a Markov chain that is not seen: state → next state, and state → value.
+
+`initial` and each row of `transition` have a Dirichlet(alpha) prior. Labels switch, so states are
+reported in the order of what they emit on average.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+
+from workbench.core import (
+    Array,
+    Belief,
+    InputError,
+    Labels,
+    Numbers,
+    Parameter,
+    Sampleable,
+    Scaled,
+    Series,
+    Setup,
+    Values,
+    counted,
+    quietly,
+)
+from workbench.core.iterative import COLLAPSED, FLOOR, Iterative, Observed, Rows, SampledPrior
+from workbench.core.model import numbered
+from workbench.core.records import take
+
+from ._emissions import Emissions, GaussianEmissions, LabelEmissions, PoissonEmissions
+from ._hidden_chain import HiddenChain
+from ._shares import log_shares
+from .dirichlet_multinomial import Dirichlet
+
+MOST_STATES = 20
+VALUES: dict[str, Numbers | Labels] = {
+    "gaussian": Numbers(),
+    "poisson": Numbers(0, whole=True),
+    "categorical": Labels(),
+}
+
+
+def seen_values(sample: Rows) -> Array:
+    return sample.rows[~np.isnan(sample.rows[:, 0]), 0]
+
+
+@dataclass(frozen=True)
+class ChainPrior(SampledPrior):
+    keys: dict[str, Array]
+    family: Any
+
+    def hyperparameters(self) -> dict[str, Array]:
+        return self.keys
+
+    def proper(self) -> Array:
+        return np.all(
+            [
+                np.isfinite(value) & ((value > 0) | (key == "mean"))
+                for key, value in self.keys.items()
+            ],
+            axis=0,
+        )
+
+    def describe(self) -> str:
+        first = {key: float(value[0]) for key, value in self.keys.items()}
+        return (
+            f"initial and each row of transition ~ Dirichlet({first['alpha']:g}), "
+            f"{self.family.emissions.describe(first)}"
+        )
+
+    def sample(self, rng: np.random.Generator, draws: int) -> Values:
+        states, alpha = self.family.emissions.states, self.keys["alpha"]
+        rows = Dirichlet(alpha[:, None, None] * np.ones((states + 1, states))).sample(rng, draws)[
+            "p"
+        ]
+        emitted = self.family.emissions.sample(
+            take(self.keys, np.s_[:, None]), (draws, len(alpha), states), rng
+        )
+        return self.family.derive(
+            emitted
+            | {
+                "transition": rows[..., 1:, :].reshape(draws, len(alpha), -1),
+                "initial": rows[..., 0, :],
+            }
+        )
+
+
+@dataclass(frozen=True)
+class HiddenMarkov(Iterative, Sampleable[Observed, ChainPrior]):
+    """Regimes that persist over time, seen through numbers, counts or labels."""
+
+    name = "hidden-markov"
+    layout = Series(Numbers())
+    shuffles = False
+    example_truth: ClassVar = {
+        "mean": [0, 4],
+        "variance": [1, 1.5],
+        "transition": [[0.9, 0.1], [0.2, 0.8]],
+        "initial": [0.5, 0.5],
+    }
+    degenerate_reason = (
+        f"From every start a state collapsed onto a few values, to under {COLLAPSED:g} of the "
+        f"data's variance, "
+        f"where only a floor of {FLOOR:g} of it held. Use fewer states."
+    )
+
+    emissions: Emissions
+
+    @classmethod
+    def layout_for(cls, setup: Setup) -> Series:
+        return Series(VALUES[setup.choice_option("emission", tuple(VALUES))])
+
+    @classmethod
+    def build(cls, setup: Setup) -> "HiddenMarkov":
+        setup.allow(options=("states", "emission"))
+        states = setup.whole_option("states", 2, 2, MOST_STATES)
+        match setup.choice_option("emission", tuple(VALUES)):
+            case "categorical" if len(setup.categories) < 2:
+                raise InputError("Categorical emissions need two labels or more.")
+            case "categorical":
+                return cls(LabelEmissions(states, setup.categories))
+            case "poisson":
+                return cls(PoissonEmissions(states))
+        return cls(GaussianEmissions(states))
+
+    @classmethod
+    def truth_categories(cls, given: Mapping[str, Any]) -> tuple[str, ...]:
+        return (
+            numbered(np.size(given["emission"][0]))
+            if isinstance(given.get("emission"), list) and given["emission"]
+            else ()
+        )
+
+    @classmethod
+    def build_truth(cls, setup: Setup, given: Mapping[str, Any]) -> "HiddenMarkov":
+        states = len(given["transition"]) if isinstance(given.get("transition"), list) else 2
+        return cls.build(Setup(setup.categories, options={**setup.options, "states": states}))
+
+    # The model
+
+    @property
+    def row_shape(self) -> tuple[int, ...]:
+        return (2,)
+
+    @property
+    def parameters(self) -> tuple[Parameter, ...]:
+        states = numbered(self.emissions.states)
+        pairs = tuple(f"{last},{following}" for last in states for following in states)
+        return (
+            *self.emissions.parameters,
+            Parameter("transition", 0, 1, pairs, simplex=len(states)),
+            Parameter("initial", 0, 1, states, simplex=1),
+        )
+
+    def read_values(self, given: Mapping[str, Any]) -> Values:
+        """A matrix comes as rows, and the first state is by default any."""
+        flat = {
+            k: np.hstack(v).tolist() if isinstance(v, list) and v else v for k, v in given.items()
+        }
+        return super().read_values({"initial": 1 / self.emissions.states} | flat)
+
+    def derive(self, values: Values) -> Values:
+        order = self.emissions.law(values).mean().argsort(axis=-1)
+
+        def by_state(value: Array) -> Array:
+            return np.take_along_axis(value.reshape(*order.shape, -1), order[..., None], -2)
+
+        rows = {parameter.name: by_state(values[parameter.name]) for parameter in self.parameters}
+        rows["transition"] = np.take_along_axis(rows["transition"], order[..., None, :], -1)
+        return {name: value.reshape(*order.shape[:-1], -1) for name, value in rows.items()}
+
+    def distribution(self, values: Values) -> HiddenChain:
+        initial = values["initial"]
+        return HiddenChain(
+            initial, values["transition"].reshape(*initial.shape, -1), self.emissions.law(values)
+        )
+
+    def describe(self, data: Observed) -> str:
+        rows = data.samples[0].rows
+        gaps = int(np.isnan(rows[:, 0]).sum())
+        sequences = counted(max(rows[:, 1].sum(), 1), "sequence")
+        return (
+            f"{counted(data.n[0], 'step')}{f', {gaps:,} of them unseen,' * bool(gaps)} in "
+            f"{sequences}, with {self.emissions.states} hidden states"
+        )
+
+    def hidden(self, values: Values, observations: Array) -> dict[str, Array]:
+        path, shares = take(self.distribution(values), 0).decoded(observations)
+        return {"state": path + 1} | {
+            f"P({state + 1})": share for state, share in enumerate(shares.T)
+        }
+
+    # Maximum likelihood, by Baum and Welch's EM
+
+    def starts(self, sample: Rows, count: int, rng: np.random.Generator) -> Values | None:
+        x, states = seen_values(sample), self.emissions.states
+        if len(x) <= states or not np.ptp(x):
+            return None
+        # Each start leans its states toward random stretches of the sorted values.
+        places = np.argsort(np.argsort(x, kind="stable")) / len(x)
+        shares = (
+            np.exp(-(((places[:, None] - rng.random((count, 1, states))) * states * 1.5) ** 2))
+            + 0.02
+        )
+        matrix = np.eye(states) * rng.uniform(0, 4, (count, 1, 1)) + rng.dirichlet(
+            np.full(states, 2), (count, states)
+        )
+        matrix /= matrix.sum(axis=-1, keepdims=True)
+        return self.emissions.weighted_ml(x, shares) | {
+            "transition": matrix.reshape(count, -1),
+            "initial": np.full((count, states), 1 / states),
+        }
+
+    def stepper(self, sample: Rows) -> Callable[[Values], tuple[Values, Array]]:
+        from ._forward_backward import expectations
+
+        x, seen, weight = (
+            sample.rows[:, 0],
+            ~np.isnan(sample.rows[:, 0]),
+            sample.weights.sum() / max(len(sample.rows), 1),
+        )
+
+        def step(values: Values) -> tuple[Values, Array]:
+            law = self.distribution(values)
+            starts = np.tile(sample.rows[:, 1], (len(law.initial), 1))
+            logs, firsts, moves, shares = expectations(
+                np.array(law.initial), np.array(law.matrix), law.log_emissions(x), starts
+            )
+            left = moves.sum(axis=-1, keepdims=True)
+            chain = {
+                "transition": np.where(left > 0, moves / left, law.matrix).reshape(len(logs), -1),
+                "initial": firsts / firsts.sum(axis=-1, keepdims=True),
+            }
+            return (
+                self.emissions.weighted_ml(x[seen], shares[:, seen]) if seen.any() else {}
+            ) | chain, weight * logs
+
+        return step
+
+    def degenerate(self, values: Values, sample: Rows) -> Array:
+        return self.emissions.collapsed(values, seen_values(sample))
+
+    # MCMC
+
+    def presets(self) -> dict[str, Belief]:
+        return {"weak": Scaled(self._weak_prior)}
+
+    @quietly
+    def _weak_prior(self, data: Observed) -> ChainPrior:
+        each = [
+            {"alpha": 1}
+            | self.emissions.weak_keys(x if len(x := seen_values(sample)) else np.full(1, np.nan))
+            for sample in data.samples
+        ]
+        return ChainPrior(
+            {key: np.array([keys[key] for keys in each], float) for key in each[0]}, self
+        )
+
+    @property
+    def prior_keys(self) -> tuple[Parameter, ...]:
+        return Parameter("alpha", lower=0), *self.emissions.prior_keys
+
+    def prior_from(self, keys: Mapping[str, Any]) -> ChainPrior:
+        return ChainPrior(self.read_keys(keys), self)
+
+    def sampler_inputs(self, prior: ChainPrior, data: Observed) -> dict[str, Array]:
+        padded, values = (
+            data.padded(),
+            [x if len(x := seen_values(sample)) else np.zeros(1) for sample in data.samples],
+        )
+        return prior.keys | {
+            "centre": np.array([x.mean() for x in values]),
+            "unit": np.array([x.std() or 1 for x in values]),
+            "x": np.nan_to_num(padded.rows[..., 0]),
+            "seen": (padded.weights > 0) & ~np.isnan(padded.rows[..., 0]),
+            "starts": padded.rows[..., 1],
+        }
+
+    def pymc_model(self, given: Any) -> None:
+        import pymc as pm
+
+        from ._state_sum import StateSum
+
+        fits, states = given.x.shape[0], self.emissions.states
+        log_initial, log_matrix = (
+            log_shares("initial_logits", (fits,), states),
+            log_shares("transition_logits", (fits, states), states),
+        )
+        of_emissions, log_emissions = self.emissions.pymc_terms(given)
+        pm.Potential(
+            "prior",
+            given.alpha * (log_initial.sum(axis=1) + log_matrix.sum(axis=(1, 2))) + of_emissions,
+        )
+        pm.Potential(
+            "likelihood",
+            StateSum()(
+                log_initial, log_matrix, log_emissions * given.seen[..., None], given.starts
+            )[0],
+        )
+        pm.Deterministic("initial", pm.math.exp(log_initial))
+        pm.Deterministic("transition", pm.math.exp(log_matrix).reshape((-1, states**2)))

@@ -1,0 +1,40 @@
+"""A histogram: the share of the rows in a cell, over the cell's volume."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from workbench.core import Array, Setup
+from workbench.core.density import Density, Smoothed
+
+from ._windows import NO_SPREAD, box_windows
+
+
+@dataclass(frozen=True)
+class Histogram(Density):
+    """Equal bins over the range of the data."""
+
+    name = "histogram"
+
+    bins: int
+    """Along each column. With 0, Scott's rule sets their width."""
+
+    @classmethod
+    def build(cls, setup: Setup) -> "Histogram":
+        setup.allow(options=("bins",))
+        return cls(setup.whole_option("bins", 1, 1, 10_000) if "bins" in setup.options else 0)
+
+    def describe(self) -> str:
+        return (
+            f"a histogram with {self.bins} bins" if self.bins else "a histogram with Scott's bins"
+        )
+
+    def estimate(self, rows: Array) -> Smoothed | str:
+        low, extent = rows.min(axis=0), np.ptp(rows, axis=0)
+        if not extent.all():
+            return NO_SPREAD
+        scott = 3.5 * rows.std(axis=0) * len(rows) ** (-1 / (rows.shape[1] + 2))
+        bins = np.full(len(low), self.bins) if self.bins else np.ceil(extent / scott)
+        widths = extent / bins * (1 + 1e-12)  # so that the largest value is inside the last bin
+        centres = low - extent * 5e-13 + (np.floor((rows - low) / widths) + 0.5) * widths
+        return Smoothed(box_windows(centres, widths), {"bins": bins.astype(int), "width": widths})

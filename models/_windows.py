@@ -28,13 +28,15 @@ def gaussian_windows(rows: Array, widths: Array) -> Distribution:
     return NormalBlend(MultivariateNormal(centres, shape), shares)
 
 
+def boxes(edges: Array, width: float, shares: Array) -> Mixture:
+    """On a line, from their left edges."""
+    return Mixture(FromSciPy("uniform", {"loc": edges, "scale": float(width)}), shares)
+
+
 def box_windows(rows: Array, widths: Array) -> Distribution:
     if len(widths) == 1:
         centres, shares = merged(rows, widths / 100)
-        return Mixture(
-            FromSciPy("uniform", {"loc": centres[:, 0] - widths / 2, "scale": float(widths[0])}),
-            shares,
-        )
+        return boxes(centres[:, 0] - widths / 2, widths[0], shares)
     from scipy.spatial import KDTree
 
     tree = KDTree(rows / widths)

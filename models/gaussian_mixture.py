@@ -84,8 +84,7 @@ class ComponentPrior(SampledPrior):
         )
         return (
             f"weight ~ Dirichlet({self.alpha[0]:g}), each mean ~ N({mean}; sd = {sd}), each "
-            f"covariance ~ "
-            f"InvWishart(nu = {self.nu[0]:g}, scale with diagonal {scale})"
+            f"covariance ~ InvWishart(nu = {self.nu[0]:g}, scale with diagonal {scale})"
         )
 
     def sample(self, rng: np.random.Generator, draws: int) -> Values:
@@ -108,8 +107,7 @@ class GaussianMixture(Iterative, Sampleable[Observed, ComponentPrior]):
     example_truth: ClassVar = {"weight": [0.4, 0.6], "mean": [0, 6], "variance": [1, 2]}
     degenerate_reason = (
         f"From every start a component collapsed onto a few points, to under {COLLAPSED:g} of the "
-        f"data's variance, "
-        f"where only a floor of {FLOOR:g} of it held. Use fewer components."
+        f"data's variance, where only a floor of {FLOOR:g} of it held. Use fewer components."
     )
 
     labels: tuple[str, ...]

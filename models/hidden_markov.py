@@ -102,8 +102,7 @@ class HiddenMarkov(Iterative, Sampleable[Observed, ChainPrior]):
     }
     degenerate_reason = (
         f"From every start a state collapsed onto a few values, to under {COLLAPSED:g} of the "
-        f"data's variance, "
-        f"where only a floor of {FLOOR:g} of it held. Use fewer states."
+        f"data's variance, where only a floor of {FLOOR:g} of it held. Use fewer states."
     )
 
     emissions: Emissions

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from workbench.core import Array, Setup
+from workbench.core import Array, Distribution, Setup
 from workbench.core.density import Density, Smoothed
 
-from ._windows import NO_SPREAD, box_windows
+from ._windows import NO_SPREAD, box_windows, boxes
 
 
 @dataclass(frozen=True)
@@ -36,5 +36,13 @@ class Histogram(Density):
         scott = 3.5 * rows.std(axis=0) * len(rows) ** (-1 / (rows.shape[1] + 2))
         bins = np.full(len(low), self.bins) if self.bins else np.ceil(extent / scott)
         widths = extent / bins * (1 + 1e-12)  # so that the largest value is inside the last bin
-        centres = low - extent * 5e-13 + (np.floor((rows - low) / widths) + 0.5) * widths
-        return Smoothed(box_windows(centres, widths), {"bins": bins.astype(int), "width": widths})
+        cells, first = ((rows - low) / widths).astype(int), low - extent * 5e-13
+        if len(widths) == 1:
+            counts = np.bincount(cells[:, 0])
+            filled = np.flatnonzero(counts)
+            law: Distribution = boxes(
+                first + filled * widths, widths[0], counts[filled] / len(rows)
+            )
+        else:
+            law = box_windows(first + (cells + 0.5) * widths, widths)
+        return Smoothed(law, {"bins": bins.astype(int), "width": widths})

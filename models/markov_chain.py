@@ -103,8 +103,7 @@ class MarkovChain(Exact[Counts, RowDirichlets], Sampleable[Counts, RowDirichlets
         if not 2 <= len(labels := setup.categories) <= MOST_STATES:
             raise InputError(
                 f"{cls.name} takes 2 to {MOST_STATES} states, and there are {len(labels)}. Name "
-                f"any "
-                "that were not seen with --categories."
+                "any that were not seen with --categories."
             )
         asked = setup.options.get("sequence", [])
         states = [

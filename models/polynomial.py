@@ -167,7 +167,7 @@ class CurveBelief(Belief):
         )
         return (
             f"variance ~ InvGamma(alpha = {self.alpha[0]:.10g}, scale beta = {self.beta[0]:.8g}), "
-            f"legendre ~ "
+            "legendre ~ "
             f"N(({listed((f'{m:.6g}' for m in self.mean[0]), 6)}), variance / kappa), kappa {kappa}"
         )
 

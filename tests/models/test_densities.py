@@ -140,3 +140,11 @@ def test_squared_error_follows_theory():
     )
     assert abs(row["mean"] - expected) < 4 * row["mcse"]
     assert set(summary.query("model == 'neighbours'").measure) == {"ise"}
+
+
+@pytest.mark.parametrize("model", ["parzen", "gaussian-mixture"])
+def test_a_study_of_data(model):
+    config = {"sizes": [50], "replicates": 3, "data": {"values": LINE.tolist()}}
+    config |= {"model": {"family": model, "methods": ["density" if model == "parzen" else "ml"]}}
+    loss = workbench.run(config, "out", jobs=1).summary.query("measure == 'log_loss'").iloc[0]
+    assert loss["mean"] == pytest.approx(stats.gamma(3).entropy(), abs=0.5)

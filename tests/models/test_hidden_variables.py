@@ -216,4 +216,20 @@ def test_em_never_descends(model):
 @pytest.mark.parametrize("name", ["mixture", "hidden-markov"])
 def test_mcmc_is_calibrated(name):
     results = workbench.run(f"calibration-{name}", set={"replicates": 40}, jobs=1, report=False)
-    assert "no sign of miscalibration" in results.verdict
+    assert "no sign of miscalibration" in results.verdict[0]
+
+
+def test_a_collapse_in_the_leading_starts_is_not_the_answer(cli):
+    """In one fold, the starts that lead early on all collapse onto tied values later."""
+    columns = "--column", "petal length (cm)", "--column", "sepal width (cm)", "--folds", "3"
+    ran = cli(
+        "classify",
+        "sklearn:iris",
+        "--label",
+        "target",
+        "--model",
+        "gaussian-mixture",
+        *columns,
+        "--json",
+    )
+    assert ran.json["ml"]["status"] == "ok"

@@ -88,8 +88,7 @@ def check(
     if chains.draws.shape[-1] < FEWEST_DRAWS:
         raise InputError(
             f"A chain needs at least {FEWEST_DRAWS} draws, and these have "
-            f"{chains.draws.shape[-1]}. "
-            "Arrays must have the shape (chains, draws)."
+            f"{chains.draws.shape[-1]}. Arrays must have the shape (chains, draws)."
         )
 
     found, columns = check_chains(chains, posterior, alpha), column_names(family.free_parameters)

@@ -74,6 +74,8 @@ class DensityResult(FitResult):
 
     def to_dataframe(self) -> "pd.DataFrame":
         """The density on a grid, for one column."""
+        if len(self._asked.dataset.categories) > 1:
+            raise InputError("For several columns, evaluate result.density.predictive.pdf.")
         return self._pictured()[0][1].filter(series="density").select("x", density="y").to_pandas()
 
     def _hidden(self) -> pl.DataFrame:

@@ -104,7 +104,7 @@ class _Wary(Catalogue):
         if self._model is None:
             raise InputError(
                 f"Replaying this fit would run {name}. If you trust that code, name it with "
-                f"--model."
+                "--model."
             )
         found = super().model(self._model)
         if self._hashes.get(str(name)) not in self.source_hashes.values():

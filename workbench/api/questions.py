@@ -61,7 +61,10 @@ def check_questions(
     family: Family[Any], criteria: Criteria, thresholds: list[tuple[str, float]]
 ) -> None:
     if (criteria.above or criteria.below) and not has_tails(blank_distribution(family)):
-        raise InputError("--above and --below are for numbers. For a probability, use --threshold.")
+        raise InputError(
+            "--above and --below are for a model of independent numbers. For a parameter, use "
+            "--threshold."
+        )
     parameters = {column: p for p in family.parameters for column in p.columns}
     for column, value in thresholds:
         if column not in parameters:

@@ -124,6 +124,13 @@ class Iterative(Family[Observed]):
     @quietly
     def climb(self, sample: Rows) -> Climb | None:
         """The best of the starts. A degenerate one wins only if all are."""
+        best = self._race(sample, HEATS)
+        if best and self.starts_wanted > 1 and self.degenerate(best.path[-1], sample)[0]:
+            # A start that is about to collapse leads the early heats, so all run to the end.
+            return self._race(sample, ((MOST_STEPS, 1),))
+        return best
+
+    def _race(self, sample: Rows, heats: tuple[tuple[int, int], ...]) -> Climb | None:
         screened = (
             take(sample, slice(None, None, len(sample.rows) // SCREENING_ROWS + 1))
             if self.shuffles
@@ -155,7 +162,7 @@ class Iterative(Family[Observed]):
             path[:] = [{name: value[ranks] for name, value in each.items()} for each in path]
             heights[:] = [height[ranks] for height in heights]
 
-        for steps, survivors in HEATS:
+        for steps, survivors in heats:
             advance(steps, self.tolerance * screened.weights.sum())
             keep_best(survivors)
         if len(screened.rows) < len(sample.rows):

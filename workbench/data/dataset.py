@@ -78,7 +78,9 @@ class Dataset:
 
 def read_dataset(source: Any, layout: Layout, selection: Selection) -> Dataset:
     if isinstance(layout, Vectors):
-        selection = EveryColumn.read(dict(selection))
+        selection = EveryColumn.read(
+            {key: getattr(selection, key) for key in Selection.model_fields}
+        )
     _refuse_foreign_options(layout, selection)
     table = read_table(source, selection, binary=isinstance(layout, Binary))
     return _dataset(filtered(table, selection), layout, selection, keep_order=False)

@@ -51,7 +51,7 @@ class Delimited:
     def _encoding_error(self) -> InputError:
         return InputError(
             f"{self.name} is not {self.encoding.upper()} text. Save it as UTF-8, or name its "
-            f"encoding: "
+            "encoding: "
             "--encoding cp1252 for most files from Windows, or utf-16 for Excel's Unicode Text."
         )
 
@@ -159,10 +159,8 @@ class Delimited:
                 row = ragged[0]
                 raise InputError(
                     f'{self.name}, row {row.number}: "{row.text[:80]}" has {row.actual_columns} '
-                    f"cells "
-                    f"where the table has {row.expected_columns}. Mend or remove the row, put "
-                    f"quotes "
-                    "around a cell that holds the delimiter, or give --delimiter."
+                    f"cells where the table has {row.expected_columns}. Mend or remove the row, "
+                    "put quotes around a cell that holds the delimiter, or give --delimiter."
                 ) from None
             if isinstance(error, UnicodeError) or "UTF8" in str(error):
                 raise self._encoding_error() from None

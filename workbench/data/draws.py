@@ -50,8 +50,7 @@ class _Found:
                 if array[0, 0].size != max(size, 1) if array.size else True:
                     raise InputError(
                         f"The draws of {name} have the shape {array.shape[:-1]}. They must have "
-                        f"the "
-                        f"shape (chains, draws{f', {size}' if size else ''})."
+                        f"the shape (chains, draws{f', {size}' if size else ''})."
                     )
                 return array.reshape(*array.shape[:2], 1, *filter(None, [size]))
         return None

@@ -118,7 +118,7 @@ class Encoder:
             if binary and len(seen) > 2:
                 raise InputError(
                     f"Feature {position + 1} has the values {listed(seen)}, and this model takes "
-                    f"two."
+                    "two."
                 )
             if set(seen) <= {"0", "1"}:
                 seen[:] = ["0", "1"]

@@ -68,7 +68,7 @@ class Check:
             findings = [
                 f"{columns[column]} is shifted by {self.shift[fit, column]:+.2f} posterior sd",
                 f"{columns[column]} has {self.spread_ratio[fit, column]:.2f} times the right "
-                f"spread",
+                "spread",
                 "The parameters depend on one another wrongly",
             ]
             p_value = self.p_value[fit]

@@ -28,7 +28,7 @@ from .stack import Tuning
 
 TUNING = Tuning(4, 1000, 400)
 REASONS = {
-    "ml": "ML gives {} no density: it has too few rows, or a feature that never varies. Use Bayes.",
+    "ml": ("ML gives {} no density: its rows are too few or too alike. Use Bayes, or MCMC."),
     "bayes": (
         "The posterior of {} is improper: it has too few rows, or a feature that never varies. "
         "Give a proper prior."

@@ -112,7 +112,7 @@ def _remarks(lines: list[Line], spec: FigureTable) -> Iterator[str]:
     if infinite := sum(int(line.series.infinite.sum()) for line in lines):
         yield (
             f"{infinite:,} values are infinite, and so is any mean over them; hollow marks show "
-            f"the mean of the finite ones."
+            "the mean of the finite ones."
         )
     if undefined := sum(int(line.series.undefined.sum()) for line in lines):
         yield f"{undefined:,} values are undefined and left out."

@@ -99,10 +99,9 @@ def _agreement(view: CaseView) -> Iterator[Block]:
     if size is not None and (width := view.series("bayes", "width", view.record.columns[0])):
         yield Paragraph(
             f"At n = {size:,} the {percent(view.record.level, 6)} interval for "
-            f"{view.record.columns[0]} is "
-            f"{number(width.mean[width.n == size][0], 2)} wide on average. Whether that is narrow "
-            f"enough "
-            "depends on your purpose, not on their agreeing."
+            f"{view.record.columns[0]} is {number(width.mean[width.n == size][0], 2)} wide on "
+            "average. Whether that is narrow enough depends on your purpose, not on their "
+            "agreeing."
         )
 
 
@@ -193,10 +192,9 @@ def _better_predictor(view: CaseView) -> Iterator[Block]:
     if gap.infinite.any():
         worst = int(np.argmax(gap.infinite))
         sentences.append(
-            f"The plug-in called something impossible that is not, and so scored an infinite loss, "
-            f"in "
-            f"some replicates at {sizes_text(gap.infinite > 0, gap.n)} ({gap.infinite[worst]:,} of "
-            f"{gap.count[worst]:,} at n = {gap.n[worst]:,}, where Bayes won "
+            "The plug-in called something impossible that is not, and so scored an infinite loss, "
+            f"in some replicates at {sizes_text(gap.infinite > 0, gap.n)} ({gap.infinite[worst]:,} "
+            f"of {gap.count[worst]:,} at n = {gap.n[worst]:,}, where Bayes won "
             f"{percent(wins.mean[worst])})."
         )
     for curve in view.record.theory:
@@ -204,7 +202,7 @@ def _better_predictor(view: CaseView) -> Iterator[Block]:
         if (curve.method, curve.measure) == ("ml", "kl") and endless.any():
             sentences.append(
                 f"Theory makes the plug-in's mean loss infinite at {sizes_text(endless, gap.n)}, "
-                f"though each replicate's is finite."
+                "though each replicate's is finite."
             )
     yield Paragraph(" ".join(sentences))
 
@@ -222,9 +220,8 @@ def _undefined(view: CaseView) -> Iterator[Block]:
             )
             yield Paragraph(
                 f"{lower.undefined.sum():,} {'ML' if method == 'ml' else 'Bayesian'} fits are "
-                f"undefined, at "
-                f"{sizes_text(lower.undefined > 0, lower.n)}, because {cause}. Means leave them "
-                f"out.",
+                f"undefined, at {sizes_text(lower.undefined > 0, lower.n)}, because {cause}. Means "
+                "leave them out.",
                 "note",
             )
 
@@ -262,8 +259,6 @@ def _prior_findings(views: list[CaseView]) -> Iterator[Block]:
         if len(known := np.flatnonzero(np.isfinite(gap))):
             yield Paragraph(
                 f"The priors' average estimates are up to {number(gap[known[0]], 2)} posterior sd "
-                f"apart at "
-                f"n = {sizes[known[0]]:,} and {number(gap[known[-1]], 2)} at n = "
-                f"{sizes[known[-1]]:,}; under "
-                f"{WASHED_OUT} counts as not mattering."
+                f"apart at n = {sizes[known[0]]:,} and {number(gap[known[-1]], 2)} at n = "
+                f"{sizes[known[-1]]:,}; under {WASHED_OUT} counts as not mattering."
             )

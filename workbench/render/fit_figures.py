@@ -45,7 +45,7 @@ def _of_one(
         title = "The data, and what each method predicts"
         if (agreement := document["agreement"]) and agreement["total_variation"] is not None:
             title = (
-                f"The plug-in and Bayesian predictives are "
+                "The plug-in and Bayesian predictives are "
                 f"{number(agreement['total_variation'], 2)} apart"
             )
         title = f"The {document['model']} model misfits these data" if document["misfit"] else title
@@ -118,7 +118,7 @@ def _forest(document: Document) -> Drawing:
             )
     caption = (
         f"Estimates with {percent(document['level'], 6)} intervals. Two intervals can overlap "
-        f"although the difference is clear."
+        "although the difference is clear."
     )
     return Drawing("forest", title, caption, partial(_forest_figure, document))
 

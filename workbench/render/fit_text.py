@@ -104,8 +104,7 @@ def verdict(document: Document, tone: Any = "verdict") -> Iterator[Block]:
     if document["misfit"]:
         yield Paragraph(
             f"Warning: the {document['model']} model plainly misfits these data, so the methods "
-            f"may "
-            f"agree and all be wrong. {document['misfit']}",
+            f"may agree and all be wrong. {document['misfit']}",
             "warning",
         )
 
@@ -203,10 +202,9 @@ def _method_notes(document: Document, brief: bool = False) -> Iterator[Block]:
                 ]
                 likelihood = number(answer["log_likelihood"], 7)
                 yield Paragraph(
-                    f"ML: "
+                    "ML: "
                     f"{answer['search'] + '; ' if 'search' in answer else ''}{answer['interval']} "
-                    f"intervals; log-likelihood "
-                    f"{likelihood}.{''.join(unbiased[:4])}"
+                    f"intervals; log-likelihood {likelihood}.{''.join(unbiased[:4])}"
                 )
             case "bayes":
                 evidence = answer["log_evidence"]
@@ -236,8 +234,7 @@ def _sampler_note(answer: Document, brief: bool) -> Iterator[Block]:
     )
     yield Paragraph(
         f"MCMC: {answer['sampler']}, {answer['chains']} chains of {answer['draws']:,} "
-        f"draws{retries}; "
-        f"largest R-hat {r_hat:.3f}, smallest ESS {ess:,.0f}."
+        f"draws{retries}; largest R-hat {r_hat:.3f}, smallest ESS {ess:,.0f}."
         + (" Check: pass." if brief and answer["check"] == "pass" else "")
     )
     if answer["check"] and not (brief and answer["check"] == "pass"):

@@ -48,7 +48,7 @@ def blocks(document: dict[str, Any]) -> list[Block]:
     ]
     note = (
         f"p-values are from {document['resamples']:,} simulated samples, each fitted anew and "
-        f"rounded as the data are."
+        "rounded as the data are."
     )
     header = ["model", "ML estimates", "KS", "p-value", "log-likelihood", "AIC", "BIC"]
     return [

@@ -214,7 +214,7 @@ def curve_title(measure: str, lines: list[Line]) -> str:
         if None in sizes:
             return f"ML and Bayes do not {'always ' * any(sizes)}agree by {largest}"
         return (
-            f"Nine samples in ten agree from n = "
+            "Nine samples in ten agree from n = "
             f"{max(filter(None, sizes), default=0):,}{' at the latest' * (len(set(sizes)) > 1)}"
         )
     if measure == "boundary":
@@ -225,7 +225,7 @@ def curve_title(measure: str, lines: list[Line]) -> str:
         level = percent(lines[0].view.record.level, 6)
         return (
             f"At {largest}, {level} intervals cover the truth {' to '.join(dict.fromkeys(ends))} "
-            f"of the time"
+            "of the time"
         )
     if measure in ("ks_to_bayes", "ess_per_second") and len({line.method for line in lines}) > 1:
         top = lines[int(np.nanargmax(np.nanmean(means, axis=1)))]
@@ -238,12 +238,12 @@ def curve_title(measure: str, lines: list[Line]) -> str:
     if measure == "ks_to_bayes":
         return (
             f"On average, MCMC's draws are within {number(np.nanmax(means), 2)} of the exact "
-            f"posterior at every n"
+            "posterior at every n"
         )
     floors = sorted({line.view.record.model_error for line in lines})
     if measure == "kl" and floors[-1]:
         return (
-            f"More data cannot take the loss below the model error of "
+            "More data cannot take the loss below the model error of "
             f"{joined([number(floor, 2) for floor in floors if floor][:4])} nats"
         )
     judged = [line for line in lines if line.method == "ml"] if measure == "tv_to_bayes" else lines

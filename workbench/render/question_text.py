@@ -136,7 +136,7 @@ def _threshold(threshold: Document, level: str) -> Iterator[Block]:
     yield Table(f"Is {name} below {value}?", ["", "P(below)", "P(above)"], rows, note=note)
     if threshold["prior_flips_answer"]:
         yield Paragraph(
-            f"The choice of prior flips the answer: these priors differ on which side is likelier, "
+            "The choice of prior flips the answer: these priors differ on which side is likelier, "
             f"or on whether it is {level} certain.",
             "warning",
         )
@@ -166,8 +166,7 @@ def comparison_blocks(document: Document) -> Iterator[Block]:
         if known:
             yield Paragraph(
                 f"The probability that {first} is greater in {comparison['group']} than in "
-                f"{baseline} "
-                f"is {chance(known[0]['probability_greater'])}.",
+                f"{baseline} is {chance(known[0]['probability_greater'])}.",
                 "verdict",
             )
     yield Table(

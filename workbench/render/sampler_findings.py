@@ -30,7 +30,7 @@ def sampler_health(view: CaseView) -> Iterator[Block]:
     if passed + failed + unsure:
         text += (
             f" Against the exact posterior {passed:,} passed, {failed:,} failed and {unsure:,} "
-            f"were "
+            "were "
             f"inconclusive; a right sampler fails about {number(expected, 2)} of so many by chance."
         )
     worrying = converged.total < 0.99 * fits or failed > expected + 4 * expected**0.5 + 1
@@ -53,7 +53,7 @@ def sampler_findings(view: CaseView) -> Iterator[Block]:
     if unsure:
         yield Paragraph(
             f"{joined([*map(method_name, unsure)])} never failed, but at times had too small an "
-            f"ESS for a verdict."
+            "ESS for a verdict."
         )
     rates = {
         m: rate.median.mean() for m in right + unsure if (rate := view.series(m, "ess_per_second"))

@@ -127,7 +127,7 @@ def _densities(stored: Stored, view: CaseView, spec: FigureTable) -> Iterator[Dr
             }
             title = (
                 f"At n = {n:,}, {method_name(max(errors, key=lambda m: errors[m]))} strays "
-                f"furthest from the exact posterior"
+                "furthest from the exact posterior"
             )
             draw = partial(
                 samplers_figure, record, stored.curves(view.index).filter(n=n), parameter, methods
@@ -167,7 +167,7 @@ def _densities(stored: Stored, view: CaseView, spec: FigureTable) -> Iterator[Dr
                 title = f"The plug-in differs from Bayes by {' and '.join(ends)}" if ends else title
             caption = (
                 f"{one_sample} The title gives the total variation between the two, averaged over "
-                f"replicates."
+                "replicates."
             )
             yield Drawing(
                 "predictive", title, caption, partial(predictive_figure, record, curves, sizes)

@@ -165,8 +165,7 @@ def connect(address: str) -> Any:
     except (OSError, ValueError):
         raise InputError(
             f"No Dask scheduler answers at {address}. Start one with `dask scheduler`, and give "
-            f"the "
-            "address that it prints."
+            "the address that it prints."
         ) from None
 
 

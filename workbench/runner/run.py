@@ -83,8 +83,7 @@ def run_experiment(
         except OSError as error:
             raise UnfinishedRun(
                 f"{folder.path} could not be written to: {error.strerror or error}. Finished tasks "
-                f"are "
-                "kept; make room and run the same command to resume."
+                "are kept; make room and run the same command to resume."
             ) from error
     if manifest.failures:
         lines = next(iter(manifest.failures.values())).strip().splitlines()

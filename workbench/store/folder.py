@@ -40,8 +40,7 @@ class Folder:
             if content["format"] > FORMAT:
                 raise InputError(
                     f"{self.path} has results format {content['format']}, and this version reads "
-                    f"up "
-                    f"to {FORMAT}. Upgrade bayes-workbench."
+                    f"up to {FORMAT}. Upgrade bayes-workbench."
                 )
             return Manifest.model_validate(content)
         except (FileNotFoundError, NotADirectoryError):

@@ -49,7 +49,7 @@ class Stored:
         if not self.manifest.finished:
             raise InputError(
                 f"The run in {self.folder.path} is unfinished. Run the same command again to "
-                f"resume it."
+                "resume it."
             )
 
     @cached_property

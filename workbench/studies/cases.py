@@ -252,9 +252,8 @@ def _subsets(dataset: Dataset, data: DataTable, config: Config) -> tuple[Source,
     if config.sizes[-1] > rows - held_out:
         raise InputError(
             f"sizes go up to {config.sizes[-1]:,}, but {dataset.origin} has {rows:,} rows, of "
-            f"which "
-            f"{held_out:,} are held out for scoring. Lower sizes to {rows - held_out:,}, or lower "
-            "data.holdout."
+            f"which {held_out:,} are held out for scoring. Lower sizes to {rows - held_out:,}, or "
+            "lower data.holdout."
         )
     name = (
         f"{dataset.unit or 'the values'} in {Path(dataset.origin).name}"

@@ -147,7 +147,7 @@ class Described:
         ):
             raise InputError(
                 f"{data.test} has the class {listed(sorted(strangers))}, which the training rows "
-                f"lack."
+                "lack."
             )
         count = self._keep_first(list(data.features or train.names))
         encoder = (

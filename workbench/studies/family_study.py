@@ -43,7 +43,7 @@ class FamilyStudy[C: Config](Study[C]):
             count = "1 free parameter" if view == "steps" else "2 free parameters or more"
             raise InputError(
                 f"A {view} view needs the bayes method and a model with {count}. Pick such models "
-                f"with where."
+                "with where."
             )
 
     def stack_width(self) -> int:

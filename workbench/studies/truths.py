@@ -224,7 +224,7 @@ def read_truth(
     if not np.isfinite(floor := float(kl_divergence(law, model.distribution(target))[0])):
         raise InputError(
             f"The truth's tails are too heavy: no {model.name} is at a finite KL divergence from "
-            f"it."
+            "it."
         )
     floor *= floor > NO_ERROR
     return Truth(law, target, description, floor, not floor and isinstance(model, DrawsStatistics))

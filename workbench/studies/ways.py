@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from workbench.core import Exact, Family, InputError, Sampleable
+from workbench.core import Exact, Family, InputError, Sampleable, Vectors
 from workbench.core.fit import Fit
 from workbench.methods.bayes import BayesFit
 from workbench.methods.mcmc import McmcFit
@@ -28,5 +28,9 @@ def choose_methods(family: Family[Any], asked: tuple[str, ...] | None) -> tuple[
     offered = tuple(method for method, needed in NEEDS.items() if isinstance(family, needed))
     for method in asked or ():
         if method not in offered:
-            raise InputError(f"{family.name} has no {method} method. It has: {', '.join(offered)}.")
+            gaps = isinstance(family.layout, Vectors) and family.layout.gaps
+            raise InputError(
+                f"{family.name} has no {method} method. It has: {', '.join(offered)}."
+                + " The option missing=drop leaves out rows with empty cells, and allows it." * gaps
+            )
     return asked or offered

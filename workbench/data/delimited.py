@@ -51,8 +51,8 @@ class Delimited:
     def _encoding_error(self) -> InputError:
         return InputError(
             f"{self.name} is not {self.encoding.upper()} text. Save it as UTF-8, or name its "
-            "encoding: "
-            "--encoding cp1252 for most files from Windows, or utf-16 for Excel's Unicode Text."
+            "encoding: --encoding cp1252 for most files from Windows, or utf-16 for Excel's "
+            "Unicode Text."
         )
 
     @staticmethod
@@ -92,8 +92,7 @@ class Delimited:
             return False
         raise InputError(
             f'{self.name}: "{next(line for line in numbers if "," in line)}" could be one number '
-            f"or "
-            'two columns. Give --decimal "," for one number, or --delimiter "," for two columns.'
+            'or two columns. Give --decimal "," for one number, or --delimiter "," for two.'
         )
 
     def _require_closed_quotes(self) -> None:

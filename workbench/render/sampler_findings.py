@@ -30,8 +30,8 @@ def sampler_health(view: CaseView) -> Iterator[Block]:
     if passed + failed + unsure:
         text += (
             f" Against the exact posterior {passed:,} passed, {failed:,} failed and {unsure:,} "
-            "were "
-            f"inconclusive; a right sampler fails about {number(expected, 2)} of so many by chance."
+            f"were inconclusive; a right sampler fails about {number(expected, 2)} of so many by "
+            "chance."
         )
     worrying = converged.total < 0.99 * fits or failed > expected + 4 * expected**0.5 + 1
     yield Paragraph(text, "warning" if worrying else "plain")

@@ -91,8 +91,7 @@ def run_experiment(
         raise UnfinishedRun(
             f"{len(manifest.failures)} of {len(jobs)} tasks failed, the first with: {cause}\n"
             f"Their tracebacks are in {folder.path / 'manifest.json'}. The other tasks are kept, "
-            f"and "
-            "the same command tries these again."
+            "and the same command tries these again."
         )
 
 

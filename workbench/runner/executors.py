@@ -51,7 +51,8 @@ def perform(job: Job) -> Files | Failure:
             output = job.study.run(job.task)
     except Exception:
         return Failure(traceback.format_exc())
-    gc.collect(1)  # cycles hold arrays, and make too few objects to set off a collection
+    if not job.study.samplers:
+        gc.collect(1)  # cycles hold arrays, and make too few objects to set off a collection
     files = dict(output.traces)
     if job.task.first_replicates():
         files[curves_file(job.task.name)] = parquet_bytes(output.curves)

@@ -174,8 +174,14 @@ def beyond() -> Rows:
         yield from (faster(*timing) for timing in timings())
 
 
+def families() -> Rows:
+    from .families import each_family
+
+    yield from (faster(*timing) for timing in each_family())
+
+
 SECTIONS: dict[str, Callable[[], Rows]] = {
-    each.__name__: each for each in (standard, discrete, fit, exact, scale, calls, beyond)
+    each.__name__: each for each in (standard, discrete, fit, exact, scale, calls, beyond, families)
 }
 
 print("| Work | Workbench | Against | That takes | Ratio |\n| --- | ---: | --- | ---: | ---: |")

@@ -148,3 +148,17 @@ def test_a_study_of_data(model):
     config |= {"model": {"family": model, "methods": ["density" if model == "parzen" else "ml"]}}
     loss = workbench.run(config, "out", jobs=1).summary.query("measure == 'log_loss'").iloc[0]
     assert loss["mean"] == pytest.approx(stats.gamma(3).entropy(), abs=0.5)
+
+
+@pytest.mark.parametrize(
+    ("model", "options"), [("parzen", {"width": 0.5}), ("nearest-neighbors", {})]
+)
+def test_a_missing_feature_is_as_if_never_measured(model, options):
+    y, points = PLANE[:, 0] + LINE > 3, np.linspace(-2, 2, 9)[:, None]
+    both, one = (
+        workbench.BayesClassifier(model=model, options=options).fit(x, y)
+        for x in (PLANE, PLANE[:, :1])
+    )
+    assert_allclose(
+        both.predict_proba(np.hstack([points, points * np.nan])), one.predict_proba(points)
+    )

@@ -230,7 +230,7 @@ def curve_title(measure: str, lines: list[Line]) -> str:
     if measure in ("ks_to_bayes", "ess_per_second") and len({line.method for line in lines}) > 1:
         top = lines[int(np.nanargmax(np.nanmean(means, axis=1)))]
         feat = (
-            "is furthest from the exact posterior"
+            "is furthest from the exact posterior, on average"
             if measure == "ks_to_bayes"
             else "gives the most effective draws per second"
         )

@@ -261,3 +261,8 @@ def one(value: float) -> Array:
 def single[R](record: R, fit: int = 0) -> R:
     """One fit of a batch, still as a batch."""
     return take(record, slice(fit, fit + 1))
+
+
+def offered_methods(family: Family[Any]) -> tuple[str, ...]:
+    needs: dict[str, type] = {"ml": Family, "bayes": Exact, "mcmc": Sampleable}
+    return tuple(method for method, needed in needs.items() if isinstance(family, needed))

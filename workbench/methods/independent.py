@@ -12,14 +12,12 @@ from workbench.core import (
     Bayesian,
     Belief,
     Distribution,
-    Exact,
     InputError,
-    Sampleable,
     Statistics,
     Vectors,
     quietly,
 )
-from workbench.core.family import Family
+from workbench.core.family import Family, offered_methods
 from workbench.core.grouped import ClassDensities, Examples, Grouped, Independent
 from workbench.core.records import blank, concatenate, take
 
@@ -28,7 +26,7 @@ from .stack import Tuning
 
 TUNING = Tuning(4, 1000, 400)
 REASONS = {
-    "ml": ("ML gives {} no density: its rows are too few or too alike. Use Bayes, or MCMC."),
+    "ml": "ML gives {} no density: its rows are too few or too alike. Use Bayes, or MCMC.",
     "bayes": (
         "The posterior of {} is improper: it has too few rows, or a feature that never varies. "
         "Give a proper prior."
@@ -44,10 +42,7 @@ class IndependentFeatures(Grouped):
 
     @property
     def methods(self) -> tuple[str, ...]:
-        needs = {"ml": Family, "bayes": Exact, "mcmc": Sampleable}
-        return tuple(
-            method for method, needed in needs.items() if isinstance(self.families[0], needed)
-        )
+        return offered_methods(self.families[0])
 
     def describe(self) -> str:
         return f"{self.families[0].name} classes" + ", with independent features" * (

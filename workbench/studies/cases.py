@@ -133,7 +133,8 @@ class CaseBuilder[C: Config]:
         config = config.model_copy(update=table.model_dump(include=overridden, exclude_none=True))
         own = table.truth is not None or table.data is not None
         truths: Mapping[str, Any] = {"": table.truth if own else config.truth}
-        truths = truths if own else config.truths or truths
+        if config.truths and not own:
+            truths = config.truths
         for truth_name, given in truths.items():
             labels = ({} if name is None else {"model": name}) | (
                 {"truth": truth_name} if config.truths else {}

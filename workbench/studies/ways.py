@@ -3,13 +3,12 @@
 from dataclasses import dataclass
 from typing import Any
 
-from workbench.core import Exact, Family, InputError, Sampleable, Vectors
+from workbench.core import Family, InputError, Vectors
+from workbench.core.family import offered_methods
 from workbench.core.fit import Fit
 from workbench.methods.bayes import BayesFit
 from workbench.methods.mcmc import McmcFit
 from workbench.methods.ml import MlFit
-
-NEEDS: dict[str, type] = {"ml": Family, "bayes": Exact, "mcmc": Sampleable}
 
 
 @dataclass(frozen=True)
@@ -25,7 +24,7 @@ class Ways:
 
 def choose_methods(family: Family[Any], asked: tuple[str, ...] | None) -> tuple[str, ...]:
     """By default, every method that the family has."""
-    offered = tuple(method for method, needed in NEEDS.items() if isinstance(family, needed))
+    offered = offered_methods(family)
     for method in asked or ():
         if method not in offered:
             gaps = isinstance(family.layout, Vectors) and family.layout.gaps

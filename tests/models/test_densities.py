@@ -162,3 +162,14 @@ def test_a_missing_feature_is_as_if_never_measured(model, options):
     assert_allclose(
         both.predict_proba(np.hstack([points, points * np.nan])), one.predict_proba(points)
     )
+
+
+def test_a_study_with_nothing_to_measure_is_refused(tmp_path):
+    config = {
+        "sizes": [50],
+        "model": {"family": "nearest-neighbors"},
+        "data": {"values": LINE.tolist()},
+    }
+    with pytest.raises(workbench.InputError, match="no log score"):
+        workbench.run(config, "out")
+    assert not (tmp_path / "out").exists()

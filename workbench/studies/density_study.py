@@ -89,6 +89,10 @@ class DensityStudy(Study[Any]):
             raise InputError(
                 f"{estimator.name} takes at most {MOST_COLUMNS} columns, and sizes from 1."
             )
+        if not self.measures():
+            raise InputError(
+                f"{estimator.name} has no log score, so a study of it needs a [truth], not [data]."
+            )
 
     @property
     def methods(self) -> tuple[str, ...]:

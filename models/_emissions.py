@@ -1,6 +1,7 @@
 """What a hidden state emits: a number, a count or a label."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,9 +18,9 @@ from workbench.core import (
     Univariate,
     Values,
 )
-from workbench.core.iterative import COLLAPSED, FLOOR
 from workbench.core.model import numbered
 
+from . import _clusters as clusters
 from ._shares import log_shares
 from .dirichlet_multinomial import Dirichlet
 
@@ -45,7 +46,8 @@ class Emissions(ABC):
     def weighted_ml(self, x: Array, shares: Array) -> Values: ...
 
     @abstractmethod
-    def weak_keys(self, x: Array) -> dict[str, float]: ...
+    def weak_keys(self, x: Array, ml: Values | None) -> dict[str, float]:
+        """`ml` is a batch of one, where EM found an estimate."""
 
     @abstractmethod
     def describe(self, keys: dict[str, float]) -> str: ...
@@ -57,7 +59,12 @@ class Emissions(ABC):
     def pymc_terms(self, given: Any) -> tuple[Any, Any]:
         """The log prior, and each row's log density in each state."""
 
-    def collapsed(self, values: Values, x: Array) -> Array:
+    def units(self, x: Array, ml: Values | None) -> Values:
+        """For one fit: what `pymc_terms` measures each state's parameters from, and in."""
+        return {}
+
+    def degenerate(self, values: Values, x: Array, visits: Callable[[int], Array]) -> Array:
+        """`visits` gives the expected number of rows in each state, for one of the batch."""
         return np.zeros(len(values["initial"]), bool)
 
 
@@ -82,21 +89,29 @@ class GaussianEmissions(Emissions):
     def weighted_ml(self, x: Array, shares: Array) -> Values:
         offsets = x - x.mean()
         shift = state_means(offsets, shares)
-        return {
-            "mean": x.mean() + shift,
-            "variance": np.maximum(state_means(offsets**2, shares) - shift**2, 0) + FLOOR * x.var(),
-        }
+        squares = np.square(offsets - shift[..., None])
+        variances = np.vecdot(squares, shares.mT) / shares.sum(axis=1)
+        floored = clusters.floored(variances[..., None, None], x.var(keepdims=True))
+        return {"mean": x.mean() + shift, "variance": floored[..., 0, 0]}
 
-    def collapsed(self, values: Values, x: Array) -> Array:
-        return ~(values["variance"] > COLLAPSED * x.var()).all(axis=-1)
+    def degenerate(self, values: Values, x: Array, visits: Callable[[int], Array]) -> Array:
+        means, variances = values["mean"][..., None], values["variance"][..., None, None]
+        found = clusters.collapsed(variances, x.var(keepdims=True))
+        # Counting visits takes a pass over the data, so only a narrow state is counted.
+        narrow = clusters.spiked(np.zeros(means.shape[:2]), means, variances)
+        for fit in np.flatnonzero(narrow & ~found).tolist():
+            found[fit] = clusters.spiked(visits(fit)[None], means[[fit]], variances[[fit]])[0]
+        return found
 
-    def weak_keys(self, x: Array) -> dict[str, float]:
-        return {
-            "mean": x.mean(),
-            "sd": 2 * x.std(),
-            "shape": 1.5,
-            "scale": x.var() / (2 * self.states**2),
-        }
+    def weak_keys(self, x: Array, ml: Values | None) -> dict[str, float]:
+        scale = clusters.weak_scale(x.var(), self.states, None if ml is None else ml["variance"][0])
+        return {"mean": x.mean(), "sd": 2 * x.std(), "shape": 1.5, "scale": float(scale) / 2}
+
+    def units(self, x: Array, ml: Values | None) -> Values:
+        if ml is not None:
+            return {"centre": ml["mean"], "unit": np.sqrt(ml["variance"])}
+        ones = np.ones((1, self.states))
+        return {"centre": x.mean() * ones, "unit": (x.std() or 1) * ones}
 
     def describe(self, keys: dict[str, float]) -> str:
         return (
@@ -113,10 +128,8 @@ class GaussianEmissions(Emissions):
     def pymc_terms(self, given: Any) -> tuple[Any, Any]:
         import pymc as pm
 
-        shape, unit = (given.x.shape[0], self.states), given.unit[:, None]
-        mean = pm.Deterministic(
-            "mean", given.centre[:, None] + unit * pm.Flat("standard_mean", shape=shape)
-        )
+        shape, unit = (given.x.shape[0], self.states), given.unit
+        mean = pm.Deterministic("mean", given.centre + unit * pm.Flat("mean_steps", shape=shape))
         log_variance = pm.Flat("log_variance", shape=shape)
         variance = pm.Deterministic("variance", unit**2 * pm.math.exp(log_variance))
         prior = (
@@ -125,7 +138,8 @@ class GaussianEmissions(Emissions):
             - given.scale[:, None] / variance
         )
         return prior.sum(axis=1), -(
-            (given.x[..., None] - mean[:, None]) ** 2 / variance[:, None] + log_variance[:, None]
+            (given.x[..., None] - mean[:, None]) ** 2 / variance[:, None]
+            + (log_variance + 2 * pm.math.log(unit))[:, None]
         ) / 2
 
 
@@ -144,8 +158,14 @@ class PoissonEmissions(Emissions):
     def weighted_ml(self, x: Array, shares: Array) -> Values:
         return {"rate": state_means(x, shares)}
 
-    def weak_keys(self, x: Array) -> dict[str, float]:
-        return {"shape": 2, "rate": 2 / x.mean()}
+    def weak_keys(self, x: Array, ml: Values | None) -> dict[str, float]:
+        """Centred on the count that a typical event is part of. The plain mean would drag down
+        a rare, busy state."""
+        return {"shape": 2, "rate": 2 * x.sum() / (x @ x)}
+
+    def units(self, x: Array, ml: Values | None) -> Values:
+        rates = np.full((1, self.states), x.mean()) if ml is None else ml["rate"]
+        return {"centre": np.log(rates + 0.1), "unit": 1 / np.sqrt(rates + 1)}
 
     def describe(self, keys: dict[str, float]) -> str:
         return "each rate ~ Gamma(shape = {shape:g}, rate = {rate:.6g})".format(**keys)
@@ -156,8 +176,9 @@ class PoissonEmissions(Emissions):
     def pymc_terms(self, given: Any) -> tuple[Any, Any]:
         import pymc as pm
 
-        log_rate = pm.Flat("log_rate", shape=(given.x.shape[0], self.states))
-        rate = pm.Deterministic("rate", (given.centre[:, None] + 1) * pm.math.exp(log_rate))
+        steps = pm.Flat("log_rate_steps", shape=(given.x.shape[0], self.states))
+        log_rate = given.centre + given.unit * steps
+        rate = pm.Deterministic("rate", pm.math.exp(log_rate))
         prior = given.shape[:, None] * log_rate - given.rate[:, None] * rate
         return prior.sum(axis=1), given.x[..., None] * log_rate[:, None] - rate[:, None]
 
@@ -188,7 +209,7 @@ class LabelEmissions(Emissions):
         )
         return {"emission": rows.reshape(len(shares), -1)}
 
-    def weak_keys(self, x: Array) -> dict[str, float]:
+    def weak_keys(self, x: Array, ml: Values | None) -> dict[str, float]:
         return {"emission": 1}
 
     def describe(self, keys: dict[str, float]) -> str:

@@ -1,7 +1,7 @@
 """The multivariate Gaussian where some cells are missing at random. A row's likelihood is that of
 the cells that it has, so no posterior is conjugate."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -20,7 +20,7 @@ from workbench.core import (
     quietly,
 )
 from workbench.core.errors import listed
-from workbench.core.iterative import COLLAPSED, Iterative, Observed, Rows
+from workbench.core.iterative import Iterative, Observed, Rows, Step
 from workbench.core.matrices import (
     cholesky,
     diagonal,
@@ -30,12 +30,15 @@ from workbench.core.matrices import (
     packed,
     unpacked,
 )
-from workbench.core.records import concatenate, map_arrays
+from workbench.core.records import concatenate, padded
 from workbench.core.special import LOG_2PI
 
 from ._normal_inverse_wishart import NormalInverseWishart
 from ._precision import precision_root, product
 from ._vector_sample import Spread, spread_of
+
+SINGULAR = 1e-9
+"""The least share of a column's variance that the columns before it may leave unexplained."""
 
 
 def by_pattern(sample: Rows) -> tuple[Array, Spread]:
@@ -52,16 +55,6 @@ def by_pattern(sample: Rows) -> tuple[Array, Spread]:
             for rows in groups
         ]
     )
-
-
-@quietly
-def available_moments(sample: Rows) -> tuple[Array, Array]:
-    """Each column's mean and variance, from the cells that it has."""
-    weights = sample.weights[:, None] * ~np.isnan(sample.rows)
-    origin = np.fmin.reduce(sample.rows, initial=np.inf)
-    offsets = np.nan_to_num(sample.rows - origin)
-    shift = (weights * offsets).sum(axis=0) / weights.sum(axis=0)
-    return origin + shift, (weights * (offsets - shift) ** 2).sum(axis=0) / weights.sum(axis=0)
 
 
 @dataclass(frozen=True)
@@ -102,14 +95,14 @@ class IncompleteGaussian(Iterative, Sampleable[Observed, NormalInverseWishart]):
     # Maximum likelihood
 
     def starts(self, sample: Rows, count: int, rng: np.random.Generator) -> Values | None:
-        (mean, variances), seen = available_moments(sample), ~np.isnan(sample.rows)
+        (mean, variances), seen = sample.moments, ~np.isnan(sample.rows)
         # Two columns that are never seen together have a covariance that nothing determines.
         usable = (variances > 0).all() and (seen.T @ seen).all()
         return (
             {"mean": mean[None], "covariance": packed(np.diag(variances))[None]} if usable else None
         )
 
-    def stepper(self, sample: Rows) -> Callable[[Values], tuple[Values, Array]]:
+    def stepper(self, sample: Rows) -> Step:
         patterns, groups = by_pattern(sample)
         both, identity, n = outer(patterns), np.eye(len(self.labels)), groups.n[:, None, None]
 
@@ -139,20 +132,16 @@ class IncompleteGaussian(Iterative, Sampleable[Observed, NormalInverseWishart]):
     @quietly
     def degenerate(self, values: Values, sample: Rows) -> Array:
         covariance = unpacked(values["covariance"])
-        return ~(diagonal(cholesky(covariance)) ** 2 > COLLAPSED**1.5 * diagonal(covariance)).all(
-            axis=-1
-        )
+        unexplained = diagonal(cholesky(covariance)) ** 2 / diagonal(covariance)
+        return ~(unexplained > SINGULAR).all(axis=-1)
 
     # MCMC
 
     def presets(self) -> dict[str, Belief]:
         return {"weak": Scaled(self._weak_prior)}
 
-    def _moments(self, data: Observed) -> Array:
-        return np.transpose([available_moments(sample) for sample in data.samples], (1, 0, 2))
-
     def _weak_prior(self, data: Observed) -> NormalInverseWishart:
-        return NormalInverseWishart.weak(*self._moments(data))
+        return NormalInverseWishart.weak(*data.moments())
 
     @property
     def prior_keys(self) -> tuple[Parameter, ...]:
@@ -164,25 +153,18 @@ class IncompleteGaussian(Iterative, Sampleable[Observed, NormalInverseWishart]):
     @quietly
     def sampler_inputs(self, prior: NormalInverseWishart, data: Observed) -> dict[str, Array]:
         """In units of each column's own spread, with every fit's patterns padded to one number."""
-        centre, variances = self._moments(data)
+        centre, variances = data.moments()
         centre = np.where(np.isfinite(centre), centre, prior.mean)
         unit = np.sqrt(np.where(variances > 0, variances, diagonal(prior.scale)))
         each = [
             by_pattern(Rows((s.rows - c) / u, s.weights))
             for s, c, u in zip(data.samples, centre, unit, strict=True)
         ]
-        most = max(len(patterns) for patterns, _ in each)
         fields = [
             {"patterns": patterns, "counts": g.n, "means": g.mean, "scatters": g.scatter}
             for patterns, g in each
         ]
-        padded = [
-            map_arrays(
-                lambda a: np.pad(a, [(0, most - len(a)), *[(0, 0)] * (a.ndim - 1)])[None], one
-            )
-            for one in fields
-        ]
-        return concatenate(padded) | {
+        return padded(fields) | {
             "centre": centre,
             "unit": unit,
             "prior_mean": (prior.mean - centre) / unit,

@@ -30,12 +30,9 @@ from workbench.core import (
     limits,
     quietly,
 )
-from workbench.core.errors import listed
-from workbench.core.iterative import COLLAPSED, FLOOR, Iterative, Observed, Rows, SampledPrior
+from workbench.core.iterative import Iterative, Observed, Rows, Step
 from workbench.core.matrices import (
-    cholesky,
     diagonal,
-    invert_triangle,
     packed,
     read_positive_definite,
     unpacked,
@@ -43,59 +40,16 @@ from workbench.core.matrices import (
 from workbench.core.model import numbered
 from workbench.core.multivariate import NormalBlend
 from workbench.core.parameters import sorted_by
-from workbench.core.records import take
+from workbench.core.records import concatenate
 
+from . import _clusters as clusters
+from ._component_count import SCORES, TRIED_COMPONENTS
+from ._component_prior import ComponentPrior
 from ._precision import precision_root, product
 from ._shares import log_shares
-from ._vector_sample import bartlett, spread_of
-from .dirichlet_multinomial import Dirichlet
 
 MOST_COMPONENTS = 20
 MOST_COLUMNS = 30
-TRIED_COMPONENTS = range(1, 7)
-FOLDS = 4
-
-
-def moments(sample: Rows) -> tuple[Array, Array]:
-    """Each column's mean and variance."""
-    spread = spread_of(sample.rows[None], sample.weights[None])
-    return spread.mean[0], diagonal(spread.scatter[0]) / spread.n[0]
-
-
-@dataclass(frozen=True)
-class ComponentPrior(SampledPrior):
-    alpha: Array
-    mean: Array
-    sd: Array
-    nu: Array
-    scale: Array
-    family: Any
-
-    def hyperparameters(self) -> dict[str, Array]:
-        return {key: getattr(self, key) for key in ("alpha", "mean", "sd", "nu", "scale")}
-
-    def proper(self) -> Array:
-        return (self.sd > 0).all(axis=-1)
-
-    def describe(self) -> str:
-        mean, sd, scale = (
-            listed(f"{x:.6g}" for x in each[0])
-            for each in (self.mean, self.sd, diagonal(self.scale))
-        )
-        return (
-            f"weight ~ Dirichlet({self.alpha[0]:g}), each mean ~ N({mean}; sd = {sd}), each "
-            f"covariance ~ InvWishart(nu = {self.nu[0]:g}, scale with diagonal {scale})"
-        )
-
-    def sample(self, rng: np.random.Generator, draws: int) -> Values:
-        family, size = self.family, self.mean.shape[-1]
-        weights = Dirichlet(self.alpha[:, None] * np.ones(family.components)).sample(rng, draws)[
-            "p"
-        ]
-        means = rng.normal(self.mean[:, None], self.sd[:, None], (*weights.shape, size))
-        triangles = bartlett(self.nu[:, None], (*weights.shape[:2], family.covariances), size, rng)
-        roots = cholesky(self.scale)[:, None] @ invert_triangle(triangles).mT
-        return family.derive(family.as_values(weights, means, roots @ roots.mT))
 
 
 @dataclass(frozen=True)
@@ -105,10 +59,7 @@ class GaussianMixture(Iterative, Sampleable[Observed, ComponentPrior]):
     name = "gaussian-mixture"
     layout = Vectors()
     example_truth: ClassVar = {"weight": [0.4, 0.6], "mean": [0, 6], "variance": [1, 2]}
-    degenerate_reason = (
-        f"From every start a component collapsed onto a few points, to under {COLLAPSED:g} of the "
-        f"data's variance, where only a floor of {FLOOR:g} of it held. Use fewer components."
-    )
+    degenerate_reason = clusters.degenerate_reason("component")
 
     labels: tuple[str, ...]
     components: int
@@ -134,40 +85,14 @@ class GaussianMixture(Iterative, Sampleable[Observed, ComponentPrior]):
             return replace(
                 family, components=setup.whole_option("components", 2, 1, MOST_COMPONENTS)
             )
-        criterion = setup.choice_option("components", ("bic", "held-out"))
+        criterion = setup.choice_option("components", tuple(SCORES))
         if setup.observations is None or setup.weights is None:
             raise InputError(
                 f"components = {criterion} chooses from one data set, in fit. Here, give a number."
             )
         sample = Rows(setup.observations.reshape(len(setup.weights), -1), setup.weights)
         candidates = [replace(family, components=count, chosen=True) for count in TRIED_COMPONENTS]
-        return max(
-            candidates,
-            key=lambda each: (
-                each._bic_score(sample) if criterion == "bic" else each._held_out_score(sample)
-            ),
-        )
-
-    def _fitted(self, sample: Rows) -> tuple[Values, float]:
-        climb = self.climb(sample)
-        usable = climb and not self.degenerate(climb.path[-1], sample)[0]
-        return (climb.path[-1], climb.log_likelihoods[-1]) if climb and usable else ({}, -np.inf)
-
-    def _bic_score(self, sample: Rows) -> float:
-        return float(2 * self._fitted(sample)[1] - self.dimension * np.log(sample.weights.sum()))
-
-    def _held_out_score(self, sample: Rows) -> float:
-        rng = np.random.default_rng(0)
-        total = 0.0
-        for held in rng.multinomial(sample.weights.astype(int), [1 / FOLDS] * FOLDS).T:
-            kept = Rows(sample.rows, sample.weights - held)
-            values, _ = self._fitted(take(kept, kept.weights > 0))
-            total += (
-                self.stepper(take(Rows(sample.rows, held), held > 0))(values)[1][0]
-                if values and held.any()
-                else -np.inf
-            )
-        return total
+        return max(candidates, key=lambda each: SCORES[criterion](each, sample))
 
     def alternatives(self) -> dict[str, Family[Any]]:
         return {
@@ -313,63 +238,82 @@ class GaussianMixture(Iterative, Sampleable[Observed, ComponentPrior]):
 
     # Maximum likelihood
 
-    def starts(self, sample: Rows, count: int, rng: np.random.Generator) -> Values | None:
-        variances = moments(sample)[1]
-        distinct, which = np.unique(sample.rows, axis=0, return_inverse=True)
-        if len(distinct) < self.components or not variances.all():
-            return None
-        # A weighted draw of distinct rows for each start's means
-        keys = np.log(np.bincount(which.ravel(), sample.weights)) + rng.gumbel(
-            size=(count, len(distinct))
-        )
-        means = distinct[np.argpartition(-keys, self.components - 1)[:, : self.components]]
-        covariances = np.broadcast_to(
-            np.diag(variances) / self.components, (count, self.covariances, *self.row_shape * 2)
-        )
-        return self.as_values(
-            np.full((count, self.components), 1 / self.components), means, covariances
-        )
+    def _maximised(self, sample: Rows) -> Callable[[Array], Values]:
+        """The M step: from memberships to each component's weighted ML."""
+        centre, variances = sample.moments
+        columns = np.ascontiguousarray((sample.rows - centre).T)
 
-    def stepper(self, sample: Rows) -> Callable[[Values], tuple[Values, Array]]:
-        centre, variances = moments(sample)
-        columns, floor = np.ascontiguousarray((sample.rows - centre).T), FLOOR * np.diag(variances)
-
-        def step(values: Values) -> tuple[Values, Array]:
-            shares, logs = self._memberships(values, sample.rows)
-            shares *= sample.weights
+        def maximised(memberships: Array) -> Values:
+            shares = memberships * sample.weights
             counts = shares.sum(axis=-1)
             means = shares @ columns.T / counts[..., None]
             offsets = columns - means[..., None]
             scatters, sizes = (offsets * shares[..., None, :]) @ offsets.mT, counts
             if self.shared:
-                scatters, sizes = (
-                    scatters.sum(axis=1, keepdims=True),
-                    counts.sum(axis=1, keepdims=True),
-                )
-            return self.as_values(
-                counts / sample.weights.sum(),
-                centre + means,
-                scatters / sizes[..., None, None] + floor,
-            ), logs @ sample.weights
+                scatters = scatters.sum(axis=1, keepdims=True)
+                sizes = counts.sum(axis=1, keepdims=True)
+            covariances = clusters.floored(scatters / sizes[..., None, None], variances)
+            return self.as_values(counts / sample.weights.sum(), centre + means, covariances)
+
+        return maximised
+
+    def starts(self, sample: Rows, count: int, rng: np.random.Generator) -> Values | None:
+        """Half are tight partitions, which find separate clusters. The rest are wide components
+        about random rows, which find those that overlap."""
+        variances = sample.moments[1]
+        distinct, which = np.unique(sample.rows, axis=0, return_inverse=True)
+        if len(distinct) < self.components or not variances.all():
+            return None
+        half = count // 2
+        tight = self._maximised(sample)(
+            clusters.seeded_partitions(sample, self.components, half, rng)
+        )
+
+        keys = np.log(np.bincount(which.ravel(), sample.weights))
+        keys = keys + rng.gumbel(size=(half, len(distinct)))
+        means = distinct[np.argpartition(-keys, self.components - 1)[:, : self.components]]
+        covariances = np.tile(np.diag(variances) / self.components, (half, self.covariances, 1, 1))
+        weights = np.full((half, self.components), 1 / self.components)
+        return concatenate([self.as_values(weights, means, covariances), tight])
+
+    def stepper(self, sample: Rows) -> Step:
+        maximised = self._maximised(sample)
+
+        def step(values: Values) -> tuple[Values, Array]:
+            memberships, logs = self._memberships(values, sample.rows)
+            return maximised(memberships), logs @ sample.weights
 
         return step
 
-    @quietly
     def degenerate(self, values: Values, sample: Rows) -> Array:
-        left = diagonal(cholesky(self._parts(values)[2])) ** 2 / moments(sample)[1]
-        return ~(left > COLLAPSED).all(axis=(1, 2))
+        weights, means, covariances = self._parts(values)
+        collapsed = clusters.collapsed(covariances, sample.moments[1])
+        if self.shared:
+            return collapsed
+        return collapsed | clusters.spiked(weights * sample.weights.sum(), means, covariances)
 
     # MCMC
 
     def presets(self) -> dict[str, Belief]:
         return {"weak": Scaled(self._weak_prior)}
 
+    def _ml_components(self, sample: Rows) -> tuple[Array, Array] | None:
+        """The means and the variances, each of shape (components, columns)."""
+        if (values := self.peak(sample)) is None:
+            return None
+        _, means, covariances = self._parts(values)
+        return means[0], np.broadcast_to(diagonal(covariances[0]), means[0].shape)
+
     @quietly
     def _weak_prior(self, data: Observed) -> ComponentPrior:
-        """Components lie anywhere in the data, and are about as wide as it takes to tile them."""
-        means, variances = np.transpose([moments(sample) for sample in data.samples], (1, 0, 2))
+        """Components may lie anywhere in the data."""
+        means, variances = data.moments()
+        scales = [
+            clusters.weak_scale(own, self.components, found and found[1])
+            for own, found in zip(variances, map(self._ml_components, data.samples), strict=True)
+        ]
         size, ones = len(self.labels), np.ones(len(data.n))
-        scale = variances[..., None] * np.eye(size) / self.components**2
+        scale = np.array(scales)[..., None] * np.eye(size)
         return ComponentPrior(
             2 * ones, means, 2 * np.sqrt(variances), (size + 2) * ones, scale, self
         )
@@ -394,12 +338,21 @@ class GaussianMixture(Iterative, Sampleable[Observed, ComponentPrior]):
 
     @quietly
     def sampler_inputs(self, prior: ComponentPrior, data: Observed) -> dict[str, Array]:
-        """In units of each column's own spread."""
-        centre, variances = np.transpose([moments(sample) for sample in data.samples], (1, 0, 2))
+        """In units of each column's own spread. Chains start about EM's components, since one
+        that starts across two clusters may never leave them."""
+        centre, variances = data.moments()
         unit, padded = np.where(variances > 0, np.sqrt(variances), prior.sd), data.padded()
+        shape = len(data.n), self.components, len(self.labels)
+        start, step = np.zeros(shape), np.ones(shape)
+        for fit, found in enumerate(map(self._ml_components, data.samples)):
+            if found:
+                start[fit] = (found[0] - centre[fit]) / unit[fit]
+                step[fit] = np.sqrt(found[1]) / unit[fit]
         return {
             "centre": centre,
             "unit": unit,
+            "start": start,
+            "step": step,
             "alpha": prior.alpha,
             "prior_mean": (prior.mean - centre) / unit,
             "prior_sd": prior.sd / unit,
@@ -421,8 +374,14 @@ class GaussianMixture(Iterative, Sampleable[Observed, ComponentPrior]):
             if self.components > 1
             else pt.zeros((fits, 1))
         )
-        means = pm.Flat("standard_mean", shape=(fits, self.components, size))
+        start, step = (
+            pt.specify_shape(each, (None, self.components, size))
+            for each in (given.start, given.step)
+        )
+        means = start + step * pm.Flat("mean_steps", shape=(fits, self.components, size))
         root, log_diagonal = precision_root((fits, self.covariances), size)
+        step = step[:, : self.covariances]
+        root, log_diagonal = root / step[..., None], log_diagonal - pt.log(step)
 
         of_means = (((means - given.prior_mean[:, None]) / given.prior_sd[:, None]) ** 2).sum(
             axis=(1, 2)

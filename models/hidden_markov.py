@@ -4,7 +4,7 @@
 reported in the order of what they emit on average.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -25,16 +25,18 @@ from workbench.core import (
     counted,
     quietly,
 )
-from workbench.core.iterative import COLLAPSED, FLOOR, Iterative, Observed, Rows, SampledPrior
+from workbench.core.iterative import SCREENING_ROWS, Iterative, Observed, Rows, SampledPrior, Step
 from workbench.core.model import numbered
-from workbench.core.records import take
+from workbench.core.records import concatenate, take
 
+from . import _clusters as clusters
 from ._emissions import Emissions, GaussianEmissions, LabelEmissions, PoissonEmissions
 from ._hidden_chain import HiddenChain
 from ._shares import log_shares
 from .dirichlet_multinomial import Dirichlet
 
 MOST_STATES = 20
+STRETCH = 25
 VALUES: dict[str, Numbers | Labels] = {
     "gaussian": Numbers(),
     "poisson": Numbers(0, whole=True),
@@ -42,8 +44,9 @@ VALUES: dict[str, Numbers | Labels] = {
 }
 
 
-def seen_values(sample: Rows) -> Array:
-    return sample.rows[~np.isnan(sample.rows[:, 0]), 0]
+def seen_values(sample: Rows, if_none: float | None = None) -> Array:
+    values = sample.rows[~np.isnan(sample.rows[:, 0]), 0]
+    return values if len(values) or if_none is None else np.full(1, if_none)
 
 
 @dataclass(frozen=True)
@@ -93,17 +96,13 @@ class HiddenMarkov(Iterative, Sampleable[Observed, ChainPrior]):
 
     name = "hidden-markov"
     layout = Series(Numbers())
-    shuffles = False
     example_truth: ClassVar = {
         "mean": [0, 4],
         "variance": [1, 1.5],
         "transition": [[0.9, 0.1], [0.2, 0.8]],
         "initial": [0.5, 0.5],
     }
-    degenerate_reason = (
-        f"From every start a state collapsed onto a few values, to under {COLLAPSED:g} of the "
-        f"data's variance, where only a floor of {FLOOR:g} of it held. Use fewer states."
-    )
+    degenerate_reason = clusters.degenerate_reason("state")
 
     emissions: Emissions
 
@@ -193,16 +192,24 @@ class HiddenMarkov(Iterative, Sampleable[Observed, ChainPrior]):
 
     # Maximum likelihood, by Baum and Welch's EM
 
+    def screening_rows(self, total: int, rng: np.random.Generator) -> Array:
+        """Short stretches from end to end, since a regime may appear only once, and late."""
+        firsts = np.linspace(0, total - STRETCH, SCREENING_ROWS // STRETCH).astype(int)
+        return (firsts[:, None] + np.arange(STRETCH)).ravel()
+
     def starts(self, sample: Rows, count: int, rng: np.random.Generator) -> Values | None:
         x, states = seen_values(sample), self.emissions.states
         if len(x) <= states or not np.ptp(x):
             return None
-        # Each start leans its states toward random stretches of the sorted values.
+        # Half of the starts lean their states toward random stretches of the sorted values, and
+        # half are tight partitions.
         places = np.argsort(np.argsort(x, kind="stable")) / len(x)
         shares = (
             np.exp(-(((places[:, None] - rng.random((count, 1, states))) * states * 1.5) ** 2))
             + 0.02
         )
+        column = Rows(x[:, None], np.ones(len(x)))
+        shares[::2] = clusters.seeded_partitions(column, states, len(shares[::2]), rng).mT
         matrix = np.eye(states) * rng.uniform(0, 4, (count, 1, 1)) + rng.dirichlet(
             np.full(states, 2), (count, states)
         )
@@ -212,7 +219,7 @@ class HiddenMarkov(Iterative, Sampleable[Observed, ChainPrior]):
             "initial": np.full((count, states), 1 / states),
         }
 
-    def stepper(self, sample: Rows) -> Callable[[Values], tuple[Values, Array]]:
+    def stepper(self, sample: Rows) -> Step:
         from ._forward_backward import expectations
 
         x, seen, weight = (
@@ -239,7 +246,10 @@ class HiddenMarkov(Iterative, Sampleable[Observed, ChainPrior]):
         return step
 
     def degenerate(self, values: Values, sample: Rows) -> Array:
-        return self.emissions.collapsed(values, seen_values(sample))
+        def visits(fit: int) -> Array:
+            return take(self.distribution(values), fit).decoded(sample.rows)[1].sum(axis=0)
+
+        return self.emissions.degenerate(values, seen_values(sample), visits)
 
     # MCMC
 
@@ -249,8 +259,7 @@ class HiddenMarkov(Iterative, Sampleable[Observed, ChainPrior]):
     @quietly
     def _weak_prior(self, data: Observed) -> ChainPrior:
         each = [
-            {"alpha": 1}
-            | self.emissions.weak_keys(x if len(x := seen_values(sample)) else np.full(1, np.nan))
+            {"alpha": 1} | self.emissions.weak_keys(seen_values(sample, np.nan), self.peak(sample))
             for sample in data.samples
         ]
         return ChainPrior(
@@ -265,17 +274,21 @@ class HiddenMarkov(Iterative, Sampleable[Observed, ChainPrior]):
         return ChainPrior(self.read_keys(keys), self)
 
     def sampler_inputs(self, prior: ChainPrior, data: Observed) -> dict[str, Array]:
-        padded, values = (
-            data.padded(),
-            [x if len(x := seen_values(sample)) else np.zeros(1) for sample in data.samples],
+        """Chains start about EM's states, since one that starts across two may never leave them."""
+        padded = data.padded()
+        units = [
+            self.emissions.units(seen_values(sample, 0), self.peak(sample))
+            for sample in data.samples
+        ]
+        return (
+            prior.keys
+            | concatenate(units)
+            | {
+                "x": np.nan_to_num(padded.rows[..., 0]),
+                "seen": (padded.weights > 0) & ~np.isnan(padded.rows[..., 0]),
+                "starts": padded.rows[..., 1],
+            }
         )
-        return prior.keys | {
-            "centre": np.array([x.mean() for x in values]),
-            "unit": np.array([x.std() or 1 for x in values]),
-            "x": np.nan_to_num(padded.rows[..., 0]),
-            "seen": (padded.weights > 0) & ~np.isnan(padded.rows[..., 0]),
-            "starts": padded.rows[..., 1],
-        }
 
     def pymc_model(self, given: Any) -> None:
         import pymc as pm

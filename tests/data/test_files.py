@@ -93,6 +93,8 @@ def test_a_lone_column_needs_no_name(content):
         ("h,h\n1,2\n", {"column": "h"}, "2 columns are called"),
         ("a,h\nx,1\n", {}, "Choose one with --column"),
         ("a,h\nx,1\ny,2\nTotal,3\n", {"column": "h"}, "row 4.*Remove"),
+        ("kg\n3.1\n2.9\n3.4\n3.3\n2.8\n\n15.5\n", {}, 'row 8: "15.5".*sum of the values'),
+        ("a,h\nx,1\ny,2\nAverage,1.5\n", {"column": "h"}, "row 4.*Remove"),
         ("", {}, "no data"),
         ("h\n", {}, "no observations"),
         ("a,h\nx,1\n", {"column": "h", "where": {"a": "y"}}, "no row is left"),

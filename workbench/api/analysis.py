@@ -131,7 +131,7 @@ class Analysis:
             answers["ml"] = MlAnswer(
                 **self._common(ml, index, MlSummary),
                 interval=ml.estimate.interval,
-                search=(ml.estimate.search if not index else "EM") if ml.estimate.search else None,
+                search=ml.estimate.searches[index] if ml.estimate.searches else None,
                 log_likelihood=float(ml.overall["log_likelihood"][index]),
             )
         if bayes := self.ways.bayes:

@@ -239,7 +239,7 @@ def classify(
             test,
             label,
             family.layout,
-            selection.model_copy(update={"column": train.names}),
+            selection.model_copy(update={"column": train.names, "exclude": None}),
             needs_classes=False,
         )
     names, counts = np.unique(np.asarray(train.classes, str), return_counts=True)

@@ -147,7 +147,11 @@ class FitResult(Document):
                 if self.groups
                 else {}
             )
-            tables.append(pl.DataFrame(group | self._as_given(rows) | found))
+            tables.append(
+                pl.DataFrame(
+                    group | self._as_given(rows) | found | {"row": analysis.samples[index].rows}
+                )
+            )
         return pl.concat(tables)
 
     def _as_given(self, rows: Array) -> dict[str, Any]:
@@ -183,7 +187,7 @@ class FitResult(Document):
         if isinstance(request.family.layout, Binary):
             kept |= {"success": old.categories[1]}
         if isinstance(request.family.layout, Vectors):
-            kept |= {"column": old.categories} if has_columns(data) else {}
+            kept |= {"column": old.categories, "exclude": None} if has_columns(data) else {}
         elif old.categories and not old.categories[0].startswith("not "):
             kept |= {"categories": old.categories}
         new = read_data(data, counts, request.layout, Selection.read(kept | reading))

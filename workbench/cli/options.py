@@ -22,6 +22,7 @@ DATA_OPTIONS = {
     "column": _texts(
         "The column to read, unless there is only one. Repeat it for several.", "NAME"
     ),
+    "exclude": _texts("A column to leave out, where all are read.", "NAME"),
     "x": _text("For a curve, the column that y depends on.", "NAME", "--x"),
     "y": _text("For a curve, the column to predict.", "NAME", "--y"),
     "sequence": _text("A column that tells separate sequences apart.", "COLUMN"),

@@ -30,6 +30,5 @@ def unknown(what: str, name: str, known: Iterable[str]) -> InputError:
 
 def missing_extra(what: str, extra: str) -> InputError:
     return InputError(
-        f"{what} needs the {extra} extra. In a clone of the project, run: "
-        f'pip install -c constraints.txt ".[{extra}]"'
+        f'{what} needs the {extra} extra. Run: pip install "bayes-workbench[{extra}]"'
     )

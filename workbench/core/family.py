@@ -37,8 +37,8 @@ class Estimate:
     interval: str
     status: Status
     unbiased: Values = field(default_factory=dict)
-    search: str = ""
-    """How the first fit's estimate was found, where that took a search."""
+    searches: tuple[str, ...] = ()
+    """How each fit's estimate was found, where that took a search."""
 
 
 class Theory(NamedTuple):

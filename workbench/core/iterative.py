@@ -7,6 +7,7 @@ Libraries' EM takes neither weights, which a truth's population needs, nor a bat
 from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
@@ -14,18 +15,28 @@ import numpy as np
 from .belief import Belief
 from .distribution import Univariate
 from .family import Estimate, Family, Statistics
-from .records import Array, Values, concatenate, map_arrays, take
+from .parameters import undefined_values
+from .records import Array, Values, concatenate, map_arrays, padded, take
 from .special import quietly
 from .status import Status
 
-STARTS = 24
 HEATS = ((25, 6), (75, 2))
 """Every start takes so many steps, and so many of the best go on."""
 SCREENING_ROWS = 5000
 MOST_STEPS = 5000
-COLLAPSED = 1e-6
-FLOOR = 1e-9
-"""Variances, as shares of the data's: one that counts as collapsed, and what is added to all."""
+LOOSENING = 1e-3
+
+type Step = Callable[[Values], tuple[Values, Array]]
+"""From a batch of values to the next, and the log-likelihood of those given."""
+
+
+@dataclass(frozen=True)
+class Climb:
+    path: list[Values]
+    """From the start to the end, each a batch of one."""
+    log_likelihoods: list[float]
+    converged: bool
+    degenerate: bool
 
 
 @dataclass(frozen=True)
@@ -33,20 +44,34 @@ class Rows:
     rows: Array
     weights: Array
 
+    @cached_property
+    @quietly
+    def moments(self) -> tuple[Array, Array]:
+        """Each column's mean and variance, from the cells that it has."""
+        weights = self.weights[:, None] * ~np.isnan(self.rows)
+        origin = np.fmin.reduce(self.rows, initial=np.inf)
+        offsets, total = np.nan_to_num(self.rows - origin), weights.sum(axis=0)
+        shift = (weights * offsets).sum(axis=0) / total
+        return origin + shift, (weights * (offsets - shift) ** 2).sum(axis=0) / total
+
+    @cached_property
+    def climbs(self) -> "dict[Iterative, Climb | None]":
+        """The estimate, a scaled prior and the sampler's units all ask for the same search."""
+        return {}
+
 
 @dataclass(frozen=True)
 class Observed(Statistics):
     samples: Array
     """An object array, with each fit's `Rows`."""
 
+    def moments(self) -> Array:
+        """The means and the variances, each of shape (fits, columns)."""
+        return np.transpose([sample.moments for sample in self.samples], (1, 0, 2))
+
     def padded(self) -> Rows:
         """Every fit's rows in one array, filled out with zeros of no weight."""
-        longest = max(max(len(sample.rows) for sample in self.samples), 1)
-
-        def filled(array: Array) -> Array:
-            return np.pad(array, [(0, longest - len(array)), *[(0, 0)] * (array.ndim - 1)])[None]
-
-        return concatenate([map_arrays(filled, sample) for sample in self.samples])
+        return padded(list(self.samples))
 
 
 def observed(samples: list[Rows]) -> Observed:
@@ -62,23 +87,47 @@ class SampledPrior(Belief):
         raise TypeError("This prior's posterior has no closed form.")
 
 
-@dataclass(frozen=True)
-class Climb:
-    path: list[Values]
-    """From the start to the end, each a batch of one."""
-    log_likelihoods: list[float]
-    converged: bool
+class _Race:
+    """A batch of starts climbing on one sample, with every step kept."""
+
+    def __init__(self, family: "Iterative", sample: Rows, starts: Values) -> None:
+        self.family, self.sample, self.step = family, sample, family.stepper(sample)
+        self.least_gain = family.tolerance * sample.weights.sum()
+        self.path = [family.loosened(starts)]
+        self.heights: list[Array] = []
+
+    def advance(self, steps: int, survivors: int) -> None:
+        """A degenerate start survives only where too few are not."""
+        for _ in range(steps):
+            following, height = self.step(self.path[-1])
+            self.heights.append(height)
+            self.path.append(following)
+            if len(self.heights) > 1 and not (height - self.heights[-2] > self.least_gain).any():
+                break
+        lowest_last = -np.nan_to_num(self.heights[-1], nan=-np.inf)
+        degenerate = self.family.degenerate(self.path[-1], self.sample)
+        best = np.lexsort([lowest_last, degenerate])[:survivors]
+        self.path = [{name: value[best] for name, value in each.items()} for each in self.path]
+        self.heights = [height[best] for height in self.heights]
+
+    def finish(self) -> Climb:
+        self.advance(MOST_STEPS, 1)
+        heights = np.ravel(self.heights)
+        gains = np.flatnonzero(np.diff(heights) > self.least_gain)
+        # The winner may have marked time while the others climbed.
+        length = gains[-1] + 3 if len(gains) else 2
+        path = self.path[:-1][:length]
+        degenerate = bool(self.family.degenerate(path[-1], self.sample)[0])
+        return Climb(path, heights[:length].tolist(), length <= len(heights), degenerate)
 
 
 class Iterative(Family[Observed]):
     fits_at_once: ClassVar[int] = 100
     stack_coordinates: ClassVar[int] = 30
-    starts_wanted: ClassVar[int] = STARTS
+    starts_wanted: ClassVar[int] = 24
     tolerance: ClassVar[float] = 1e-10
     """The gain in log-likelihood, per row, under which EM has converged."""
     degenerate_reason: ClassVar[str]
-    shuffles: ClassVar[bool] = True
-    """Whether rows may be taken out of their order."""
 
     @property
     @abstractmethod
@@ -89,12 +138,23 @@ class Iterative(Family[Observed]):
         """None if the sample is too small, or too alike, to fit."""
 
     @abstractmethod
-    def stepper(self, sample: Rows) -> Callable[[Values], tuple[Values, Array]]:
-        """A function from a batch of values to the next, and the log-likelihood of those given."""
+    def stepper(self, sample: Rows) -> Step: ...
 
     @abstractmethod
     def degenerate(self, values: Values, sample: Rows) -> Array:
         """Which of a batch have run off toward an infinite likelihood."""
+
+    def screening_rows(self, total: int, rng: np.random.Generator) -> Array:
+        """The part of a large sample on which the starts compete."""
+        return rng.choice(total, SCREENING_ROWS, replace=False)
+
+    def loosened(self, values: Values) -> Values:
+        """With no probability at zero, which EM could never leave."""
+        return values | {
+            p.name: (1 - LOOSENING) * values[p.name] + LOOSENING * p.simplex / len(p.labels)
+            for p in self.free_parameters
+            if p.simplex
+        }
 
     def statistics(self, observations: Array, weights: Array) -> Observed:
         rows = observations.reshape(*weights.shape, *self.row_shape)
@@ -121,86 +181,57 @@ class Iterative(Family[Observed]):
         ]
         return np.transpose(each).reshape(shape)
 
-    @quietly
     def climb(self, sample: Rows) -> Climb | None:
         """The best of the starts. A degenerate one wins only if all are."""
-        best = self._race(sample, HEATS)
-        if best and self.starts_wanted > 1 and self.degenerate(best.path[-1], sample)[0]:
-            # A start that is about to collapse leads the early heats, so all run to the end.
-            return self._race(sample, ((MOST_STEPS, 1),))
-        return best
+        if self not in sample.climbs:
+            best = self._search(sample, HEATS)
+            if best and best.degenerate and self.starts_wanted > 1:
+                # A start that is about to collapse leads the early heats, so all run to the end.
+                best = self._search(sample, ())
+            sample.climbs[self] = best
+        return sample.climbs[self]
 
-    def _race(self, sample: Rows, heats: tuple[tuple[int, int], ...]) -> Climb | None:
-        screened = (
-            take(sample, slice(None, None, len(sample.rows) // SCREENING_ROWS + 1))
-            if self.shuffles
-            else take(sample, slice(SCREENING_ROWS))
-        )
-        values = (
-            self.starts(screened, self.starts_wanted, np.random.default_rng(0))
-            if len(sample.rows)
-            else None
-        )
-        if values is None:
+    def peak(self, sample: Rows) -> Values | None:
+        """The ML estimate as a batch of one, unless there is none or it is degenerate."""
+        climb = self.climb(sample)
+        return climb.path[-1] if climb and not climb.degenerate else None
+
+    @quietly
+    def _search(self, sample: Rows, heats: tuple[tuple[int, int], ...]) -> Climb | None:
+        total, rng = len(sample.rows), np.random.default_rng(0)
+        screens = total > SCREENING_ROWS and self.starts_wanted > 1
+        screened = take(sample, self.screening_rows(total, rng)) if screens else sample
+        starts = self.starts(screened, self.starts_wanted, rng) if total else None
+        if starts is None:
             return None
-        path, step = [values], self.stepper(screened)
-        heights: list[Array] = []
-
-        def advance(steps: int, tolerance: float) -> bool:
-            for taken in range(steps):
-                following, height = step(path[-1])
-                heights.append(height)
-                path.append(following)
-                if taken and not (height - heights[-2] > tolerance).any():
-                    return True
-            return False
-
-        def keep_best(count: int) -> None:
-            ranks = np.lexsort(
-                [-np.nan_to_num(heights[-1], nan=-np.inf), self.degenerate(path[-1], sample)]
-            )[:count]
-            path[:] = [{name: value[ranks] for name, value in each.items()} for each in path]
-            heights[:] = [height[ranks] for height in heights]
-
+        race = _Race(self, screened, starts)
         for steps, survivors in heats:
-            advance(steps, self.tolerance * screened.weights.sum())
-            keep_best(survivors)
-        if len(screened.rows) < len(sample.rows):
-            keep_best(1)
-            path[:], heights[:], step = path[-1:], [], self.stepper(sample)
-        converged = advance(MOST_STEPS, self.tolerance * sample.weights.sum())
-        keep_best(1)
-        logs = [float(height[0]) for height in heights]
-        return Climb(path[:-1], logs, converged)
+            race.advance(steps, survivors)
+        if screens:
+            race.advance(1 if heats else MOST_STEPS, 1)
+            race = _Race(self, sample, race.path[-1])
+        return race.finish()
+
+    def _account(self, climb: Climb | None) -> str:
+        if climb is None:
+            return "EM could not start"
+        steps = f"EM {'converged in' if climb.converged else 'took'} {len(climb.path):,} steps"
+        return (
+            f"{steps}, the best of {self.starts_wanted} starts" if self.starts_wanted > 1 else steps
+        )
 
     def max_likelihood(self, data: Observed, level: float) -> Estimate:
         climbs = [self.climb(sample) for sample in data.samples]
-        nothing = {
-            p.name: np.full((1, *filter(None, [len(p.labels)])), np.nan) for p in self.parameters
-        }
-        ends = [self.derive(climb.path[-1]) if climb else nothing for climb in climbs]
-        values = concatenate(ends)
-        missing = np.array([climb is None for climb in climbs])
-        degenerate = [
-            bool(climb and self.degenerate(end, sample)[0])
-            for climb, end, sample in zip(climbs, ends, data.samples, strict=True)
-        ]
+        nothing = undefined_values(self.parameters)
+        values = concatenate([self.derive(each.path[-1]) if each else nothing for each in climbs])
+        missing, degenerate, climbing = np.transpose(
+            [(False, c.degenerate, not c.converged) if c else (True, False, False) for c in climbs]
+        )
         status = Status.unless(
             (missing, "undefined", "The data are too few, or too alike, for this model."),
-            (np.array(degenerate), "boundary", self.degenerate_reason),
-            (
-                np.array([bool(climb and not climb.converged) for climb in climbs]),
-                "unconverged",
-                f"EM was still climbing after {MOST_STEPS:,} steps.",
-            ),
+            (degenerate, "boundary", self.degenerate_reason),
+            (climbing, "unconverged", f"EM was still climbing after {MOST_STEPS:,} steps."),
         )
-        steps = len(climbs[0].path) if climbs[0] else 0
-        search = (
-            f"EM converged in {steps:,} steps"
-            if climbs[0] and climbs[0].converged
-            else f"EM took {steps:,} steps"
-        )
-        search += f", the best of {self.starts_wanted} starts" * (self.starts_wanted > 1)
-        return Estimate(
-            values, self.unit_errors(values), self.unit_errors(values), "no", status, search=search
-        )
+        unknown = self.unit_errors(values)
+        searches = tuple(map(self._account, climbs))
+        return Estimate(values, unknown, unknown, "no", status, searches=searches)

@@ -67,6 +67,11 @@ def sorted_by(names: Sequence[str], given: Mapping[str, Any], what: str) -> list
     return [(name, given[name]) for name in names]
 
 
+def undefined_values(parameters: Sequence[Parameter]) -> Values:
+    """A batch of one, all NaN."""
+    return from_columns(parameters, np.full((1, len(column_names(parameters))), np.nan))
+
+
 def column_names(parameters: Sequence[Parameter]) -> list[str]:
     return [column for parameter in parameters for column in parameter.columns]
 

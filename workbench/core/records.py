@@ -75,3 +75,13 @@ def blocks(total: int, size: int) -> list[slice]:
     """Consecutive slices of at most `size` that cover `total`."""
     size = max(size, 1)
     return [slice(start, min(start + size, total)) for start in range(0, total, size)]
+
+
+def padded[R](records: Sequence[R]) -> R:
+    """Records of different lengths as one batch, each filled out with zeros."""
+    longest = max(1, *(len(arrays_of(record)[0]) for record in records))
+
+    def filled(array: Array) -> Array:
+        return np.pad(array, [(0, longest - len(array)), *[(0, 0)] * (array.ndim - 1)])[None]
+
+    return concatenate([map_arrays(filled, record) for record in records])

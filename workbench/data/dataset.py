@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -24,13 +25,14 @@ from workbench.core import (
 )
 from workbench.core.errors import unknown
 from workbench.core.layouts import Layout
-from workbench.core.records import concatenate
+from workbench.core.records import concatenate, take
 
+from .features import with_features
 from .labels import Coded, plain_label, read_binary, read_labels
-from .numbers import read_numbers
+from .numbers import read_numbers, refuse_closing_sum
 from .reader import read_table
 from .selection import EveryColumn, Selection
-from .table import Table
+from .table import ROW, Table
 
 _COUNT = Numbers(lower=0, whole=True)
 
@@ -39,10 +41,18 @@ _COUNT = Numbers(lower=0, whole=True)
 class Sample:
     observations: Array
     weights: Array
+    rows: Array | None = None
+    """Where each observation stands in its file."""
+
+    @cached_property
+    def _reduced(self) -> dict[Family[Any], Statistics]:
+        return {}
 
     def statistics(self, family: Family[Any]) -> Statistics:
-        statistics: Statistics = family.statistics(self.observations[None], self.weights[None])
-        return statistics
+        """Worked out once, though a scaled prior and the fit both ask."""
+        if family not in self._reduced:
+            self._reduced[family] = family.statistics(self.observations[None], self.weights[None])
+        return self._reduced[family]
 
 
 @dataclass(frozen=True)
@@ -83,6 +93,8 @@ def read_dataset(source: Any, layout: Layout, selection: Selection) -> Dataset:
         )
     _refuse_foreign_options(layout, selection)
     table = read_table(source, selection, binary=isinstance(layout, Binary))
+    if isinstance(layout, Vectors):
+        table = with_features(table, table.value_columns, selection)
     return _dataset(filtered(table, selection), layout, selection, keep_order=False)
 
 
@@ -131,6 +143,7 @@ def _refuse_foreign_options(layout: Layout, selection: Selection) -> None:
         "success": (Binary, "yes/no data"),
         "successes": (Binary, "yes/no data"),
         "categories": (Binary | Labels | Sequences | Series, "labels"),
+        "exclude": (Vectors, "several columns"),
         "x": (Pairs, "a curve"),
         "y": (Pairs, "a curve"),
         "sequence": (Sequences | Series, "sequences"),
@@ -145,6 +158,13 @@ def _refuse_foreign_options(layout: Layout, selection: Selection) -> None:
         raise InputError("This model takes one column. Give --column once.")
 
 
+def _measurements(table: Table, name: str, selection: Selection, layout: Numbers) -> pl.Series:
+    numbers = read_numbers(table, name, selection, layout)
+    if table.first_cells:  # only a sheet has these
+        refuse_closing_sum(table, numbers)
+    return numbers
+
+
 def _values(table: Table, layout: Layout, selection: Selection, keep_order: bool) -> Coded:
     names = table.value_columns
     match layout:
@@ -153,17 +173,17 @@ def _values(table: Table, layout: Layout, selection: Selection, keep_order: bool
         case Labels() | Sequences():
             return read_labels(table, names[0], selection, keep_order)
         case Numbers():
-            return Coded(read_numbers(table, names[0], selection, layout), (), ())
+            return Coded(_measurements(table, names[0], selection, layout), (), ())
         case Series():
             return _values(table, layout.of, selection, keep_order)
         case Vectors() if len(names) == 1:
-            return Coded(read_numbers(table, names[0], selection, Numbers()), names, ())
+            return Coded(_measurements(table, names[0], selection, Numbers()), names, ())
         case Vectors() | Pairs():
             limits.require_at_most(
                 len(names), limits.DIMENSIONS, "The number of columns", "Choose some with --column."
             )
             columns = pl.DataFrame(
-                [read_numbers(table, name, selection, Numbers()) for name in names]
+                [_measurements(table, name, selection, Numbers()) for name in names]
             )
             enough = pl.any_horizontal if layout == Vectors(gaps=True) else pl.all_horizontal
             rows = columns.select(
@@ -213,7 +233,7 @@ def _dataset(table: Table, layout: Layout, selection: Selection, keep_order: boo
         parts["failures"] = trials - wins
     else:
         coded, columns = _values(table, layout, selection, keep_order), table.value_columns
-    parts["value"] = coded.codes
+    parts |= {"value": coded.codes, ROW: table.frame[ROW]}
     if selection.weights:
         parts["weight"] = read_numbers(table, selection.weights, selection, _COUNT)
     groups = Coded(pl.Series(), ("",), ())
@@ -250,10 +270,11 @@ def _dataset(table: Table, layout: Layout, selection: Selection, keep_order: boo
 
 
 def _sample(rows: pl.DataFrame) -> Sample:
-    values = rows["value"].to_numpy()
+    values, places = rows["value"].to_numpy(), rows[ROW].to_numpy()
     if "failures" in rows:
-        return Sample(np.array([0.0, 1.0]), np.array([rows["failures"].sum(), values.sum()], float))
+        counts = np.array([rows["failures"].sum(), values.sum()], float)
+        return Sample(np.array([0.0, 1.0]), counts, np.zeros(2, int))
     if "weight" not in rows:
-        return Sample(values.astype(float, copy=False), np.broadcast_to(1.0, len(values)))
+        return Sample(values.astype(float, copy=False), np.broadcast_to(1.0, len(values)), places)
     weights = rows["weight"].to_numpy()
-    return Sample(values[weights > 0].astype(float), weights[weights > 0])
+    return take(Sample(values.astype(float), weights, places), weights > 0)

@@ -13,6 +13,7 @@ from workbench.core.layouts import Layout
 from workbench.core.parameters import sorted_by
 
 from .dataset import filtered
+from .features import with_features
 from .labels import plain_label, read_labels
 from .numbers import read_numbers
 from .reader import read_table
@@ -70,10 +71,7 @@ def read_labelled(
         "sequence",
     }:
         raise InputError(f"--{min(unsuited)} does not apply to classification.")
-    table = filtered(
-        read_table(source, EveryColumn.read(dict(selection) | {"column": ()})),
-        selection,
-    )
+    table = read_table(source, EveryColumn.read(dict(selection) | {"column": ()}))
     columns = table.frame.drop(ROW).columns
     has_classes = needs_classes or bool(matching_columns(columns, label))
     label = find_column(table.name, columns, label) if has_classes else label
@@ -84,6 +82,8 @@ def read_labelled(
         raise InputError(
             f"{table.name}: the features must be other columns than the label, {label}."
         )
+    table = filtered(with_features(table, names, selection), selection)
+    names = list(table.value_columns)
     limits.require_at_most(
         len(names), limits.FEATURES, "The number of features", "Choose some with --column."
     )
@@ -102,11 +102,18 @@ def read_labelled(
             ).to_numpy(order="c")
         except InputError as error:
             raise InputError(
-                f"{error} To leave a column out, name the features with --column."
+                f"{error} To leave a column out, give --exclude."
                 if not selection.column
                 else str(error)
             ) from None
-    return Labelled(features, tuple(names), classes, table.frame[ROW].to_numpy(), table.name, notes)
+    return Labelled(
+        features,
+        tuple(names),
+        classes,
+        table.frame[ROW].to_numpy(),
+        table.name,
+        (*table.notes, *notes),
+    )
 
 
 class Encoder:

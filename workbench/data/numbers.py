@@ -1,5 +1,6 @@
 """A column as numbers."""
 
+import numpy as np
 import polars as pl
 
 from workbench.core import Numbers, limits
@@ -8,6 +9,7 @@ from .selection import Selection
 from .table import Table
 
 MISSING = ("NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "None")
+FEWEST_SUMMED = 5
 _OTHER_MARK = {".": ",", ",": "."}
 
 
@@ -33,6 +35,22 @@ def read_numbers(table: Table, name: str, selection: Selection, layout: Numbers)
     if layout.whole:
         table.refuse_any(numbers % 1 != 0, cells, "is not a whole number.")
     return numbers
+
+
+def refuse_closing_sum(table: Table, numbers: pl.Series) -> None:
+    """A spreadsheet's total, with no label to give it away."""
+    values = numbers.drop_nulls().to_numpy()
+    if np.count_nonzero(values) <= FEWEST_SUMMED:
+        return
+    rest, last = values[:-1], values[-1]
+    # Where signs differ, or one value is most of the sum, a match may be chance.
+    if np.isclose(last, rest.sum(), rtol=1e-9, atol=0) and abs(last) > 2 * np.abs(rest).max():
+        table.refuse_any(
+            numbers == last,
+            table.frame[numbers.name],
+            "is the sum of the values above it. If it is a total, remove that row; if it is a "
+            "value, move it up.",
+        )
 
 
 def parse_numbers(table: Table, name: str, selection: Selection) -> pl.Series:

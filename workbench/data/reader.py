@@ -21,7 +21,7 @@ from .workbook import Workbook
 BUNDLED_PREFIX = "sklearn:"
 BUNDLED = ("iris", "wine", "digits", "breast_cancer", "diabetes")
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
-_TOTAL = re.compile(r"(grand |sub)?(totals?|sum|mean):?", re.IGNORECASE)
+_TOTAL = re.compile(r"(grand |sub)?(totals?|sum|mean|average):?", re.IGNORECASE)
 
 
 def read_table(source: Any, selection: Selection, binary: bool = False) -> Table:

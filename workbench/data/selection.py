@@ -11,6 +11,7 @@ from .settings import Label, LabelList, Settings
 
 class Selection(Settings):
     column: LabelList = ()
+    exclude: LabelList | None = None
     x: Label | None = None
     y: Label | None = None
     sequence: Label | None = None

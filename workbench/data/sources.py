@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from workbench.core import Array, Distribution, DrawsStatistics, Family, Statistics, Values, Vectors
+from workbench.core.parameters import undefined_values
 from workbench.core.randomness import stream
 from workbench.core.records import blocks, concatenate, repeat, take
 
@@ -122,10 +123,7 @@ def no_data(family: Family[Any], fits: int) -> Statistics:
 
 def blank_distribution(family: Family[Any]) -> Distribution:
     """Of undefined values: it shows what kind of distribution the family has."""
-    values = {
-        p.name: np.full((1, *filter(None, [len(p.labels)])), np.nan) for p in family.parameters
-    }
-    return family.distribution(values)
+    return family.distribution(undefined_values(family.parameters))
 
 
 @dataclass(frozen=True)

@@ -51,6 +51,8 @@ def add_density_pictures(
     }
     if columns == 1:
         x = np.linspace(low[0], high[0], POINTS)
+        if truth is None:  # an outlier would leave the body between two points
+            x = np.union1d(x, np.quantile(rows, np.linspace(0, 1, POINTS // 4)))
         for series, each in laws.items():
             curves.add(n, "predictive", "", series, x, each.pdf(x))
         if truth is None:

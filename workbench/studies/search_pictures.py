@@ -4,7 +4,7 @@ from collections.abc import Set
 
 import numpy as np
 
-from workbench.core import Array, MultivariateNormal, Statistics, Univariate, quietly
+from workbench.core import Array, MultivariateNormal, Series, Statistics, Univariate, quietly
 from workbench.core.family import single
 from workbench.core.iterative import Iterative, Observed
 from workbench.core.parameters import from_columns
@@ -37,7 +37,7 @@ def add_search_pictures(
         _add_steps(pictures, family, n, data, observations)
     if "peaks" in views:
         _add_peaks(pictures, n, data, ways, fit)
-    if "hidden" in views and not family.shuffles:
+    if "hidden" in views and isinstance(family.layout, Series):
         rows = observations[:MOST_DOTS]
         states = next(
             iter(family.hidden(single(ways.ml.estimate.values, fit), observations).values())

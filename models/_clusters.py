@@ -1,0 +1,100 @@
+"""What Gaussian components and hidden states share: where EM starts, and when it has gone wrong."""
+
+import numpy as np
+
+from workbench.core import Array, MultivariateNormal, quietly
+from workbench.core.iterative import Rows
+from workbench.core.matrices import cholesky, diagonal
+
+CANDIDATES = 3
+
+OWN_FLOOR, DATA_FLOOR = 1e-9, 1e-20
+"""Added to a variance, as shares of itself and of the data's, so that a collapse stays finite."""
+COLLAPSED = 1e3
+"""A variance within this factor of its floor has collapsed."""
+
+SPIKE_ROWS = 5
+"""A spike has under this many rows for each column and one more…"""
+SPIKE_VARIANCE = 1 / 50
+"""…and, in some direction, under this share of the variance of a neighbour…"""
+SPIKE_REACH = 4
+"""…that is within this many of the neighbour's standard deviations."""
+
+PRIOR_REACH = 3
+"""A default prior's scale is at most this many times the narrowest ML variance."""
+
+
+def degenerate_reason(part: str) -> str:
+    return (
+        f"From every start, a {part} shrank to a spike on a few rows. Where they are alike, only a "
+        f"floor of {DATA_FLOOR:g} of the data's variance holds it. Use fewer {part}s, or MCMC."
+    )
+
+
+def seeded_partitions(sample: Rows, parts: int, count: int, rng: np.random.Generator) -> Array:
+    """Memberships of shape (count, parts, rows), by greedy k-means++. Its centres lie far apart,
+    so that no distant cluster is left to share a component with another."""
+    mean, variances = sample.moments
+    rows = sample.rows - mean
+    first = _partitions(Rows(rows / np.sqrt(variances), sample.weights), parts, count // 2, rng)
+    # A far cluster swells its column's variance and hides the near ones, so the rest are measured
+    # in the spread within parts.
+    shares = first[0] * sample.weights
+    centres = shares @ rows / shares.sum(axis=1, keepdims=True).clip(1e-300)
+    within = sample.weights @ np.square(rows - first[0].T @ centres) / sample.weights.sum()
+    rescaled = Rows(rows / np.sqrt(within + OWN_FLOOR * variances), sample.weights)
+    return np.concatenate([first, _partitions(rescaled, parts, count - len(first), rng)])
+
+
+def _partitions(sample: Rows, parts: int, count: int, rng: np.random.Generator) -> Array:
+    columns = np.ascontiguousarray(sample.rows.T)
+    distances = np.ones((count, len(sample.rows)))
+    nearest = np.zeros(distances.shape, int)
+    for part in range(parts):
+        edges = (distances * sample.weights).cumsum(axis=-1)
+        picks = np.array([row.searchsorted(row[-1] * rng.random(CANDIDATES)) for row in edges])
+        tried = sum(np.square(column - column[picks][..., None]) for column in columns)
+        closest = np.minimum(tried, distances[:, None] if part else np.inf)
+        best = closest[np.arange(count), (closest @ sample.weights).argmin(axis=-1)]
+        nearest[best < distances] = part
+        distances = best
+    return (nearest[:, None] == np.arange(parts)[:, None]).astype(float)
+
+
+def floored(covariances: Array, data_variances: Array) -> Array:
+    floors = OWN_FLOOR * diagonal(covariances) + DATA_FLOOR * data_variances
+    return covariances + floors[..., None] * np.eye(len(data_variances))
+
+
+@quietly
+def collapsed(covariances: Array, data_variances: Array) -> Array:
+    """For covariances of shape (fits, parts, columns, columns)."""
+    floors = OWN_FLOOR * diagonal(covariances) + DATA_FLOOR * data_variances
+    return ~(diagonal(cholesky(covariances)) ** 2 > COLLAPSED * floors).all(axis=(1, 2))
+
+
+@quietly
+def spiked(counts: Array, means: Array, covariances: Array) -> Array:
+    """Whether a part sits on a few rows that lie close by chance, inside a far wider part.
+
+    Such peaks can be the likelihood's highest, and estimate nothing.
+    """
+    found = np.zeros(len(counts), bool)
+    for fit, part in np.argwhere(counts < SPIKE_ROWS * (means.shape[-1] + 1)):
+        others = MultivariateNormal(means[fit], covariances[fit])
+        relative = others.whitener @ covariances[fit, part] @ others.whitener.mT
+        narrow = np.linalg.eigvalsh(np.nan_to_num(relative))[:, 0] < SPIKE_VARIANCE
+        inside = np.linalg.norm(others.whitened(means[fit, part]), axis=-1) < SPIKE_REACH
+        found[fit] |= (narrow & inside).any()
+    return found
+
+
+def weak_scale(
+    data_variances: Array | np.floating, parts: int, ml_variances: Array | None
+) -> Array:
+    """For the prior of a part's variances: about as wide as it takes to tile the data, but never
+    so wide that it would inflate the narrowest of `ml_variances`, of shape (parts, columns)."""
+    tiling = data_variances / parts**2
+    if ml_variances is None:
+        return tiling
+    return np.minimum(tiling, PRIOR_REACH * ml_variances.min(axis=0))

@@ -1,0 +1,50 @@
+"""Which columns count as measurements when the user names none.
+
+A column that numbers the rows would pass for one, and in a file sorted by class it gives the
+class away.
+"""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+import polars as pl
+
+from workbench.core import InputError
+
+from .selection import Selection
+from .table import Table, folded
+
+ROW_NAMES = re.compile(r"\(1\)|unnamed: 0|\.\.\.1|id")
+"""An empty first header, what pandas and R call one, and the usual name."""
+SHORTEST_COUNT = 20
+
+
+def with_features(table: Table, names: Sequence[str], selection: Selection) -> Table:
+    """The table with those of `names` that are measurements as its value columns."""
+    excluded = {table.column(name).name for name in selection.exclude or ()}
+    kept = [name for name in names if name not in excluded]
+    notes = list(table.notes)
+    for name in [] if selection.column or len(kept) < 2 else kept.copy():
+        cells = table.frame[name]
+        if ROW_NAMES.fullmatch(folded(name)) and cells.n_unique() == len(cells):
+            kept.remove(name)
+            notes.append(
+                f'Column "{name}" names the rows, so it is left out. --column can name it.'
+            )
+        elif not name.isdecimal() and _counts_rows(cells):
+            raise InputError(
+                f'{table.name}: column "{name}" goes up by one in every row. If it only numbers '
+                f'them, give --exclude "{name}". If it is a measurement, name the columns to use '
+                "with --column."
+            )
+    if not kept:
+        raise InputError(f"{table.name}: no column is left to fit.")
+    return replace(table, value_columns=tuple(kept), notes=tuple(notes))
+
+
+def _counts_rows(cells: pl.Series) -> bool:
+    def counts(some: pl.Series) -> bool:
+        return bool((some.cast(pl.Float64, strict=False).diff()[1:] == 1).all(ignore_nulls=False))
+
+    return len(cells) >= SHORTEST_COUNT and counts(cells[:3]) and counts(cells)

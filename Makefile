@@ -21,9 +21,9 @@ install: .venv/installed
 	@$(BIN)/python -m compileall -q workbench models
 
 run: install
-	$(BIN)/workbench run beta-bernoulli --overwrite
-	$(BIN)/workbench run dirichlet-multinomial --overwrite
-	$(BIN)/workbench run gaussian --overwrite
+	$(BIN)/workbench run beta-bernoulli
+	$(BIN)/workbench run dirichlet-multinomial
+	$(BIN)/workbench run gaussian
 
 lint: .venv/installed-$(EXTRAS)
 	$(BIN)/ruff check .

@@ -2,12 +2,23 @@
 
 import numpy as np
 
-from workbench.core import Array, Distribution, FromSciPy, Mixture, MultivariateNormal, Normal
+from workbench.core import Array, Distribution, Mixture, MultivariateNormal, Normal
 from workbench.core.density import Computed
 from workbench.core.multivariate import NormalBlend
 
+from ._steps import Steps
+
 MOST_CENTRES = 5000
+NORMAL_IQR = 1.349
 NO_SPREAD = "A column never varies, so no width can be taken from it."
+
+
+def robust_spread(rows: Array) -> Array:
+    """Each column's sd, unless outliers have made that over twice what its quartiles imply."""
+    places = [len(rows) // 4, 3 * len(rows) // 4]
+    low, high = np.partition(rows, places, axis=0)[places]
+    sds = rows.std(axis=0)
+    return np.where(high > low, np.minimum(sds, 2 * (high - low) / NORMAL_IQR), sds)
 
 
 def merged(rows: Array, cell: Array) -> tuple[Array, Array]:
@@ -28,15 +39,10 @@ def gaussian_windows(rows: Array, widths: Array) -> Distribution:
     return NormalBlend(MultivariateNormal(centres, shape), shares)
 
 
-def boxes(edges: Array, width: float, shares: Array) -> Mixture:
-    """On a line, from their left edges."""
-    return Mixture(FromSciPy("uniform", {"loc": edges, "scale": float(width)}), shares)
-
-
 def box_windows(rows: Array, widths: Array) -> Distribution:
     if len(widths) == 1:
-        centres, shares = merged(rows, widths / 100)
-        return boxes(centres[:, 0] - widths / 2, widths[0], shares)
+        centres, counts = np.unique(rows, return_counts=True)
+        return Steps.of_boxes(centres - widths / 2, centres + widths / 2, counts)
     from scipy.spatial import KDTree
 
     tree = KDTree(rows / widths)

@@ -7,7 +7,11 @@ import numpy as np
 from workbench.core import Array, Distribution, Setup
 from workbench.core.density import Density, Smoothed
 
-from ._windows import NO_SPREAD, box_windows, boxes
+from ._steps import Steps
+from ._windows import NO_SPREAD, box_windows, robust_spread
+
+MOST_BINS = 1e11
+"""Far outliers make many, nearly all empty and never stored. Past this, edges lose their digits."""
 
 
 @dataclass(frozen=True)
@@ -33,16 +37,18 @@ class Histogram(Density):
         low, extent = rows.min(axis=0), np.ptp(rows, axis=0)
         if not extent.all():
             return NO_SPREAD
-        scott = 3.5 * rows.std(axis=0) * len(rows) ** (-1 / (rows.shape[1] + 2))
-        bins = np.full(len(low), self.bins) if self.bins else np.ceil(extent / scott)
+        scott = 3.5 * robust_spread(rows) * len(rows) ** (-1 / (rows.shape[1] + 2))
+        bins = (
+            np.full(len(low), self.bins)
+            if self.bins
+            else np.ceil(extent / scott).clip(max=MOST_BINS)
+        )
         widths = extent / bins * (1 + 1e-12)  # so that the largest value is inside the last bin
         cells, first = ((rows - low) / widths).astype(int), low - extent * 5e-13
         if len(widths) == 1:
-            counts = np.bincount(cells[:, 0])
-            filled = np.flatnonzero(counts)
-            law: Distribution = boxes(
-                first + filled * widths, widths[0], counts[filled] / len(rows)
-            )
+            filled, counts = np.unique(cells, return_counts=True)
+            edges = first + np.array([filled, filled + 1]) * widths
+            law: Distribution = Steps.of_boxes(edges[0], edges[1], counts)
         else:
             law = box_windows(first + (cells + 0.5) * widths, widths)
         return Smoothed(law, {"bins": bins.astype(int), "width": widths})

@@ -7,10 +7,12 @@ import numpy as np
 from workbench.core import Array, InputError, Parameter, Setup, quietly
 from workbench.core.density import Density, Smoothed
 
-from ._windows import NO_SPREAD, box_windows, gaussian_windows
+from ._windows import NO_SPREAD, box_windows, gaussian_windows, robust_spread
 
-FACTORS = np.geomspace(0.04, 2.5, 25)
-"""The multiples of Scott's width that cross-validation tries."""
+WIDEST = 2.5
+"""The largest multiple of Scott's width that cross-validation tries."""
+OUTLYING = 0.01
+"""No row's density counts as less than this share of a typical row's."""
 MOST_PROBES = 300
 MOST_NEIGHBOURS = 2000
 
@@ -52,8 +54,8 @@ class Parzen(Density):
         if self.rule in ("fixed", "h1"):
             widths = np.full(columns, self.width / (np.sqrt(n) if self.rule == "h1" else 1))
         elif np.ptp(rows, axis=0).all():
-            widths = rows.std(axis=0, ddof=1) * n ** (-1 / (columns + 4))
-            widths *= _cross_validated_factor(rows) if self.rule == "cv" else 1
+            spreads = _cross_validated(rows) if self.rule == "cv" else rows.std(axis=0, ddof=1)
+            widths = spreads * n ** (-1 / (columns + 4))
             widths *= np.sqrt(12) if self.window == "box" else 1  # the side of a box with that sd
         else:
             return NO_SPREAD
@@ -64,27 +66,33 @@ class Parzen(Density):
 
 
 @quietly
-def _cross_validated_factor(rows: Array) -> float:
-    """The multiple of Scott's width with the best leave-one-out likelihood.
+def _cross_validated(rows: Array) -> Array:
+    """The spreads that give Scott's rule the best leave-one-out likelihood.
 
-    A value's copies are left out with it, or ties would drive the width to zero. A large sample
-    is stood in for by a random part, since the multiple hardly depends on n.
+    A value's copies are left out with it, or ties would drive the width to zero. A floor under the
+    density keeps a lone outlier from widening every window to reach it. A large sample is stood
+    in for by a random part, since the answer hardly depends on n.
     """
     from scipy.spatial.distance import cdist
 
     ordered = rows[np.lexsort(rows.T)]
     some = ordered[np.random.default_rng(0).permutation(len(rows))[:MOST_NEIGHBOURS]]
-    n, columns = some.shape
-    units = (some - some[0]) / rows.std(axis=0, ddof=1) / n ** (-1 / (columns + 4))
-    squares = cdist(units[:MOST_PROBES], units, "sqeuclidean")
+    (n, columns), spreads = some.shape, robust_spread(rows)
+    units = (some - ordered[len(rows) // 2]) / spreads * n ** (1 / (columns + 4))
+    squares = cdist(units[:MOST_PROBES], units, "sqeuclidean").astype(np.float32)
     squares[squares == 0] = np.inf
-    nearest = squares.min(axis=1)
-    beyond = (squares - nearest[:, None])[np.isfinite(nearest)].astype(np.float32)
+    squares.sort()
+    nearest = float(np.median(squares[:, 0])) ** 0.5
+    if not np.isfinite(nearest):
+        return spreads
+    neighbours = max(min(round(n**0.5), np.isfinite(squares).sum(axis=1).min()), 1)
+    reach = float(np.median(squares[:, neighbours - 1])) ** 0.5
+    floor = OUTLYING * neighbours / reach**columns
 
     def score(factor: float) -> float:
-        logs = np.log(np.exp(beyond * np.float32(-0.5 / factor**2)).sum(axis=1)) - nearest[
-            np.isfinite(nearest)
-        ] / (2 * factor**2)
-        return float(logs.mean() - columns * np.log(factor)) if len(logs) else -abs(np.log(factor))
+        sums = np.exp(squares * np.float32(-0.5 / factor**2)).sum(axis=1, dtype=float)
+        return float(np.log(sums / factor**columns + floor).mean())
 
-    return float(max(FACTORS, key=score))
+    coarse = np.geomspace(min(nearest, WIDEST) / 2, WIDEST, 12)
+    best, step = max(coarse, key=score), coarse[1] / coarse[0]
+    return spreads * max(np.geomspace(best / step, min(best * step, WIDEST), 11), key=score)

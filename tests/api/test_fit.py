@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from pytest import approx
 from scipy import stats
-from support import ERRORS, NIG, exact, write
+from support import ERRORS, NIG, exact, three_ways, write
 
 import workbench
 
@@ -167,3 +167,15 @@ workbench.run("priors", jobs=2, report=False)
         [sys.executable, write("script.py", script)], capture_output=True, text=True
     )
     assert (ran.stdout, ran.returncode) == ("once\n", 0), ran.stderr
+
+
+def test_a_gamma_posterior_serves_as_the_next_prior():
+    x, prior = (
+        np.random.default_rng(0).gamma(3, size=30),
+        dict.fromkeys(["shape", "spread", "mean", "weight"], 1),
+    )
+    first = exact(x[:20], "gamma", prior=prior).bayes
+    then = three_ways(x[20:], "gamma", prior=first.posterior.hyperparameters).bayes
+    whole = exact(x, "gamma", prior=prior).bayes
+    assert then.parameters["shape"].estimate == pytest.approx(whole.parameters["shape"].estimate)
+    assert first.log_evidence + then.log_evidence == pytest.approx(whole.log_evidence)

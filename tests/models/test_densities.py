@@ -173,3 +173,27 @@ def test_a_study_with_nothing_to_measure_is_refused(tmp_path):
     with pytest.raises(workbench.InputError, match="no log score"):
         workbench.run(config, "out")
     assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize("model", ["histogram", "parzen"])
+def test_default_widths_ignore_outliers(model):
+    x = np.random.default_rng(0).normal(size=2000)
+    for data, law in [(np.append(x, 1e6), stats.norm), (x[:1000] / x[1000:], stats.cauchy)]:
+        found = density(data, model).predictive
+        assert_allclose(found.cdf([-1, 0, 1]), law.cdf([-1, 0, 1]), atol=0.06)
+
+
+def test_the_width_follows_clusters_that_lie_far_apart():
+    x = np.random.default_rng(0).normal(size=400) + 1000 * (np.arange(400) % 2)
+    assert density(x, "parzen").predictive.pdf(0) == pytest.approx(0.2, abs=0.04)
+
+
+def test_a_histogram_is_scipys_distribution():
+    ours, theirs = (
+        density(LINE, "histogram", bins=9).predictive,
+        stats.rv_histogram(np.histogram(LINE, 9)),
+    )
+    x, q = np.linspace(-1, 15, 50), np.linspace(0.01, 0.9, 20)
+    assert_allclose([ours.cdf(x), ours.sf(x)], [theirs.cdf(x), theirs.sf(x)], atol=1e-9)
+    assert_allclose(ours.ppf(q), theirs.ppf(q))
+    assert_allclose([ours.mean(), ours.std()], [theirs.mean(), theirs.std()])

@@ -1,18 +1,16 @@
-"""Prints a Markdown table. Name sections to run only those: `make bench ONLY="fit exact"`."""
+"""Prints Markdown tables. Name sections to run only those: `make bench ONLY="fit exact"`."""
 
 import sys
-from collections.abc import Callable, Iterator
-from pathlib import Path
-from tempfile import TemporaryDirectory
+from collections.abc import Iterator
 
 import numpy as np
 import polars as pl
 
-from .timing import Timing, timed
+from . import in_process, jobs
+from .timing import SCRATCH, Timing, command, peer, ratio, shown, timed
 
 type Rows = Iterator[tuple[str, str, str, str, str]]
 
-SCRATCH = TemporaryDirectory()
 PRIOR = "mean=0,kappa=1,alpha=2,beta=2"
 STUDIES = {
     "gaussian": ("gaussian",),
@@ -22,37 +20,23 @@ STUDIES = {
 }
 
 
-def workbench(*arguments: str) -> Timing:
-    return timed("-m", "workbench", *arguments)
-
-
 def study(name: str, replicates: int, *changes: str) -> Timing:
     settings = [
         part for change in (f"replicates={replicates}", *changes) for part in ("--set", change)
     ]
-    return workbench(
+    return command(
         "run",
         *STUDIES[name],
         *settings,
         "--no-report",
         "--overwrite",
         "--out",
-        f"{SCRATCH.name}/out",
+        f"{SCRATCH}/out",
     )
-
-
-def peer(module: str, *arguments: object) -> Timing:
-    return timed("-m", f"benchmarks.peers.{module}", *map(str, arguments))
 
 
 def faster(work: str, ours: float, against: str, theirs: float) -> tuple[str, str, str, str, str]:
-    return (
-        work,
-        f"{ours:.3g} s",
-        against,
-        f"{theirs:.3g} s" if theirs < 100 else f"{theirs:,.0f} s",
-        f"{theirs / ours:,.1f}× faster" if ours <= theirs else f"{ours / theirs:,.1f}× slower",
-    )
+    return work, shown(ours), against, shown(theirs), ratio(ours, theirs)
 
 
 def within(
@@ -72,7 +56,7 @@ def extrapolated(timing: Timing, done: int, fits: int) -> float:
 
 
 def column_file(rows: int) -> str:
-    path = Path(SCRATCH.name, f"{rows}.csv")
+    path = SCRATCH / f"{rows}.csv"
     pl.DataFrame({"x": np.random.default_rng(0).normal(3, 2, rows)}).write_csv(path)
     return str(path)
 
@@ -109,26 +93,17 @@ def discrete() -> Rows:
 
 def fit() -> Rows:
     file, imports = column_file(66), timed("-c", "import scipy.stats, pandas").seconds
-    command = "fit", file, "--model", "gaussian", "--prior", PRIOR
-    workbench(*command, "--seed", "2")
-    peer("pymc_script", column_file(67))
-    yield faster(
-        "a second `fit`",
-        workbench(*command).seconds,
-        "a PyMC script",
-        peer("pymc_script", file).seconds,
-    )
+    words = "fit", file, "--model", "gaussian", "--prior", PRIOR
     exact = "--methods", "ml,bayes"
     yield within(
         "`fit --methods ml,bayes`",
-        workbench(*command, *exact).seconds,
+        command(*words, *exact).seconds,
         "importing scipy.stats, pandas",
         imports,
     )
-    yield within("`--help`", workbench("--help").seconds, "importing scipy.stats, pandas", imports)
+    yield within("`--help`", command("--help").seconds, "importing scipy.stats, pandas", imports)
     large, small = (
-        workbench("fit", column_file(rows), "--model", "gaussian", *exact)
-        for rows in (10**7, 10**6)
+        command("fit", column_file(rows), "--model", "gaussian", *exact) for rows in (10**7, 10**6)
     )
     yield within(
         f"`fit` on 10⁷ rows, in {large.gigabytes:.2f} GB", large.seconds, "10⁶ rows", small.seconds
@@ -161,31 +136,23 @@ def scale() -> Rows:
 
 
 def calls() -> Rows:
-    from .in_process import classifiers, goodness_of_fit, learning_curve
-
-    for timings in (goodness_of_fit, classifiers, learning_curve):
+    for timings in (in_process.classifiers, in_process.learning_curve):
         yield from (faster(*timing) for timing in timings())
 
 
-def beyond() -> Rows:
-    from .in_process import densities, hidden_variables
-
-    for timings in (hidden_variables, densities):
-        yield from (faster(*timing) for timing in timings())
-
-
-def families() -> Rows:
-    from .families import each_family
-
-    yield from (faster(*timing) for timing in each_family())
-
-
-SECTIONS: dict[str, Callable[[], Rows]] = {
-    each.__name__: each for each in (standard, discrete, fit, exact, scale, calls, beyond, families)
+HEADER = "Work", "Workbench", "Against", "That takes", "Ratio"
+SECTIONS = {
+    each.__name__: (HEADER, each) for each in (standard, discrete, fit, exact, scale, calls)
+}
+SECTIONS |= {
+    each.__name__: (jobs.HEADER, each) for each in (jobs.families, jobs.sampling, jobs.commands)
 }
 
-print("| Work | Workbench | Against | That takes | Ratio |\n| --- | ---: | --- | ---: | ---: |")
-with SCRATCH:
-    for section in sys.argv[1:] or SECTIONS:
-        for row in SECTIONS[section]():
-            print(f"| {' | '.join(row)} |", flush=True)
+last_header = None
+for header, section in map(SECTIONS.__getitem__, sys.argv[1:] or SECTIONS):
+    if header != last_header:
+        aligned = ["---" if name in ("Work", "Against") else "---:" for name in header]
+        print(f"\n| {' | '.join(header)} |\n| {' | '.join(aligned)} |")
+    last_header = header
+    for row in section():
+        print(f"| {' | '.join(row)} |", flush=True)

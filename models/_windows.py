@@ -15,8 +15,9 @@ NO_SPREAD = "A column never varies, so no width can be taken from it."
 
 def robust_spread(rows: Array) -> Array:
     """Each column's sd, unless outliers have made that over twice what its quartiles imply."""
-    places = [len(rows) // 4, 3 * len(rows) // 4]
-    low, high = np.partition(rows, places, axis=0)[places]
+    few = len(rows) <= MOST_CENTRES
+    some = rows if few else rows[np.random.default_rng(0).integers(len(rows), size=MOST_CENTRES)]
+    low, high = np.sort(some, axis=0)[[len(some) // 4, 3 * len(some) // 4]]
     sds = rows.std(axis=0)
     return np.where(high > low, np.minimum(sds, 2 * (high - low) / NORMAL_IQR), sds)
 

@@ -8,9 +8,9 @@ from scipy.special import digamma
 
 from workbench.core import (
     Array,
+    BetaPrime,
     DrawsStatistics,
     Estimate,
-    FromSciPy,
     Gamma,
     Numbers,
     Status,
@@ -83,5 +83,6 @@ class GammaExponential(EventRate[Total], DrawsStatistics[Total]):
     def presets(self) -> dict[str, GammaBelief]:
         return {"jeffreys": GammaBelief(one(0), one(0)), "flat": GammaBelief(one(1), one(0))}
 
-    def predictive(self, belief: GammaBelief) -> FromSciPy:
-        return FromSciPy("lomax", {"c": belief.shape, "scale": belief.rate})
+    def predictive(self, belief: GammaBelief) -> BetaPrime:
+        """Also called Lomax."""
+        return BetaPrime(1.0, belief.shape, belief.rate)

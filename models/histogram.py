@@ -38,17 +38,20 @@ class Histogram(Density):
         if not extent.all():
             return NO_SPREAD
         scott = 3.5 * robust_spread(rows) * len(rows) ** (-1 / (rows.shape[1] + 2))
-        bins = (
-            np.full(len(low), self.bins)
-            if self.bins
-            else np.ceil(extent / scott).clip(max=MOST_BINS)
-        )
+        bins = np.full(len(low), self.bins or np.ceil(extent / scott).clip(max=MOST_BINS))
         widths = extent / bins * (1 + 1e-12)  # so that the largest value is inside the last bin
         cells, first = ((rows - low) / widths).astype(int), low - extent * 5e-13
+        law: Distribution
         if len(widths) == 1:
-            filled, counts = np.unique(cells, return_counts=True)
-            edges = first + np.array([filled, filled + 1]) * widths
-            law: Distribution = Steps.of_boxes(edges[0], edges[1], counts)
+            filled, counts = _occupied(cells[:, 0], bins[0])
+            law = Steps.of_boxes(first + filled * widths, first + (filled + 1) * widths, counts)
         else:
             law = box_windows(first + (cells + 0.5) * widths, widths)
         return Smoothed(law, {"bins": bins.astype(int), "width": widths})
+
+
+def _occupied(cells: Array, bins: float) -> tuple[Array, Array]:
+    if bins > len(cells):
+        return np.unique(cells, return_counts=True)
+    counts = np.bincount(cells)
+    return np.flatnonzero(counts), counts[counts > 0]

@@ -14,7 +14,22 @@ from workbench.core.density import Computed, Density, NonParametricClasses, Smoo
 def tree_of(rows: Array) -> Any:
     from scipy.spatial import KDTree
 
-    return KDTree(rows)
+    return KDTree(rows, balanced_tree=False)  # midpoint splits are twice as quick to build
+
+
+def kth_distance(rows: Array, k: int) -> Callable[[Array], Array]:
+    if rows.shape[1] > 1:
+        tree = tree_of(rows)
+        return lambda x: tree.query(x, [k])[0][:, 0]
+    # On a line the k nearest are a run, which moves on as x passes each of these midpoints.
+    line = np.sort(rows[:, 0])
+    midpoints = (line[:-k] + line[k:]) / 2
+
+    def distance(x: Array) -> Array:
+        first = midpoints.searchsorted(x[:, 0])
+        return np.maximum(x[:, 0] - line[first], line[first + k - 1] - x[:, 0])
+
+    return distance
 
 
 @dataclass(frozen=True)
@@ -49,10 +64,11 @@ class NearestNeighbors(Density):
         n, columns = rows.shape
         if (k := self.neighbours(n)) > n:
             return f"k is {k}, and there are only {n} rows."
-        tree, unit_ball = tree_of(rows), columns / 2 * np.log(np.pi) - gammaln(columns / 2 + 1)
+        distance = kth_distance(rows, k)
+        unit_ball = columns / 2 * np.log(np.pi) - gammaln(columns / 2 + 1)
 
         def log_density(x: Array) -> Array:
-            return np.log(k / n) - unit_ball - columns * np.log(tree.query(x, [k])[0][:, 0])
+            return np.log(k / n) - unit_ball - columns * np.log(distance(x))
 
         return Smoothed(Computed(columns, log_density), {"k": k})
 

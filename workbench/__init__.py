@@ -8,7 +8,8 @@ if TYPE_CHECKING:
     from .api.classifying import ClassifyResult, classify
     from .api.diagnosis import Diagnosis, diagnose
     from .api.estimator import BayesClassifier
-    from .api.fitting import FitResult, fit
+    from .api.fit_result import FitResult
+    from .api.fitting import fit
     from .api.goodness import GofResult, gof
     from .api.results import Results, load, report
     from .api.running import run
@@ -27,7 +28,8 @@ _HOMES = {
     "api.classifying": ("ClassifyResult", "classify"),
     "api.estimator": ("BayesClassifier",),
     "api.diagnosis": ("Diagnosis", "diagnose"),
-    "api.fitting": ("FitResult", "fit"),
+    "api.fit_result": ("FitResult",),
+    "api.fitting": ("fit",),
     "api.goodness": ("GofResult", "gof"),
     "api.results": ("Results", "load", "report"),
     "api.running": ("run",),

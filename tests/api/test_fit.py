@@ -179,3 +179,11 @@ def test_a_gamma_posterior_serves_as_the_next_prior():
     whole = exact(x, "gamma", prior=prior).bayes
     assert then.parameters["shape"].estimate == pytest.approx(whole.parameters["shape"].estimate)
     assert first.log_evidence + then.log_evidence == pytest.approx(whole.log_evidence)
+
+
+def test_a_result_keeps_its_own_copy_of_the_data():
+    x = np.array([1.0, 2, 4, 5])
+    result = exact(x)
+    x[:] = 1e6
+    assert result.misfit is None
+    assert result.update([3]).ml.parameters["mean"].estimate == 3

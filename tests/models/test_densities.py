@@ -197,3 +197,12 @@ def test_a_histogram_is_scipys_distribution():
     assert_allclose([ours.cdf(x), ours.sf(x)], [theirs.cdf(x), theirs.sf(x)], atol=1e-9)
     assert_allclose(ours.ppf(q), theirs.ppf(q))
     assert_allclose([ours.mean(), ours.std()], [theirs.mean(), theirs.std()])
+
+
+@pytest.mark.parametrize("k", [1, 14, 200])
+@pytest.mark.parametrize(("rows", "ball"), [(LINE[:, None], 2), (PLANE, np.pi)])
+def test_neighbours_match_brute_force(rows, ball, k):
+    points = np.random.default_rng(3).normal(1, 4, (50, rows.shape[1]))
+    radii = np.sort(np.linalg.norm(points[:, None] - rows, axis=-1))[:, k - 1]
+    found = density(rows, "nearest-neighbors", k=k).predictive.pdf(points.squeeze())
+    assert_allclose(found, k / 200 / (ball * radii ** rows.shape[1]))

@@ -24,8 +24,10 @@ from workbench.studies.config import McmcTable, Names, Probability, Seed, known_
 from workbench.studies.memory import BYTES_PER_DRAW, require_memory
 from workbench.studies.ways import Ways, choose_methods
 
+from . import questions
 from .answers import (
     AgreementAnswer,
+    Alternative,
     Answer,
     BayesAnswer,
     BayesSummary,
@@ -33,9 +35,9 @@ from .answers import (
     McmcSummary,
     MlAnswer,
     MlSummary,
+    Summary,
 )
 from .posterior import Posterior
-from .questions import check_questions
 from .request import Request
 
 MORE_DRAWS = (1, 4, 16)
@@ -70,13 +72,13 @@ class Analysis:
         self.request, self.options = request, options
         family, prior = request.family, request.prior
         methods = choose_methods(family, options.methods)
-        check_questions(family, options.criteria, options.thresholds)
+        questions.check_questions(family, options.criteria, options.thresholds)
         self.samples = list(request.dataset.samples.values())
         self.data: Statistics = concatenate([sample.statistics(family) for sample in self.samples])
         self.columns = column_names(family.parameters)
         self.ml = fit_ml(family, self.data, options.level)
         self.exact: BayesFit | None = None
-        if isinstance(family, Exact) and prior is not None:
+        if isinstance(family, Exact) and prior is not None and methods != ("ml",):
             self.exact = fit_bayes(family, prior, self.data, options.level)
         self.checks: dict[int, Check] = {}
         self.ways = Ways(
@@ -201,3 +203,9 @@ class Analysis:
             sample.weights,
             self.request.dataset.categories,
         )
+
+    def quantities(self, index: int) -> dict[str, dict[str, Summary]]:
+        return questions.quantities(self.request, self.ways, index, self.options.level)
+
+    def alternatives(self, index: int) -> dict[str, Alternative]:
+        return questions.alternatives(self.request, self.samples[index])

@@ -126,6 +126,7 @@ class Catalogue:
         return defined[name]
 
 
+@cache
 def _class_hash(family: type) -> str:
     module = inspect.getmodule(family)
     if (

@@ -1,7 +1,8 @@
 """`fit` for an estimator that assumes no form."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -18,7 +19,7 @@ from workbench.studies.density_study import add_density_pictures, describe_densi
 from . import questions
 from .analysis import FitOptions
 from .answers import DensityAnswer
-from .fitting import FitResult
+from .fit_result import FitResult
 from .plain import PYTHON_ONLY
 from .request import has_columns, read_data
 
@@ -34,18 +35,10 @@ class _Asked:
     options: FitOptions
     call: str
 
-    @property
+    @cached_property
     def rows(self) -> Any:
-        sample = self.dataset.pooled()
-        limits.require_at_most(
-            sample.weights.sum(),
-            limits.SIMULATED_ROWS,
-            "The number of rows",
-            "Take a random subset.",
-        )
-        return sample.observations.reshape(len(sample.weights), -1).repeat(
-            sample.weights.astype(int), axis=0
-        )
+        rows = self.dataset.pooled().one_by_one()
+        return rows.reshape(len(rows), -1)
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -53,6 +46,9 @@ class DensityResult(FitResult):
     _analysis: Any = field(default=None, metadata=PYTHON_ONLY)
     _indices: range = field(default=range(1), metadata=PYTHON_ONLY)
     _asked: _Asked = field(metadata=PYTHON_ONLY)
+
+    def _of_its_sample[T](self, question: Callable[[Any, int], T]) -> None:
+        return None
 
     def _call(self) -> str:
         return self._asked.call

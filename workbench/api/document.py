@@ -6,6 +6,7 @@ import json
 import os
 from abc import abstractmethod
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -83,18 +84,20 @@ class Document(Displayed):
             return write_report(folder)
 
 
+@cache
+def _defaults(function: Callable[..., Any]) -> dict[str, Any]:
+    return {name: p.default for name, p in inspect.signature(function).parameters.items()}
+
+
 def as_call(function: Callable[..., Any], arguments: dict[str, Any]) -> str:
     """Data held in Python appear by name, not by value."""
-    given, shown = arguments | arguments["reading"], []
-    defaults = {name: p.default for name, p in inspect.signature(function).parameters.items()}
+    given, defaults, shown = arguments | arguments["reading"], _defaults(function), []
     for name in [*defaults, *arguments["reading"]]:
+        if name in ("out", "overwrite", "reading") or given[name] is defaults.get(name):
+            continue
         value = os.fspath(given[name]) if isinstance(given[name], os.PathLike) else given[name]
-        in_memory = name in ("data", "test") and not isinstance(value, str | None)
+        in_memory = name in ("data", "test") and not isinstance(value, str)
         text = name if in_memory else getattr(value, "__name__", repr(value))
-        if name not in ("out", "overwrite", "reading") and text not in (
-            repr(defaults.get(name)),
-            "[]",
-            "{}",
-        ):
+        if text not in (repr(defaults.get(name)), "[]", "{}"):
             shown.append(text if name == "data" else f"{name}={text}")
     return f"import workbench\n\nworkbench.{function.__name__}({', '.join(shown)})"

@@ -16,7 +16,7 @@ from workbench.data.labelled import Encoder, read_class_priors, read_loss
 from workbench.data.labels import plain_label
 from workbench.methods.classifier import Recipe, class_model, default_methods, projected_size, train
 
-from .catalogue import Catalogue, Model, installed_family, names_a_file
+from .catalogue import Catalogue, Model
 from .request import PriorSpec
 
 
@@ -79,8 +79,7 @@ class BayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         )
 
     def fit(self, X: Any, y: Any) -> Self:
-        is_installed = isinstance(self.model, str) and not names_a_file(self.model)
-        family = installed_family(self.model) if is_installed else Catalogue().model(self.model)
+        family = Catalogue().model(self.model)
         self._layout, self._of_labels = family.layout, isinstance(family.layout, Labels | Binary)
         X, y = self._checked(X, y, reset=True)
         self.classes_, codes = np.unique(y, return_inverse=True)

@@ -2,269 +2,21 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any
+from dataclasses import replace
+from typing import Any
 
-import polars as pl
-
-from workbench.core import Array, Binary, InputError, Sampleable, Series, Vectors
+from workbench.core import InputError
 from workbench.core.density import Density
 from workbench.core.errors import unknown
-from workbench.core.family import single
-from workbench.core.records import take
-from workbench.data.selection import Selection
 from workbench.measures.check import ALPHA
-from workbench.methods.model import build_model, sampler_inputs
-from workbench.methods.trace import to_netcdf
-from workbench.store.manifest import CaseRecord
-from workbench.store.stored import trace_file
-from workbench.studies.pictures import Pictures
-from workbench.studies.predictive_pictures import add_predictives
-from workbench.studies.records import describe_family
-from workbench.studies.search_pictures import add_search_pictures
 
-from . import questions
 from .analysis import Analysis, FitOptions
-from .answers import (
-    AgreementAnswer,
-    Alternative,
-    Answer,
-    BayesAnswer,
-    Bound,
-    Comparison,
-    DensityAnswer,
-    McmcAnswer,
-    MlAnswer,
-    PriorEffect,
-    Summary,
-    Tail,
-    Threshold,
-)
 from .catalogue import Catalogue, Model
 from .csv_files import refuse_to_replace, write_csv
-from .document import Document, as_call
-from .plain import OPTIONAL, PYTHON_ONLY
-from .request import PriorSpec, has_columns, read_data, read_request
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-MOST_PICTURED_GROUPS = 6
-
-
-@dataclass(frozen=True, kw_only=True, repr=False)
-class FitResult(Document):
-    """What each method says. With `by`, the methods' answers are those of `groups[NAME]`."""
-
-    kind = "fit"
-
-    model: str
-    n: int
-    dropped: int
-    data: dict[str, Any]
-    level: float
-    seed: int
-    prior: dict[str, Any] | None
-    ml: MlAnswer | None = field(default=None, metadata=OPTIONAL)
-    bayes: BayesAnswer | None = field(default=None, metadata=OPTIONAL)
-    mcmc: McmcAnswer | None = field(default=None, metadata=OPTIONAL)
-    density: DensityAnswer | None = field(default=None, metadata=OPTIONAL)
-    agreement: AgreementAnswer | None = None
-    misfit: str | None = None
-    priors: Sequence[PriorEffect] = field(default=(), metadata=OPTIONAL)
-    bounds: Sequence[Bound] = field(default=(), metadata=OPTIONAL)
-    tails: Sequence[Tail] = field(default=(), metadata=OPTIONAL)
-    thresholds: Sequence[Threshold] = field(default=(), metadata=OPTIONAL)
-    quantities: dict[str, dict[str, Summary]] = field(default_factory=dict, metadata=OPTIONAL)
-    alternatives: dict[str, Alternative] = field(default_factory=dict, metadata=OPTIONAL)
-    groups: dict[str, "FitResult"] = field(default_factory=dict, metadata=OPTIONAL)
-    comparisons: Sequence[Comparison] = field(default=(), metadata=OPTIONAL)
-    _analysis: Analysis = field(metadata=PYTHON_ONLY)
-    _indices: range = field(metadata=PYTHON_ONLY)
-
-    def _answers(self) -> dict[str, Answer[Any]]:
-        each = {"ml": self.ml, "bayes": self.bayes, "mcmc": self.mcmc}
-        return {method: answer for method, answer in each.items() if answer is not None}
-
-    def to_dataframe(self) -> "pd.DataFrame":
-        """One row per method and parameter, and per group where there are groups."""
-        import pandas as pd
-
-        return pd.DataFrame(
-            ({"group": group} if self.groups else {})
-            | {"method": method, "parameter": name, "status": answer.status}
-            | vars(summary)
-            for group, result in (self.groups or {"": self}).items()
-            for method, answer in result._answers().items()
-            for name, summary in answer.parameters.items()
-        )
-
-    def _pictured(self) -> list[tuple[CaseRecord, pl.DataFrame]]:
-        analysis = self._analysis
-        request, pictured = analysis.request, []
-        for index in self._indices[:MOST_PICTURED_GROUPS]:
-            data, pictures = single(analysis.data, index), Pictures(request.family)
-            n, group = int(data.n[0]), list(request.dataset.samples)[index]
-            pictures.add_posteriors(n, analysis.ways, index)
-            add_predictives(
-                pictures, n, analysis.ways, index, analysis.samples[index] if n else None
-            )
-            add_search_pictures(
-                pictures,
-                n,
-                data,
-                analysis.ways,
-                index,
-                analysis.samples[index].observations,
-                {"em", "hidden"},
-            )
-            pictures.add_profiles(data, analysis.ways, index)
-            record = describe_family(
-                request.family,
-                request.prior,
-                labels={"group": group} if group else {},
-                source=self.data["origin"],
-                sizes=[n],
-                unit=self.data["unit"],
-                level=self.level,
-            )
-            pictured.append((record, pictures.table()))
-        return pictured
-
-    def hidden(self) -> "pd.DataFrame":
-        """By ML, each row's likeliest hidden state or component, and the probability of each."""
-        return self._hidden().to_pandas()
-
-    def _hidden(self) -> pl.DataFrame:
-        analysis, tables = self._analysis, []
-        for index in self._indices:
-            rows = analysis.samples[index].observations
-            found = analysis.request.family.hidden(single(analysis.ml.estimate.values, index), rows)
-            if not found or analysis.ml.status[index].name == "undefined":
-                raise InputError(f"This {self.model} fit has no hidden variables to give.")
-            group = (
-                {"group": [list(analysis.request.dataset.samples)[index]] * len(rows)}
-                if self.groups
-                else {}
-            )
-            tables.append(
-                pl.DataFrame(
-                    group | self._as_given(rows) | found | {"row": analysis.samples[index].rows}
-                )
-            )
-        return pl.concat(tables)
-
-    def _as_given(self, rows: Array) -> dict[str, Any]:
-        request = self._analysis.request
-        labels, columns = request.dataset.categories, rows.reshape(len(rows), -1).T
-        if isinstance(request.family.layout, Vectors) and len(labels) > 1:
-            return {f"value[{name}]": each for name, each in zip(labels, columns, strict=True)}
-        values = pl.Series(columns[0], nan_to_null=True)
-        if isinstance(request.family.layout, Series) and labels:
-            return {"value": pl.Series(labels).gather(values.cast(pl.Int64))}
-        return {"value": values}
-
-    def pymc_model(self) -> Any:
-        """The PyMC model that was sampled. Its variables have a first axis with one entry a fit."""
-        request = self._analysis.request
-        if not isinstance(request.family, Sampleable) or request.prior is None:
-            raise InputError(f"{self.model} has no PyMC model.")
-        data = take(self._analysis.data, self._indices)
-        return build_model(request.family, sampler_inputs(request.family, request.prior, data))
-
-    def update(
-        self, data: Any = None, *, counts: Mapping[Any, Any] | None = None, **reading: Any
-    ) -> "FitResult":
-        """One fit of the old and the new data together, under the same prior and options."""
-        request = self._analysis.request
-        old = request.dataset
-        if not self.groups:
-            group = list(old.samples)[self._indices[0]]
-            old = replace(old, samples={"": old.samples[group]})
-        kept = request.selection.model_dump(exclude_defaults=True) if has_columns(data) else {}
-        if not self.groups and kept.pop("by", None):
-            kept["where"] = request.selection.where | {request.selection.by: group}
-        if isinstance(request.family.layout, Binary):
-            kept |= {"success": old.categories[1]}
-        if isinstance(request.family.layout, Vectors):
-            kept |= {"column": old.categories, "exclude": None} if has_columns(data) else {}
-        elif old.categories and not old.categories[0].startswith("not "):
-            kept |= {"categories": old.categories}
-        new = read_data(data, counts, request.layout, Selection.read(kept | reading))
-        if new.gaps and not old.gaps:
-            raise InputError(
-                "The new rows have empty cells, which changes the model. Fit all the rows afresh."
-            )
-        if ("" in new.samples) != ("" in old.samples):
-            raise InputError("The old and the new data must both have groups, or both have none.")
-        options = self._analysis.options
-        options = options if self.groups else options.model_copy(update={"baseline": None})
-        return _result(
-            Analysis(
-                replace(request, dataset=old.joined(new), call=f"{request.call}.update(more_data)"),
-                options,
-            )
-        )
-
-    def _traces(self) -> dict[str, bytes]:
-        return {
-            trace_file(case, "mcmc", result.n): to_netcdf(*result.mcmc.source)
-            for case, result in enumerate((self.groups or {"": self}).values())
-            if result.mcmc and result.mcmc.status != "undefined"
-        }
-
-    def _call(self) -> str:
-        return self._analysis.request.call
-
-
-def _result(analysis: Analysis) -> FitResult:
-    request, options = analysis.request, analysis.options
-    dataset, names = request.dataset, list(request.dataset.samples)
-    shared: dict[str, Any] = {
-        "model": request.family.name,
-        "level": options.level,
-        "seed": options.seed,
-        "prior": next((questions.prior_document(name, request) for name in request.priors), None),
-        "_analysis": analysis,
-    }
-    source = {"origin": dataset.origin, "unit": dataset.unit, "notes": dataset.notes}
-
-    def of_group(index: int) -> FitResult:
-        data, answers = single(analysis.data, index), analysis.answers(index)
-        return FitResult(
-            **shared,
-            **answers,  # type: ignore[arg-type]
-            n=int(data.n[0]),
-            dropped=0 if names[index] else dataset.dropped,
-            data=source | {"description": request.family.describe(data)},
-            agreement=analysis.agreement(index),
-            misfit=analysis.misfit(index),
-            priors=questions.prior_effects(request, data, options.level),
-            bounds=questions.boundary_bounds(request, data, options.level),
-            tails=questions.tails(answers, options.criteria),
-            thresholds=[
-                questions.threshold(request, data, answers, *asked, options.level)
-                for asked in options.thresholds
-            ],
-            quantities=questions.quantities(request, analysis.ways, index, options.level),
-            alternatives=questions.alternatives(request, analysis.samples[index]),
-            _indices=range(index, index + 1),
-        )
-
-    if names == [""]:
-        return of_group(0)
-    groups = {name: of_group(index) for index, name in enumerate(names)}
-    answers = {name: group._answers() for name, group in groups.items()}
-    return FitResult(
-        **shared,
-        n=int(analysis.data.n.sum()),
-        dropped=dataset.dropped,
-        data=source
-        | {"description": f"{analysis.data.n.sum():,.0f} observations in {len(names)} groups"},
-        groups=groups,
-        comparisons=questions.compare_groups(answers, options.baseline or names[0], options.level),
-        _indices=range(len(names)),
-    )
+from .density_fit import fit_density
+from .document import as_call
+from .fit_result import FitResult, result_of
+from .request import PriorSpec, read_request
 
 
 def fit(
@@ -319,14 +71,12 @@ def fit(
             raise InputError(
                 f"{estimator.name} has no parameters, so no prior, --fix, --threshold or --hidden."
             )
-        from .density_fit import fit_density  # which builds on FitResult
-
         result = fit_density(estimator, data, counts, options or {}, settings, reading, call)
     else:
         request = read_request(data, model, counts, prior, fix, options, reading)
         if settings.baseline is not None and settings.baseline not in request.dataset.samples:
             raise unknown("group", settings.baseline, filter(None, request.dataset.samples))
-        result = _result(Analysis(replace(request, call=call), settings))
+        result = result_of(Analysis(replace(request, call=call), settings))
     if hidden is not None:
         write_csv(hidden, result._hidden())
     if out is not None:

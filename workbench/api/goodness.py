@@ -168,17 +168,9 @@ def gof(
     )
     types = types if named else [each for each in types if isinstance(each.layout, Numbers)]
     dataset = read_dataset(data, Numbers(), selection)
-    sample = dataset.pooled()
-    limits.require_at_most(
-        sample.weights.sum(), limits.SIMULATED_ROWS, "The number of rows", "Take a random subset."
-    )
-    limits.require_at_most(
-        sample.weights.sum() * options.resamples,
-        MOST_SIMULATED,
-        "Rows × resamples",
-        "Lower --resamples.",
-    )
-    ascending = np.sort(sample.observations.repeat(sample.weights.astype(int)))
+    ascending = np.sort(dataset.pooled().one_by_one())
+    simulated = len(ascending) * options.resamples
+    limits.require_at_most(simulated, MOST_SIMULATED, "Rows × resamples", "Lower --resamples.")
     if len(ascending) < 3:
         raise InputError("A test of fit needs at least three values.")
     candidates = [_judge(each.build(Setup()), ascending, options) for each in dict.fromkeys(types)]

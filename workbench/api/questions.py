@@ -116,11 +116,9 @@ def _posteriors(request: Request, data: Statistics, given: bool) -> dict[str, Po
 
 
 def boundary_bounds(request: Request, data: Statistics, level: float) -> list[Bound]:
-    estimate = request.family.max_likelihood(data, level)
-    if estimate.status[0].name != "boundary" or not (
-        posteriors := _posteriors(request, data, False)
-    ):
+    if not (posteriors := _posteriors(request, data, False)):
         return []
+    estimate = request.family.max_likelihood(data, level)
     on_edge = [
         (column, "upper" if value == p.lower else "lower")
         for p in request.family.free_parameters

@@ -49,9 +49,9 @@ class Transitions(Conditional):
         """NaN where it is not unique, or a row is undefined."""
         size = len(self.labels)
         system = np.eye(size) - np.nan_to_num(self.matrix) + 1
-        unique = (np.linalg.svdvals(system)[..., -1] > 1e-14) & np.isfinite(self.matrix).all(
-            axis=(-1, -2)
-        )
+        unique = np.array((self.matrix > 1e-12).all(axis=(-1, -2)))
+        doubtful = ~unique & np.isfinite(self.matrix).all(axis=(-1, -2))
+        unique[doubtful] = np.linalg.svdvals(system[doubtful])[:, -1] > 1e-14
         solved = np.linalg.solve(
             np.where(unique[..., None, None], system, np.eye(size)).mT, np.ones(size)
         )

@@ -111,7 +111,7 @@ class Family[S: Statistics](Model):
 
     @property
     def dimension(self) -> int:
-        return sum(max(len(p.labels), 1) - p.simplex for p in self.free_parameters)
+        return sum(p.size - p.simplex for p in self.free_parameters)
 
     def read_values(self, given: Mapping[str, Any]) -> Values:
         """A user's parameter values, checked, as a batch of one."""

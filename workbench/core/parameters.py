@@ -24,6 +24,10 @@ class Parameter:
     """Reported with the others, but a function of them."""
 
     @property
+    def size(self) -> int:
+        return len(self.labels) or 1
+
+    @property
     def columns(self) -> list[str]:
         return [f"{self.name}[{label}]" for label in self.labels] or [self.name]
 
@@ -84,14 +88,15 @@ def to_columns(parameters: Sequence[Parameter], values: Values) -> Array:
         if p.name in values
     }
     batch = np.broadcast_shapes(*(part.shape[:-1] for part in parts.values()))
-    return np.concatenate(
-        [np.broadcast_to(parts.get(p.name, np.nan), (*batch, len(p.columns))) for p in parameters],
-        axis=-1,
-    )
+    columns, start = np.empty((*batch, sum(p.size for p in parameters))), 0
+    for p in parameters:
+        columns[..., start : start + p.size] = parts.get(p.name, np.nan)
+        start += p.size
+    return columns
 
 
 def from_columns(parameters: Sequence[Parameter], columns: Array) -> Values:
-    parts = np.split(columns, np.cumsum([len(p.columns) for p in parameters])[:-1], axis=-1)
+    parts = np.split(columns, np.cumsum([p.size for p in parameters])[:-1], axis=-1)
     return {
         p.name: part if p.labels else part[..., 0]
         for p, part in zip(parameters, parts, strict=True)

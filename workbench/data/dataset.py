@@ -44,15 +44,26 @@ class Sample:
     rows: Array | None = None
     """Where each observation stands in its file."""
 
+    def one_by_one(self) -> Array:
+        """Each observation as many times as it was seen."""
+        total, advice = self.weights.sum(), "Take a random subset."
+        limits.require_at_most(total, limits.SIMULATED_ROWS, "The number of rows", advice)
+        if total == len(self.weights):
+            return self.observations
+        return self.observations.repeat(self.weights.astype(int), axis=0)
+
     @cached_property
-    def _reduced(self) -> dict[Family[Any], Statistics]:
-        return {}
+    def _reduced(self) -> list[tuple[Family[Any], Statistics]]:
+        return []
 
     def statistics(self, family: Family[Any]) -> Statistics:
         """Worked out once, though a scaled prior and the fit both ask."""
-        if family not in self._reduced:
-            self._reduced[family] = family.statistics(self.observations[None], self.weights[None])
-        return self._reduced[family]
+        for asked, found in self._reduced:
+            if asked is family:
+                return found
+        found = family.statistics(self.observations[None], self.weights[None])
+        self._reduced.append((family, found))
+        return found
 
 
 @dataclass(frozen=True)
@@ -247,14 +258,14 @@ def _dataset(table: Table, layout: Layout, selection: Selection, keep_order: boo
         parts["sequence"] = table.column(selection.sequence)
 
     frame = pl.DataFrame(parts)
-    complete = frame.drop_nulls()
+    complete = frame.drop_nulls() if any(part.has_nulls() for part in parts.values()) else frame
     complete = _as_series(frame) if isinstance(layout, Series) else complete
     dropped = len(frame) - len(complete)
     if isinstance(layout, Sequences):
         complete = _as_steps(frame)
     by_group = complete.partition_by("group", as_dict=True) if selection.by else {(0,): complete}
     samples = {
-        label: _sample(by_group.get((code,), complete.clear()))
+        label: _sample(by_group[code,] if (code,) in by_group else complete.clear())
         for code, label in enumerate(groups.categories)
     }
     total = sum(sample.weights.sum() for sample in samples.values())

@@ -14,7 +14,7 @@ from workbench.core.fit import Chains
 from .numbers import parse_numbers
 from .reader import read_table
 from .selection import EveryColumn, Selection
-from .table import ROW, matching_columns
+from .table import matching_columns
 
 NETCDF = (".nc", ".netcdf", ".nc4", ".h5")
 
@@ -112,7 +112,7 @@ def _from_xarray(tree: Any, renames: Mapping[str, str]) -> _Found:
 
 def _from_table(source: Any, renames: Mapping[str, str]) -> _Found:
     table = read_table(source, EveryColumn())
-    names = table.frame.drop(ROW).columns
+    names = table.names
     mapped = [old for old, new in renames.items() if new == "chain"]
     chain_columns = [
         n

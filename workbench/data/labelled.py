@@ -72,7 +72,7 @@ def read_labelled(
     }:
         raise InputError(f"--{min(unsuited)} does not apply to classification.")
     table = read_table(source, EveryColumn.read(dict(selection) | {"column": ()}))
-    columns = table.frame.drop(ROW).columns
+    columns = table.names
     has_classes = needs_classes or bool(matching_columns(columns, label))
     label = find_column(table.name, columns, label) if has_classes else label
     names = [find_column(table.name, columns, name) for name in selection.column] or [

@@ -16,23 +16,25 @@ _OTHER_MARK = {".": ",", ",": "."}
 def read_numbers(table: Table, name: str, selection: Selection, layout: Numbers) -> pl.Series:
     """Floats, with null for a missing value."""
     cells, numbers = table.column(name), parse_numbers(table, name, selection)
-    codes = pl.Series(selection.missing or (), dtype=pl.String).cast(pl.Float64, strict=False)
-    if len(codes.drop_nulls()):
-        numbers = numbers.set(numbers.is_in(codes.drop_nulls().implode()).fill_null(False), None)
-    table.refuse_any(~numbers.is_finite(), cells, "is not a finite number.")
-    table.refuse_any(
-        ~numbers.is_between(-limits.MAGNITUDE, limits.MAGNITUDE),
-        cells,
-        "is beyond ±1e100. Rescale the column.",
-    )
-    if numbers.is_between(-1 / limits.MAGNITUDE, 1 / limits.MAGNITUDE).all():
-        table.refuse_any(
-            numbers != 0, cells, "is under 1e-100, as are the rest. Rescale the column."
-        )
-    table.refuse_any(numbers < layout.lower, cells, f"is below {layout.lower:g}.")
-    if layout.open:
+    if selection.missing:
+        codes = pl.Series(selection.missing).cast(pl.Float64, strict=False).drop_nulls()
+        numbers = numbers.set(numbers.is_in(codes.implode()).fill_null(False), None)
+
+    # The two ends clear most columns, and only a faulty one is searched for its row.
+    values = numbers.drop_nulls().to_numpy()
+    low, high = values.min(initial=np.inf), values.max(initial=-np.inf)
+    if not (low >= -limits.MAGNITUDE and high <= limits.MAGNITUDE):
+        table.refuse_any(~numbers.is_finite(), cells, "is not a finite number.")
+        too_large = numbers.abs() > limits.MAGNITUDE
+        table.refuse_any(too_large, cells, "is beyond ±1e100. Rescale the column.")
+    if max(-low, high) <= 1 / limits.MAGNITUDE:
+        complaint = "is under 1e-100, as are the rest. Rescale the column."
+        table.refuse_any(numbers != 0, cells, complaint)
+    if low < layout.lower:
+        table.refuse_any(numbers < layout.lower, cells, f"is below {layout.lower:g}.")
+    if layout.open and low == layout.lower:
         table.refuse_any(numbers == layout.lower, cells, f"is not above {layout.lower:g}.")
-    if layout.whole:
+    if layout.whole and (values != np.floor(values)).any():
         table.refuse_any(numbers % 1 != 0, cells, "is not a whole number.")
     return numbers
 
@@ -56,7 +58,7 @@ def refuse_closing_sum(table: Table, numbers: pl.Series) -> None:
 def parse_numbers(table: Table, name: str, selection: Selection) -> pl.Series:
     cells = table.column(name)
     if cells.dtype != pl.String:
-        return cells.cast(pl.Float64)
+        return cells if cells.dtype == pl.Float64 else cells.cast(pl.Float64)
     marked = cells.is_in([*MISSING, *(selection.missing or ())]).fill_null(False)
     text = cells.set(marked, None) if marked.any() else cells
     numbers = text.cast(pl.Float64, strict=False)

@@ -134,21 +134,24 @@ def _from_object(name: str, data: Any, selection: Selection) -> Table:
 def _series(name: str, values: Any) -> pl.Series:
     if isinstance(values, pl.Series):
         return values.alias(name)
-    if hasattr(values, "isna") and not (
-        isinstance(values.dtype, np.dtype) and values.dtype != object
-    ):
-        values = values.astype(object).where(~values.isna(), None)
+    if hasattr(values, "isna"):  # pandas
+        if values.dtype.type is str:
+            return pl.Series(name, values)
+        if not isinstance(values.dtype, np.dtype) or values.dtype == object:
+            values = values.to_numpy(object, na_value=None)
     if np.ma.isMaskedArray(values):
         values = values.tolist()
     if hasattr(values, "dtype") and values.dtype != object:
-        return pl.Series(name, np.asarray(values))
-    cells = [None if cell != cell else cell for cell in values]
-    kinds = set(map(type, cells))
+        return pl.Series(name, np.array(values))  # a copy, as the caller may change theirs
+    cells = list(values)
+    kinds = set(map(type, cells)) - {type(None)}
     if any(issubclass(kind, Sequence | np.ndarray) and not issubclass(kind, str) for kind in kinds):
         raise InputError("The data hold lists where single values belong. Give one flat list.")
-    if kinds <= {float, int, type(None)}:
+    if kinds <= {float, int}:
         return pl.Series(name, cells, pl.Float64, strict=False)
-    return pl.Series(name, [None if cell is None else str(cell) for cell in cells], pl.String)
+    if kinds != {str}:
+        cells = [None if cell is None or cell != cell else str(cell) for cell in cells]
+    return pl.Series(name, cells, pl.String)
 
 
 def _typed(name: str, frame: pl.DataFrame, values: tuple[str, ...]) -> Table:
@@ -156,7 +159,12 @@ def _typed(name: str, frame: pl.DataFrame, values: tuple[str, ...]) -> Table:
     for column, kind in frame.schema.items():
         if kind.is_nested() or kind in (pl.Object, pl.Binary, pl.Duration):
             raise InputError(f"{name}: column {column} holds {kind}, not numbers or labels.")
-    frame = frame.with_columns(
-        pl.selectors.float().fill_nan(None), (~pl.selectors.numeric()).cast(pl.String)
-    )
-    return Table(name, tidy_text(frame).with_row_index(ROW, 1), values)
+    return Table(name, pl.DataFrame(list(map(_tidy, frame))).with_row_index(ROW, 1), values)
+
+
+def _tidy(column: pl.Series) -> pl.Series:
+    if column.dtype.is_float():
+        return pl.Series(column.name, column.to_numpy(), nan_to_null=True)
+    if column.dtype.is_numeric():
+        return column
+    return tidy_text(column.cast(pl.String).to_frame()).to_series()

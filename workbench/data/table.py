@@ -24,8 +24,12 @@ class Table:
     """Cells from every column of the first rows, which show how the file writes numbers."""
     notes: tuple[str, ...] = ()
 
+    @property
+    def names(self) -> list[str]:
+        return [name for name in self.frame.columns if name != ROW]
+
     def column(self, name: str) -> pl.Series:
-        return self.frame[find_column(self.name, self.frame.drop(ROW).columns, name)]
+        return self.frame[find_column(self.name, self.names, name)]
 
     def only(self, rows: pl.Series) -> "Table":
         return replace(self, frame=self.frame.filter(rows))

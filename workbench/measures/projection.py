@@ -1,16 +1,19 @@
 """From which n would ML and Bayes agree? A projection, by simulating from the posterior."""
 
-from functools import reduce
+from collections.abc import Iterator
+from functools import cache, reduce
+from itertools import islice
 from typing import Any
 
 import numpy as np
 
-from workbench.core import Belief, DrawsStatistics, Exact, Statistics, Values, limits
+from workbench.core import Array, Belief, DrawsStatistics, Exact, Statistics, Values, limits
 from workbench.core.records import blank, blocks, concatenate, repeat, take
 
 from .agreement import SHARE_OF_REPLICATES, Criteria, agreement_size, judge_agreement
 
 FUTURES = 200
+PILOT_FUTURES = 20
 SIZES_AT_ONCE = 4
 MOST_DRAWN_ROWS = 50_000
 _STEPS = (1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8)
@@ -28,29 +31,57 @@ def project_agreement_size(
     """For one fit. Where the two disagree, each future extends the data in hand. Where they
     agree, it starts afresh, to tell how early they would have. None means out of reach."""
     n = int(data.n[0])
-    futures = max(min(FUTURES, 2**14 // family.dimension), 20)
+    futures = max(min(FUTURES, 2**14 // family.dimension), PILOT_FUTURES)
     truths = take(family.posterior(prior, data).sample(rng, futures), np.s_[:, 0])
     reach = limits.OBSERVATIONS if isinstance(family, DrawsStatistics) else MOST_DRAWN_ROWS
     if agree_now:
         nothing = np.empty((futures, 0))
-        so_far, reached = family.statistics(nothing, nothing), 0
-        sizes = [size for size in ROUND_SIZES if size < min(n, reach)]
+        start = family.statistics(nothing, nothing)
+        sizes = [size for size in ROUND_SIZES if family.dimension <= size < min(n, reach)]
     else:
-        so_far, reached = repeat(data, futures), n
-        sizes = [size for size in ROUND_SIZES if n < size <= n + reach]
+        start = repeat(data, futures)
+        sizes = [size for size in ROUND_SIZES if max(n, family.dimension - 1) < size <= n + reach]
+    growth = _grown(family, truths, start, sizes, rng)
+    by_size: list[Statistics] = []
 
-    sizes = [size for size in sizes if size >= family.dimension]
-    shares: list[float] = []
+    def shares_agreeing(positions: slice, count: int) -> Array:
+        by_size.extend(islice(growth, max(positions.stop - len(by_size), 0)))
+        some = [take(each, slice(count)) for each in by_size[positions]]
+        return _agree(family, prior, concatenate(some), criteria, rng).reshape(-1, count).mean(-1)
+
+    @cache
+    def enough_agree(position: int) -> bool:
+        share = shares_agreeing(slice(position, position + 1), futures)[0]
+        return bool(share >= SHARE_OF_REPLICATES)
+
+    # A few futures find the neighbourhood, and all of them then settle the size.
+    pilot: list[float] = []
     for part in blocks(len(sizes), SIZES_AT_ONCE):
-        grown = []
-        for size in sizes[part]:
-            so_far, reached = family.merge(so_far, _more(family, truths, size - reached, rng)), size
-            grown.append(so_far)
-        shares += _share_agreeing(family, prior, grown, criteria, rng)
-        if min(shares[-4:]) >= SHARE_OF_REPLICATES:
+        pilot.extend(shares_agreeing(part, PILOT_FUTURES))
+        if min(pilot[-3:]) >= SHARE_OF_REPLICATES:
             break
-    found = agreement_size(np.array(sizes[: len(shares)]), np.array(shares))
-    return found or (n if agree_now else None)
+    guess = agreement_size(np.arange(len(pilot)), np.array(pilot))
+    position = len(sizes) if guess is None else guess
+    while position < len(sizes) and not enough_agree(position):
+        position += 1
+    while position and enough_agree(position - 1):
+        position -= 1
+    if position < len(sizes):
+        return sizes[position]
+    return n if agree_now else None
+
+
+def _grown(
+    family: Exact[Any, Any],
+    truths: Values,
+    so_far: Statistics,
+    sizes: list[int],
+    rng: np.random.Generator,
+) -> Iterator[Statistics]:
+    reached = int(so_far.n[0])
+    for size in sizes:
+        so_far, reached = family.merge(so_far, _more(family, truths, size - reached, rng)), size
+        yield so_far
 
 
 def _more(family: Exact[Any, Any], truths: Values, n: int, rng: np.random.Generator) -> Any:
@@ -63,18 +94,17 @@ def _more(family: Exact[Any, Any], truths: Values, n: int, rng: np.random.Genera
     return reduce(family.merge, parts)
 
 
-def _share_agreeing(
+def _agree(
     family: Exact[Any, Any],
     prior: Belief,
-    by_size: list[Statistics],
+    data: Statistics,
     criteria: Criteria,
     rng: np.random.Generator,
-) -> list[float]:
-    data = concatenate(by_size)
+) -> Array:
     posterior = family.posterior(prior, data)
     posterior = blank(posterior, ~posterior.proper())
     plug_in = family.distribution(family.max_likelihood(data, 0.95).values)
-    verdict = judge_agreement(
-        family, posterior, plug_in, family.predictive(posterior), criteria, rng, rounds=(8, 48)
-    )
-    return list(verdict.agree.reshape(len(by_size), -1).mean(axis=1))
+    predictive = family.predictive(posterior)
+    return judge_agreement(
+        family, posterior, plug_in, predictive, criteria, rng, rounds=(8, 48)
+    ).agree

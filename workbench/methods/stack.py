@@ -11,9 +11,11 @@ import numpy as np
 
 from workbench.core import Array, Sampleable
 from workbench.core.fit import Chains
+from workbench.core.records import blocks
 
 from .model import Inputs, build_model
 
+CELLS_AT_ONCE = 2**15
 SAMPLER_STATISTICS = {
     "diverging": "diverging",
     "energy": "energy",
@@ -37,7 +39,27 @@ class Tuning:
 class Compiled:
     log_density_and_gradient: Callable[..., tuple[Array, Array]]
     constrain: Callable[..., tuple[Array, ...]]
-    coordinates_per_fit: int
+    sizes: list[int]
+    """Each free variable's coordinates in one fit. A position has all fits' first, and so on."""
+
+    def constrained(self, given: list[Array], positions: Array) -> list[Array]:
+        """Each parameter's values, of shape (draws, fits, ...).
+
+        The model takes any number of fits, so many draws pass for one wide stack.
+        """
+        width = len(given[0])
+        variables = np.split(positions, np.cumsum(self.sizes)[:-1] * width, axis=1)
+        at_once = min(max(CELLS_AT_ONCE // sum(each.size for each in given), 1), len(positions))
+        copies = [np.concatenate([each] * at_once) for each in given]
+        parts = [
+            self.constrain(
+                *(each[: (draws.stop - draws.start) * width] for each in copies),
+                np.concatenate([variable[draws].ravel() for variable in variables]),
+            )
+            for draws in blocks(len(positions), at_once)
+        ]
+        joined = map(np.concatenate, zip(*parts, strict=True))
+        return [each.reshape(len(positions), width, *each.shape[1:]) for each in joined]
 
 
 _compiled: dict[Sampleable[Any, Any], Compiled] = {}
@@ -83,7 +105,7 @@ def _compile(family: Sampleable[Any, Any], inputs: Inputs) -> Compiled:
     log_density = model.logp()
     gradient = pt.concatenate([part.ravel() for part in pytensor.grad(log_density, variables)])
     reported = model.replace_rvs_by_values([model[p.name] for p in family.free_parameters])
-    return Compiled(jit([log_density, gradient]), jit(reported), sum(sizes))
+    return Compiled(jit([log_density, gradient]), jit(reported), sizes)
 
 
 def sample_stack(
@@ -96,7 +118,7 @@ def sample_stack(
 
     model = compiled(family, inputs)
     given = [np.array(value, float, order="C") for value in inputs.values()]
-    dimension = len(given[0]) * model.coordinates_per_fit
+    dimension = len(given[0]) * sum(model.sizes)
 
     def log_density_for_this_thread() -> Callable[[Array], tuple[Array, Array]]:
         # nutpie's thread would otherwise build and free an interpreter state for every gradient,
@@ -142,10 +164,10 @@ def sample_stack(
         return np.reshape(flat, (tuning.chains, tuning.draws, tuning.thin, *shape))
 
     positions = after_tuning("unconstrained_draw", dimension)[:, :, -1].reshape(-1, dimension)
-    constrained = zip(*(model.constrain(*given, position) for position in positions), strict=True)
+    constrained = zip(family.free_parameters, model.constrained(given, positions), strict=True)
     values = {
-        parameter.name: np.reshape(draws, (tuning.chains, tuning.draws, *draws[0].shape))
-        for parameter, draws in zip(family.free_parameters, constrained, strict=True)
+        parameter.name: draws.reshape(tuning.chains, tuning.draws, *draws.shape[1:])
+        for parameter, draws in constrained
     }
     steps = {new: after_tuning(old) for old, new in SAMPLER_STATISTICS.items()}
     statistics = {name: value[:, :, -1] for name, value in steps.items()}

@@ -139,14 +139,12 @@ class Study[C: Config](ABC):
                 status.codes
             ),
         }
+        names = []
         for measure, values in measures.items():
-            if values.ndim == 1:
-                columns[measure] = values.astype(float)
-            else:
-                names = self.columns if values.shape[1] == len(self.columns) else self.free_columns
-                for name, column in zip(names, np.ascontiguousarray(values.T, float), strict=True):
-                    columns[f"{measure}:{name}"] = column
-        return pl.DataFrame(columns)
+            own = self.columns if values.shape[-1] == len(self.columns) else self.free_columns
+            names += [measure] if values.ndim == 1 else [f"{measure}:{name}" for name in own]
+        numbers = np.vstack([values.T for values in measures.values()], dtype=float)
+        return pl.DataFrame(columns).hstack(pl.from_numpy(numbers.T, names, orient="row"))
 
 
 def _even_ranges(total: int, most: int) -> list[range]:

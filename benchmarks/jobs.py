@@ -54,10 +54,10 @@ FAMILIES = {
     "gaussian": Job(normals("x")),
     "gamma-poisson": Job(column(partial(RNG.poisson, 4))),
     "gamma-exponential": Job(column(partial(RNG.exponential, 4))),
-    "gamma": Job(column(partial(RNG.gamma, 4, 1)), "SciPy, ML only"),
+    "gamma": Job(column(partial(RNG.gamma, 4, 1)), methods="ml"),
     "multivariate-gaussian": Job(normals(*"xyzw")),
     "markov-chain": Job(column(partial(RNG.choice, list("abcd"))), reading=LABELS),
-    "polynomial": Job(normals("x", "y"), "SciPy, ML only", reading={"x": "x", "y": "y"}),
+    "polynomial": Job(normals("x", "y"), methods="ml", reading={"x": "x", "y": "y"}),
     "gaussian-mixture": Job(column(regimes), "scikit-learn", "ml", 10**5),
     "hidden-markov": Job(column(regimes), "hmmlearn", "ml", 10**5),
     "parzen": Job(normals("x"), methods="density", large=10**5, options={"width": "scott"}),
@@ -96,7 +96,11 @@ def families() -> Rows:
         more = {"points": POINTS} if job.methods == "density" else {}
         for rows in (SMALL, job.large):
             times = both_ways(model, job.table(rows), words, partial(_fit, model, job), **more)
-            yield f"`{model}`, {rows:,} rows", job.against, *times
+            yield (
+                f"`{model}`{', ML' if job.methods == 'ml' else ''}, {rows:,} rows",
+                job.against,
+                *times,
+            )
 
 
 def sampling() -> Rows:

@@ -27,6 +27,13 @@ class Events(Total):
     log_factorials: Array
 
 
+def log_factorial(counts: Array) -> Array:
+    """From a table, where the same few counts recur."""
+    if (largest := counts.max(initial=0)) >= counts.size:
+        return gammaln(counts + 1)
+    return gammaln(np.arange(largest + 1) + 1)[counts.astype(int)]
+
+
 @dataclass(frozen=True)
 class GammaPoisson(EventRate[Events]):
     """The mean of counts of events."""
@@ -39,7 +46,7 @@ class GammaPoisson(EventRate[Events]):
         return Poisson(values["rate"])
 
     def statistics(self, observations: Array, weights: Array) -> Events:
-        sums = (np.vecdot(weights, each) for each in (observations, gammaln(observations + 1)))
+        sums = (np.vecdot(weights, each) for each in (observations, log_factorial(observations)))
         return Events(weights.sum(axis=-1), *sums)
 
     def events_and_exposure(self, data: Events) -> tuple[Array, Array]:

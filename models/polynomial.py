@@ -39,6 +39,7 @@ from workbench.core.matrices import (
     read_positive_definite,
 )
 from workbench.core.parameters import sorted_by
+from workbench.core.records import blocks, take
 
 from ._curves import Basis, Curve, CurveBelief, Triangle, triangle_of
 from ._normal_sample import SD, VARIANCE, variance_interval, with_sd
@@ -46,6 +47,8 @@ from .gaussian import sd_as_variance
 
 HIGHEST_DEGREE = 20
 ROUNDING = 1e-13
+ROWS_AT_ONCE = 2048
+"""So that the factorisation stays in the cache."""
 
 
 @dataclass(frozen=True)
@@ -121,10 +124,11 @@ class Polynomial(Exact[Triangle, CurveBelief], Sampleable[Triangle, CurveBelief]
 
     def statistics(self, observations: Array, weights: Array) -> Triangle:
         x, y = np.moveaxis(observations.reshape(*weights.shape, 2), -1, 0)
-        rows = (
-            np.concatenate([self.basis.at(x), y[..., None]], axis=-1) * np.sqrt(weights)[..., None]
-        )
-        return Triangle(weights.sum(axis=-1), triangle_of(rows))
+        factor = np.zeros((len(weights), self.degree + 2, self.degree + 2))
+        for part in blocks(weights.shape[-1], ROWS_AT_ONCE):
+            rows = np.concatenate([self.basis.at(x[:, part]), y[:, part, None]], axis=-1)
+            factor = triangle_of(factor, rows * np.sqrt(weights[:, part, None]))
+        return Triangle(weights.sum(axis=-1), factor)
 
     def merge(self, first: Triangle, second: Triangle) -> Triangle:
         return Triangle(first.n + second.n, triangle_of(first.factor, second.factor))
@@ -244,18 +248,18 @@ class Polynomial(Exact[Triangle, CurveBelief], Sampleable[Triangle, CurveBelief]
         spread = np.square(data.factor[:, 1:, -1]).sum(axis=-1) / data.n
         spread = np.where(spread > (ROUNDING * mean[:, 0]) ** 2, spread, np.nan)
 
-        def prior(share: Array) -> CurveBelief:
-            return CurveBelief(
-                mean,
-                np.sqrt(share)[:, None, None] * np.eye(terms),
-                np.ones(fits),
-                share * spread,
-                self.span,
-            )
+        def prior(share: Array, fit: Array) -> CurveBelief:
+            root = np.sqrt(share)[:, None, None] * np.eye(terms)
+            return CurveBelief(mean[fit], root, np.ones(len(fit)), share * spread[fit], self.span)
 
-        shares = np.logspace(0, -24, 49)
-        evidence = [self.log_evidence(prior(np.full(fits, share)), data) for share in shares]
-        return prior(shares[np.nan_to_num(evidence, nan=-np.inf).argmax(axis=0)])
+        shares, best = np.logspace(0, -24, 49), np.empty(fits, int)
+        for part in blocks(fits, 256):
+            share, fit = map(np.ravel, np.meshgrid(shares, np.arange(fits)[part]))
+            evidence = self.log_evidence(prior(share, fit), take(data, fit))
+            best[part] = (
+                np.nan_to_num(evidence, nan=-np.inf).reshape(-1, len(shares)).argmax(axis=1)
+            )
+        return prior(shares[best], np.arange(fits))
 
     @property
     def prior_keys(self) -> tuple[Parameter, ...]:

@@ -4,13 +4,18 @@ A family's function gives the ML estimate and its interval, and the posterior's 
 line or two. None gives a verdict, a projection or a test of misfit.
 """
 
+import logging
 import sys
+import warnings
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 STARTS = 10
+
+logging.getLogger("hmmlearn").setLevel(logging.ERROR)
+warnings.filterwarnings("ignore", category=FutureWarning)
 
 
 def beta_bernoulli(table: pd.DataFrame) -> Any:

@@ -21,6 +21,8 @@ CDF_GAP = 0.05
 CDF_GAP_TIMES_ROOT_N = 1.5
 """Kolmogorov's 2% point. Fitting the parameters makes a false alarm rarer still."""
 MOST_POINTS = 2000
+MOST_SORTED = 100_000
+"""So many random rows give the CDF to within a tenth of a plain gap."""
 
 
 @quietly
@@ -75,11 +77,13 @@ def _in_one_column(
 def _empirical_cdf(observations: Array, weights: Array) -> tuple[Array, Array, Array]:
     """Some of the distinct values, with the share of the data below each and up to each."""
     if (weights == 1).all():
-        ordered, running = np.sort(observations), None
+        if len(observations) > MOST_SORTED:
+            observations = np.random.default_rng(0).choice(observations, MOST_SORTED)
+        ordered, running = np.sort(observations), np.arange(len(observations) + 1)
     else:
         order = np.argsort(observations)
         ordered, running = observations[order], np.concatenate([[0], np.cumsum(weights[order])])
     points = np.unique(ordered[:: max(len(ordered) // MOST_POINTS, 1)])
     ends = np.array([ordered.searchsorted(points, side) for side in ("left", "right")])
-    below, up_to = (ends if running is None else running[ends]) / weights.sum()
+    below, up_to = running[ends] / running[-1]
     return points, below, up_to

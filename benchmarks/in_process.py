@@ -33,10 +33,8 @@ def classifiers() -> Timings:
 
 
 def learning_curve() -> Timings:
-    sizes, laws = (
-        [10, 20, 30, 50, 100, 200, 300, 500, 1000, 2000],
-        [stats.multivariate_normal([m, m]) for m in (0, 1)],
-    )
+    sizes = [10, 20, 30, 50, 100, 200, 300, 500, 1000, 2000]
+    laws = [stats.multivariate_normal([m, m]) for m in (0, 1)]
 
     def with_scikit_learn() -> None:
         for _ in range(100):

@@ -79,11 +79,9 @@ def expectations(
 @compiled  # type: ignore[untyped-decorator]
 def viterbi(log_initial: Array, log_matrix: Array, log_emissions: Array, starts: Array) -> Array:
     rows, states = log_emissions.shape
-    best, before, path = (
-        np.zeros(states),
-        np.zeros((rows, states), np.int64),
-        np.zeros(rows, np.int64),
-    )
+    best = np.zeros(states)
+    before = np.zeros((rows, states), np.int64)
+    path = np.zeros(rows, np.int64)
     for t in range(rows):
         last = best - best.max()
         for j in range(states):

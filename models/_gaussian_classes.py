@@ -81,9 +81,8 @@ class GaussianClasses(Grouped):
             for name, shares in [("shrinkage", self.shrinkage), ("ridge", self.ridge)]
             if any(shares)
         ]
-        return (
-            f"Gaussian classes with {COVARIANCES[self.covariance]}"
-            + f"; for ML, {' and '.join(shrunk)}" * bool(shrunk)
+        return f"Gaussian classes with {COVARIANCES[self.covariance]}" + (
+            f"; for ML, {' and '.join(shrunk)}" if shrunk else ""
         )
 
     def read_prior(self, given: str | Mapping[str, Any] | None) -> Belief:

@@ -64,6 +64,7 @@ class IncompleteGaussian(Iterative, Sampleable[Observed, NormalInverseWishart]):
     starts_wanted = 1
     tolerance = 1e-14  # a step's cost does not grow with n
     fits_at_once = 300
+    method_advice = "The option missing=drop leaves out rows with empty cells, and allows it."
     degenerate_reason = "The ML covariance is singular: too few rows have some set of columns."
 
     complete: Any
@@ -188,11 +189,9 @@ class IncompleteGaussian(Iterative, Sampleable[Observed, NormalInverseWishart]):
         # Integrating a cell out of a Gaussian is one step of elimination on its precision.
         reduced, log_determinants = precision[:, None], 2 * log_diagonal.sum(axis=1)[:, None]
         for column in range(size):
-            absent, pivot, row = (
-                1 - given.patterns[..., column],
-                reduced[..., column, column],
-                reduced[..., column],
-            )
+            absent = 1 - given.patterns[..., column]
+            pivot = reduced[..., column, column]
+            row = reduced[..., column]
             reduced = (
                 reduced - (absent / pivot)[..., None, None] * row[..., None] * row[..., None, :]
             )

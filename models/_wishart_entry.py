@@ -65,10 +65,8 @@ class WishartEntry(Univariate):
         shape = np.broadcast_shapes(np.shape(x), over_slope[rows].shape)
         index = np.broadcast_to(np.arange(over_slope.size).reshape(over_slope.shape)[rows], shape)
         x, result = np.broadcast_to(x, shape), np.empty(shape)
-        nodes, flat = (
-            nodes.reshape(-1, len(weights)),
-            WishartEntry(*map(np.ravel, (self.df, self.first, self.cross, self.second))),
-        )
+        nodes = nodes.reshape(-1, len(weights))
+        flat = WishartEntry(*map(np.ravel, (self.df, self.first, self.cross, self.second)))
         for side in (True, False):
             chosen = over_slope.ravel()[index] == side
             some, factors = take(flat, np.s_[index[chosen], None]), nodes[index[chosen]]

@@ -145,10 +145,8 @@ class Gamma(Exact[Means, ShapeAndMean], Sampleable[Means, ShapeAndMean]):
     ) -> tuple[Values, Array]:
         """The shape's and the mean's estimates are uncorrelated, and the rate follows both."""
         shape, rate = values["shape"], values["rate"]
-        of_shape, of_rest = (
-            self.unit_errors(values)["shape"] / np.sqrt(data.n),
-            rate / np.sqrt(shape * data.n),
-        )
+        of_shape = self.unit_errors(values)["shape"] / np.sqrt(data.n)
+        of_rest = rate / np.sqrt(shape * data.n)
         moved = shape + of_shape * scores[..., 0]
         points = {"shape": moved, "rate": rate * moved / shape + of_rest * scores[..., 1]}
         return points, standard_log_density(scores) - np.log(of_shape * of_rest)

@@ -149,6 +149,10 @@ class GaussianMixture(Iterative, Sampleable[Observed, ComponentPrior]):
             ),
         )
 
+    @property
+    def swapped_columns(self) -> tuple[str, ...]:
+        return ("mean[1]", "mean[2]") if len(self.labels) == 1 and self.components > 1 else ()
+
     def as_values(self, weights: Any, means: Any, covariances: Any) -> dict[str, Any]:
         """From shapes (..., K), (..., K, columns) and (..., K or 1, columns, columns)."""
         spread, batch = self.parameters[2], tuple(weights.shape)[:-1]

@@ -25,15 +25,15 @@ from workbench.core import (
     counted,
     quietly,
 )
-from workbench.core.iterative import SCREENING_ROWS, Iterative, Observed, Rows, SampledPrior, Step
+from workbench.core.iterative import SCREENING_ROWS, Iterative, Observed, Rows, Step
 from workbench.core.model import numbered
 from workbench.core.records import concatenate, take
 
 from . import _clusters as clusters
+from ._chain_prior import ChainPrior
 from ._emissions import Emissions, GaussianEmissions, LabelEmissions, PoissonEmissions
 from ._hidden_chain import HiddenChain
 from ._shares import log_shares
-from .dirichlet_multinomial import Dirichlet
 
 MOST_STATES = 20
 STRETCH = 25
@@ -47,47 +47,6 @@ VALUES: dict[str, Numbers | Labels] = {
 def seen_values(sample: Rows, if_none: float | None = None) -> Array:
     values = sample.rows[~np.isnan(sample.rows[:, 0]), 0]
     return values if len(values) or if_none is None else np.full(1, if_none)
-
-
-@dataclass(frozen=True)
-class ChainPrior(SampledPrior):
-    keys: dict[str, Array]
-    family: Any
-
-    def hyperparameters(self) -> dict[str, Array]:
-        return self.keys
-
-    def proper(self) -> Array:
-        return np.all(
-            [
-                np.isfinite(value) & ((value > 0) | (key == "mean"))
-                for key, value in self.keys.items()
-            ],
-            axis=0,
-        )
-
-    def describe(self) -> str:
-        first = {key: float(value[0]) for key, value in self.keys.items()}
-        return (
-            f"initial and each row of transition ~ Dirichlet({first['alpha']:g}), "
-            f"{self.family.emissions.describe(first)}"
-        )
-
-    def sample(self, rng: np.random.Generator, draws: int) -> Values:
-        states, alpha = self.family.emissions.states, self.keys["alpha"]
-        rows = Dirichlet(alpha[:, None, None] * np.ones((states + 1, states))).sample(rng, draws)[
-            "p"
-        ]
-        emitted = self.family.emissions.sample(
-            take(self.keys, np.s_[:, None]), (draws, len(alpha), states), rng
-        )
-        return self.family.derive(
-            emitted
-            | {
-                "transition": rows[..., 1:, :].reshape(draws, len(alpha), -1),
-                "initial": rows[..., 0, :],
-            }
-        )
 
 
 @dataclass(frozen=True)
@@ -151,6 +110,10 @@ class HiddenMarkov(Iterative, Sampleable[Observed, ChainPrior]):
             Parameter("transition", 0, 1, pairs, simplex=len(states)),
             Parameter("initial", 0, 1, states, simplex=1),
         )
+
+    @property
+    def swapped_columns(self) -> tuple[str, ...]:
+        return ("mean[1]", "mean[2]") if isinstance(self.emissions, GaussianEmissions) else ()
 
     def read_values(self, given: Mapping[str, Any]) -> Values:
         """A matrix comes as rows, and the first state is by default any."""
@@ -222,11 +185,9 @@ class HiddenMarkov(Iterative, Sampleable[Observed, ChainPrior]):
     def stepper(self, sample: Rows) -> Step:
         from ._forward_backward import expectations
 
-        x, seen, weight = (
-            sample.rows[:, 0],
-            ~np.isnan(sample.rows[:, 0]),
-            sample.weights.sum() / max(len(sample.rows), 1),
-        )
+        x = sample.rows[:, 0]
+        seen = ~np.isnan(sample.rows[:, 0])
+        weight = sample.weights.sum() / max(len(sample.rows), 1)
 
         def step(values: Values) -> tuple[Values, Array]:
             law = self.distribution(values)
@@ -296,10 +257,8 @@ class HiddenMarkov(Iterative, Sampleable[Observed, ChainPrior]):
         from ._state_sum import StateSum
 
         fits, states = given.x.shape[0], self.emissions.states
-        log_initial, log_matrix = (
-            log_shares("initial_logits", (fits,), states),
-            log_shares("transition_logits", (fits, states), states),
-        )
+        log_initial = log_shares("initial_logits", (fits,), states)
+        log_matrix = log_shares("transition_logits", (fits, states), states)
         of_emissions, log_emissions = self.emissions.pymc_terms(given)
         pm.Potential(
             "prior",

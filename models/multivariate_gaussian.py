@@ -112,22 +112,18 @@ class MultivariateGaussian(
     @quietly
     def max_likelihood(self, data: Spread, level: float) -> Estimate:
         n, (first, second) = data.n[:, None], np.triu_indices(len(self.labels))
-        mean, squares, cross = (
-            np.where(n > 0, data.mean, np.nan),
-            diagonal(data.scatter),
-            packed(data.scatter),
-        )
+        mean = np.where(n > 0, data.mean, np.nan)
+        squares = diagonal(data.scatter)
+        cross = packed(data.scatter)
         squares = np.where(squares > 0, squares, np.nan)
         low_mean, high_mean = StudentT(n - 1, mean, np.sqrt(squares / n / (n - 1))).interval(level)
 
         # A covariance is a quarter of the difference between the variances of a standardised sum
         # and difference. Their χ² intervals combine by variance recovery.
         small, large = Gamma((n - 1) / 2, (n - 1) / 2).interval(level)
-        down, up, product = (
-            1 - 1 / large,
-            1 / small - 1,
-            np.sqrt(squares[:, first]) * np.sqrt(squares[:, second]),
-        )
+        down = 1 - 1 / large
+        up = 1 / small - 1
+        product = np.sqrt(squares[:, first]) * np.sqrt(squares[:, second])
         plus, minus = (product + cross) / 2, (product - cross) / 2
         lower = (cross - np.hypot(plus * down, minus * up)) / (n - 1)
         upper = (cross + np.hypot(plus * up, minus * down)) / (n - 1)

@@ -10,8 +10,12 @@ import numpy as np
 import pytest
 from nbclient import NotebookClient
 from support import ROOT, write
+from typer.main import get_command
 
 import workbench
+from workbench.cli.main import app
+from workbench.studies import class_config, config
+from workbench.studies.experiment import KINDS
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -49,7 +53,7 @@ def test_page(page, cli):
                 None, (shlex.split(line, True) for line in code.splitlines())
             ):
                 if command == "workbench":
-                    lighter = ["--set", "replicates=3"] * (arguments[0] == "run")
+                    lighter = ["--set", "replicates=3"] if arguments[0] == "run" else []
                     if lighter and "replicates=" in " ".join(arguments):
                         arguments = [
                             re.sub(r"replicates=\d+", "replicates=4", each) for each in arguments
@@ -70,3 +74,34 @@ def test_the_tutorial_runs_and_shows_its_results():
     ]
     assert shown.count("image/png") == 2
     assert shown.count("text/html") == 3
+
+
+def test_the_manual_names_every_option():
+    text = "".join((ROOT / "docs" / page).read_text() for page in ("commands.md", "data.md"))
+    options = {
+        name
+        for command in get_command(app).commands.values()
+        for parameter in command.params
+        for name in parameter.opts
+        if name.startswith("--")
+    }
+    assert len(options) > 50
+    assert options <= set(re.findall(r"--[\w-]+", text))
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        *(kind.config_type for kind in KINDS.values()),
+        *(config.ModelTable, config.DataTable, config.McmcTable, config.FigureTable),
+        *(class_config.ExamplesTable, class_config.ClassifierTable),
+    ],
+)
+def test_the_manual_names_every_config_key(table):
+    code = re.findall(r"`[^`]+`", "".join(page.read_text() for page in PAGES).replace("```", ""))
+    assert table.model_fields.keys() <= set(re.findall(r"\w+", " ".join(code)))
+
+
+def test_the_instructors_page_names_every_experiment():
+    named = set(re.findall(r"`([\w-]+)`", (ROOT / "docs/teaching.md").read_text()))
+    assert workbench.list_available().experiments.keys() <= named

@@ -170,10 +170,8 @@ workbench.run("priors", jobs=2, report=False)
 
 
 def test_a_gamma_posterior_serves_as_the_next_prior():
-    x, prior = (
-        np.random.default_rng(0).gamma(3, size=30),
-        dict.fromkeys(["shape", "spread", "mean", "weight"], 1),
-    )
+    x = np.random.default_rng(0).gamma(3, size=30)
+    prior = dict.fromkeys(["shape", "spread", "mean", "weight"], 1)
     first = exact(x[:20], "gamma", prior=prior).bayes
     then = three_ways(x[20:], "gamma", prior=first.posterior.hyperparameters).bayes
     whole = exact(x, "gamma", prior=prior).bayes

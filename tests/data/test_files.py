@@ -10,7 +10,7 @@ from support import write
 
 from workbench import InputError
 from workbench.core import Binary, Labels, Numbers
-from workbench.data.dataset import read_dataset
+from workbench.data.observations import read_dataset
 from workbench.data.selection import Selection
 
 HEIGHTS = [1.5, 1.75, -2.25, 1000.0]

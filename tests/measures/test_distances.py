@@ -79,10 +79,8 @@ def normal_distance(family, prior, data):
 @pytest.mark.parametrize(("successes", "n"), [(2, 10), (30, 100), (3000, 10_000)])
 def test_distance_to_the_normal_in_one_dimension(successes, n):
     p = successes / n
-    exact, normal = (
-        stats.beta(1 + successes, 1 + n - successes),
-        stats.norm(p, np.sqrt(p * (1 - p) / n)),
-    )
+    exact = stats.beta(1 + successes, 1 + n - successes)
+    normal = stats.norm(p, np.sqrt(p * (1 - p) / n))
     found = normal_distance(
         BetaBernoulli(), None, Trials(np.array([float(n)]), np.array([float(successes)]))
     )

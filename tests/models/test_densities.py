@@ -85,7 +85,7 @@ def test_no_spread_is_a_status(model):
 def test_every_command_takes_them(cli, tmp_path, model):
     columns = "--column", "petal length (cm)", "--column", "sepal width (cm)"
     for chosen in (columns[:2], columns):
-        methods = ["--methods", "ml"] * (model == "gaussian-mixture")
+        methods = ["--methods", "ml"] if model == "gaussian-mixture" else []
         ran = cli(
             "fit",
             "sklearn:iris",
@@ -189,10 +189,8 @@ def test_the_width_follows_clusters_that_lie_far_apart():
 
 
 def test_a_histogram_is_scipys_distribution():
-    ours, theirs = (
-        density(LINE, "histogram", bins=9).predictive,
-        stats.rv_histogram(np.histogram(LINE, 9)),
-    )
+    ours = density(LINE, "histogram", bins=9).predictive
+    theirs = stats.rv_histogram(np.histogram(LINE, 9))
     x, q = np.linspace(-1, 15, 50), np.linspace(0.01, 0.9, 20)
     assert_allclose([ours.cdf(x), ours.sf(x)], [theirs.cdf(x), theirs.sf(x)], atol=1e-9)
     assert_allclose(ours.ppf(q), theirs.ppf(q))

@@ -126,10 +126,8 @@ def gap_log_likelihood(x, mean, covariance):
     (a, b), (aa, ab, bb) = mean, covariance
     first, second = x.T[..., None]
     alone = np.isnan(first)
-    centre, variance = (
-        np.where(alone, b, b + ab / aa * (first - a)),
-        np.where(alone, bb, bb - ab**2 / aa),
-    )
+    centre = np.where(alone, b, b + ab / aa * (first - a))
+    variance = np.where(alone, bb, bb - ab**2 / aa)
     return np.nansum(stats.norm.logpdf(first, a, aa**0.5), axis=0) + np.nansum(
         stats.norm.logpdf(second, centre, variance**0.5), axis=0
     )
@@ -172,10 +170,8 @@ def test_a_chain_matches_every_path():
     moves = np.where(starts, initial[paths], matrix[np.roll(paths, 1, axis=1), paths])
     joint = (moves * np.nan_to_num(stats.norm.pdf(x, means[paths]), nan=1)).prod(axis=1)
 
-    chain, rows = (
-        HiddenChain(initial, matrix, Normal(means, np.ones(3))),
-        np.column_stack([x, starts]),
-    )
+    chain = HiddenChain(initial, matrix, Normal(means, np.ones(3)))
+    rows = np.column_stack([x, starts])
     path, shares = chain.decoded(rows)
     assert_allclose(chain.logpdf(rows).sum(), np.log(joint.sum()))
     assert path.tolist() == paths[joint.argmax()].tolist()
@@ -184,11 +180,9 @@ def test_a_chain_matches_every_path():
 
 def test_a_million_steps_do_not_underflow():
     """With equal rows the chain forgets its state, and is a plain mixture."""
-    x, weights, means = (
-        np.random.default_rng(0).normal(0, 30, 10**6),
-        np.array([0.3, 0.7]),
-        np.array([0.0, 2]),
-    )
+    x = np.random.default_rng(0).normal(0, 30, 10**6)
+    weights = np.array([0.3, 0.7])
+    means = np.array([0.0, 2])
     chain = HiddenChain(weights, np.array([weights, weights]), Normal(means, np.ones(2)))
     logs = stats.norm.logpdf(x[:, None], means) + np.log(weights)
     assert_allclose(chain.logpdf(x).sum(), np.logaddexp.reduce(logs, axis=1).sum())

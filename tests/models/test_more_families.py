@@ -132,10 +132,8 @@ def test_covariance_marginals_match_scipys_draws():
 
 def test_mixed_units_change_nothing():
     units = np.array([1e-3, 1, 1e3])
-    plain, mixed = (
-        exact(MIXED, "multivariate-gaussian"),
-        three_ways(MIXED * units, "multivariate-gaussian"),
-    )
+    plain = exact(MIXED, "multivariate-gaussian")
+    mixed = three_ways(MIXED * units, "multivariate-gaussian")
     scales = np.concatenate([units, np.outer(units, units)[np.triu_indices(3)]])
     columns = ["estimate", "lower", "upper"]
     expected = plain.to_dataframe()[columns].to_numpy() * np.tile(scales, 2)[:, None]

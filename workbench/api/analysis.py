@@ -21,7 +21,7 @@ from workbench.methods.bayes import BayesFit, fit_bayes
 from workbench.methods.mcmc import SAMPLER, McmcFit, fit_mcmc
 from workbench.methods.ml import fit_ml
 from workbench.studies.config import McmcTable, Names, Probability, Seed, known_methods
-from workbench.studies.memory import BYTES_PER_DRAW, require_memory
+from workbench.studies.memory import memory_for_draws, require_memory
 from workbench.studies.ways import Ways, choose_methods
 
 from . import questions
@@ -92,7 +92,7 @@ class Analysis:
         assert isinstance(family, Sampleable)
         assert prior is not None
         series = len(self.samples) * len(self.columns) * options.mcmc.chains
-        needed = series * (options.mcmc.draws + options.mcmc.tune) * BYTES_PER_DRAW
+        needed = memory_for_draws(len(self.samples) * len(self.columns), options.mcmc)
         require_memory(needed, "The draws", "--draws, or leave out mcmc with --methods ml,bayes")
         rng = stream(options.seed, "mcmc")
         for multiple in MORE_DRAWS:

@@ -12,7 +12,7 @@ from workbench.measures.blind_spots import mistake_shifts
 from workbench.measures.check import ALPHA, FEWEST_DRAWS, check_chains
 from workbench.methods.bayes import IMPROPER
 from workbench.render.blocks import Block
-from workbench.render.fit_text import check_blocks
+from workbench.render.check_text import check_blocks
 from workbench.studies.config import McmcTable
 
 from .catalogue import Model

@@ -160,8 +160,10 @@ def _perform(
                     .predict_log_proba(train.features[held])
                 )
     except NoDensity as error:
-        in_folds = " This happens once a fold's rows are held out." * hasattr(
-            estimator, "class_priors_"
+        in_folds = (
+            " This happens once a fold's rows are held out."
+            if hasattr(estimator, "class_priors_")
+            else ""
         )
         return Performance(
             status="undefined",

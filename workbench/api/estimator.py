@@ -51,13 +51,11 @@ class BayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         components: int | None = None,
         random_state: int | None = 1,
     ) -> None:
-        self.model, self.method, self.prior, self.fix, self.options = (
-            model,
-            method,
-            prior,
-            fix,
-            options,
-        )
+        self.model = model
+        self.method = method
+        self.prior = prior
+        self.fix = fix
+        self.options = options
         self.covariance, self.shrinkage, self.ridge = covariance, shrinkage, ridge
         self.class_priors, self.loss = class_priors, loss
         self.projection, self.components, self.random_state = projection, components, random_state

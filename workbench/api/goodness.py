@@ -12,7 +12,7 @@ from pydantic import Field
 from workbench.core import Array, Family, InputError, Numbers, Setup, Univariate, limits, quietly
 from workbench.core.parameters import column_names
 from workbench.core.records import take
-from workbench.data.dataset import read_dataset
+from workbench.data.observations import read_dataset
 from workbench.data.selection import Selection
 from workbench.data.settings import Settings, Whole
 from workbench.measures.goodness import bootstrap_p_value, ks_statistic
@@ -156,10 +156,8 @@ def gof(
     By default the candidates are all the installed families for one column of numbers.
     """
     call = as_call(gof, locals())
-    options, selection = (
-        _Options.read({"resamples": resamples, "seed": seed}),
-        Selection.read(reading),
-    )
+    options = _Options.read({"resamples": resamples, "seed": seed})
+    selection = Selection.read(reading)
     if selection.by:
         raise InputError("gof takes one group. Pick it with --where.")
     named = [model] if isinstance(model, str | type) else list(model or [])

@@ -176,10 +176,8 @@ def quantities(
     if ways.ml:
         add("ml", single(ways.ml.estimate.values, index), {})
     if ways.bayes and isinstance(family, Exact):
-        posterior, draws = (
-            single(ways.bayes.posterior, index),
-            min(2**22 // family.dimension, 40_000),
-        )
+        posterior = single(ways.bayes.posterior, index)
+        draws = min(2**22 // family.dimension, 40_000)
         add(
             "bayes", posterior.sample(stream(0, "quantities"), draws), family.exact_means(posterior)
         )

@@ -7,10 +7,12 @@ from typing import Any
 
 from workbench.core import Belief, Family, InputError, Scaled, Setup
 from workbench.core.errors import listed
+from workbench.core.family import read_prior
 from workbench.core.layouts import Layout
-from workbench.data.dataset import Dataset, dataset_from_counts, read_dataset
+from workbench.data.dataset import Dataset
+from workbench.data.observations import dataset_from_counts, read_dataset
 from workbench.data.selection import Selection
-from workbench.studies.cases import prior_name, read_prior
+from workbench.studies.cases import prior_name
 
 from .catalogue import Catalogue, Model, family_names
 

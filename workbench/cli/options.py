@@ -64,6 +64,8 @@ Fix = Annotated[
 ]
 Options = Annotated[list[str] | None, Option(help="An option of the model.", metavar="KEY=VALUE")]
 Alpha = Annotated[float, Option(help="The chance that a right sampler fails its check.")]
+Level = Annotated[float, Option(help="Of the intervals.")]
+Seed = Annotated[int, Option(help="The same seed gives the same numbers.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Out = Annotated[str | None, Option(help="The folder to write to.", metavar="DIR")]
 Overwrite = Annotated[

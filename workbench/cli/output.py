@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+FAILED, BAD_INPUT, INCONCLUSIVE = 1, 2, 3
 PIPE_WIDTH = 200
 
 
@@ -27,6 +28,23 @@ def complain(error: object) -> None:
     from workbench.render.terminal import as_shown
 
     print(f"Error: {as_shown(str(error)).plain}", file=sys.stderr)
+
+
+@contextmanager
+def waiting(text: str) -> Iterator[None]:
+    """A spinner and a clock, in a terminal only, which leave no trace."""
+    if not sys.stderr.isatty():
+        yield
+        return
+    from rich.console import Console
+    from rich.progress import Progress, SpinnerColumn, TimeElapsedColumn
+
+    columns = SpinnerColumn(), TimeElapsedColumn(), text
+    with Progress(
+        *columns, console=Console(stderr=True), transient=True, redirect_stdout=False
+    ) as spinner:
+        spinner.add_task("")
+        yield
 
 
 @contextmanager

@@ -56,6 +56,9 @@ class Family[S: Statistics](Model):
 
     example_truth: ClassVar[Mapping[str, Any]]
     """Typical parameter values, for `workbench new` and the common checks."""
+    method_advice: ClassVar[str] = ""
+    """What to tell a user who asks for a method that the family lacks."""
+
     fits_at_once: ClassVar[int] = 2**15
     """Over its number of columns, how many exact fits make a task."""
     stack_coordinates: ClassVar[int] = 200
@@ -266,3 +269,17 @@ def single[R](record: R, fit: int = 0) -> R:
 def offered_methods(family: Family[Any]) -> tuple[str, ...]:
     needs: dict[str, type] = {"ml": Family, "bayes": Exact, "mcmc": Sampleable}
     return tuple(method for method, needed in needs.items() if isinstance(family, needed))
+
+
+def read_prior(family: Family[Any], prior: str | Mapping[str, Any] | None) -> Belief | None:
+    if isinstance(family, Bayesian):
+        belief: Belief = family.read_prior(prior)
+        return belief
+    if prior is not None:
+        raise InputError(f"{family.name} takes no prior.")
+    return None
+
+
+def no_data(family: Family[Any], fits: int) -> Statistics:
+    statistics: Statistics = family.statistics(np.empty((fits, 0)), np.empty((fits, 0)))
+    return statistics

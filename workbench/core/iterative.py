@@ -127,11 +127,16 @@ class Iterative(Family[Observed]):
     starts_wanted: ClassVar[int] = 24
     tolerance: ClassVar[float] = 1e-10
     """The gain in log-likelihood, per row, under which EM has converged."""
-    degenerate_reason: ClassVar[str]
+    degenerate_reason: ClassVar[str] = "From every start, EM ran off toward an infinite likelihood."
 
     @property
     @abstractmethod
     def row_shape(self) -> tuple[int, ...]: ...
+
+    @property
+    def swapped_columns(self) -> tuple[str, ...]:
+        """Two that trade places when labels switch, over which the likelihood's peaks are drawn."""
+        return ()
 
     @abstractmethod
     def starts(self, sample: Rows, count: int, rng: np.random.Generator) -> Values | None:

@@ -16,11 +16,9 @@ MANY = 200
 
 
 def pick_components(weights: Array, rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
-    picks, edges, places = (
-        np.empty(shape, int),
-        weights.cumsum(axis=-1)[..., :-1],
-        rng.random(shape),
-    )
+    picks = np.empty(shape, int)
+    edges = weights.cumsum(axis=-1)[..., :-1]
+    places = rng.random(shape)
     for fit in np.ndindex(weights.shape[:-1]):
         picks[..., *fit] = edges[fit].searchsorted(places[..., *fit], side="right")
     return picks
@@ -96,10 +94,8 @@ class Mixture(Univariate):
         some = take(self, np.s_[..., :63]) if self.weights.shape[-1] > MANY else self
         each = some.components.landmarks(scores[..., None])
         minor = some.weights < some.weights.max(axis=-1, keepdims=True) / 100
-        low, high = (
-            np.where(minor, np.inf, each).min(axis=-1),
-            np.where(minor, -np.inf, each).max(axis=-1),
-        )
+        low = np.where(minor, np.inf, each).min(axis=-1)
+        high = np.where(minor, -np.inf, each).max(axis=-1)
         points = low + (high - low) * (0.5 + np.clip(scores / 6, -0.5, 0.5))
         return points.round() if self.discrete else points
 

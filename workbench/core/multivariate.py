@@ -183,11 +183,9 @@ class NormalBlend(Multivariate):
         laws, first = self.components, take(self.components, 0)
         if laws.singular.any():
             return np.full(len(points), -np.inf)
-        roots, centres, x = (
-            laws.whitener @ first.factor,
-            first.whitened(laws.loc),
-            first.whitened(points),
-        )
+        roots = laws.whitener @ first.factor
+        centres = first.whitened(laws.loc)
+        x = first.whitened(points)
         precisions = roots.mT @ roots
         pulls = np.matvec(precisions, centres)
         heights = (

@@ -23,18 +23,19 @@ def field_values(record: Any) -> dict[str, Any]:
 
 def map_arrays[R](function: Callable[..., Any], record: R, *others: R) -> R:
     """Rebuild `record` with `function` applied to each array, and to its twins in `others`."""
-
-    def walk(node: Any, *twins: Any) -> Any:
-        if isinstance(node, np.ndarray) and node.ndim:
-            return function(node, *twins)
-        if isinstance(node, dict):
-            return {key: walk(node[key], *(twin[key] for twin in twins)) for key in node}
-        if is_dataclass(node) and not isinstance(node, type):
-            return replace(node, **walk(*map(field_values, (node, *twins))))
-        return node
-
-    rebuilt: R = walk(record, *others)
+    rebuilt: R = _walk(function, record, *others)
     return rebuilt
+
+
+def _walk(function: Callable[..., Any], node: Any, *twins: Any) -> Any:
+    # A recursive closure would be a reference cycle, and keep the caller's arrays alive.
+    if isinstance(node, np.ndarray) and node.ndim:
+        return function(node, *twins)
+    if isinstance(node, dict):
+        return {key: _walk(function, node[key], *(twin[key] for twin in twins)) for key in node}
+    if is_dataclass(node) and not isinstance(node, type):
+        return replace(node, **_walk(function, *map(field_values, (node, *twins))))
+    return node
 
 
 def arrays_of(record: object) -> list[Array]:

@@ -67,10 +67,8 @@ class LogTabulated(Univariate):
         logs = CubicSpline(np.linspace(0, 1, logs.shape[-1]), logs, axis=-1)(
             np.linspace(0, 1, FINE_POINTS)
         )
-        grid, density = (
-            np.linspace(self.grid[..., 0], self.grid[..., -1], FINE_POINTS, axis=-1),
-            np.exp(logs),
-        )
+        grid = np.linspace(self.grid[..., 0], self.grid[..., -1], FINE_POINTS, axis=-1)
+        density = np.exp(logs)
         total = density.sum(axis=-1, keepdims=True)
         slope = np.gradient(density, axis=-1) / 12  # Euler–Maclaurin
         below = (density.cumsum(axis=-1) - density / 2 - slope) / total

@@ -12,10 +12,10 @@ from workbench.core.errors import listed
 from workbench.core.layouts import Layout
 from workbench.core.parameters import sorted_by
 
-from .dataset import filtered
 from .features import with_features
 from .labels import plain_label, read_labels
 from .numbers import read_numbers
+from .observations import filtered
 from .reader import read_table
 from .selection import EveryColumn, Selection
 from .table import ROW, Table, find_column, matching_columns
@@ -90,10 +90,8 @@ def read_labelled(
     classes, notes = _texts(table, label, selection) if has_classes else (None, ())
     if isinstance(layout, Labels | Binary):
         read = [_texts(table, name, selection) for name in names]
-        features, notes = (
-            np.column_stack([texts for texts, _ in read]),
-            (*notes, *(note for _, each in read for note in each)),
-        )
+        features = np.column_stack([texts for texts, _ in read])
+        notes = *notes, *(note for _, each in read for note in each)
     else:
         within = layout if isinstance(layout, Numbers) else Numbers()
         try:

@@ -130,7 +130,7 @@ def read_binary(table: Table, name: str, selection: Selection, keep_order: bool 
     spellings = _Spellings(table, name, selection, binary=True)
     labels = spellings.declared or spellings.labels
     if len(spellings.declared) > 2:
-        raise InputError("This model takes two categories. For more, use dirichlet-multinomial.")
+        raise InputError("This model takes two categories. For more, use a model for several.")
     if spellings.numeric and not spellings.declared:
         for label in labels:
             if "." in label or (len(labels) > 2 and {"0", "1"} < set(labels) and label not in "01"):

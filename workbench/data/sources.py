@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from workbench.core import Array, Distribution, DrawsStatistics, Family, Statistics, Values, Vectors
+from workbench.core.family import no_data
 from workbench.core.parameters import undefined_values
 from workbench.core.randomness import stream
 from workbench.core.records import blocks, concatenate, repeat, take
@@ -114,11 +115,6 @@ class SimulatedStatistics(Simulated):
                 if position in wanted:
                     by_size[position - wanted.start].append(take(so_far, rows))
         return concatenate([batch for found in by_size for batch in found])
-
-
-def no_data(family: Family[Any], fits: int) -> Statistics:
-    statistics: Statistics = family.statistics(np.empty((fits, 0)), np.empty((fits, 0)))
-    return statistics
 
 
 def blank_distribution(family: Family[Any]) -> Distribution:

@@ -41,7 +41,7 @@ def integrated_squared_error(truth: Distribution, model: Distribution) -> Array:
     (low, high), columns = error_range(truth), _columns(truth)
     steps = (high - low) / POINTS[columns]
     axes = (low + steps * (np.arange(POINTS[columns])[:, None] + 0.5)).T
-    points = np.stack(np.meshgrid(*axes), axis=-1).reshape(-1, *[columns] * (columns > 1))
+    points = np.stack(np.meshgrid(*axes), axis=-1).reshape(-1, *[columns] if columns > 1 else [])
     true = truth.pdf(points)
     if not model.batch_shape:
         return np.square(model.pdf(points) - true).sum() * steps.prod()

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from workbench.core import Array, Belief, DrawsStatistics, Exact, Statistics, Values, limits
+from workbench.core.family import no_data
 from workbench.core.records import blank, blocks, concatenate, repeat, take
 
 from .agreement import SHARE_OF_REPLICATES, Criteria, agreement_size, judge_agreement
@@ -35,8 +36,7 @@ def project_agreement_size(
     truths = take(family.posterior(prior, data).sample(rng, futures), np.s_[:, 0])
     reach = limits.OBSERVATIONS if isinstance(family, DrawsStatistics) else MOST_DRAWN_ROWS
     if agree_now:
-        nothing = np.empty((futures, 0))
-        start = family.statistics(nothing, nothing)
+        start = no_data(family, futures)
         sizes = [size for size in ROUND_SIZES if family.dimension <= size < min(n, reach)]
     else:
         start = repeat(data, futures)

@@ -33,11 +33,9 @@ def normal_scores(law: Univariate, draws: Sorted) -> tuple[Array, Array, Array]:
     law = law.flat()
     knots = draws.ascending[:, _knots(draws.values.shape[-1])]
     at_knots = law.normal_scores(knots.T).T
-    scores, ascending, lumped = (
-        np.empty(draws.values.shape),
-        np.empty(draws.values.shape),
-        np.zeros(len(knots)),
-    )
+    scores = np.empty(draws.values.shape)
+    ascending = np.empty(draws.values.shape)
+    lumped = np.zeros(len(knots))
     for series, (x, z) in enumerate(zip(knots, at_knots, strict=True)):
         # Halving the spacing quarters the error that this measures.
         error = np.abs(np.interp(x[1::2], x[::2], z[::2]) - z[1::2]).max() / 4

@@ -85,10 +85,8 @@ class Classifier:
         In memory the rows run fastest, since NumPy is slow along an axis as short as the classes'.
         """
         x = x if self.axes is None else np.vecmat(x, self.axes)
-        law, result = (
-            self.densities.law,
-            np.moveaxis(np.empty((*self.log_priors.shape, len(x))), -1, 0),
-        )
+        law = self.densities.law
+        result = np.moveaxis(np.empty((*self.log_priors.shape, len(x))), -1, 0)
         for rows in blocks(len(x), max(2**16 // (self.log_priors.size * x.shape[-1]), 250)):
             result[rows] = law.logpdf(x[rows, :, None])
         if np.isnan(result).any():
@@ -243,10 +241,8 @@ def _axes(recipe: Recipe, classes: list[Array]) -> Array:
     from sklearn.decomposition import PCA
     from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
-    rows, labels = (
-        np.concatenate(classes),
-        np.repeat(np.arange(len(classes)), [len(each) for each in classes]),
-    )
+    rows = np.concatenate(classes)
+    labels = np.repeat(np.arange(len(classes)), [len(each) for each in classes])
     axes = np.full((rows.shape[1], recipe.components), np.nan)
     if recipe.projection == "pca" and len(rows) > recipe.components:
         axes = PCA(recipe.components, svd_solver="full").fit(rows).components_.T

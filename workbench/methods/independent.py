@@ -9,15 +9,13 @@ import numpy as np
 
 from workbench.core import (
     Array,
-    Bayesian,
     Belief,
     Distribution,
-    InputError,
     Statistics,
     Vectors,
     quietly,
 )
-from workbench.core.family import Family, offered_methods
+from workbench.core.family import Family, offered_methods, read_prior
 from workbench.core.grouped import ClassDensities, Examples, Grouped, Independent
 from workbench.core.records import blank, concatenate, take
 
@@ -45,18 +43,13 @@ class IndependentFeatures(Grouped):
         return offered_methods(self.families[0])
 
     def describe(self) -> str:
-        return f"{self.families[0].name} classes" + ", with independent features" * (
-            len(self.families) > 1
+        return f"{self.families[0].name} classes" + (
+            ", with independent features" if len(self.families) > 1 else ""
         )
 
     def read_prior(self, given: str | Mapping[str, Any] | None) -> Belief | None:
-        if not isinstance(self.families[0], Bayesian):
-            if given is not None:
-                raise InputError(f"{self.families[0].name} takes no prior.")
-            return None
-        return _EachFeature(
-            [family.read_prior(given) for family in self.families if isinstance(family, Bayesian)]
-        )
+        beliefs = [belief for family in self.families if (belief := read_prior(family, given))]
+        return _EachFeature(beliefs) if beliefs else None
 
     @quietly
     def densities(

@@ -2,7 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
+
+type Document = dict[str, Any]
+"""What `--json` prints."""
 
 
 @dataclass(frozen=True)

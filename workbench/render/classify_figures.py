@@ -22,7 +22,7 @@ def drawings(
     if "regions" in fitted:
         caption = (
             "Boundaries in the plane of the first two features"
-            + ", with the others integrated out" * (features > 2)
+            + (", with the others integrated out" if features > 2 else "")
             + "."
         )
         found.append(

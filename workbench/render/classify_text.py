@@ -1,14 +1,11 @@
 """A `classify` result in words and tables."""
 
 from collections.abc import Iterator
-from typing import Any
 
 from workbench.core.errors import listed
 
-from .blocks import Block, Paragraph, Table
+from .blocks import Block, Document, Paragraph, Table
 from .wording import joined, method_name, number, percent
-
-type Document = dict[str, Any]
 
 MOST_CLASSES = 20
 MOST_FEATURES = 4
@@ -44,12 +41,16 @@ def blocks(document: Document) -> list[Block]:
         if setup["test"]
         else f"by {setup['folds']}-fold stratified cross-validation"
     )
-    notes = [
-        f"Dropped {setup['dropped']:,} training rows with no class." * bool(setup["dropped"]),
-        f"{setup['incomplete']:,} rows lack a feature: they are scored on the rest, but not "
-        f"trained on." * bool(setup["incomplete"]),
-        f"Left out, as they never vary: {listed(setup.get('constant', []))}."
-        * bool(setup.get("constant")),
+    notes = []
+    if dropped := setup["dropped"]:
+        notes.append(f"Dropped {dropped:,} training rows with no class.")
+    if gaps := setup["incomplete"]:
+        notes.append(
+            f"{gaps:,} rows lack a feature: they are scored on the rest, but not trained on."
+        )
+    if constant := setup.get("constant"):
+        notes.append(f"Left out, as they never vary: {listed(constant)}.")
+    notes += [
         *setup["notes"],
         *(
             f"{method_name(m)} is undefined. {each['reason']}"
@@ -61,7 +62,7 @@ def blocks(document: Document) -> list[Block]:
         Paragraph(f"{finding(document)}.", "verdict"),
         Paragraph(f"Model: {setup['model']}, of {listed(setup['features'])}."),
         Paragraph(f"Trained on {setup['origin']} ({sizes}), and scored {scored}."),
-        *(Paragraph(note, "warning") for note in notes if note),
+        *(Paragraph(note, "warning") for note in notes),
         *_tables(document, setup),
     ]
 

@@ -13,7 +13,8 @@ from workbench.core import Array, quietly
 from workbench.core.records import blocks
 from workbench.studies.config import FigureTable
 
-from .measure_text import Line, curve_title, describe_measure, sweep_title
+from .curve_titles import Line, curve_title, sweep_title
+from .measure_text import describe_measure
 from .series import CaseView, across
 from .style import (
     THEORY,
@@ -64,6 +65,7 @@ def _panels(views: list[CaseView], spec: FigureTable) -> list[Panel]:
         rest = [{k: v for k, v in labels.items() if k != "prior"} for labels in rest]
     panels: dict[tuple[str, str], Panel] = {}
     compared = list(dict.fromkeys(view.record.labels.get(spec.compare or "", "") for view in views))
+    methods = {method for view in views for method in spec.methods or view.methods}
     for view, name in zip(views, distinguishing(rest), strict=True):
         offered = view.parameters_of(measure)
         wanted = spec.parameters or view.record.free_columns[:MOST_PARAMETERS]
@@ -77,19 +79,16 @@ def _panels(views: list[CaseView], spec: FigureTable) -> list[Panel]:
                 (name, parameter), Panel(", ".join(filter(None, [name, parameter])), parameter, [])
             )
             for method, series in found.items():
-                label, style = (
-                    describe_measure(measure).who or method_name(method),
-                    method_look(method, view.methods),
-                )
+                label = describe_measure(measure).who or method_name(method)
+                style = method_look(method, view.methods)
                 if spec.compare and len(compared) > 1:
                     value = view.record.labels[spec.compare]
                     own = look(compared.index(value))
                     style = (
                         style | {k: own[k] for k in ("color", "marker")} if len(found) > 1 else own
                     )
-                    label = f"{label}, " * (
-                        len({m for v in views for m in spec.methods or v.methods}) > 1
-                    ) + label_text(spec.compare, value)
+                    case = label_text(spec.compare, value)
+                    label = f"{label}, {case}" if len(methods) > 1 else case
                 panel.lines.append(Line(view, method, parameter, label, series, style))
     return [
         panel

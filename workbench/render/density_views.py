@@ -22,6 +22,17 @@ def by_series(curves: pl.DataFrame) -> dict[str, tuple[Any, Any]]:
     }
 
 
+def as_grid(rows: pl.DataFrame) -> Any:
+    """The x, y and z of a stored square grid."""
+    return rows.select("x", "y", "z").to_numpy().T.reshape(3, round(len(rows) ** 0.5), -1)
+
+
+def coordinate_labels(record: CaseRecord) -> list[str]:
+    return [
+        f"column {name}" if name.isdigit() else literal(name, 30) for name in record.coordinates
+    ]
+
+
 def line_look(method: str, among: Sequence[str] = ()) -> dict[str, Any]:
     return method_look(method, among, marker="")
 

@@ -65,7 +65,9 @@ def _agreement(view: CaseView) -> Iterator[Block]:
         )
         share = (
             f"There, {percent(agree.mean[-1])} of replicates agree, and {SHARE_OF_REPLICATES:.0%} "
-            f"are needed. " * bool(agree.count[-1] > 1)
+            f"are needed. "
+            if agree.count[-1] > 1
+            else ""
         )
     else:
         yield Paragraph(f"ML and Bayes agree from n = {size:,}.", "verdict")
@@ -133,29 +135,22 @@ def _wrong_model(view: CaseView) -> Iterator[Block]:
 
 def _one_method(view: CaseView) -> Iterator[Block]:
     """With nothing to agree with, say how the first method improves."""
-    if not view.record.columns:
-        if measure := next(
-            (name for name in ("ise", "log_loss") if view.parameters_of(name)), None
-        ):
-            found, name = (
-                view.series("density", measure),
-                {"ise": "integrated squared error", "log_loss": "held-out log loss"}[measure],
-            )
-            ends = (
-                [
-                    f"{number(found.mean[at], 2)} at n = {found.n[at]:,}"
-                    for at in dict.fromkeys((0, len(found.n) - 1))
-                ]
-                if found
-                else []
-            )
-            yield Paragraph(f"The {name} is {joined(ends)}.")
-        return
-    method, column = view.methods[0], view.record.columns[0]
-    if (error := view.series(method, "squared_error", column)) and len(error.n) > 1:
-        ends = [f"{number(error.mean[at] ** 0.5, 2)} at n = {error.n[at]:,}" for at in (0, -1)]
-        subject = f"{method_name(method)}'s root-mean-square error in {column}"
-        yield Paragraph(f"{subject} is {joined(ends)}.", "verdict")
+    method, column = view.methods[0], next(iter(view.record.columns), "")
+    error = view.series(method, "squared_error", column)
+    choices = [
+        (error, 0.5, f"root-mean-square error in {column}"),
+        (view.series(method, "ise"), 1, "integrated squared error"),
+        (view.series(method, "log_loss"), 1, "held-out log loss"),
+    ]
+    for series, power, name in choices:
+        if series:
+            places = dict.fromkeys((0, len(series.n) - 1))
+            ends = [
+                f"{number(series.mean[at] ** power, 2)} at n = {series.n[at]:,}" for at in places
+            ]
+            owner = f"{method_name(method)}'s" if column else "The"
+            yield Paragraph(f"{owner} {name} is {joined(ends)}.", "verdict" if column else "plain")
+            return
 
 
 def winners(gap: Series, wins: Series) -> Array:
@@ -181,7 +176,7 @@ def _better_predictor(view: CaseView) -> Iterator[Block]:
     outcomes = {
         1: "Bayes predicts better at",
         -1: "ML predicts better at",
-        0: "The replicates cannot tell them apart at",
+        0: "Neither predicts measurably better at",
     }
     defined = gap.defined > 0
     sentences = [

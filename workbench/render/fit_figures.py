@@ -11,8 +11,9 @@ from scipy.special import ndtri
 
 from workbench.store.manifest import CaseRecord
 
+from .blocks import Document
 from .density_views import axis_label, by_series, line_look, posterior_figure
-from .fit_text import METHODS, Document
+from .fit_text import METHODS
 from .predictive_views import predictive_figure
 from .search_views import search_drawings
 from .style import THEORY, Drawing, add_legend, literal, method_look, wrapped_grid
@@ -137,10 +138,8 @@ def _forest_figure(document: Document) -> Figure:
             estimate, lower, upper = (
                 [as_float(s[key]) for s in summaries] for key in ("estimate", "lower", "upper")
             )
-            rows, style = (
-                np.arange(len(groups)) + (position - (len(methods) - 1) / 2) * 0.22,
-                method_look(method),
-            )
+            rows = np.arange(len(groups)) + (position - (len(methods) - 1) / 2) * 0.22
+            style = method_look(method)
             ax.hlines(rows, lower, upper, color=style["color"])
             ax.plot(
                 estimate,

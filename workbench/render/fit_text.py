@@ -1,4 +1,4 @@
-"""A fit, or a check, in words and tables. Works from the JSON document alone."""
+"""A fit in words and tables. Works from the JSON document alone."""
 
 import math
 from collections.abc import Iterator
@@ -6,11 +6,9 @@ from typing import Any
 
 from workbench.measures.agreement import RATIO_TOLERANCE, SPREAD_TOLERANCE
 
-from .blocks import Block, Heading, Paragraph, Table
+from .blocks import Block, Document, Heading, Paragraph, Table
 from .question_text import comparison_blocks, question_blocks
 from .wording import as_float, joined, method_name, number, percent, span, to_precision, width_of
-
-type Document = dict[str, Any]
 
 METHODS = ("ml", "bayes", "mcmc")
 MOST_PARAMETERS = 40
@@ -76,10 +74,10 @@ def _understood(document: Document) -> Iterator[Block]:
     yield Heading(f"Model: {document['model']}")
     yield from data_paragraphs(document, document["data"]["description"])
     if prior := document["prior"]:
-        yield _prior(prior)
+        yield prior_paragraph(prior)
 
 
-def _prior(prior: Document) -> Paragraph:
+def prior_paragraph(prior: Document) -> Paragraph:
     name = (
         ""
         if "=" in prior["name"]
@@ -149,7 +147,7 @@ def _estimates(groups: dict[str, Document], level: float) -> Table:
     first = next(iter(groups.values()))
     methods = [method for method in METHODS if method in first]
     names = list(first[methods[0]]["parameters"])
-    extras = ["sd"] * (methods != ["ml"]) + ["mode"] * ("bayes" in methods)
+    extras = (["sd"] if methods != ["ml"] else []) + (["mode"] if "bayes" in methods else [])
     rows = []
     for name in names[:MOST_PARAMETERS]:
         label = name
@@ -240,35 +238,3 @@ def _sampler_note(answer: Document, brief: bool) -> Iterator[Block]:
     if answer["check"] and not (brief and answer["check"] == "pass"):
         tone: Any = "plain" if answer["check"] == "pass" else "warning"
         yield Paragraph(f"Check: {answer['check']}. {answer['check_reason']}", tone)
-
-
-def check_blocks(document: Document) -> list[Block]:
-    rows = [
-        [
-            name,
-            f"{as_float(p['shift']):+.3f}",
-            f"{as_float(p['spread_ratio']):.3f}",
-            f"{as_float(p['ess']):,.0f}",
-        ]
-        for name, p in document["parameters"].items()
-    ]
-    blind = [
-        Paragraph(
-            f"These data are too many to expose {mistake}, which would shift the posterior by only "
-            f"{number(shift, 2)} sd. Check the sampler on a few observations too.",
-            "warning",
-        )
-        for mistake, shift in document["blind_spots"].items()
-    ]
-    return [
-        Paragraph(f"{document['check'].capitalize()}. {document['reason']}", "verdict"),
-        *blind,
-        Paragraph(f"Data: {document['data']}."),
-        _prior(document["prior"]),
-        Table(
-            f"{document['chains']} chains of {document['draws']:,} draws",
-            ["parameter", "shift (posterior sd)", "spread ratio", "ESS"],
-            rows,
-            note=f"A right sampler fails {percent(document['alpha'])} of checks.",
-        ),
-    ]

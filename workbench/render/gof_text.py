@@ -54,7 +54,11 @@ def blocks(document: dict[str, Any]) -> list[Block]:
     return [
         Paragraph(f"{finding(document)}.", "verdict"),
         *data_paragraphs(document, f"{document['n']:,} values"),
-        *[Table("Ranked by the Kolmogorov–Smirnov statistic", header, rows, 2, note)] * bool(rows),
+        *(
+            [Table("Ranked by the Kolmogorov–Smirnov statistic", header, rows, 2, note)]
+            if rows
+            else []
+        ),
         *(
             Paragraph(f"{each['model']} was not fitted. {each['reason']}")
             for each in document["models"]

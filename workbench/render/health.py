@@ -73,7 +73,7 @@ def health_blocks(stored: Stored, fits: pl.DataFrame) -> list[Block]:
     text += f" Checks: {', '.join(counts)}." if fits["check"].is_not_null().any() else ""
     names = distinguishing([case.labels for case in stored.manifest.cases])
     rows = [
-        [names[fit["case"]]] * bool(names[0])
+        ([names[fit["case"]]] if names[0] else [])
         + [
             method_name(fit["method"]),
             fit["status"],
@@ -91,7 +91,7 @@ def health_blocks(stored: Stored, fits: pl.DataFrame) -> list[Block]:
         ]
         for fit in fits.head(WORST).iter_rows(named=True)
     ]
-    keys = ["case"] * bool(names[0]) + ["method", "status", "check"]
+    keys = (["case"] if names[0] else []) + ["method", "status", "check"]
     header = [
         *keys,
         "n",

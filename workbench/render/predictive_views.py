@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 from workbench.store.manifest import CaseRecord
 
-from .density_views import by_series, density_ceiling, line_look
+from .density_views import as_grid, by_series, coordinate_labels, density_ceiling, line_look
 from .style import TRUTH, add_legend, grid, literal, method_look, wrapped_grid
 
 MOST_CATEGORIES = 20
@@ -45,7 +45,8 @@ def _draw_categories(ax: Axes, record: CaseRecord, found: dict[str, tuple[Any, A
     ax.set_xticks(places, labels, **slanted)
     hidden = len(record.categories) > len(shown)
     ax.set(
-        xlabel=literal(record.unit or "outcome", 30) + f" (the {len(shown)} likeliest)" * hidden,
+        xlabel=literal(record.unit or "outcome", 30)
+        + (f" (the {len(shown)} likeliest)" if hidden else ""),
         ylabel="probability",
     )
     ax.set_ylim(bottom=0)
@@ -75,7 +76,7 @@ def _draw_bands(ax: Axes, record: CaseRecord, curves: pl.DataFrame) -> None:
             ax.plot(
                 x,
                 y,
-                label=PREDICTIVE_NAMES[series] + ", 95% band" * (series in lows),
+                label=PREDICTIVE_NAMES[series] + (", 95% band" if series in lows else ""),
                 **line_look(series),
             )
             if series in lows:
@@ -100,7 +101,7 @@ def _draw_contours(ax: Axes, record: CaseRecord, curves: pl.DataFrame) -> None:
     for (series,), rows in (
         curves.filter(pl.col("series") != "data").partition_by("series", as_dict=True).items()
     ):
-        x, y, z = rows.select("x", "y", "z").to_numpy().T.reshape(3, round(len(rows) ** 0.5), -1)
+        x, y, z = as_grid(rows)
         if series == "truth":
             ax.contourf(x, y, z, [0, 0.5, 0.95], colors=["#cfcfcf", "#e8e8e8"], zorder=0.5)
             ax.fill([], [], color="#dddddd", label="truth")
@@ -117,9 +118,7 @@ def _draw_contours(ax: Axes, record: CaseRecord, curves: pl.DataFrame) -> None:
             )
             ax.plot([], [], label=f"{PREDICTIVE_NAMES[series]}: 50% and 95%", **style)
     _draw_dots(ax, curves)
-    names = [
-        f"column {name}" if name.isdigit() else literal(name, 30) for name in record.coordinates
-    ]
+    names = coordinate_labels(record)
     ax.set(xlabel=names[0], ylabel=names[1])
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from .blocks import Block, Paragraph, Table
+from .blocks import Block, Document, Paragraph, Table
 from .wording import (
     as_float,
     chance,
@@ -15,8 +15,6 @@ from .wording import (
     to_precision,
     width_of,
 )
-
-type Document = dict[str, Any]
 
 MOST_ROWS = 120
 MOST_SENTENCES = 6
@@ -82,9 +80,8 @@ def _alternatives(alternatives: dict[str, Document]) -> Table:
         }
         if scores:
             notes.append(f"By {titles[key]}, {max(scores, key=lambda name: scores[name])} is best.")
-    notes += ["Evidence is empirical: each version's prior is scaled to the data."] * (
-        "log_evidence" in keys
-    )
+    if "log_evidence" in keys:
+        notes.append("Evidence is empirical: each version's prior is scaled to the data.")
     rows = [[name, *(number(each[key], 6) for key in keys)] for name, each in alternatives.items()]
     return Table(
         "Simpler and richer models",

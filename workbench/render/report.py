@@ -79,10 +79,11 @@ def _of_study(stored: Stored) -> dict[str, Any]:
         for view in views[:MOST_PICTURED_CASES]
     ]
     rows = [
-        [view.name] * bool(view.name) + [view.record.family, view.record.prior, view.record.source]
+        ([view.name] if view.name else [])
+        + [view.record.family, view.record.prior, view.record.source]
         for view in views[:MOST_CASES]
     ]
-    header = ["case"] * bool(views[0].name) + ["model", "prior", "data"]
+    header = (["case"] if views[0].name else []) + ["model", "prior", "data"]
     return {
         "title": manifest.settings.get("title", manifest.name),
         "description": manifest.settings.get("description", ""),

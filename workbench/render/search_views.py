@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from workbench.store.manifest import CaseRecord
 
 from .class_views import CLASS_COLOURS
-from .density_views import by_series, line_look
+from .density_views import as_grid, by_series, coordinate_labels, line_look
 from .style import MARKERS, TRUTH, Drawing, add_legend, literal, method_look, wrapped_grid
 from .wording import number
 
@@ -58,9 +58,7 @@ def _steps(record: CaseRecord, curves: pl.DataFrame) -> Figure:
     steps = curves.filter(view="em").partition_by("parameter", as_dict=True)
     heights, dots = steps.pop(("log-likelihood",)), curves.filter(view="predictive", series="data")
     figure, (*axes, last) = wrapped_grid(len(steps) + 1)
-    names = [
-        f"column {name}" if name.isdigit() else literal(name, 30) for name in record.coordinates
-    ] or [literal(record.unit or "value", 30), "density"]
+    names = coordinate_labels(record) or [literal(record.unit or "value", 30), "density"]
     for ax, ((title,), rows) in zip(axes, steps.items(), strict=True):
         if record.geometry == "contours":
             ax.plot(dots["x"], dots["y"], ".", color=TRUTH, markersize=2.5)
@@ -78,7 +76,7 @@ def _steps(record: CaseRecord, curves: pl.DataFrame) -> Figure:
 def _peaks(curves: pl.DataFrame) -> Figure:
     figure, (ax,) = wrapped_grid(1)
     rows, found = curves.filter(series="likelihood"), by_series(curves)
-    x, y, z = rows.select("x", "y", "z").to_numpy().T.reshape(3, round(len(rows) ** 0.5), -1)
+    x, y, z = as_grid(rows)
     shading = ax.contourf(
         x, y, z, np.linspace(np.nanquantile(z, 0.4), 0, 13), cmap="Blues", extend="min"
     )

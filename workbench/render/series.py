@@ -76,9 +76,10 @@ class SweepView(CaseView):
         self._views, self._at, self.methods = views, at, first.methods
         self._values = np.array([float(view.record.labels[key]) for view in views])
         floor = [view.record.model_error for view in views]
-        theory = [
-            TheoryCurve(method="", measure="kl", parameter="", label="model error", values=[*floor])
-        ] * any(floor)
+        floors = TheoryCurve(
+            method="", measure="kl", parameter="", label="model error", values=[*floor]
+        )
+        theory = [floors] if any(floor) else []
         for curve in first.record.theory:
             twins = [
                 next(

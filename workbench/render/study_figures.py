@@ -221,7 +221,7 @@ def _classes(stored: Stored, views: list[CaseView], spec: FigureTable) -> Iterat
         )
         panels += [
             (
-                ", ".join(filter(None, [name, f"n = {n:,}" * (len(sizes) > 1 or not name)])),
+                ", ".join(filter(None, [name, f"n = {n:,}" if len(sizes) > 1 or not name else ""])),
                 curves.filter(n=n),
             )
             for n in sizes
@@ -234,9 +234,8 @@ def _classes(stored: Stored, views: list[CaseView], spec: FigureTable) -> Iterat
             else f"Class densities of {record.coordinates[0]}"
         )
         hidden = len(record.coordinates) > 1 + (spec.view == "regions")
-        caption = (
-            "Replicate 0's training rows, and what each method learns from them."
-            + " The other features are integrated out." * hidden
+        caption = "Replicate 0's training rows, and what each method learns from them." + (
+            " The other features are integrated out." if hidden else ""
         )
         yield Drawing(
             spec.view,

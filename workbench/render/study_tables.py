@@ -80,9 +80,9 @@ def _overview(view: CaseView, most: int) -> Table | None:
         ]
         for at in _positions(view, most)
     ]
-    note = f"{loss[:1].upper()}{loss[1:]} is in nats. " * bool(
-        loss
-    ) + "ML to Bayes is the total variation between predictives. " * ("ML to Bayes" in columns)
+    note = f"{loss[:1].upper()}{loss[1:]} is in nats. " if loss else ""
+    if "ML to Bayes" in columns:
+        note += "ML to Bayes is the total variation between predictives. "
     note += ERRORS if most > SHORT_ROWS else "Monte Carlo errors are in summary.csv."
     return Table(_titled("Predictives", view), ["n", *columns], rows, 0, note)
 
@@ -147,7 +147,7 @@ def _estimation(view: CaseView, column: str) -> Table:
     }
     rows = [
         [
-            f"{view.record.sizes[at]:,}" * (not position),
+            f"{view.record.sizes[at]:,}" if not position else "",
             method_name(method),
             *(mean_cell(s, at) if s else "" for s in each),
         ]

@@ -15,6 +15,7 @@ from matplotlib import ticker
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
+from matplotlib.font_manager import fontManager
 
 # Okabe and Ito's colours, which stay apart for colour-blind readers; the dashes do so in grey.
 COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#333333", "#882255"]
@@ -49,6 +50,12 @@ RC: dict[Any, Any] = {
     "text.usetex": False,
     "svg.hashsalt": "workbench",
 }
+FONTS = (
+    "DejaVu Sans", "Noto Sans CJK SC", "Noto Sans CJK JP", "WenQuanYi Micro Hei", "PingFang SC",
+    "Microsoft YaHei", "Arial Unicode MS",
+)  # fmt: skip
+"""Each glyph comes from the first of these that is installed and has it."""
+RC["font.family"] = [name for name in FONTS if name in fontManager.get_font_names()]
 DPI = 130
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 

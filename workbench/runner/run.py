@@ -18,7 +18,9 @@ from workbench.studies.experiment import Experiment
 from workbench.studies.memory import memory_for_draws
 from workbench.studies.summarise import summarise
 
-from .executors import Failure, Files, Job, LocalPool, connect, run_on_cluster
+from .cluster import connect, run_on_cluster
+from .jobs import Failure, Files, Job
+from .pool import LocalPool
 
 type Progress = Callable[[int, int], None]
 """Called with the number of fits done and their total."""
@@ -104,7 +106,10 @@ def _affordable(processes: int, experiment: Experiment) -> int:
     """Fewer processes, where the draws of one each would not fit in memory."""
     if experiment.studies[0].runs_alone:
         return 1
-    each = max(memory_for_draws(study) if study.samplers else 0 for study in experiment.studies)
+    each = max(
+        memory_for_draws(len(study.columns), study.config.mcmc) if study.samplers else 0
+        for study in experiment.studies
+    )
     return max(min(processes, int(psutil.virtual_memory().available // (each + 6e8))), 1)
 
 

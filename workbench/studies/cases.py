@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import product
 from math import prod
 from pathlib import Path
@@ -24,8 +24,10 @@ from workbench.core import (
     Vectors,
     limits,
 )
+from workbench.core.family import read_prior
 from workbench.core.layouts import Layout
-from workbench.data.dataset import Dataset, read_dataset
+from workbench.data.dataset import Dataset
+from workbench.data.observations import read_dataset
 from workbench.data.sources import (
     Simulated,
     SimulatedStatistics,
@@ -52,17 +54,17 @@ class Finder(Protocol):
 
 @dataclass(frozen=True)
 class Case[C: Config]:
-    index: int
-    labels: dict[str, str]
     config: C
     family: Family[Any]
-    prior: Belief | None
-    truth: Truth | None
-    source: Source | None
     origin: str
     """Where the observations come from, in words."""
+    source: Source | None = None
+    truth: Truth | None = None
     unit: str = ""
     categories: tuple[str, ...] = ()
+    index: int = 0
+    labels: dict[str, str] = field(default_factory=dict)
+    prior: Belief | None = None
 
     def required_source(self) -> Source:
         if self.source is None:
@@ -84,15 +86,6 @@ def prior_name(prior: str | Mapping[str, Any] | None, family: Family[Any]) -> st
     if prior is None:
         return next(iter(family.presets()))
     return prior if isinstance(prior, str) else "custom"
-
-
-def read_prior(family: Family[Any], prior: str | Mapping[str, Any] | None) -> Belief | None:
-    if isinstance(family, Bayesian):
-        belief: Belief = family.read_prior(prior)
-        return belief
-    if prior is not None:
-        raise InputError(f"{family.name} takes no prior.")
-    return None
 
 
 def sweep_points[C: Config](config: C) -> list[tuple[C, dict[str, str]]]:
@@ -173,17 +166,8 @@ class CaseBuilder[C: Config]:
             in_order = data.model_copy(
                 update={"shuffle": data.shuffle and not isinstance(layout, Series)}
             )
-            return Case(
-                0,
-                {},
-                config,
-                family,
-                None,
-                None,
-                *_subsets(dataset, in_order, config),
-                dataset.unit,
-                dataset.categories,
-            )
+            source, origin = _subsets(dataset, in_order, config)
+            return Case(config, family, origin, source, None, dataset.unit, dataset.categories)
 
         with in_table("truth"):
             keys = {key: value for key, value in (given or {}).items() if key != "missing"}
@@ -201,9 +185,7 @@ class CaseBuilder[C: Config]:
         with in_table(place):
             family = model.build(setup)
         if given is None:
-            return Case(
-                0, {}, config, family, None, None, None, "each parameter drawn from the prior"
-            )
+            return Case(config, family, "each parameter drawn from the prior")
         with in_table("truth"):
             truth = replace(
                 read_truth(keys, family, setup, self.finder.family, model), missing=missing
@@ -213,19 +195,9 @@ class CaseBuilder[C: Config]:
             config.models is not None
             and sum(t.truth is None and t.data is None for t in config.models.values()) > 1
         )
-        origin = truth.description + f", with {missing:.0%} of cells missing" * bool(missing)
-        return Case(
-            0,
-            {},
-            config,
-            family,
-            None,
-            truth,
-            _simulation(truth, config, competes and table.truth is None),
-            origin,
-            "",
-            categories,
-        )
+        origin = truth.description + (f", with {missing:.0%} of cells missing" if missing else "")
+        source = _simulation(truth, config, competes and table.truth is None)
+        return Case(config, family, origin, source, truth, categories=categories)
 
     def _dataset(self, data: DataTable, table: ModelTable, layout: Layout) -> Dataset:
         if table.categories and isinstance(layout, Binary | Labels | Sequences | Series):

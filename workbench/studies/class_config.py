@@ -183,8 +183,10 @@ class Described:
         scored = (
             f"scored on {Path(data.test).name}" if data.test else f"{held_out.sum():,} held out"
         )
-        dropped = f", {train.incomplete.sum():,} incomplete ones dropped" * bool(
-            train.incomplete.any()
+        dropped = (
+            f", {train.incomplete.sum():,} incomplete ones dropped"
+            if train.incomplete.any()
+            else ""
         )
         self.origin = (
             f"stratified subsets of {Path(data.file).name}, classes {listed(names)} "

@@ -92,10 +92,8 @@ def add_calibration(
     curves: Curves, n: int, method: str, log_probabilities: Array, truth: Array
 ) -> None:
     """How often the likeliest class is right, against the probability that it was given."""
-    confidence, right = (
-        np.exp(log_probabilities.max(axis=1)),
-        decide(log_probabilities, None) == truth,
-    )
+    confidence = np.exp(log_probabilities.max(axis=1))
+    right = decide(log_probabilities, None) == truth
     bins = np.digitize(confidence, np.linspace(1 / log_probabilities.shape[1], 1, BINS + 1)[1:-1])
     counts, claimed, hits = (
         np.bincount(bins, weights, BINS) for weights in (np.ones(len(bins)), confidence, right)

@@ -58,10 +58,8 @@ class Classification(Study[ClassificationConfig]):
             size = projected_size(
                 settings.projection, settings.components, len(features), len(names)
             )
-            class_priors, self.loss = (
-                read_class_priors(settings.class_priors, names),
-                read_loss(settings.loss, names),
-            )
+            class_priors = read_class_priors(settings.class_priors, names)
+            self.loss = read_loss(settings.loss, names)
         with in_table("model"):
             model = class_model(family, features[:size], table.fix, table.options)
             self.recipe = Recipe(
@@ -132,7 +130,7 @@ class Classification(Study[ClassificationConfig]):
             "error",
             "log_loss",
             "error_gap",
-            *["estimation_error"] * bool(np.isfinite(self.bayes_error)),
+            *(["estimation_error"] if np.isfinite(self.bayes_error) else []),
         ]
 
     def record(self) -> CaseRecord:

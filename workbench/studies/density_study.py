@@ -106,7 +106,7 @@ class DensityStudy(Study[Any]):
 
     def measures(self) -> list[str]:
         by_logs = ["kl" if self.truth else "log_loss"] * self.estimator.integrates_to_one
-        return [*["width"] * self.estimator.has_width, *by_logs, *["ise"] * bool(self.truth)]
+        return [*["width"] * self.estimator.has_width, *by_logs, *(["ise"] if self.truth else [])]
 
     def record(self) -> CaseRecord:
         case = self.case

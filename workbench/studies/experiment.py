@@ -57,7 +57,9 @@ class Experiment:
         for study in self.studies:
             if study.samplers:
                 require_memory(
-                    memory_for_draws(study), "One fit's draws", "mcmc.draws or mcmc.chains"
+                    memory_for_draws(len(study.columns), study.config.mcmc),
+                    "One fit's draws",
+                    "mcmc.draws or mcmc.chains",
                 )
 
     def _check_figure(self, figure: FigureTable) -> None:

@@ -1,20 +1,17 @@
 """Refusing work that cannot fit in memory, before it starts."""
 
-from typing import Any
-
 import psutil
 
 from workbench.core import InputError
 
-from .study import Study
+from .config import McmcTable
 
 BYTES_PER_DRAW = 100
 """One draw of one column, with the sampler's and the check's working copies."""
 
 
-def memory_for_draws(study: Study[Any]) -> int:
-    mcmc = study.config.mcmc
-    return len(study.columns) * mcmc.chains * (mcmc.draws + mcmc.tune) * BYTES_PER_DRAW
+def memory_for_draws(columns: int, mcmc: McmcTable) -> int:
+    return columns * mcmc.chains * (mcmc.draws + mcmc.tune) * BYTES_PER_DRAW
 
 
 def require_memory(needed: float, what: str, lower: str) -> None:

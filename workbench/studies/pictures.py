@@ -38,10 +38,8 @@ def pictured_positions(config: Config) -> set[int]:
 def window(quantiles: Array, parameter: Parameter | None = None) -> tuple[float, float]:
     """A range that shows a distribution's body, however heavy its tails. Takes `QUANTILES`."""
     lowest, low, middle, high, highest = quantiles
-    start, end = (
-        max(lowest, middle - 7 * (middle - low)),
-        min(highest, middle + 7 * (high - middle)),
-    )
+    start = max(lowest, middle - 7 * (middle - low))
+    end = min(highest, middle + 7 * (high - middle))
     if parameter is not None:
         margin = (end - start) / 5
         start = parameter.lower if start - margin <= parameter.lower else start

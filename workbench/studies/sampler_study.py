@@ -36,10 +36,8 @@ class SamplerStudy[C: SamplerConfig](FamilyStudy[C]):
         for name in case.config.samplers:
             if ".py:" in name:
                 path, _, function = name.rpartition(":")
-                label, sampler = (
-                    f"{Path(path).stem}.{function}",
-                    partial(others.users_own, finder.function(name)),
-                )
+                label = f"{Path(path).stem}.{function}"
+                sampler = partial(others.users_own, finder.function(name))
             elif name in others.SAMPLERS:
                 label, sampler = name, others.built_in(name, case.family)
             else:

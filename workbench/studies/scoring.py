@@ -36,11 +36,13 @@ CHECK_MEASURES = ["ks_to_bayes", "check_passed", "check_failed", "check_p_value"
 def scoring_measures(case: Case[Any]) -> list[str]:
     held_out = isinstance(case.source, Subsets) and case.source.held_out > 0
     law = blank_distribution(case.family)
-    own = ["train_error", *["test_error"] * bool(case.truth or held_out)] * isinstance(
-        law, Regression
+    own = (
+        ["train_error", *(["test_error"] if case.truth or held_out else [])]
+        if isinstance(law, Regression)
+        else []
     )
-    own += ["ks_to_truth"] * bool(case.truth and isinstance(law, Univariate))
-    own += ["ise"] * bool(case.truth and comparable(case.truth.law))
+    own += ["ks_to_truth"] if case.truth and isinstance(law, Univariate) else []
+    own += ["ise"] if case.truth and comparable(case.truth.law) else []
     return ESTIMATE_MEASURES + (TRUTH_MEASURES if case.truth else ["log_loss"] * held_out) + own
 
 

@@ -36,7 +36,7 @@ def add_search_pictures(
     if "em" in views:
         _add_steps(pictures, family, n, data, observations)
     if "peaks" in views:
-        _add_peaks(pictures, n, data, ways, fit)
+        _add_peaks(pictures, family, n, data, ways, fit)
     if "hidden" in views and isinstance(family.layout, Series):
         rows = observations[:MOST_DOTS]
         states = next(
@@ -72,13 +72,14 @@ def _add_steps(
                 pictures.add(n, "em", f"step {step}", str(number), x, weight * part.pdf(x))
 
 
-def _add_peaks(pictures: Pictures, n: int, data: Observed, ways: Ways, fit: int) -> None:
+def _add_peaks(
+    pictures: Pictures, family: Iterative, n: int, data: Observed, ways: Ways, fit: int
+) -> None:
     """The log-likelihood over two components' means, with the rest at their ML values under the
     likelier of the two labellings."""
     assert ways.ml
-    family, estimate = pictures.family, ways.ml.by_parameter["estimate"][fit]
-    names = ["mean[1]", "mean[2]"]
-    if not pictures.position.keys() >= set(names):
+    estimate = ways.ml.by_parameter["estimate"][fit]
+    if not (names := list(family.swapped_columns)):
         return
     at = [pictures.position[name] for name in names]
     low, high = np.sort(estimate[at])

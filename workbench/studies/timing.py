@@ -45,10 +45,8 @@ class Timing(Classification):
         return self.tasks_of(1)
 
     def run(self, task: Task) -> Output:
-        x, rng = (
-            self.source.test_set(task.replicates, None)[0],
-            stream(self.config.seed, "classifier"),
-        )
+        x = self.source.test_set(task.replicates, None)[0]
+        rng = stream(self.config.seed, "classifier")
         times: dict[str, list[dict[str, Array]]] = {method: [] for method in self.methods}
         for _, classes in self.examples(task):
             for method, found in times.items():

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from workbench.core import Family, InputError, Vectors
+from workbench.core import Family, InputError
 from workbench.core.family import offered_methods
 from workbench.core.fit import Fit
 from workbench.methods.bayes import BayesFit
@@ -27,9 +27,6 @@ def choose_methods(family: Family[Any], asked: tuple[str, ...] | None) -> tuple[
     offered = offered_methods(family)
     for method in asked or ():
         if method not in offered:
-            gaps = isinstance(family.layout, Vectors) and family.layout.gaps
-            raise InputError(
-                f"{family.name} has no {method} method. It has: {', '.join(offered)}."
-                + " The option missing=drop leaves out rows with empty cells, and allows it." * gaps
-            )
+            lack = f"{family.name} has no {method} method. It has: {', '.join(offered)}."
+            raise InputError(f"{lack} {family.method_advice}".strip())
     return asked or offered

@@ -1,4 +1,4 @@
-"""Where tasks run: this process with a few more, or a Dask cluster."""
+"""Tasks on this machine: in this process and a few more."""
 
 import gc
 import os
@@ -8,16 +8,11 @@ import time
 import traceback
 from collections import deque
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from itertools import islice
 from typing import Any
 
-from threadpoolctl import threadpool_limits
+from workbench.studies.study import Study
 
-from workbench.core.errors import InputError, missing_extra
-from workbench.store.folder import parquet_bytes
-from workbench.store.stored import curves_file, fits_file
-from workbench.studies.study import Study, Task
+from .jobs import Failure, Files, Job, Receiver, perform
 
 ONE_THREAD = dict.fromkeys(
     ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "POLARS_MAX_THREADS"], "1"
@@ -26,37 +21,6 @@ ONE_THREAD = dict.fromkeys(
 NO_RESTARTS = {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e15"}
 PATIENCE = 0.25
 """Seconds. A run without a sampler may be over by then, and need no helper."""
-
-
-@dataclass(frozen=True)
-class Job:
-    study: Study[Any]
-    task: Task
-
-
-@dataclass(frozen=True)
-class Failure:
-    traceback: str
-
-
-type Files = dict[str, bytes]
-"""By name, in the order in which to write them. The last marks the task as done."""
-type Receiver = Callable[[Job, Files | Failure], None]
-
-
-def perform(job: Job) -> Files | Failure:
-    """Returns bytes, so that a worker needs no access to the results folder."""
-    try:
-        with threadpool_limits(1):
-            output = job.study.run(job.task)
-    except Exception:
-        return Failure(traceback.format_exc())
-    if not job.study.samplers:
-        gc.collect(1)  # cycles hold arrays, and make too few objects to set off a collection
-    files = dict(output.traces)
-    if job.task.first_replicates():
-        files[curves_file(job.task.name)] = parquet_bytes(output.curves)
-    return files | {fits_file(job.task.name): parquet_bytes(output.fits)}
 
 
 def _serve_only_while_alive(parent: int) -> None:
@@ -155,41 +119,3 @@ class LocalPool:
             with self._changed:
                 self._error = error
                 self._changed.notify_all()
-
-
-def connect(address: str) -> Any:
-    try:
-        from distributed import Client
-    except ImportError:
-        raise missing_extra("--scheduler", "dask") from None
-    try:
-        return Client(address, timeout=10, set_as_default=False)
-    except (OSError, ValueError):
-        raise InputError(
-            f"No Dask scheduler answers at {address}. Start one with `dask scheduler`, and give "
-            "the address that it prints."
-        ) from None
-
-
-def run_on_cluster(client: Any, jobs: Sequence[Job], receive: Receiver) -> None:
-    """A few tasks per thread are in flight at a time, so finished ones never pile up."""
-    from distributed import as_completed
-
-    waiting, finished = iter(jobs), as_completed(loop=client.loop)
-    running: dict[Any, Job] = {}
-
-    def top_up() -> None:
-        room = 3 * max(sum(client.nthreads().values()), 1) - len(running)
-        for job in islice(waiting, max(room, 0)):
-            future = client.submit(perform, job, pure=False)
-            running[future] = job
-            finished.add(future)
-
-    top_up()
-    for future in finished:
-        try:
-            outcome = future.result()
-        except Exception:
-            outcome = Failure(traceback.format_exc())
-        receive(running.pop(future), outcome)
-        top_up()

@@ -1,0 +1,229 @@
+"""The commands that take a data set."""
+
+from typing import Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+import workbench
+
+from . import options as shared
+from .options import data_arguments, pairs, parse_counts, parse_prior, settings, with_data_options
+from .output import FAILED, INCONCLUSIVE, show, waiting
+
+DataFile = Annotated[
+    str | None, Argument(help="CSV, TSV, xlsx or Parquet; - for standard input; or sklearn:NAME.")
+]
+
+
+@with_data_options
+def fit(
+    file: DataFile = None,
+    *,
+    model: shared.Model,
+    counts: shared.Counts = None,
+    prior: shared.Priors = None,
+    fix: shared.Fix = None,
+    option: shared.Options = None,
+    methods: Annotated[
+        str | None, Option(help="By default, all that the model has.", metavar="ml,bayes,mcmc")
+    ] = None,
+    by: Annotated[
+        str | None, Option(help="Fit each group, and compare them.", metavar="COLUMN")
+    ] = None,
+    baseline: Annotated[
+        str | None, Option(help="The group to compare with; by default the first.", metavar="GROUP")
+    ] = None,
+    above: Annotated[
+        list[float] | None,
+        Option(help="The chance that the next observation is above X.", metavar="X"),
+    ] = None,
+    below: Annotated[
+        list[float] | None, Option(help="The chance that it is below X.", metavar="X")
+    ] = None,
+    threshold: Annotated[
+        list[str] | None,
+        Option(help="The chance that a parameter is below a value.", metavar="PARAMETER=VALUE"),
+    ] = None,
+    level: shared.Level = 0.95,
+    tolerance: Annotated[
+        float, Option(help="The total variation within which predictives agree.")
+    ] = 0.01,
+    alpha: shared.Alpha = 0.002,
+    chains: Annotated[int, Option(help="Of MCMC.")] = 4,
+    draws: Annotated[int, Option(help="In each chain.")] = 1000,
+    tune: Annotated[int, Option(help="Warm-up draws in each chain.")] = 400,
+    seed: shared.Seed = 1,
+    hidden: Annotated[
+        str | None,
+        Option(help="Write each row's hidden state or component as CSV.", metavar="FILE"),
+    ] = None,
+    out: shared.Out = None,
+    overwrite: shared.Overwrite = False,
+    as_json: shared.Json = False,
+    **reading: Any,
+) -> None:
+    """Fit one data set by ML, exact Bayes and MCMC."""
+    thresholds: dict[str, list[Any]] = {}
+    for item in threshold or []:
+        for name, value in pairs([item], "--threshold", str.rpartition).items():
+            thresholds.setdefault(name, []).append(value)
+    with waiting("Fitting." if methods else "Fitting. MCMC is the slow part; --methods chooses."):
+        result = workbench.fit(
+            file,
+            model,
+            counts=parse_counts(counts),
+            prior=[parse_prior(text) for text in prior or []],
+            fix=settings(fix, "--fix"),
+            options=settings(option, "--option"),
+            methods=methods,
+            baseline=baseline,
+            above=above or (),
+            below=below or (),
+            threshold=thresholds,
+            level=level,
+            tolerance=tolerance,
+            alpha=alpha,
+            chains=chains,
+            draws=draws,
+            tune=tune,
+            hidden=hidden,
+            seed=seed,
+            out=out,
+            overwrite=overwrite,
+            **data_arguments(reading | {"by": by}),
+        )
+    show(result, as_json, out)
+
+
+@with_data_options
+def check(
+    draws: Annotated[
+        str, Argument(help="ArviZ NetCDF, or a table with chain and a column per parameter.")
+    ],
+    file: DataFile = None,
+    *,
+    model: shared.Model,
+    counts: shared.Counts = None,
+    prior: shared.Prior = None,
+    fix: shared.Fix = None,
+    option: shared.Options = None,
+    renames: Annotated[
+        list[str] | None,
+        Option("--map", help="Rename a column of the draws.", metavar="COLUMN=PARAMETER"),
+    ] = None,
+    alpha: shared.Alpha = 0.002,
+    as_json: shared.Json = False,
+    **reading: Any,
+) -> None:
+    """Hold any sampler's draws against the exact posterior."""
+    result = workbench.check(
+        draws,
+        file,
+        model,
+        counts=parse_counts(counts),
+        prior=None if prior is None else parse_prior(prior),
+        fix=settings(fix, "--fix"),
+        options=settings(option, "--option"),
+        map=pairs(
+            [each for item in renames or [] for each in shared.comma_separated(item)], "--map"
+        ),
+        alpha=alpha,
+        **data_arguments(reading),
+    )
+    show(result, as_json)
+    raise typer.Exit({"pass": 0, "fail": FAILED, "inconclusive": INCONCLUSIVE}[result.check])
+
+
+@with_data_options
+def gof(
+    file: Annotated[str, Argument(help="As for fit.")],
+    model: Annotated[
+        list[str] | None,
+        Option(help="A candidate; by default, all for one column of numbers.", metavar="FAMILY"),
+    ] = None,
+    resamples: Annotated[int, Option(help="Simulated samples behind each p-value.")] = 1999,
+    seed: shared.Seed = 1,
+    out: shared.Out = None,
+    overwrite: shared.Overwrite = False,
+    as_json: shared.Json = False,
+    **reading: Any,
+) -> None:
+    """Rank families by how well they fit a column. --out draws them."""
+    with waiting("Resampling."):
+        result = workbench.gof(
+            file,
+            model,
+            resamples=resamples,
+            seed=seed,
+            out=out,
+            overwrite=overwrite,
+            **data_arguments(reading),
+        )
+    show(result, as_json, out)
+
+
+@with_data_options
+def classify(
+    train: Annotated[str, Argument(help="The training rows, as for fit.")],
+    *,
+    label: Annotated[str, Option(help="The column of classes.", metavar="COLUMN")],
+    model: shared.Model,
+    test: Annotated[
+        str | None, Option(help="Rows to score; by default, cross-validate.", metavar="FILE")
+    ] = None,
+    methods: Annotated[
+        str | None, Option(help="By default, all but mcmc.", metavar="ml,bayes,mcmc")
+    ] = None,
+    prior: shared.Prior = None,
+    fix: shared.Fix = None,
+    option: shared.Options = None,
+    class_priors: Annotated[
+        str | None, Option(help="By default, the training shares.", metavar="equal|CLASS=P,...")
+    ] = None,
+    loss: Annotated[
+        str | None, Option(help="Losses: a row a true class, a column a decision.", metavar="FILE")
+    ] = None,
+    projection: Annotated[
+        str | None, Option(help="Project the features first.", metavar="pca|mda")
+    ] = None,
+    components: Annotated[int | None, Option(help="Of the projection.", metavar="N")] = None,
+    folds: Annotated[int, Option(help="Of the cross-validation.")] = 10,
+    level: shared.Level = 0.95,
+    seed: shared.Seed = 1,
+    predictions: Annotated[
+        str | None, Option(help="Write decisions and class probabilities as CSV.", metavar="FILE")
+    ] = None,
+    out: shared.Out = None,
+    overwrite: shared.Overwrite = False,
+    as_json: shared.Json = False,
+    **reading: Any,
+) -> None:
+    """Compare plug-in and predictive classifiers. --out draws them."""
+    shares: Any = class_priors
+    if class_priors and class_priors != "equal":
+        items = shared.comma_separated(class_priors)
+        shares = pairs(items, "--class-priors", str.rpartition) if "=" in class_priors else items
+    with waiting("Training."):
+        result = workbench.classify(
+            train,
+            label,
+            model,
+            test=test,
+            methods=methods,
+            prior=None if prior is None else parse_prior(prior),
+            fix=settings(fix, "--fix"),
+            options=settings(option, "--option"),
+            class_priors=shares,
+            loss=loss,
+            projection=projection,
+            components=components,
+            folds=folds,
+            level=level,
+            seed=seed,
+            predictions=predictions,
+            out=out,
+            overwrite=overwrite,
+            **data_arguments(reading),
+        )
+    show(result, as_json, out)

@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from scipy import stats
 from support import config, exact, study, write
 
 import workbench
@@ -167,3 +168,15 @@ def test_shipped_experiments_run(name):
     results = workbench.run(name, jobs=1, set={"replicates": 4} | lighter)
     assert list(results.path.glob("figures/*.png"))
     assert results.verdict
+
+
+def test_each_priors_posterior_is_drawn():
+    priors = ["uniform", {"alpha": 20, "beta": 20}]
+    result = workbench.fit(
+        counts={1: 7, 0: 3}, model="beta-bernoulli", prior=priors, methods="bayes"
+    )
+    figure = result.plot("priors")
+    assert "is 0.54 to 0.667" in figure.get_suptitle()
+    shapes = [(8, 4), (1, 1), (27, 23), (20, 20)]
+    for line, shape in zip(figure.axes[0].lines, shapes, strict=False):
+        assert line.get_ydata() == pytest.approx(stats.beta(*shape).pdf(line.get_xdata()))

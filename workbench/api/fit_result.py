@@ -139,6 +139,8 @@ class FitResult(Document):
                 analysis.samples[index].observations,
                 {"em", "hidden"},
             )
+            if len(request.priors) > 1:
+                pictures.add_priors(request.priors, data)
             pictures.add_profiles(data, analysis.ways, index)
             record = describe_family(
                 request.family,

@@ -81,7 +81,7 @@ def draw_posterior(ax: Axes, curves: pl.DataFrame) -> None:
                 label="MCMC draws" if series == "mcmc" else "draws",
             )
     ax.set_ylim(0, density_ceiling(list(found.values())))
-    ax.locator_params(nbins=4)
+    ax.locator_params(nbins=4 if len(ax.figure.axes) > 2 else 7)
 
 
 def posterior_figure(

@@ -5,7 +5,7 @@ from itertools import groupby
 
 import numpy as np
 
-from workbench.core import Array, wilson
+from workbench.core import Array, counted, wilson
 from workbench.measures.agreement import SHARE_OF_REPLICATES, agreement_size
 from workbench.store.stored import Stored
 
@@ -214,8 +214,8 @@ def _undefined(view: CaseView) -> Iterator[Block]:
                 else "the posterior is improper"
             )
             yield Paragraph(
-                f"{lower.undefined.sum():,} {'ML' if method == 'ml' else 'Bayesian'} fits are "
-                f"undefined, at {sizes_text(lower.undefined > 0, lower.n)}, because {cause}. Means "
+                f"{method_name(method)} is undefined in {counted(lower.undefined.sum(), 'fit')}, "
+                f"at {sizes_text(lower.undefined > 0, lower.n)}, because {cause}. Means "
                 "leave them out.",
                 "note",
             )

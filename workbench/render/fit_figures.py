@@ -12,11 +12,11 @@ from scipy.special import ndtri
 from workbench.store.manifest import CaseRecord
 
 from .blocks import Document
-from .density_views import axis_label, by_series, line_look, posterior_figure
+from .density_views import axis_label, by_series, density_ceiling, line_look, posterior_figure
 from .fit_text import METHODS
 from .predictive_views import predictive_figure
 from .search_views import search_drawings
-from .style import THEORY, Drawing, add_legend, literal, method_look, wrapped_grid
+from .style import THEORY, TRUTH, Drawing, add_legend, literal, look, method_look, wrapped_grid
 from .wording import as_float, chance, method_name, number, percent, span
 
 MOST_PARAMETERS = 6
@@ -77,6 +77,14 @@ def _of_one(
                 partial(posterior_figure, record, curves, shown, record.sizes),
             )
         )
+    if shown := parameters("priors"):
+        means = [each["parameters"][shown[0]]["estimate"] for each in document["priors"]]
+        known = sorted(float(mean) for mean in means if mean is not None)
+        ends = " to ".join(dict.fromkeys(map(number, known[:1] + known[-1:]))) or "undefined"
+        title = f"Across the priors, the estimate of {shown[0]} is {ends}"
+        caption = "The exact posterior under each prior. A thin line is the prior, if it is proper."
+        draw = partial(_priors_figure, record, curves, shown)
+        drawings.append(Drawing("priors", title + suffix, caption, draw))
     if shown := parameters("profile"):
         peak = number(document["ml"]["parameters"][shown[0]]["estimate"], 6)
         caption = (
@@ -88,6 +96,30 @@ def _of_one(
             Drawing("profile", title, caption, partial(_profile_figure, record, curves, shown))
         )
     return drawings
+
+
+def _priors_figure(record: CaseRecord, curves: pl.DataFrame, parameters: list[str]) -> Figure:
+    figure, axes = wrapped_grid(len(parameters))
+    for ax, parameter in zip(axes, parameters, strict=True):
+        after, before, marks = (
+            by_series(curves.filter(view=view, parameter=parameter))
+            for view in ("priors", "before", "posterior")
+        )
+        for position, (name, curve) in enumerate(after.items()):
+            # The second look is ML's.
+            style: dict[str, Any] = look(position + bool(position)) | {"marker": ""}
+            ax.plot(*curve, label=literal(name, 40), **style)
+            if name in before:
+                ax.plot(*before[name], color=style["color"], linewidth=0.7)
+        if before:
+            ax.plot([], [], color=TRUTH, linewidth=0.7, label="thin: the prior")
+        if "ml" in marks:
+            ax.axvline(marks["ml"][0][0], label="ML estimate", **line_look("ml"))
+        top = density_ceiling(list(after.values()))
+        ax.set(xlabel=axis_label(record, parameter), ylabel="density", ylim=(0, top))
+        ax.locator_params(nbins=5)
+    add_legend(figure)
+    return figure
 
 
 def _profile_figure(record: CaseRecord, curves: pl.DataFrame, parameters: list[str]) -> Figure:
@@ -102,7 +134,7 @@ def _profile_figure(record: CaseRecord, curves: pl.DataFrame, parameters: list[s
             ylabel="log-likelihood − its peak",
             ylim=(-2.6 * drop, 0.15 * drop),
         )
-        ax.locator_params(axis="x", nbins=4)
+        ax.locator_params(axis="x", nbins=5)
     add_legend(figure)
     return figure
 

@@ -149,8 +149,10 @@ def draw_predictive(ax: Axes, record: CaseRecord, curves: pl.DataFrame) -> None:
         xlabel=literal(record.unit or "next observation", 40),
         ylabel="probability" if record.discrete else "density",
     )
-    ax.set_ylim(0, density_ceiling(list(found.values())))
     ax.locator_params(nbins=5)
+    if record.discrete:
+        ax.locator_params(axis="x", nbins=7, integer=True, steps=[1, 2, 5, 10])
+    ax.set_ylim(0, None if record.discrete else density_ceiling(list(found.values())))
 
 
 def predictive_figure(record: CaseRecord, curves: pl.DataFrame, sizes: Sequence[int]) -> Figure:

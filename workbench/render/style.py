@@ -1,6 +1,7 @@
 """One look for every figure."""
 
 import io
+import logging
 import textwrap
 import warnings
 from collections.abc import Callable, Iterator, Sequence
@@ -91,9 +92,17 @@ def literal(text: str, most: int = 200) -> str:
 
 @contextmanager
 def house_style() -> Iterator[None]:
-    with mpl.rc_context(RC), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing from font")
-        yield
+    def not_about_weight(record: logging.LogRecord) -> bool:
+        return "font weight" not in record.getMessage()  # a fallback font may have no bold
+
+    fonts = logging.getLogger("matplotlib.font_manager")
+    fonts.addFilter(not_about_weight)
+    try:
+        with mpl.rc_context(RC), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph .* missing from font")
+            yield
+    finally:
+        fonts.removeFilter(not_about_weight)
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """The curves and grids that figures draw, worked out while the family is at hand."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -92,6 +93,24 @@ class Pictures(Curves):
                 self.add(n, "posterior", column, "ml", ways.ml.by_parameter["estimate"][fit, at])
             if target is not None:
                 self.add(n, "posterior", column, "truth", target[at])
+
+    @quietly
+    def add_priors(self, priors: Mapping[str, Belief], data: Statistics) -> None:
+        """One fit's posterior under each prior, and each proper prior over the same range."""
+        assert isinstance(self.family, Exact)
+
+        def proper_laws(beliefs: Mapping[str, Belief]) -> dict[str, Any]:
+            return {k: column_laws(self.family, v, 0) for k, v in beliefs.items() if v.proper()[0]}
+
+        n, before = int(data.n[0]), proper_laws(priors)
+        after = proper_laws({k: self.family.posterior(prior, data) for k, prior in priors.items()})
+        for column, parameter in self.shown.items() if after else ():
+            spans = [window(laws[column][1].ppf(QUANTILES), parameter) for laws in after.values()]
+            whole = float(np.min(spans)), float(np.max(spans))
+            x = np.unique([np.linspace(*span, POINTS) for span in [whole, *spans]])
+            for view, each in [("priors", after), ("before", before)]:
+                for name, laws in each.items():
+                    self.add(n, view, column, name, x, laws[column][1].pdf(x))
 
     @quietly
     def add_step(self, n: int, prior: Belief, before: Statistics, after: Statistics) -> None:

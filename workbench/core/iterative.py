@@ -24,6 +24,7 @@ HEATS = ((25, 6), (75, 2))
 """Every start takes so many steps, and so many of the best go on."""
 SCREENING_ROWS = 5000
 MOST_STEPS = 5000
+SHOWN_STEPS = 40
 LOOSENING = 1e-3
 
 type Step = Callable[[Values], tuple[Values, Array]]
@@ -106,9 +107,11 @@ class _Race:
                 break
         lowest_last = -np.nan_to_num(self.heights[-1], nan=-np.inf)
         degenerate = self.family.degenerate(self.path[-1], self.sample)
-        best = np.lexsort([lowest_last, degenerate])[:survivors]
-        self.path = [{name: value[best] for name, value in each.items()} for each in self.path]
-        self.heights = [height[best] for height in self.heights]
+        self.keep(np.lexsort([lowest_last, degenerate])[:survivors])
+
+    def keep(self, starts: Array) -> None:
+        self.path = [{name: value[starts] for name, value in each.items()} for each in self.path]
+        self.heights = [height[starts] for height in self.heights]
 
     def finish(self) -> Climb:
         self.advance(MOST_STEPS, 1)
@@ -200,6 +203,23 @@ class Iterative(Family[Observed]):
         """The ML estimate as a batch of one, unless there is none or it is degenerate."""
         climb = self.climb(sample)
         return climb.path[-1] if climb and not climb.degenerate else None
+
+    @quietly
+    def longest_climb(self, sample: Rows) -> Climb | None:
+        """To the same peak as `climb`, from the worst start that soon reaches it. The best start
+        may hardly move, and would show nothing of how EM works."""
+        best = self.climb(sample)
+        if best is None or best.degenerate or len(sample.rows) > SCREENING_ROWS:
+            return best
+        starts = self.starts(sample, self.starts_wanted, np.random.default_rng(0))
+        assert starts is not None
+        race = _Race(self, sample, starts)
+        race.advance(SHOWN_STEPS, self.starts_wanted)
+        arrived = np.abs(race.heights[-1] - best.log_likelihoods[-1]) < 1e-3
+        if not arrived.any():
+            return best
+        race.keep(np.where(arrived, race.heights[0], np.inf).argmin(keepdims=True))
+        return race.finish()
 
     @quietly
     def _search(self, sample: Rows, heats: tuple[tuple[int, int], ...]) -> Climb | None:

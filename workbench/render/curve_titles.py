@@ -44,6 +44,10 @@ def curve_title(measure: str, lines: list[Line]) -> str:
     if measure == "covered":
         ends = [percent(each(means[:, -1]), 2) for each in (np.fmin.reduce, np.fmax.reduce)]
         level = percent(lines[0].view.record.level, 6)
+        nominal = lines[0].view.record.level
+        error = np.sqrt(nominal * (1 - nominal) / first.defined[-1])
+        if first.defined[-1] >= 30 and (np.abs(means[:, -1] - nominal) < 3 * error).all():
+            return f"At {largest}, coverage is within Monte Carlo error of the nominal {level}"
         return (
             f"At {largest}, {level} intervals cover the truth {' to '.join(dict.fromkeys(ends))} "
             "of the time"
@@ -58,8 +62,7 @@ def curve_title(measure: str, lines: list[Line]) -> str:
         return f"{method_name(top.method)} {feat}"
     if measure == "ks_to_bayes":
         return (
-            f"On average, MCMC's draws are within {number(np.nanmax(means), 2)} of the exact "
-            "posterior at every n"
+            f"MCMC's draws stay within about {number(np.nanmax(means), 2)} of the exact posterior"
         )
     floors = sorted({line.view.record.model_error for line in lines})
     if measure == "kl" and floors[-1]:

@@ -149,7 +149,8 @@ def _draw(panels: list[Panel], spec: FigureTable) -> Figure:
         if log_y:
             ax.set_yscale("log")
         for line in panel.lines:
-            _draw_line(ax, line, log_y, alone=all(other.method != "bayes" for other in panel.lines))
+            alone = all(other.method != "bayes" for other in panel.lines)
+            _draw_line(ax, line, log_y, alone, text.is_share)
         if spec.theory:
             _draw_theory(ax, panel, spec.measure or "", text.sweep_rate if spec.x else text.rate)
         ax.set(
@@ -169,7 +170,7 @@ def _draw(panels: list[Panel], spec: FigureTable) -> Figure:
     return figure
 
 
-def _draw_line(ax: Axes, line: Line, log: bool, alone: bool) -> None:
+def _draw_line(ax: Axes, line: Line, log: bool, alone: bool, is_share: bool) -> None:
     series, style = line.series, line.style
     mean = np.where(np.isfinite(series.mean) & ((series.mean > 0) | (not log)), series.mean, np.nan)
     marks: dict[str, Any] = {"marker": ""} if len(mean) > 30 else {}
@@ -177,6 +178,8 @@ def _draw_line(ax: Axes, line: Line, log: bool, alone: bool) -> None:
     low, high = mean - 2 * series.mcse, mean + 2 * series.mcse
     if log:  # the same band to first order, and never below zero
         low, high = mean * np.exp(-2 * series.mcse / mean), mean * np.exp(2 * series.mcse / mean)
+    if is_share:
+        low, high = low.clip(0, 1), high.clip(0, 1)
     if line.method != "mcmc" or alone:  # beside Bayes's band it would only muddy the colour
         ax.fill_between(series.n, low, high, color=style["color"], alpha=0.16, linewidth=0)
     partial_mean = (series.infinite > 0) & (

@@ -17,6 +17,10 @@ class MeasureText:
     sweep_rate: tuple[str, float] | None = None
     """The same as `rate`, against the number of features."""
 
+    @property
+    def is_share(self) -> bool:
+        return self.axis.startswith("share")
+
 
 MEASURES = {
     "estimate": MeasureText(

@@ -40,7 +40,7 @@ def _draw_categories(ax: Axes, record: CaseRecord, found: dict[str, tuple[Any, A
             )
         else:
             ax.bar(places, y[shown], 0.8, color="#dddddd", label=series)
-    labels = [literal(record.categories[position], 14) for position in shown]
+    labels = [literal(record.categories[position], 18) for position in shown]
     slanted: dict[str, Any] = {"rotation": 45, "ha": "right"} if sum(map(len, labels)) > 24 else {}
     ax.set_xticks(places, labels, **slanted)
     hidden = len(record.categories) > len(shown)
@@ -179,11 +179,12 @@ def predictive_grid(
     cases: Sequence[tuple[str, CaseRecord, pl.DataFrame]], sizes: Sequence[int]
 ) -> Figure:
     """A row for each case and a column for each size."""
-    figure, axes = grid(len(cases), len(sizes), 1.9, sharex=True)
+    one_source = len({record.source for _, record, _ in cases}) == 1
+    figure, axes = grid(len(cases), len(sizes), 1.9, sharex=one_source or "row")
     for row, (name, record, curves) in zip(axes, cases, strict=True):
         for ax, n in zip(row, sizes, strict=True):
             draw_predictive(ax, record, curves.filter(view="predictive", n=n))
-            ax.set_title(literal(f"{name}, n = {n:,}", 36))
+            ax.set_title(literal(f"{name}, n = {n:,}", 40))
             ax.set(
                 xlabel=ax.get_xlabel() * ax.get_subplotspec().is_last_row(),
                 ylabel=ax.get_ylabel() * (n == sizes[0]),

@@ -26,7 +26,8 @@ def search_drawings(record: CaseRecord, curves: pl.DataFrame) -> Iterator[Drawin
         yield Drawing(
             "em",
             title,
-            "The start that ended highest. In the plane, components are drawn at two sd.",
+            "The worst of the starts that soon reach the highest peak. In the plane, components "
+            "are drawn at two sd.",
             partial(_steps, record, curves),
         )
     if "peaks" in curves["view"]:
@@ -85,7 +86,7 @@ def _peaks(curves: pl.DataFrame) -> Figure:
         ax.plot(*found["mcmc"], ".", color="#8fe3c6", markersize=2, label="MCMC draws")
     ax.plot(*found["ml"], label="ML estimate", **method_look("ml", linestyle="", markersize=6))
     names = curves["parameter"][0].split(" | ")
-    ax.set(xlabel=literal(names[0]), ylabel=literal(names[1]), aspect="equal")
+    ax.set(xlabel=literal(names[0]), ylabel=literal(names[1]))
     add_legend(figure)
     return figure
 

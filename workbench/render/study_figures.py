@@ -145,7 +145,7 @@ def _densities(stored: Stored, view: CaseView, spec: FigureTable) -> Iterator[Dr
             if width and len(sizes) > 1:
                 first, last = (width.median[record.sizes.index(n)] for n in (sizes[0], sizes[-1]))
                 change = (
-                    f"sharpens: {number(first / last, 2)} times narrower"
+                    f"sharpens: typically {number(first / last, 2)} times narrower"
                     if last < first
                     else "is no narrower"
                 )
@@ -164,7 +164,11 @@ def _densities(stored: Stored, view: CaseView, spec: FigureTable) -> Iterator[Dr
                 ends = [
                     f"{number(g, 2)} at n = {n:,}" for n, g in dict.fromkeys(known[:1] + known[-1:])
                 ]
-                title = f"The plug-in differs from Bayes by {' and '.join(ends)}" if ends else title
+                title = (
+                    f"On average, the plug-in differs from Bayes by {' and '.join(ends)}"
+                    if ends
+                    else title
+                )
             caption = (
                 f"{one_sample} The title gives the total variation between the two, averaged over "
                 "replicates."

@@ -74,7 +74,8 @@ def method_look(method: str, among: Sequence[str] = (), **changes: Any) -> dict[
     """The same for a method in every figure. One that the workbench does not know takes a look
     that no other `among` has."""
     known = {name: at for order in (ORDER, SAMPLER_ORDER) for at, name in enumerate(order)}
-    known["density"] = 7
+    if method == "density":  # dashes would hide how rough such an estimate is
+        return look(4) | {"color": "#332288", "linewidth": 1.3} | changes
     if method in known:
         return look(known[method]) | changes
     taken = {known[name] for name in among if name in known}

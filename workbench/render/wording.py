@@ -10,6 +10,7 @@ type Stored = float | str | None
 METHOD_NAMES = {
     "ml": "ML", "bayes": "Bayes", "mcmc": "MCMC", "nuts": "PyMC NUTS", "metropolis": "Metropolis",
     "smc": "SMC", "advi": "ADVI", "numpyro": "NumPyro", "blackjax": "BlackJAX",
+    "density": "non-parametric",
 }  # fmt: skip
 
 

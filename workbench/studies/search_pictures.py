@@ -51,11 +51,11 @@ def _add_steps(
     pictures: Pictures, family: Iterative, n: int, data: Observed, observations: Array
 ) -> None:
     """Each component's density in one column, or its two-sd ellipse in the first two."""
-    if not (climb := family.climb(data.samples[0])):
+    if not (climb := family.longest_climb(data.samples[0])):
         return
     pictures.add(n, "em", "log-likelihood", "ml", np.arange(len(climb.path)), climb.log_likelihoods)
     last = len(climb.path) - 1
-    for step in dict.fromkeys(min(step, last) for step in (0, 1, 2, 5, last)):
+    for step in dict.fromkeys(min(step, last) for step in (0, 1, 3, max(last // 3, 5), last)):
         law, shown = take(family.distribution(climb.path[step]), 0).shown(observations)
         assert shown is not None
         for number, (weight, part) in enumerate(law.parts(), 1):

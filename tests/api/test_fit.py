@@ -185,3 +185,10 @@ def test_a_result_keeps_its_own_copy_of_the_data():
     x[:] = 1e6
     assert result.misfit is None
     assert result.update([3]).ml.parameters["mean"].estimate == 3
+
+
+def test_counts_past_numpys_poisson_limit():
+    result = exact([1e20, 3e20], "gamma-poisson")
+    assert result.ml.parameters["rate"].estimate == 2e20
+    assert result.ml.predictive.rvs(100, 0).std() == pytest.approx(2e20**0.5, rel=0.35)
+    assert result.agreement is not None

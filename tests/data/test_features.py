@@ -52,3 +52,9 @@ def test_exclude_must_name_a_column_and_leave_one():
 def test_counts_that_happen_to_sum_to_the_last_are_counts():
     counts = dict.fromkeys("abcde", 1) | {"f": 5}
     assert workbench.fit(counts=counts, model="dirichlet-multinomial", methods="ml").n == 10
+
+
+def test_an_empty_column_is_left_out():
+    NOISE.assign(notes=None).to_csv("noise.csv", index=False)
+    assert columns("noise.csv")[0] == ["a", "b"]
+    assert error(SORTED.assign(notes=np.nan)) == error(SORTED)

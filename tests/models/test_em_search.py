@@ -79,3 +79,17 @@ def test_hidden_states_name_their_rows(tmp_path):
     (tmp_path / "x.csv").write_text("name,x\na,1\nb,\nc,1.2\nd,9\ne,9.4\nf,0.7\ng,8.8\n")
     result = workbench.fit("x.csv", "gaussian-mixture", column="x", methods="ml")
     assert result.hidden().query("component == 2").row.tolist() == [5, 6, 8]
+
+
+def test_one_event_in_a_long_quiet_sequence():
+    x = np.arange(12_000) == 9001
+    found = workbench.fit(x * 1, "hidden-markov", methods="ml", options={"emission": "poisson"}).ml
+    assert found.status != "undefined"
+    assert found.log_likelihood >= stats.poisson.logpmf(x, x.mean()).sum() - 1e-3
+
+
+def test_chains_on_one_of_two_equal_peaks_have_not_converged():
+    """Two components can share three evenly spaced clusters in two mirrored ways."""
+    x = np.add.outer([-15, 0, 15], stats.norm.ppf(np.linspace(0.01, 0.99, 80))).ravel()
+    found = workbench.fit(x, "gaussian-mixture", methods="mcmc").mcmc
+    assert (found.status, "second peak" in found.reason) == ("unconverged", True)

@@ -11,6 +11,19 @@ from .distribution import Univariate, quantile_by_search
 from .records import Array, Numeric
 from .special import gamma_kernel, log_gamma_ratio, quietly
 
+HIGHEST_RATE = 1e18
+"""NumPy's limit. Past it, the normal is exact to nine digits."""
+
+
+def _poisson(rng: np.random.Generator, rate: Array) -> Array:
+    if np.all(rate <= HIGHEST_RATE):
+        return rng.poisson(rate)
+    return np.where(
+        rate > HIGHEST_RATE,
+        rng.normal(rate, np.sqrt(rate)),
+        rng.poisson(rate.clip(max=HIGHEST_RATE)),
+    )
+
 
 class _Count(Univariate):
     @property
@@ -59,7 +72,7 @@ class Poisson(_Count):
         return np.sqrt(self.rate)
 
     def draw(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
-        return rng.poisson(self.rate, shape)
+        return _poisson(rng, np.broadcast_to(self.rate, shape))
 
 
 @dataclass(frozen=True)
@@ -87,4 +100,4 @@ class NegativeBinomial(_Count):
         return np.sqrt(self.shape * (1 + self.rate)) / self.rate
 
     def draw(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
-        return rng.poisson(rng.standard_gamma(self.shape, shape) / self.rate)
+        return _poisson(rng, rng.standard_gamma(self.shape, shape) / self.rate)

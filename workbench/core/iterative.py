@@ -6,7 +6,7 @@ Libraries' EM takes neither weights, which a truth's population needs, nor a bat
 
 from abc import abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import ClassVar
 
@@ -22,10 +22,13 @@ from .status import Status
 
 HEATS = ((25, 6), (75, 2))
 """Every start takes so many steps, and so many of the best go on."""
+LONG_HEATS = ((150, 12), (350, 4))
 SCREENING_ROWS = 5000
 MOST_STEPS = 5000
 SHOWN_STEPS = 40
 LOOSENING = 1e-3
+RIVAL_GAP = 5
+"""A peak within this much log-likelihood of the highest may hold real posterior mass."""
 
 type Step = Callable[[Values], tuple[Values, Array]]
 """From a batch of values to the next, and the log-likelihood of those given."""
@@ -38,6 +41,8 @@ class Climb:
     log_likelihoods: list[float]
     converged: bool
     degenerate: bool
+    others: Values
+    """Where every start stood after the first heat."""
 
 
 @dataclass(frozen=True)
@@ -96,6 +101,7 @@ class _Race:
         self.least_gain = family.tolerance * sample.weights.sum()
         self.path = [family.loosened(starts)]
         self.heights: list[Array] = []
+        self.field: Values = {}
 
     def advance(self, steps: int, survivors: int) -> None:
         """A degenerate start survives only where too few are not."""
@@ -105,6 +111,7 @@ class _Race:
             self.path.append(following)
             if len(self.heights) > 1 and not (height - self.heights[-2] > self.least_gain).any():
                 break
+        self.field = self.field or self.path[-1]
         lowest_last = -np.nan_to_num(self.heights[-1], nan=-np.inf)
         degenerate = self.family.degenerate(self.path[-1], self.sample)
         self.keep(np.lexsort([lowest_last, degenerate])[:survivors])
@@ -121,7 +128,9 @@ class _Race:
         length = gains[-1] + 3 if len(gains) else 2
         path = self.path[:-1][:length]
         degenerate = bool(self.family.degenerate(path[-1], self.sample)[0])
-        return Climb(path, heights[:length].tolist(), length <= len(heights), degenerate)
+        return Climb(
+            path, heights[:length].tolist(), length <= len(heights), degenerate, self.field
+        )
 
 
 class Iterative(Family[Observed]):
@@ -194,8 +203,8 @@ class Iterative(Family[Observed]):
         if self not in sample.climbs:
             best = self._search(sample, HEATS)
             if best and best.degenerate and self.starts_wanted > 1:
-                # A start that is about to collapse leads the early heats, so all run to the end.
-                best = self._search(sample, ())
+                # A start that is about to collapse leads the early heats, so these are longer.
+                best = self._search(sample, LONG_HEATS)
             sample.climbs[self] = best
         return sample.climbs[self]
 
@@ -203,6 +212,16 @@ class Iterative(Family[Observed]):
         """The ML estimate as a batch of one, unless there is none or it is degenerate."""
         climb = self.climb(sample)
         return climb.path[-1] if climb and not climb.degenerate else None
+
+    @quietly
+    def rival_peaks(self, sample: Rows) -> Values | None:
+        """The starts that came close to the best in likelihood, whether or not on its peak."""
+        climb = self.climb(sample)
+        if climb is None or climb.degenerate:
+            return None
+        close = self.stepper(sample)(climb.others)[1] > climb.log_likelihoods[-1] - RIVAL_GAP
+        close &= ~self.degenerate(climb.others, sample)
+        return self.derive(take(climb.others, close)) if close.any() else None
 
     @quietly
     def longest_climb(self, sample: Rows) -> Climb | None:
@@ -225,7 +244,12 @@ class Iterative(Family[Observed]):
     def _search(self, sample: Rows, heats: tuple[tuple[int, int], ...]) -> Climb | None:
         total, rng = len(sample.rows), np.random.default_rng(0)
         screens = total > SCREENING_ROWS and self.starts_wanted > 1
-        screened = take(sample, self.screening_rows(total, rng)) if screens else sample
+        screened = sample
+        if screens:
+            # The extremes go too, or a column that seldom varies could look constant.
+            offsets = np.nan_to_num(sample.rows - sample.moments[0])
+            extremes = offsets.argmin(axis=0), offsets.argmax(axis=0)
+            screened = take(sample, np.union1d(self.screening_rows(total, rng), extremes))
         starts = self.starts(screened, self.starts_wanted, rng) if total else None
         if starts is None:
             return None
@@ -233,8 +257,8 @@ class Iterative(Family[Observed]):
         for steps, survivors in heats:
             race.advance(steps, survivors)
         if screens:
-            race.advance(1 if heats else MOST_STEPS, 1)
-            race = _Race(self, sample, race.path[-1])
+            race.advance(1, 1)
+            return replace(_Race(self, sample, race.path[-1]).finish(), others=race.field)
         return race.finish()
 
     def _account(self, climb: Climb | None) -> str:

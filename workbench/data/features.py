@@ -5,7 +5,8 @@ class away.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 
 import polars as pl
@@ -27,7 +28,10 @@ def with_features(table: Table, names: Sequence[str], selection: Selection) -> T
     notes = list(table.notes)
     for name in [] if selection.column or len(kept) < 2 else kept.copy():
         cells = table.frame[name]
-        if ROW_NAMES.fullmatch(folded(name)) and cells.n_unique() == len(cells):
+        if len(cells) and cells.null_count() == len(cells):
+            kept.remove(name)
+            notes.append(f'Column "{name}" is empty, so it is left out.')
+        elif ROW_NAMES.fullmatch(folded(name)) and cells.n_unique() == len(cells):
             kept.remove(name)
             notes.append(
                 f'Column "{name}" names the rows, so it is left out. --column can name it.'
@@ -48,3 +52,14 @@ def _counts_rows(cells: pl.Series) -> bool:
         return bool((some.cast(pl.Float64, strict=False).diff()[1:] == 1).all(ignore_nulls=False))
 
     return len(cells) >= SHORTEST_COUNT and counts(cells[:3]) and counts(cells)
+
+
+@contextmanager
+def offering_exclusion(selection: Selection) -> Iterator[None]:
+    """A faulty cell may be in a column that the user never meant to be read."""
+    try:
+        yield
+    except InputError as error:
+        if selection.column or selection.x:
+            raise
+        raise InputError(f"{error} To leave a column out, give --exclude.") from None

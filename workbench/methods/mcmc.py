@@ -11,6 +11,7 @@ import numpy as np
 
 from workbench.core import Array, Belief, Exact, Family, Sampleable, Statistics, Status, quietly
 from workbench.core.fit import Chains, Fit, Sorted
+from workbench.core.iterative import Iterative, Observed
 from workbench.core.parameters import column_names, to_columns
 from workbench.core.records import blank, blocks, map_arrays, put, repeat, take
 
@@ -22,6 +23,12 @@ from .stack import Tuning, sample_stack
 SAMPLER = "nutpie"
 LAST_RETRY_WIDTH = 8
 """Small stacks on the last try keep one fit's divergences from condemning many others."""
+DISTANT = 8
+"""In posterior standard deviations."""
+MISSED_PEAK = (
+    "EM found a second peak, almost as high, that no chain reached. The data may need more "
+    "components or states."
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -92,8 +99,20 @@ def fit_mcmc(
         None if posterior is None else blank(posterior, improper),
         level,
         diverged=overall["stack_divergences"] > 0,
+        missed_peak=_missed_peak(family, data, diagnostics),
     )
     return replace(fit, overall=fit.overall | overall, sampler_statistics=statistics)
+
+
+def _missed_peak(family: Family[Any], data: Statistics, diagnostics: dict[str, Array]) -> Array:
+    """Chains that agree may all sit on one of two peaks, which EM's many starts reveal."""
+    missed = np.zeros(len(data.n), bool)
+    if isinstance(family, Iterative) and isinstance(data, Observed):
+        for fit, sample in enumerate(data.samples):
+            if (rivals := family.rival_peaks(sample)) is not None:
+                gaps = np.abs(to_columns(family.parameters, rivals) - diagnostics["estimate"][fit])
+                missed[fit] = (gaps > DISTANT * diagnostics["sd"][fit]).any()
+    return missed
 
 
 def _unsampled(family: Family[Any], fits: int, tuning: Tuning) -> Chains:
@@ -114,6 +133,7 @@ def summarise(
     posterior: Belief | None,
     level: float,
     diverged: Array,
+    missed_peak: Array | bool = False,
 ) -> McmcFit:
     """Any sampler's draws as a fit. `posterior` says which moments exist."""
     pooled = chains.pooled
@@ -139,10 +159,11 @@ def summarise(
                 f"R-hat is over {R_HAT_LIMIT} or the ESS is under {ESS_FLOOR}.",
             ),
             (diverged, "unconverged", "The sampler diverged, so it may have missed a region."),
+            (np.asarray(missed_peak), "unconverged", MISSED_PEAK),
         ),
         predictive=family.distribution(chains.values_by_fit()).averaged(),
         by_parameter=table,
-        overall={"converged": np.where(improper, np.nan, ~(missed | diverged))},
+        overall={"converged": np.where(improper, np.nan, ~(missed | diverged | missed_peak))},
         chains=chains,
         sampler_statistics=[{}] * len(pooled),
     )

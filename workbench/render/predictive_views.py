@@ -184,7 +184,7 @@ def predictive_grid(
     for row, (name, record, curves) in zip(axes, cases, strict=True):
         for ax, n in zip(row, sizes, strict=True):
             draw_predictive(ax, record, curves.filter(view="predictive", n=n))
-            ax.set_title(literal(f"{name}, n = {n:,}", 40))
+            ax.set_title(literal(f"{name}, n = {n:,}", 40) if n == sizes[0] else f"n = {n:,}")
             ax.set(
                 xlabel=ax.get_xlabel() * ax.get_subplotspec().is_last_row(),
                 ylabel=ax.get_ylabel() * (n == sizes[0]),

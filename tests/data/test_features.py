@@ -58,3 +58,15 @@ def test_an_empty_column_is_left_out():
     NOISE.assign(notes=None).to_csv("noise.csv", index=False)
     assert columns("noise.csv")[0] == ["a", "b"]
     assert error(SORTED.assign(notes=np.nan)) == error(SORTED)
+
+
+def test_refusals_name_the_cause():
+    with pytest.raises(workbench.InputError, match='"fine" in column remarks.*--exclude'):
+        columns(NOISE.assign(remarks="fine"))
+    with pytest.raises(workbench.InputError, match='"y." has one'):
+        error(SORTED.assign(kind=[*SORTED.kind[:-1], "y."]))
+
+
+def test_classes_under_a_header_of_two_rows(tmp_path):
+    (tmp_path / "two.csv").write_text("Sizes,,Labels\n" + SORTED.to_csv(index=False))
+    assert error("two.csv") == error(SORTED)

@@ -115,7 +115,7 @@ def test_undefined_fits_are_counted():
     results = study(sizes=[0, 1, 2], model={"family": "gaussian"})
     assert list(rows(results, "bayes", "kl")["undefined"]) == [10, 10, 0]
     assert list(rows(results, "ml", "kl")["infinite"]) == [0, 10, 0]
-    assert any("20 Bayesian fits are undefined" in sentence for sentence in results.verdict)
+    assert any("Bayes is undefined in 20 fits" in sentence for sentence in results.verdict)
 
 
 def test_a_wrongly_fixed_variance_leaves_a_floor():

@@ -245,10 +245,13 @@ def classify(
             needs_classes=False,
         )
     names, counts = np.unique(np.asarray(train.classes, str), return_counts=True)
-    if len(names) < 2 or (tested is None and counts.min() < 2):
+    if len(names) < 2:
+        only = f"only {names[0]}" if len(names) else "none"
+        raise InputError(f"A classifier needs two classes or more, and column {label} has {only}.")
+    if tested is None and counts.min() < 2:
         raise InputError(
-            "A classifier needs two classes or more, and cross-validation two rows of each. Check "
-            "--label, or give --test."
+            f'Cross-validation needs two rows of each class, and "{names[counts.argmin()]}" has '
+            "one. Mend that label, or give --test."
         )
     classes: list[str] = names.tolist()
     _known_classes(tested or train, classes)

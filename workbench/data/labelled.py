@@ -12,7 +12,7 @@ from workbench.core.errors import listed
 from workbench.core.layouts import Layout
 from workbench.core.parameters import sorted_by
 
-from .features import with_features
+from .features import offering_exclusion, with_features
 from .labels import plain_label, read_labels
 from .numbers import read_numbers
 from .observations import filtered
@@ -71,7 +71,9 @@ def read_labelled(
         "sequence",
     }:
         raise InputError(f"--{min(unsuited)} does not apply to classification.")
-    table = read_table(source, EveryColumn.read(dict(selection) | {"column": ()}))
+    # Naming the label helps to find the header under a title.
+    every = dict(selection) | {"column": (), "by": label if needs_classes else None}
+    table = read_table(source, EveryColumn.read(every))
     columns = table.names
     has_classes = needs_classes or bool(matching_columns(columns, label))
     label = find_column(table.name, columns, label) if has_classes else label
@@ -94,16 +96,9 @@ def read_labelled(
         notes = *notes, *(note for _, each in read for note in each)
     else:
         within = layout if isinstance(layout, Numbers) else Numbers()
-        try:
-            features = pl.DataFrame(
-                [read_numbers(table, name, selection, within) for name in names]
-            ).to_numpy(order="c")
-        except InputError as error:
-            raise InputError(
-                f"{error} To leave a column out, give --exclude."
-                if not selection.column
-                else str(error)
-            ) from None
+        with offering_exclusion(selection):
+            numbers = [read_numbers(table, name, selection, within) for name in names]
+        features = pl.DataFrame(numbers).to_numpy(order="c")
     return Labelled(
         features,
         tuple(names),

@@ -22,7 +22,7 @@ from workbench.core.layouts import Layout
 from workbench.core.records import take
 
 from .dataset import Dataset, Sample
-from .features import with_features
+from .features import offering_exclusion, with_features
 from .labels import Coded, plain_label, read_binary, read_labels
 from .numbers import read_numbers, refuse_closing_sum
 from .reader import read_table
@@ -128,9 +128,9 @@ def _values(table: Table, layout: Layout, selection: Selection, keep_order: bool
             limits.require_at_most(
                 len(names), limits.DIMENSIONS, "The number of columns", "Choose some with --column."
             )
-            columns = pl.DataFrame(
-                [_measurements(table, name, selection, Numbers()) for name in names]
-            )
+            with offering_exclusion(selection):
+                numbers = [_measurements(table, name, selection, Numbers()) for name in names]
+            columns = pl.DataFrame(numbers)
             enough = pl.any_horizontal if layout == Vectors(gaps=True) else pl.all_horizontal
             rows = columns.select(
                 pl.when(enough(pl.all().is_not_null())).then(

@@ -28,8 +28,6 @@ from workbench.core import (
     wilson,
 )
 
-from ._shares import log_share_and_rest
-
 
 @dataclass(frozen=True)
 class Trials(Statistics):
@@ -134,7 +132,8 @@ class BetaBernoulli(
 
         # Everything is worked from the logit, because p itself rounds to 1 near the boundary.
         logit = pm.Flat("logit_p", shape=given.n.shape)
-        log_p, log_q = log_share_and_rest(logit)
+        log_p = -pm.math.log1pexp(-logit)
+        log_q = log_p - logit
         # Beta(alpha, beta) times the Jacobian p (1 − p)
         pm.Potential("prior", given.prior_alpha * log_p + given.prior_beta * log_q)
         pm.Potential("likelihood", given.successes * log_p + (given.n - given.successes) * log_q)

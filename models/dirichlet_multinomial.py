@@ -30,8 +30,6 @@ from workbench.core import (
 from workbench.core.errors import listed
 from workbench.core.family import standard_log_density
 
-from ._shares import log_share_and_rest
-
 
 @dataclass(frozen=True)
 class Counts(Statistics):
@@ -212,7 +210,8 @@ def broken_stick(given: Any) -> Any:
     import pytensor.tensor as pt
 
     logit = pm.Flat("logit_share", shape=given.counts.shape)
-    log_share, log_rest = log_share_and_rest(logit)
+    log_share = -pt.softplus(-logit)
+    log_rest = log_share - logit
     pm.Potential("prior", given.alpha * log_share + given.later_alpha * log_rest)
     pm.Potential("likelihood", given.counts * log_share + given.later_counts * log_rest)
     zero = pt.zeros_like(logit[..., :1])

@@ -2,11 +2,11 @@
 
 import re
 import shlex
+import shutil
 import tomllib
 from pathlib import Path
 
 import nbformat
-import numpy as np
 import pytest
 from nbclient import NotebookClient
 from support import ROOT, write
@@ -20,22 +20,12 @@ from workbench.studies.experiment import KINDS
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
-def example_files():
-    rng = np.random.default_rng(0)
-    write("heights.csv", "name,height\n" + "\n".join(f"x,{h:.1f}" for h in rng.normal(170, 7, 40)))
-    write("weather.csv", "sky\n" + "\n".join(rng.choice(["sun", "rain"], 40)))
-    write(
-        "draws.csv",
-        "chain,theta\n" + "\n".join(f"{i // 1000},{p}" for i, p in enumerate(rng.beta(4, 8, 4000))),
-    )
-
-
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_page(page, cli):
     text, names = page.read_text(), {}
     for target in re.findall(r"\]\(([^)#:]+)[)#]", text):
         assert (page.parent / target).exists(), target
-    example_files()
+    shutil.copytree(ROOT / "docs/examples", ".", dirs_exist_ok=True)
     if "diagnose results/gaussian" in text:
         workbench.run("gaussian", set={"replicates": 8, "sizes": [20]}, report=False)
     for language, code in re.findall(r"```(\w+)\n(.*?)```", text, re.DOTALL):

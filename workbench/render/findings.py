@@ -72,10 +72,10 @@ def _agreement(view: CaseView) -> Iterator[Block]:
     else:
         yield Paragraph(f"ML and Bayes agree from n = {size:,}.", "verdict")
         doubt = f"{earliest:,} to {f'{latest:,}' if latest else f'beyond {largest}'}"
-        doubt = "no other of these sizes" if earliest == latest else doubt
+        doubt = "does not change that size" if earliest == latest else f"allows {doubt}"
         share = (
             f"From there on, at least {SHARE_OF_REPLICATES:.0%} of replicates agree (Monte Carlo "
-            f"error allows {doubt}). "
+            f"error {doubt}). "
         )
     known = np.flatnonzero(np.isfinite(distance.mean))
     if not len(known):

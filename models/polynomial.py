@@ -47,7 +47,7 @@ from .gaussian import sd_as_variance
 
 HIGHEST_DEGREE = 20
 ROUNDING = 1e-13
-ROWS_AT_ONCE = 2048
+ROWS_AT_ONCE = 2**14
 """So that the factorisation stays in the cache."""
 
 

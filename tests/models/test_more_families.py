@@ -28,6 +28,13 @@ def test_alofi(published):
     assert first_row == approx([0.6605839, 0.2299270, 0.1094891], abs=5e-8)
 
 
+@pytest.mark.parametrize("name", ["shape", "rate"])
+def test_draws_from_a_gamma_marginal_follow_it_on_three_rows(name):
+    marginal = exact([2.0, 3.5, 9.0], "gamma").bayes.posterior[name]
+    places = marginal.cdf(marginal.rvs(2 * 10**6, random_state=0))
+    assert stats.kstest(places, "uniform").pvalue > 1e-4
+
+
 @pytest.mark.parametrize("x", [[2.0, 3.5, 9.0], stats.gamma(0.3).rvs(25, 1)])
 def test_gamma_posterior_matches_a_fine_grid(x):
     result = three_ways(x, "gamma", prior={"shape": 1, "spread": 1, "mean": 2, "weight": 2})

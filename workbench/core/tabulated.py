@@ -9,13 +9,14 @@ import numpy as np
 from scipy import special
 
 from .distribution import Univariate
-from .mixtures import pick_components
 from .records import Array
 from .special import quietly
 
 NEGLIGIBLE = 34
 """Mass whose log density is this far below the peak's is left off the grid."""
 FINE_POINTS = 2049
+DRAWING_POINTS = 513
+"""Normal scores are nearly straight, so draws need fewer points than the density does."""
 
 
 @quietly
@@ -56,8 +57,11 @@ class LogTabulated(Univariate):
         return self
 
     @cached_property
-    @quietly
     def _fine(self) -> tuple[Array, Array, Array]:
+        return self._refined(FINE_POINTS)
+
+    @quietly
+    def _refined(self, points: int) -> tuple[Array, Array, Array]:
         """A finer grid, the log density on it, and the CDF as normal scores."""
         from scipy.interpolate import CubicSpline
 
@@ -65,9 +69,9 @@ class LogTabulated(Univariate):
             (self.logs - self.logs.max(axis=-1, keepdims=True)).clip(-20 * NEGLIGIBLE)
         )
         logs = CubicSpline(np.linspace(0, 1, logs.shape[-1]), logs, axis=-1)(
-            np.linspace(0, 1, FINE_POINTS)
+            np.linspace(0, 1, points)
         )
-        grid = np.linspace(self.grid[..., 0], self.grid[..., -1], FINE_POINTS, axis=-1)
+        grid = np.linspace(self.grid[..., 0], self.grid[..., -1], points, axis=-1)
         density = np.exp(logs)
         total = density.sum(axis=-1, keepdims=True)
         slope = np.gradient(density, axis=-1) / 12  # Euler–Maclaurin
@@ -125,15 +129,7 @@ class LogTabulated(Univariate):
             np.take_along_axis(grid, peak, -1)[..., 0] + vertex * (grid[..., 1] - grid[..., 0])
         )
 
-    @quietly
     def draw(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
-        """From the grid itself, with the log density straight across each cell. That is within
-        0.3% of the density, and needs no finer table."""
-        logs = np.nan_to_num((self.logs - self.logs.max(-1, keepdims=True)).clip(-20 * NEGLIGIBLE))
-        rises = np.diff(logs)
-        masses = np.exp(logs[..., :-1]) * special.exprel(rises)
-        picks = pick_components(masses / masses.sum(axis=-1, keepdims=True), rng, shape)
-        cell = *np.indices(self.batch_shape, sparse=True), picks
-        rise, place = rises[cell], rng.random(shape)
-        across = np.where(rise == 0, place, np.log1p(place * np.expm1(rise)) / rise)
-        return np.exp(self.grid[cell] + across * (self.grid[..., 1] - self.grid[..., 0]))
+        grid, _, scores = self._refined(DRAWING_POINTS)
+        normals = rng.standard_normal(shape).clip(-7, 7)
+        return np.exp(self._interpolate(normals, scores, grid, (-np.inf, np.inf)))

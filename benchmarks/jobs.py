@@ -16,7 +16,7 @@ from .timing import SCRATCH, command, peer, ratio, seconds, shown
 type Rows = Iterator[tuple[str, ...]]
 
 RNG = np.random.default_rng(2027)
-SMALL, LARGE = 150, 10**6
+WARM_UP, SMALL, LARGE = 151, 150, 10**6
 POINTS = np.linspace(-4, 4, 1000)
 HEADER = "Work", "Against", "Shell", "Its script", "Ratio", "Python", "Its call", "Ratio"
 
@@ -109,14 +109,14 @@ def sampling() -> Rows:
         if job.methods == "density":
             continue
         words = "--model", model, *job.arguments()
-        for rows in (SMALL + 1, SMALL, 3000):
+        for rows in (WARM_UP, SMALL, 3000):
             file = saved(table := job.table(rows), model)
             runs = 1 if rows > SMALL else 3
             ours = command("fit", file, *words, runs=runs).seconds
             shell = shown(ours), "", ""
             if model != "hidden-markov":  # PyMC has no way of its own to sum the states out
                 shell = compared(ours, peer("pymc_scripts", model, file, runs=1).seconds)
-            if rows != SMALL + 1:
+            if rows != WARM_UP:
                 python = seconds(partial(workbench.fit, table, model, **job.reading), repeats=1)
                 work = f"`{model}`, {rows:,} rows"
                 yield work, "PyMC" if shell[1] else "", *shell, shown(python), "", ""

@@ -61,15 +61,19 @@ def _partitions(sample: Rows, parts: int, count: int, rng: np.random.Generator) 
     return (nearest[:, None] == np.arange(parts)[:, None]).astype(float)
 
 
+def _floors(covariances: Array, data_variances: Array) -> Array:
+    return OWN_FLOOR * diagonal(covariances) + DATA_FLOOR * data_variances
+
+
 def floored(covariances: Array, data_variances: Array) -> Array:
-    floors = OWN_FLOOR * diagonal(covariances) + DATA_FLOOR * data_variances
+    floors = _floors(covariances, data_variances)
     return covariances + floors[..., None] * np.eye(len(data_variances))
 
 
 @quietly
 def collapsed(covariances: Array, data_variances: Array) -> Array:
     """For covariances of shape (fits, parts, columns, columns)."""
-    floors = OWN_FLOOR * diagonal(covariances) + DATA_FLOOR * data_variances
+    floors = _floors(covariances, data_variances)
     return ~(diagonal(cholesky(covariances)) ** 2 > COLLAPSED * floors).all(axis=(1, 2))
 
 

@@ -14,7 +14,7 @@ from workbench.core.density import Computed, Density, NonParametricClasses, Smoo
 def tree_of(rows: Array) -> Any:
     from scipy.spatial import KDTree
 
-    return KDTree(rows, balanced_tree=False)  # midpoint splits are twice as quick to build
+    return KDTree(rows, balanced_tree=False)  # midpoint splits are quicker to build
 
 
 def kth_distance(rows: Array, k: int) -> Callable[[Array], Array]:

@@ -36,6 +36,10 @@ def rows(results, method, measure, parameter=""):
     return table[chosen].set_index("n")
 
 
+def estimates(answer, name):
+    return [each.estimate for key, each in answer.parameters.items() if key.startswith(name)]
+
+
 def write(name, content):
     path = Path(name)
     path.write_bytes(content if isinstance(content, bytes) else content.encode())

@@ -4,14 +4,11 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from scipy import stats
+from support import estimates
 
 import workbench
 
 MODELS = [("gaussian-mixture", "components"), ("hidden-markov", "states")]
-
-
-def estimates(answer, name):
-    return [each.estimate for key, each in answer.parameters.items() if key.startswith(name)]
 
 
 def clusters(means, labels):

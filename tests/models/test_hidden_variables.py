@@ -5,6 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import optimize, stats
 from sklearn.mixture import GaussianMixture
+from support import estimates
 
 import workbench
 from workbench.core import Normal
@@ -16,10 +17,6 @@ SMALL = np.array([[0, 0], [1, 2], [2, 1], [3, np.nan]])
 
 def by_ml(data, model, **more):
     return workbench.fit(data, model, methods="ml", **more).ml
-
-
-def estimates(answer, name):
-    return [each.estimate for key, each in answer.parameters.items() if key.startswith(name)]
 
 
 def two_clusters(n=300, columns=2):

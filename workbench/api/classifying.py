@@ -241,7 +241,7 @@ def classify(
             test,
             label,
             family.layout,
-            selection.model_copy(update={"column": train.names, "exclude": None}),
+            selection.of_columns(train.names),
             needs_classes=False,
         )
     names, counts = np.unique(np.asarray(train.classes, str), return_counts=True)

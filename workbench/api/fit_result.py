@@ -254,7 +254,6 @@ def result_of(analysis: Analysis) -> FitResult:
 
     def of_group(index: int) -> FitResult:
         data, answers = single(analysis.data, index), analysis.answers(index)
-        on_boundary = analysis.ml.status[index].name == "boundary"
         return FitResult(
             **shared,
             **answers,  # type: ignore[arg-type]
@@ -262,7 +261,7 @@ def result_of(analysis: Analysis) -> FitResult:
             dropped=0 if names[index] else dataset.dropped,
             data=source | {"description": request.family.describe(data)},
             priors=questions.prior_effects(request, data, options.level),
-            bounds=questions.boundary_bounds(request, data, options.level) if on_boundary else [],
+            bounds=questions.boundary_bounds(request, data, analysis.ml, index, options.level),
             tails=questions.tails(answers, options.criteria),
             thresholds=[
                 questions.threshold(request, data, answers, *asked, options.level)

@@ -29,7 +29,7 @@ from workbench.measures.contrast import (
     contrast_posteriors,
 )
 from workbench.methods.bayes import fit_bayes
-from workbench.methods.ml import fit_ml
+from workbench.methods.ml import MlFit, fit_ml
 from workbench.studies.ways import Ways
 
 from .answers import (
@@ -115,14 +115,15 @@ def _posteriors(request: Request, data: Statistics, given: bool) -> dict[str, Po
     }
 
 
-def boundary_bounds(request: Request, data: Statistics, level: float) -> list[Bound]:
-    if not (posteriors := _posteriors(request, data, False)):
+def boundary_bounds(
+    request: Request, data: Statistics, ml: MlFit, index: int, level: float
+) -> list[Bound]:
+    if ml.status[index].name != "boundary" or not (posteriors := _posteriors(request, data, False)):
         return []
-    estimate = request.family.max_likelihood(data, level)
     on_edge = [
         (column, "upper" if value == p.lower else "lower")
         for p in request.family.free_parameters
-        for column, value in zip(p.columns, estimate.values[p.name].ravel(), strict=True)
+        for column, value in zip(p.columns, ml.estimate.values[p.name][index].ravel(), strict=True)
         if value in (p.lower, p.upper)
     ]
     return [

@@ -50,6 +50,10 @@ class Selection(Settings):
             raise InputError("--categories names a label twice")
         return self
 
+    def of_columns(self, names: tuple[str, ...]) -> Self:
+        """For a second file, which need not have the columns left out of the first."""
+        return self.model_copy(update={"column": names, "exclude": None})
+
     @property
     def value_columns(self) -> list[str]:
         return [name for name in (*self.column, self.x, self.y) if name is not None]

@@ -98,15 +98,13 @@ def _marginal_scores(chains: Chains, posterior: Belief) -> tuple[dict[str, Array
     fits, marginals = len(chains.pooled), posterior.marginals()
     scores, distances, lumps, start = {}, [], [], 0
     for parameter in chains.parameters:
-        start, entries = (
-            start + len(parameter.columns),
-            np.s_[:, start : start + len(parameter.columns)],
-        )
+        entries = np.s_[:, start : start + parameter.size]
+        start += parameter.size
         if not parameter.derived:
             found, ascending, lumped = normal_scores(
                 marginals[parameter.name], take(chains.sorted, entries).rows()
             )
-            scores[parameter.name] = found.reshape(fits, len(parameter.columns), -1)
+            scores[parameter.name] = found.reshape(fits, parameter.size, -1)
             distances.append(kolmogorov_distance(ascending).reshape(fits, -1))
             lumps.append(lumped.reshape(fits, -1))
     return scores, np.hstack(distances).max(axis=1), np.hstack(lumps).max(axis=1)

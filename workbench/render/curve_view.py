@@ -148,8 +148,8 @@ def _draw(panels: list[Panel], spec: FigureTable) -> Figure:
             ax.set_xscale("log", nonpositive="mask")
         if log_y:
             ax.set_yscale("log")
+        alone = all(line.method != "bayes" for line in panel.lines)
         for line in panel.lines:
-            alone = all(other.method != "bayes" for other in panel.lines)
             _draw_line(ax, line, log_y, alone, text.is_share)
         if spec.theory:
             _draw_theory(ax, panel, spec.measure or "", text.sweep_rate if spec.x else text.rate)

@@ -132,7 +132,7 @@ class Described:
                     data.test,
                     data.label,
                     family.layout,
-                    selection.model_copy(update={"column": train.names, "exclude": None}),
+                    selection.of_columns(train.names),
                 ).with_classes()
             )
         seen = sorted(set(np.asarray(tables[0].classes)))

@@ -3,7 +3,7 @@ EXTRAS ?= dev,dask
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: install run lint test bench gallery
+.PHONY: install run lint test audit bench gallery
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 12) and "Python 3.12 or newer is needed. Try: make PYTHON=python3.12")'
@@ -33,6 +33,9 @@ lint: .venv/installed-$(EXTRAS)
 
 test: lint
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadgroup
+
+audit: install
+	$(BIN)/python -m audit $(ONLY)
 
 bench: install .venv/installed-bench,jax
 	$(BIN)/python -m benchmarks $(ONLY)

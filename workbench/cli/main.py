@@ -10,6 +10,7 @@ import typer
 import workbench
 
 from . import data_commands, study_commands
+from .options import EachOptionOnce
 from .output import BAD_INPUT, FAILED, complain
 
 app = typer.Typer(
@@ -33,7 +34,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "new": study_commands.new,
 }
 for name, command in COMMANDS.items():
-    app.command(name)(command)
+    app.command(name, cls=EachOptionOnce)(command)
 
 
 def main() -> None:

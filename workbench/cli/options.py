@@ -2,10 +2,12 @@
 
 import inspect
 import tomllib
+from collections import Counter
 from collections.abc import Callable
 from typing import Annotated, Any
 
 from typer import Option
+from typer.core import TyperCommand
 
 import workbench
 
@@ -71,6 +73,22 @@ Out = Annotated[str | None, Option(help="The folder to write to.", metavar="DIR"
 Overwrite = Annotated[
     bool, Option("--overwrite", help="Replace what the workbench wrote there before.")
 ]
+
+
+class EachOptionOnce(TyperCommand):
+    """Refuses a repeat of an option that takes one value, where Typer would keep the last."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        *_, given = self.make_parser(ctx).parse_args(list(args))
+        for option, times in Counter(given).items():
+            # A plain flag says the same thing twice; --header/--no-header may not.
+            plain_flag = getattr(option, "is_flag", False) and not option.secondary_opts
+            if times > 1 and not (option.multiple or plain_flag):
+                names = "/".join(option.opts + option.secondary_opts)
+                raise workbench.InputError(
+                    f"{names} is given {times} times, but takes one value. Give it once."
+                )
+        return super().parse_args(ctx, args)
 
 
 def with_data_options[F: Callable[..., Any]](command: F) -> F:

@@ -33,6 +33,9 @@ class Histogram(Density):
             f"a histogram with {self.bins} bins" if self.bins else "a histogram with Scott's bins"
         )
 
+    def width_power(self, columns: int) -> float | None:
+        return None if self.bins else -1 / (columns + 2)
+
     def estimate(self, rows: Array) -> Smoothed | str:
         low, extent = rows.min(axis=0), np.ptp(rows, axis=0)
         if not extent.all():

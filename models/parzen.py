@@ -49,6 +49,9 @@ class Parzen(Density):
         }
         return f"{self.window} windows of {widths[self.rule]}"
 
+    def width_power(self, columns: int) -> float | None:
+        return {"fixed": None, "h1": -1 / 2}.get(self.rule, -1 / (columns + 4))
+
     def estimate(self, rows: Array) -> Smoothed | str:
         n, columns = rows.shape
         if self.rule in ("fixed", "h1"):

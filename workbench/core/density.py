@@ -44,6 +44,10 @@ class Density(Model):
     def estimate(self, rows: Array) -> Smoothed | str:
         """From rows of shape (n, columns), n ≥ 1; or the reason why there is none."""
 
+    def width_power(self, columns: int) -> float | None:
+        """The power of n at which the width falls, if it does."""
+        return None
+
     @classmethod
     def for_classes(cls, setup: Setup) -> Grouped:
         return _DensityClasses(cls.build(setup))

@@ -1,11 +1,11 @@
 """What a classification or timing study found, in words and a table."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
-import numpy as np
+from workbench.measures.differences import ROUNDING, clear_sign
 
 from .blocks import Block, Paragraph
-from .series import CaseView
+from .series import CaseView, Series
 from .wording import joined, method_name, number, percent, sizes_text
 
 
@@ -18,6 +18,29 @@ def floors(view: CaseView) -> list[float]:
     ]
 
 
+def _parts_of_error(
+    errors: dict[str, Series], least: list[float], amount: Callable[..., str]
+) -> str:
+    def beyond(floor: float) -> str:
+        return joined(
+            [
+                f"{amount(each.mean[-1] - floor, 2)} for {method_name(m)}"
+                for m, each in errors.items()
+            ]
+        )
+
+    opening = f"Of that, {amount(least[0])} is Bayes error, which no classifier avoids"
+    model_error = amount(least[-1] - least[0], 2)
+    if "density" in errors:  # a fixed width or k has an error of its own, which is not worked out
+        return f"{opening}, and the rest is {beyond(least[0])}."
+    if any(each.mean[-1] < least[-1] for each in errors.values()):
+        return (
+            f"{opening}, and the rest is {beyond(least[0])}. With endless data the rest would be "
+            f"the model error, {model_error}."
+        )
+    return f"{opening}; {model_error} is model error; and estimation adds {beyond(least[-1])}."
+
+
 def class_findings(view: CaseView) -> Iterator[Block]:
     errors = {m: found for m in view.methods if (found := view.series(m, "error"))}
     name, amount = ("mean loss", number) if view.record.unit else ("error", percent)
@@ -28,20 +51,13 @@ def class_findings(view: CaseView) -> Iterator[Block]:
             f"At n = {sizes[at]:,} the {name} is {joined(each)}.", "plain" if at else "verdict"
         )
     if least := floors(view):
-        rest = [
-            f"{amount(found.mean[-1] - least[-1], 2)} for {method_name(m)}"
-            for m, found in errors.items()
-        ]
-        yield Paragraph(
-            f"Of that, {amount(least[0])} is Bayes error, which no classifier avoids; "
-            f"{amount(least[-1] - least[0], 2)} is model "
-            f"error; and estimation adds {joined(rest)}."
-        )
+        yield Paragraph(_parts_of_error(errors, least, amount))
     if gap := view.series("ml", "error_gap"):
-        with np.errstate(invalid="ignore"):
-            ahead = {"Bayes": gap.mean > 2 * gap.mcse, "ML": gap.mean < -2 * gap.mcse}
+        side = clear_sign(gap.mean, gap.mcse, gap.defined) * (abs(gap.mean) > ROUNDING)
+        ahead = {"Bayes": side > 0, "ML": side < 0}
+        feat = "has the smaller mean loss" if view.record.unit else "errs less"
         wins = [
-            f"{who} errs less at {sizes_text(where, gap.n)}."
+            f"{who} {feat} at {sizes_text(where, gap.n)}."
             for who, where in ahead.items()
             if where.any()
         ]

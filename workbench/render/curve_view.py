@@ -14,8 +14,8 @@ from workbench.core.records import blocks
 from workbench.studies.config import FigureTable
 
 from .curve_titles import Line, curve_title, sweep_title
-from .measure_text import describe_measure
-from .series import CaseView, across
+from .measure_text import MeasureText, describe_measure
+from .series import CaseView, Series, across
 from .style import (
     THEORY,
     Drawing,
@@ -42,19 +42,20 @@ class Panel:
 def curve_drawings(views: list[CaseView], spec: FigureTable) -> Iterator[Drawing]:
     measure = spec.measure or ""
     panels = _panels(across(views, spec.x, spec.sizes) if spec.x else views, spec)
-    for part in blocks(len(panels), MOST_PANELS):
-        lines = [line for panel in panels[part] for line in panel.lines]
+    # A bandwidth and an interval's width share a name, but no axis or title.
+    axes = dict.fromkeys(panel.lines[0].text.axis for panel in panels)
+    alike = [[panel for panel in panels if panel.lines[0].text.axis == axis] for axis in axes]
+    for shown in (some[part] for some in alike for part in blocks(len(some), MOST_PANELS)):
+        lines = [line for panel in shown for line in panel.lines]
         caption = " ".join(
-            filter(
-                None, [spec.caption or describe_measure(measure).caption, *_remarks(lines, spec)]
-            )
+            filter(None, [spec.caption or lines[0].text.caption, *_remarks(lines, spec)])
         )
         yield Drawing(
             measure,
             spec.title
             or (sweep_title(measure, lines, spec.x) if spec.x else curve_title(measure, lines)),
             caption,
-            partial(_draw, panels[part], spec),
+            partial(_draw, shown, spec),
         )
 
 
@@ -79,7 +80,8 @@ def _panels(views: list[CaseView], spec: FigureTable) -> list[Panel]:
                 (name, parameter), Panel(", ".join(filter(None, [name, parameter])), parameter, [])
             )
             for method, series in found.items():
-                label = describe_measure(measure).who or method_name(method)
+                text = describe_measure(measure, method, view.record)
+                label = text.who or method_name(method)
                 style = method_look(method, view.methods)
                 if spec.compare and len(compared) > 1:
                     value = view.record.labels[spec.compare]
@@ -89,7 +91,7 @@ def _panels(views: list[CaseView], spec: FigureTable) -> list[Panel]:
                     )
                     case = label_text(spec.compare, value)
                     label = f"{label}, {case}" if len(methods) > 1 else case
-                panel.lines.append(Line(view, method, parameter, label, series, style))
+                panel.lines.append(Line(view, method, parameter, label, series, style, text))
     return [
         panel
         for panel in panels.values()
@@ -97,8 +99,8 @@ def _panels(views: list[CaseView], spec: FigureTable) -> list[Panel]:
     ]
 
 
-def _on_log_scale(spec: FigureTable) -> bool:
-    return spec.scale == "log" if spec.scale else describe_measure(spec.measure or "").log
+def _on_log_scale(spec: FigureTable, text: MeasureText) -> bool:
+    return spec.scale == "log" if spec.scale else text.log
 
 
 def _log_sizes(sizes: Array) -> bool:
@@ -117,7 +119,7 @@ def _remarks(lines: list[Line], spec: FigureTable) -> Iterator[str]:
         yield f"{undefined:,} values are undefined and left out."
     if not spec.x and lines[0].series.n[0] == 0 and _log_sizes(lines[0].series.n):
         yield "The log axis leaves out n = 0."
-    if _on_log_scale(spec):
+    if _on_log_scale(spec, lines[0].text):
         if zeros := sum(int((line.series.mean <= 0).sum()) for line in lines):
             yield f"{zeros} means are not above zero and cannot be shown on a log axis."
         slopes = [
@@ -137,7 +139,8 @@ def _remarks(lines: list[Line], spec: FigureTable) -> Iterator[str]:
 @quietly
 def _draw(panels: list[Panel], spec: FigureTable) -> Figure:
     figure, axes = wrapped_grid(len(panels))
-    text, log = describe_measure(spec.measure or ""), _on_log_scale(spec)
+    text = panels[0].lines[0].text
+    log = _on_log_scale(spec, text)
     for panel, ax in zip(panels, axes, strict=True):
         sizes = panel.lines[0].series.n
         log_y = log and any((line.series.finite_mean > 0).any() for line in panel.lines)
@@ -152,7 +155,8 @@ def _draw(panels: list[Panel], spec: FigureTable) -> Figure:
         for line in panel.lines:
             _draw_line(ax, line, log_y, alone, text.is_share)
         if spec.theory:
-            _draw_theory(ax, panel, spec.measure or "", text.sweep_rate if spec.x else text.rate)
+            _draw_theory(ax, panel, spec.measure or "")
+            _draw_rates(ax, panel, spec.x)
         ax.set(
             title=literal(panel.title, 45),
             xlabel=spec.x.rpartition(".")[2] if spec.x else "sample size n",
@@ -200,7 +204,7 @@ def _draw_line(ax: Axes, line: Line, log: bool, alone: bool, is_share: bool) -> 
         )
 
 
-def _draw_theory(ax: Axes, panel: Panel, measure: str, rate: tuple[str, float] | None) -> None:
+def _draw_theory(ax: Axes, panel: Panel, measure: str) -> None:
     record, methods = panel.lines[0].view.record, {line.method for line in panel.lines}
     curves = [
         curve
@@ -220,13 +224,23 @@ def _draw_theory(ax: Axes, panel: Panel, measure: str, rate: tuple[str, float] |
         ax.plot(
             panel.lines[0].series.n, np.array(curve.values, float), label=label, **THEORY | dashes
         )
-    anchor = panel.lines[0].series
-    if rate and np.isfinite(anchor.mean[-1]) and len(anchor.n) > 2:
+
+
+def _draw_rates(ax: Axes, panel: Panel, swept: str | None) -> None:
+    """Each rate runs through the last point of the first curve that it is true of."""
+    anchors: dict[tuple[str, float], Series] = {}
+    for line in panel.lines:
+        by_features = line.text.sweep_rate if (swept or "").endswith("features") else None
+        rate = by_features if swept else line.text.rate
+        if rate and np.isfinite(line.series.mean[-1]) and len(line.series.n) > 2:
+            anchors.setdefault(rate, line.series)
+    for position, ((name, power), anchor) in enumerate(anchors.items()):
         limits = ax.get_ylim()
+        dashes: dict[str, Any] = {"linestyle": (0, (8, 2, 1, 2))} if position else {}
         ax.plot(
             anchor.n,
-            anchor.mean[-1] * (anchor.n / anchor.n[-1]) ** rate[1],
-            label=f"theory: ∝ {rate[0]}",
-            **THEORY,
+            anchor.mean[-1] * (anchor.n / anchor.n[-1]) ** power,
+            label=f"theory: ∝ {name}",
+            **THEORY | dashes,
         )
         ax.set_ylim(limits)

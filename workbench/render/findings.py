@@ -7,7 +7,8 @@ import numpy as np
 
 from workbench.core import Array, counted, wilson
 from workbench.measures.agreement import SHARE_OF_REPLICATES, agreement_size
-from workbench.store.stored import Stored
+from workbench.measures.differences import CLEAR, ROUNDING, WASHED_OUT, clear_sign, prior_gaps
+from workbench.store.stored import SAMPLER_KINDS, Stored
 
 from .blocks import Block, Heading, Paragraph
 from .class_findings import class_findings, timing_findings
@@ -17,15 +18,12 @@ from .series import CaseView, Series, case_views
 from .wording import joined, method_name, number, percent, sizes_text
 
 MOST_CASES = 12
-CLEAR = 2.0
-"""A difference is called only when it is this many Monte Carlo errors from none."""
-WASHED_OUT = 0.1
-"""In posterior standard deviations."""
+MOST_REASONS = 2
 
 
 def findings(stored: Stored) -> list[Block]:
     views, kind = case_views(stored), stored.manifest.kind
-    blocks: list[Block] = [*_prior_findings(views), *model_findings(views)]
+    blocks: list[Block] = [*_prior_findings(stored, views), *model_findings(views)]
     for view in views[:MOST_CASES]:
         blocks += [Heading(view.name)] if view.name else []
         if kind == "samplers":
@@ -40,7 +38,7 @@ def findings(stored: Stored) -> list[Block]:
                 *_wrong_model(view),
                 *_better_predictor(view),
                 *sampler_health(view),
-                *_undefined(view),
+                *_undefined(stored, view),
             ]
     if len(views) > MOST_CASES:
         blocks.append(
@@ -76,13 +74,15 @@ def _agreement(view: CaseView) -> Iterator[Block]:
         share = (
             f"From there on, at least {SHARE_OF_REPLICATES:.0%} of replicates agree (Monte Carlo "
             f"error {doubt}). "
+            if agree.count[-1] > 1
+            else "That is for this one sample. "
         )
     known = np.flatnonzero(np.isfinite(distance.mean))
     if not len(known):
         return
     first, last = known[0], known[-1]
     text = (
-        f"{share}The two predictives are {number(distance.mean[first], 2)} apart in total "
+        f"{share}The two predictives average {number(distance.mean[first], 2)} apart in total "
         f"variation at n = {distance.n[first]:,}"
     )
     text += (
@@ -94,8 +94,8 @@ def _agreement(view: CaseView) -> Iterator[Block]:
     text += f"{percent(outside.mean[first], 2)} outside the plug-in's 99% region."
     if size is None and distance.mean[last] <= view.record.tolerance:
         text += (
-            " Close predictives are not enough: the posterior must also be narrow, and small "
-            "probabilities must match."
+            " A small average is not enough: to agree, a sample must itself be within the "
+            "tolerance, its posterior must be narrow, and small probabilities must match."
         )
     yield Paragraph(text)
     if size is not None and (width := view.series("bayes", "width", view.record.columns[0])):
@@ -112,12 +112,16 @@ def _wrong_model(view: CaseView) -> Iterator[Block]:
     if not record.model_error or not (rest := view.series(method, "estimation_error")):
         return
     yield Paragraph(
-        f"The model is wrong: no n takes the loss below {number(record.model_error)} nats.",
+        f"The model is wrong: as n grows, the loss tends to {number(record.model_error)} nats, "
+        "not to 0.",
         "verdict",
     )
+    # A Bayesian predictive is no member of the model, so it can beat the nearest one.
     text = (
-        f"That is model error. At n = {rest.n[-1]:,}, estimation adds only "
-        f"{number(rest.mean[-1], 2)} for {method_name(method)}."
+        f"That is model error. At n = {rest.n[-1]:,}, {method_name(method)}'s mean loss is "
+        f"{number(abs(rest.mean[-1]), 2)} {'below' if rest.mean[-1] < 0 else 'above'} it."
+        if np.isfinite(rest.mean[-1])
+        else "That is model error."
     )
     coverage = {
         column: found
@@ -158,14 +162,17 @@ def winners(gap: Series, wins: Series) -> Array:
 
     The mean paired difference decides. Where it has no Monte Carlo error, the win rate does.
     """
-    with np.errstate(all="ignore"):
-        by_rate = (wins.mean - 0.5) * 2 * np.sqrt(wins.defined)
-        strength = np.where(np.isfinite(gap.mcse), gap.mean / gap.mcse, by_rate)
-    return np.where(
-        np.isinf(gap.mean),
-        np.sign(gap.mean),
-        np.sign(np.nan_to_num(strength)) * (np.abs(strength) > CLEAR),
+    by_rate = np.nan_to_num((wins.mean - 0.5) * 2 * np.sqrt(wins.defined))
+    winner = np.where(
+        _has_no_error(gap),
+        np.sign(by_rate) * (np.abs(by_rate) > CLEAR),
+        clear_sign(gap.mean, gap.mcse, gap.defined),
     )
+    return np.where(np.abs(gap.mean) < ROUNDING, 0, winner)
+
+
+def _has_no_error(gap: Series) -> Array:
+    return ~np.isfinite(gap.mcse) & ~np.isinf(gap.mean)
 
 
 def _better_predictor(view: CaseView) -> Iterator[Block]:
@@ -184,76 +191,89 @@ def _better_predictor(view: CaseView) -> Iterator[Block]:
         for side, words in outcomes.items()
         if (found := (winner == side) & defined).any()
     ]
-    if gap.infinite.any():
-        worst = int(np.argmax(gap.infinite))
+    if (by_rate := _has_no_error(gap) & (winner != 0)).any():
+        sentences.append(
+            f"At {sizes_text(by_rate, gap.n)} that means in most samples, since the mean "
+            "difference has no Monte Carlo error."
+        )
+    if (infinite := gap.infinite * (gap.mean == np.inf)).any():
+        worst = int(np.argmax(infinite))
         sentences.append(
             "The plug-in called something impossible that is not, and so scored an infinite loss, "
-            f"in some replicates at {sizes_text(gap.infinite > 0, gap.n)} ({gap.infinite[worst]:,} "
+            f"in some replicates at {sizes_text(infinite > 0, gap.n)} ({infinite[worst]:,} "
             f"of {gap.count[worst]:,} at n = {gap.n[worst]:,}, where Bayes won "
             f"{percent(wins.mean[worst])})."
         )
     for curve in view.record.theory:
-        endless = np.array([value is None for value in curve.values]) & defined
+        endless = np.array([value is None for value in curve.values])
+        endless &= defined & (gap.infinite == 0)
         if (curve.method, curve.measure) == ("ml", "kl") and endless.any():
             sentences.append(
                 f"Theory makes the plug-in's mean loss infinite at {sizes_text(endless, gap.n)}, "
                 "though each replicate's is finite."
             )
-    yield Paragraph(" ".join(sentences))
+    if sentences:
+        yield Paragraph(" ".join(sentences))
 
 
-def _undefined(view: CaseView) -> Iterator[Block]:
-    for method in view.methods[:2] if view.record.columns else ():
-        lower = view.series(
-            method, "estimate" if method == "ml" else "lower", view.record.columns[0]
+def _undefined(stored: Stored, view: CaseView) -> Iterator[Block]:
+    for method in view.methods if view.record.columns else ():
+        measure, column = "estimate" if method == "ml" else "lower", view.record.columns[0]
+        if not (found := view.series(method, measure, column)) or not found.undefined.any():
+            continue
+        fits = stored.fits_of(view.index, method, ["reason", key := f"{measure}:{column}"])
+        reasons = fits.filter(fits[key].is_nan())["reason"].unique(maintain_order=True)
+        yield Paragraph(
+            " ".join(
+                [
+                    f"{method_name(method)} is undefined in "
+                    f"{counted(found.undefined.sum(), 'fit')}, at "
+                    f"{sizes_text(found.undefined > 0, found.n)}, which its means leave out.",
+                    *filter(None, reasons[:MOST_REASONS]),
+                ]
+            ),
+            "note",
         )
-        if lower and lower.undefined.any():
-            cause = (
-                "the data do not determine an estimate"
-                if method == "ml"
-                else "the posterior is improper"
-            )
-            yield Paragraph(
-                f"{method_name(method)} is undefined in {counted(lower.undefined.sum(), 'fit')}, "
-                f"at {sizes_text(lower.undefined > 0, lower.n)}, because {cause}. Means "
-                "leave them out.",
-                "note",
-            )
 
 
-def _prior_findings(views: list[CaseView]) -> Iterator[Block]:
+def _prior_findings(stored: Stored, views: list[CaseView]) -> Iterator[Block]:
     def others(view: CaseView) -> list[str]:
         return [value for key, value in view.record.labels.items() if key != "prior"]
 
+    if stored.manifest.kind in SAMPLER_KINDS:
+        return
     for labels, group in [(k, list(g)) for k, g in groupby(views, others)][:MOST_CASES]:
-        if len(group) < 2 or "bayes" not in group[0].methods:
+        columns = group[0].record.columns
+        if len(group) < 2 or "bayes" not in group[0].methods or not columns:
             continue
-        gaps = []
-        for column in group[0].record.free_columns[:MOST_CASES]:
-            means, sds = (
-                np.array(
-                    [
-                        found.mean
-                        for view in group
-                        if (found := view.series("bayes", measure, column))
-                    ]
-                )
-                for measure in ("estimate", "sd")
-            )
-            with np.errstate(all="ignore"):
-                gaps.append(np.ptp(means, axis=0) / sds.min(axis=0))
-        gap, sizes = np.max(gaps, axis=0), np.array(group[0].record.sizes)
-        size = agreement_size(sizes, (gap < WASHED_OUT).astype(float))
-        subject = f"For {', '.join(labels)}, the" if labels else "The"
-        outcome = (
-            f"stops mattering from n = {size:,}"
-            if size is not None
-            else f"still matters at n = {sizes[-1]:,}"
+        means, sds = ([f"{measure}:{name}" for name in columns] for measure in ("estimate", "sd"))
+        fits = [stored.fits_of(view.index, "bayes", means + sds) for view in group]
+        gaps = prior_gaps(
+            fits[0]["n"].to_numpy(),
+            *(np.array([table[names].to_numpy() for table in fits]) for names in (means, sds)),
         )
+        sizes = gaps.sizes
+        if (size := agreement_size(sizes, (gaps.largest < WASHED_OUT).astype(float))) is not None:
+            outcome = f"stops mattering from n = {size:,}"
+        elif np.isnan(gaps.largest[-1]):
+            outcome = f"cannot be judged at n = {sizes[-1]:,}, where no posterior has an sd"
+        else:
+            outcome = f"still matters at n = {sizes[-1]:,}"
+        subject = f"For {', '.join(labels)}, the" if labels else "The"
         yield Paragraph(f"{subject} choice of prior {outcome}.", "verdict")
-        if len(known := np.flatnonzero(np.isfinite(gap))):
+        if len(known := np.flatnonzero(np.isfinite(gaps.means))):
+            ends = [
+                f"{number(gaps.means[at])} at n = {sizes[at]:,}"
+                for at in dict.fromkeys(known[[0, -1]])
+            ]
+            last = known[-1]
+            spread = (
+                f"Their sds there differ by {percent(gaps.sds[last], 2)}."
+                if np.isfinite(gaps.sds[last])
+                else "There, only some of them give a finite sd."
+            )
             yield Paragraph(
-                f"The priors' average estimates are up to {number(gap[known[0]], 2)} posterior sd "
-                f"apart at n = {sizes[known[0]]:,} and {number(gap[known[-1]], 2)} at n = "
-                f"{sizes[known[-1]]:,}; under {WASHED_OUT} counts as not mattering."
+                "On the same sample, the average gap between the priors' estimates, in posterior "
+                f"sds, is {joined(ends)}. {spread} The prior counts as not mattering under "
+                f"{WASHED_OUT} and {WASHED_OUT:.0%}, for every parameter."
             )

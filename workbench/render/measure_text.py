@@ -1,6 +1,9 @@
 """What each measure is called."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from fractions import Fraction
+
+from workbench.store.manifest import CaseRecord
 
 
 @dataclass(frozen=True)
@@ -16,6 +19,8 @@ class MeasureText:
     from_zero: bool = False
     sweep_rate: tuple[str, float] | None = None
     """The same as `rate`, against the number of features."""
+    rate_for: str = ""
+    """The one method that `rate` is true of, if it is not true of all."""
 
     @property
     def is_share(self) -> bool:
@@ -25,26 +30,33 @@ class MeasureText:
 MEASURES = {
     "estimate": MeasureText(
         "mean estimate",
-        "The estimate",
+        "The mean estimate",
         "The ML estimate or the posterior mean, averaged over replicates.",
     ),
     "bias": MeasureText(
-        "bias", "The bias", "The estimate less the truth, averaged over replicates."
+        "bias",
+        "The bias",
+        "The estimate less the truth, or under a wrong model less the nearest "
+        "model's value, averaged over replicates.",
     ),
     "variance": MeasureText(
         "variance of the estimate",
         "The estimate's variance",
-        "The variance of the estimate across replicates.",
+        "The variance of the estimate across replicates. The Cramér–Rao bound holds only for an "
+        "unbiased estimate.",
         True,
     ),
     "squared_error": MeasureText(
         "mean squared error",
         "Squared error",
-        "The mean squared distance from the estimate to the truth.",
+        "The mean squared distance from the estimate to the truth, or under a wrong model to the "
+        "nearest model's value.",
         True,
     ),
     "covered": MeasureText(
-        "share covering the truth", "Coverage", "How often the interval holds the true value."
+        "share covering the truth",
+        "Coverage",
+        "How often the interval holds the true value, or under a wrong model the nearest model's.",
     ),
     "width": MeasureText(
         "interval width",
@@ -62,7 +74,7 @@ MEASURES = {
     "estimation_error": MeasureText(
         "loss above the model's best",
         "Estimation error",
-        "The part of the loss that more data remove.",
+        "The loss, less that of the best fit that the model allows.",
         True,
     ),
     "ks_to_truth": MeasureText(
@@ -81,7 +93,8 @@ MEASURES = {
     "learning_seconds": MeasureText(
         "seconds to learn",
         "Learning time",
-        "The least of three goes. Theory says O(d² n); fixed costs rule while that is small.",
+        "The least of three goes. For Gaussian classes theory says O(d² n); fixed costs rule while "
+        "that is small.",
         True,
         ("n", 1),
         sweep_rate=("d²", 2),
@@ -89,7 +102,7 @@ MEASURES = {
     "deciding_seconds": MeasureText(
         "seconds a row",
         "Classification time",
-        "The least of three goes. Theory says O(d²), whatever n was.",
+        "The least of three goes. For Gaussian classes theory says O(d²), whatever n was.",
         True,
         ("1", 0),
         sweep_rate=("d²", 2),
@@ -126,10 +139,11 @@ MEASURES = {
     "tv_to_bayes": MeasureText(
         "total variation",
         "The distance between the plug-in and Bayesian predictives",
-        "Total variation from each method's predictive to the exact Bayesian one. MCMC's is only "
-        "sampling noise.",
+        "Total variation from each method's predictive to the exact Bayesian one. A right "
+        "sampler's is only sampling noise.",
         True,
         ("1/n", -1),
+        rate_for="ml",
     ),
     "gap_to_bayes": MeasureText(
         "|ML − posterior mean|",
@@ -182,6 +196,23 @@ MEASURES = {
 }
 
 
-def describe_measure(measure: str) -> MeasureText:
+BANDWIDTH = MeasureText(
+    "bandwidth",
+    "The bandwidth",
+    "A Gaussian window's sd, or the side of a box or a bin, averaged over replicates; for several "
+    "columns, their geometric mean. The theory for a cross-validated one assumes a smooth density.",
+    True,
+)
+
+
+def describe_measure(measure: str, method: str, record: CaseRecord) -> MeasureText:
+    """What the measure means for this method in this case, with only the rates that hold there."""
     plain = measure.replace("_", " ")
-    return MEASURES.get(measure, MeasureText(plain, f"The {plain}"))
+    text = MEASURES.get(measure, MeasureText(plain, f"The {plain}"))
+    if method == "density" and measure == "width":
+        if not (power := record.width_power):
+            return BANDWIDTH
+        return replace(BANDWIDTH, rate=(f"n^(−{Fraction(-power).limit_denominator()})", power))
+    if method == "density" or text.rate_for not in ("", method):
+        return replace(text, rate=None, sweep_rate=None)
+    return text

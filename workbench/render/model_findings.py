@@ -4,11 +4,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from workbench.core import Array
 from workbench.measures.agreement import agreement_size
+from workbench.measures.differences import clear_sign
 
 from .blocks import Block, Paragraph
 from .series import CaseView, Series
-from .wording import joined, sizes_text
+from .wording import joined, method_name, sizes_text
 
 MOST_TRUTHS = 6
 
@@ -31,29 +33,47 @@ def model_findings(views: list[CaseView]) -> Iterator[Block]:
         )
 
 
+def _clearly_below(one: Series, other: Series) -> Array:
+    """The two errors are taken as independent. Sharing their samples makes that cautious."""
+    with np.errstate(invalid="ignore"):
+        lead = np.nan_to_num(other.mean, nan=np.inf, posinf=np.inf) - one.mean
+    error, replicates = np.hypot(one.mcse, other.mcse), np.minimum(one.defined, other.defined)
+    return clear_sign(lead, error, replicates) > 0
+
+
 def _compare(models: dict[str, tuple[CaseView, Series]], opening: str) -> Iterator[Block]:
-    errors = {name: np.nan_to_num(series.mean, nan=np.inf) for name, (_, series) in models.items()}
-    sizes = next(iter(models.values()))[1].n
-    best = np.array(list(errors))[np.argmin(list(errors.values()), axis=0)]
-    wins = [f"{name} at {sizes_text(best == name, sizes)}" for name in dict.fromkeys(best)]
-    yield Paragraph(f"{opening}he least squared error is that of {joined(wins)}.", "verdict")
+    errors = {name: series for name, (_, series) in models.items()}
     records = {name: view.record for name, (view, _) in models.items()}
+    sizes = next(iter(errors.values())).n
+
+    def beats(name: str, rivals: list[str]) -> Array:
+        return np.all([_clearly_below(errors[name], errors[each]) for each in rivals], axis=0)
+
+    best = {name: beats(name, [each for each in errors if each != name]) for name in errors}
+    wins = [f"{name} at {sizes_text(where, sizes)}" for name, where in best.items() if where.any()]
+    if not wins:
+        verdict = f"{opening}he replicates cannot tell which model has the least squared error."
+    else:
+        verdict = f"{opening}he least squared error is that of {joined(wins)}."
+        if (close := ~np.any(list(best.values()), axis=0)).any():
+            verdict += f" At {sizes_text(close, sizes)} it is too close to call."
+    yield Paragraph(verdict, "verdict")
     free = [name for name, record in records.items() if not record.columns]
-    for wrong in (name for name, record in records.items() if record.model_error and free):
-        starts = {
-            name: agreement_size(sizes, (errors[name] < errors[wrong]).astype(float))
-            for name in free
-        }
-        each = [
-            f"{name} {f'from n = {size:,}' if size else 'at none of these sizes'}"
-            for name, size in starts.items()
-        ]
-        yield Paragraph(f"{wrong} is a wrong model. It is overtaken for good by {joined(each)}.")
-    for right in (
-        name
-        for name, record in records.items()
-        if record.columns and not record.model_error and free
-    ):
-        ahead = errors[right] < np.min([errors[name] for name in free], axis=0)
-        where = sizes_text(ahead, sizes) if ahead.any() else "none of these sizes"
-        yield Paragraph(f"{right} is a right model. It beats every non-parametric one at {where}.")
+    for name in (name for name in records if free and name not in free):
+        fitted = f"Fitted by {method_name(models[name][0].methods[0])}, it"
+        if not records[name].model_error:
+            ahead = beats(name, free)
+            where = sizes_text(ahead, sizes) if ahead.any() else "none of these sizes"
+            yield Paragraph(
+                f"{name} is a right model. {fitted} measurably beats every non-parametric one at "
+                f"{where}."
+            )
+            continue
+        starts = {each: agreement_size(sizes, beats(each, [name]).astype(float)) for each in free}
+        passed = [f"{each} from n = {size:,}" for each, size in starts.items() if size]
+        outcome = (
+            f"is overtaken by {joined(passed)}"
+            if passed
+            else f"is not measurably behind any non-parametric one at n = {sizes[-1]:,}"
+        )
+        yield Paragraph(f"{name} is a wrong model. {fitted} {outcome}.")

@@ -74,6 +74,7 @@ class SweepView(CaseView):
     def __init__(self, views: list[CaseView], key: str, n: int) -> None:
         first, at = views[0], views[0].record.sizes.index(n)
         self._views, self._at, self.methods = views, at, first.methods
+        self.name = ""
         self._values = np.array([float(view.record.labels[key]) for view in views])
         floor = [view.record.model_error for view in views]
         floors = TheoryCurve(

@@ -52,6 +52,8 @@ class CaseRecord(Record):
     coordinates: list[str] = []
     model_error: float = 0
     """The KL divergence from the truth to the nearest member of the model."""
+    width_power: float | None = None
+    """The power of n at which a non-parametric estimator's rule narrows its windows or bins."""
     unit: str = ""
     """The name of the data's column."""
     tolerance: float = 0.01

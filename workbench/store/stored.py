@@ -68,6 +68,13 @@ class Stored:
         names = [fits_file(task) for task in self.manifest.tasks if case_of(task) == case]
         return pl.concat(map(self.folder.table, names), how="diagonal")
 
+    def fits_of(self, case: int, method: str, columns: list[str]) -> pl.DataFrame:
+        """Some columns of one method's fits, by size and replicate. One file is held at a time."""
+        names = [fits_file(task) for task in self.manifest.tasks if case_of(task) == case]
+        tables = (self.folder.table(name).filter(method=method) for name in names)
+        wanted = (table.select("n", "replicate", *columns) for table in tables if len(table))
+        return pl.concat(wanted).sort("n", "replicate")
+
     def curves(self, case: int) -> pl.DataFrame:
         tasks = [
             task for task in self.manifest.tasks if case_of(task) == case and keeps_curves(task)

@@ -33,6 +33,7 @@ def describe_density(estimator: Density, columns: tuple[str, ...], **facts: Any)
         free_columns=[],
         geometry=geometry,
         coordinates=list(columns),
+        width_power=estimator.width_power(max(len(columns), 1)),
         **facts,
     )
 
@@ -126,7 +127,8 @@ class DensityStudy(Study[Any]):
     def _score(self, found: Smoothed, replicate: int) -> dict[str, float]:
         scores = {}
         if self.estimator.has_width:
-            scores["width"] = float(np.mean(found.settings["width"]))
+            # Columns differ in their units, which only a geometric mean allows for.
+            scores["width"] = float(np.exp(np.log(found.settings["width"]).mean()))
         if self.truth:
             scores["ise"] = float(integrated_squared_error(self.truth, found.law))
         if "kl" in self.measures() and self.truth:

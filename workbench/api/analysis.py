@@ -180,9 +180,8 @@ class Analysis:
         )
         agree, size = bool(verdict.agree[0]), None
         if bayes.status[index].name == "ok":
-            size = project_agreement_size(
-                family, prior, single(self.data, index), agree, criteria, rng
-            )
+            data = single(self.data, index)
+            size = project_agreement_size(family, prior.for_data(data), data, agree, criteria, rng)
         return AgreementAnswer(
             agree=agree,
             total_variation=float(verdict.total_variation[0]),

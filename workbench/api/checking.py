@@ -75,6 +75,7 @@ def check(
     """
     alpha = McmcTable.read({"alpha": alpha}).alpha
     request = read_request(data, model, counts, prior, fix, options, reading)
+    request = request.for_data(request.dataset.pooled().statistics(request.family))
     family, belief = request.family, request.prior
     if not isinstance(family, Exact) or belief is None:
         raise InputError(f"{family.name} has no exact posterior to check draws against.")

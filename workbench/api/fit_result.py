@@ -139,12 +139,13 @@ class FitResult(Document):
                 analysis.samples[index].observations,
                 {"em", "hidden"},
             )
-            if len(request.priors) > 1:
-                pictures.add_priors(request.priors, data)
+            own = request.for_data(data)
+            if len(own.priors) > 1:
+                pictures.add_priors(own.priors, data)
             pictures.add_profiles(data, analysis.ways, index)
             record = describe_family(
                 request.family,
-                request.prior,
+                own.prior,
                 labels={"group": group} if group else {},
                 source=self.data["origin"],
                 sizes=[n],
@@ -247,24 +248,25 @@ def result_of(analysis: Analysis) -> FitResult:
         "model": request.family.name,
         "level": options.level,
         "seed": options.seed,
-        "prior": next((questions.prior_document(name, request) for name in request.priors), None),
         "_analysis": analysis,
     }
     source = {"origin": dataset.origin, "unit": dataset.unit, "notes": dataset.notes}
 
     def of_group(index: int) -> FitResult:
         data, answers = single(analysis.data, index), analysis.answers(index)
+        own = request.for_data(data)
         return FitResult(
             **shared,
             **answers,  # type: ignore[arg-type]
             n=int(data.n[0]),
+            prior=questions.main_prior(own),
             dropped=0 if names[index] else dataset.dropped,
             data=source | {"description": request.family.describe(data)},
-            priors=questions.prior_effects(request, data, options.level),
+            priors=questions.prior_effects(own, data, options.level),
             bounds=questions.boundary_bounds(request, data, analysis.ml, index, options.level),
             tails=questions.tails(answers, options.criteria),
             thresholds=[
-                questions.threshold(request, data, answers, *asked, options.level)
+                questions.threshold(own, data, answers, *asked, options.level)
                 for asked in options.thresholds
             ],
             _indices=range(index, index + 1),
@@ -277,6 +279,7 @@ def result_of(analysis: Analysis) -> FitResult:
     return FitResult(
         **shared,
         n=int(analysis.data.n.sum()),
+        prior=questions.prior_of_groups(request, [group.prior for group in groups.values()]),
         dropped=dataset.dropped,
         data=source
         | {"description": f"{analysis.data.n.sum():,.0f} observations in {len(names)} groups"},

@@ -80,6 +80,19 @@ def prior_document(name: str, request: Request) -> dict[str, Any]:
     return facts | Posterior(request.family, belief).hyperparameters
 
 
+def main_prior(request: Request) -> dict[str, Any] | None:
+    return next((prior_document(name, request) for name in request.priors), None)
+
+
+def prior_of_groups(request: Request, each: list[dict[str, Any] | None]) -> dict[str, Any] | None:
+    """The one that they all got, or else the rule that gave each its own."""
+    if request.prior is None or all(prior == each[0] for prior in each):
+        return each[0]
+    facts = {"name": next(iter(request.priors)), "description": request.prior.describe()}
+    own = [prior for prior in each if prior]
+    return facts | {key: all(prior[key] for prior in own) for key in ("proper", "empirical")}
+
+
 def prior_effects(request: Request, data: Statistics, level: float) -> list[PriorEffect]:
     family = request.family
     if len(request.priors) < 2:

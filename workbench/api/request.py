@@ -2,10 +2,10 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
-from workbench.core import Belief, Family, InputError, Scaled, Setup
+from workbench.core import Belief, Family, InputError, ReferenceOrWeak, Scaled, Setup, Statistics
 from workbench.core.errors import listed
 from workbench.core.family import read_prior
 from workbench.core.layouts import Layout
@@ -26,15 +26,28 @@ class Request:
     selection: Selection
     layout: Layout
     priors: dict[str, Belief]
-    """The first is the main one. Empty for a family that takes none."""
-    empirical: set[str]
-    """Those that were scaled to the data."""
+    """The first is the main one. Empty for a family that takes none. Some are rules, which
+    `for_data` applies to one group."""
+    empirical: frozenset[str] = frozenset()
+    """Those that `for_data` scaled to the data."""
     call: str = ""
     """Python that would repeat the fit."""
 
     @property
     def prior(self) -> Belief | None:
         return next(iter(self.priors.values()), None)
+
+    def for_data(self, data: Statistics) -> "Request":
+        """With the priors that one group gets, under the names of those that it does get."""
+        priors, empirical = {}, set(self.empirical)
+        for asked, belief in self.priors.items():
+            name, scaled = asked, isinstance(belief, Scaled)
+            if isinstance(belief, ReferenceOrWeak):
+                scaled = not belief.suffices(data)[0]
+                name = "weak" if scaled else asked
+            priors[name] = belief.for_data(data)
+            empirical |= {name} if scaled else set()
+        return replace(self, priors=priors, empirical=frozenset(empirical))
 
 
 def has_columns(data: Any) -> bool:
@@ -68,7 +81,7 @@ def read_request(
     family = family_type.build(dataset.setup(fix or {}, options or {}))
     several = isinstance(prior, Sequence) and not isinstance(prior, str)
     given: list[Any] = [*prior] if several and prior else [None if several else prior]
-    priors, empirical = {}, set()
+    priors = {}
     for spec in given:
         if not isinstance(spec, str | Mapping | None):
             raise InputError("A prior is the name of a preset, or a dict of its keys.")
@@ -79,8 +92,5 @@ def read_request(
         keys = spec.items() if isinstance(spec, Mapping) else ()
         if belief is not None:
             name = ", ".join(f"{k}={v}" for k, v in keys) or prior_name(spec, family)
-            if isinstance(belief, Scaled):
-                belief = belief.for_data(dataset.pooled().statistics(family))
-                empirical.add(name)
             priors[name] = belief
-    return Request(family, dataset, selection, layout, priors, empirical)
+    return Request(family, dataset, selection, layout, priors)

@@ -1,6 +1,6 @@
 """All that a family needs: the contract, distributions and records. NumPy and SciPy only."""
 
-from .belief import Belief, Scaled
+from .belief import Belief, ReferenceOrWeak, Scaled
 from .categorical import Categorical
 from .conditional import Conditional, Regression, Transitions
 from .continuous import Beta, BetaPrime, Gamma, InverseGamma, Normal, StudentT
@@ -35,7 +35,7 @@ __all__ = [
     "Conditional", "Distribution", "DrawsStatistics", "Estimate", "Exact", "Family", "FromSciPy",
     "Gamma", "InputError", "InverseGamma", "Labels", "Mixture", "Multivariate",
     "MultivariateNormal", "MultivariateT", "NegativeBinomial", "Normal", "Numbers", "Pairs",
-    "Parameter", "Poisson", "Regression", "Sampleable", "Scaled", "Sequences", "Series", "Setup",
-    "Statistics", "Status", "StudentT", "Theory", "Transitions", "Univariate", "Values", "Vectors",
-    "counted", "one", "quietly", "wilson",
+    "Parameter", "Poisson", "ReferenceOrWeak", "Regression", "Sampleable", "Scaled", "Sequences",
+    "Series", "Setup", "Statistics", "Status", "StudentT", "Theory", "Transitions", "Univariate",
+    "Values", "Vectors", "counted", "one", "quietly", "wilson",
 ]  # fmt: skip

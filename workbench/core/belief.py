@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from .distribution import Univariate
-from .records import Array, Values, field_values
+from .records import Array, Values, field_values, repeat, select
+from .special import quietly
 
 
 class Belief(ABC):
@@ -29,10 +30,14 @@ class Belief(ABC):
     def hyperparameters(self) -> dict[str, Array]:
         return field_values(self)
 
+    @quietly
     def proper(self) -> Array:
-        """Whether the density integrates to one. By default, where every key is positive."""
-        keys = self.hyperparameters().values()
-        return np.all([(key > 0).reshape(len(key), -1).all(axis=1) for key in keys], axis=0)
+        """Whether the density integrates to one. By default, where every key is positive, and
+        elsewhere if the marginals are still distributions, as they are when a mean is 0."""
+        positive = _throughout([key > 0 for key in self.hyperparameters().values()])
+        if positive.all():
+            return positive
+        return positive | _throughout([_exists(law) for law in self.marginals().values()])
 
     def log_density(self, values: Values) -> Array:
         """The joint log density of the free parameters."""
@@ -43,6 +48,7 @@ class Belief(ABC):
         return None
 
     def for_data(self, data: Any) -> "Belief":
+        """The prior that each fit of `data` gets. It never depends on the other fits."""
         return self
 
     def sample(self, rng: np.random.Generator, draws: int) -> Values:
@@ -61,6 +67,7 @@ class Scaled(Belief):
     """A prior that takes its scale from the data, so that it assumes no units."""
 
     rule: Callable[[Any], Belief]
+    description: str = "proper and weak, scaled to each sample"
 
     def for_data(self, data: Any) -> Belief:
         return self.rule(data)
@@ -69,8 +76,34 @@ class Scaled(Belief):
         raise TypeError("A scaled prior has no marginals until it is given data.")
 
     def describe(self) -> str:
-        return "proper and weak, scaled to each sample"
+        return self.description
 
     def proper(self) -> Array:
         """Not a fixed distribution, so nothing can be drawn from it."""
         return np.array([False])
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReferenceOrWeak(Scaled):
+    """An improper prior for the fits whose posterior it makes proper, and `rule` for the rest."""
+
+    reference: Belief
+    suffices: Callable[[Any], Array]
+
+    def for_data(self, data: Any) -> Belief:
+        enough, reference = self.suffices(data), repeat(self.reference, len(data.n))
+        return reference if enough.all() else select(enough, reference, self.rule(data))
+
+    def describe(self) -> str:
+        return f"{self.reference.describe()}; where that gives no posterior, {self.description}"
+
+
+def _throughout(conditions: list[Array]) -> Array:
+    """For each fit, whether they all hold at every entry."""
+    each = [condition.reshape(len(condition), -1).all(axis=1) for condition in conditions]
+    return np.all(np.broadcast_arrays(*each), axis=0)
+
+
+def _exists(law: Univariate) -> Array:
+    low, high = law.interval(0.5)
+    return np.isfinite(high - low) & (low <= high) & (law.logpdf(high) > -np.inf)

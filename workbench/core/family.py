@@ -186,9 +186,12 @@ class Bayesian[S: Statistics, B: Belief](Family[S]):
 
     @property
     def prior_keys(self) -> tuple[Parameter, ...]:
-        """By default, one positive number for each field of the belief."""
+        """By default, one number for each field of the belief. It must be positive unless, like
+        a mean, it leaves the belief proper when it is negative."""
         belief: Any = next(iter(self.presets().values()))
-        return tuple(Parameter(key.name, lower=0) for key in fields(belief))
+        ones = {key.name: one(1) for key in fields(belief)}
+        signed = {name: replace(belief, **ones | {name: one(-1)}).proper()[0] for name in ones}
+        return tuple(Parameter(name, lower=-np.inf if signed[name] else 0) for name in ones)
 
     def read_prior(self, given: str | Mapping[str, Any] | None) -> Belief:
         presets = self.presets()

@@ -67,6 +67,13 @@ def blank[R](record: R, where: Array) -> R:
     )
 
 
+def select[R](where: Array, chosen: R, otherwise: R) -> R:
+    """The fits of `chosen` that `where` marks, and the rest from `otherwise`."""
+    return map_arrays(
+        lambda a, b: np.where(where.reshape(-1, *[1] * (a.ndim - 1)), a, b), chosen, otherwise
+    )
+
+
 def put[R](record: R, index: Array, source: R) -> None:
     """Overwrite the fits that `index` picks."""
     map_arrays(lambda array, new: array.__setitem__(index, new), record, source)

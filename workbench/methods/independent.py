@@ -11,13 +11,14 @@ from workbench.core import (
     Array,
     Belief,
     Distribution,
+    Exact,
     Statistics,
     Vectors,
     quietly,
 )
 from workbench.core.family import Family, offered_methods, read_prior
 from workbench.core.grouped import ClassDensities, Examples, Grouped, Independent
-from workbench.core.records import blank, concatenate, take
+from workbench.core.records import blank, concatenate, select, take
 
 from .mcmc import fit_mcmc
 from .stack import Tuning
@@ -71,9 +72,7 @@ class IndependentFeatures(Grouped):
             ]
             belief = None
             if isinstance(prior, _EachFeature) and method != "ml":
-                belief = prior.beliefs[index].for_data(
-                    concatenate([reduce(family.merge, each)] * len(each))
-                )
+                belief = _class_priors(family, prior.beliefs[index], each)
             law, lacking = _predictive(family, belief, concatenate(each), method, rng)
             laws.append([take(law, slice(k * fits, (k + 1) * fits)) for k in range(len(classes))])
             unusable |= lacking
@@ -89,6 +88,18 @@ class _EachFeature(Belief):
 
     def describe(self) -> str:
         return self.beliefs[0].describe()
+
+
+def _class_priors(family: Family[Any], prior: Belief, classes: list[Statistics]) -> Belief:
+    """Each class's own. One whose rows give a scaled prior no scale takes that of all the rows."""
+    own = prior.for_data(data := concatenate(classes))
+    if own is prior:
+        return own
+    usable = (family.posterior(own, data) if isinstance(family, Exact) else own).proper()
+    if usable.all():
+        return own
+    pooled = concatenate([reduce(family.merge, classes)] * len(classes))
+    return select(usable, own, prior.for_data(pooled))
 
 
 def _predictive(

@@ -34,6 +34,8 @@ def blocks(document: Document) -> list[Block]:
     found.append(_estimates(groups, document["level"]))
     for name, group in groups.items():
         found += [Heading(f"{name}: {group['data']['description']}"), *verdict(group, "plain")]
+        if group["prior"] != document["prior"]:
+            found.append(prior_paragraph(group["prior"]))
         found += [*_method_notes(group, brief=True), *question_blocks(group)]
     return found
 

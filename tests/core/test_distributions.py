@@ -1,8 +1,10 @@
+import mpmath
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from scipy import integrate, stats
 
+from audit.claims import distributions as reference
 from workbench.core import (
     Beta,
     BetaPrime,
@@ -10,6 +12,7 @@ from workbench.core import (
     FromSciPy,
     Gamma,
     InverseGamma,
+    Mixture,
     NegativeBinomial,
     Normal,
     Poisson,
@@ -119,3 +122,44 @@ def test_counts_match_scipy(ours, theirs):
         assert_allclose(getattr(ours, method)(k), getattr(theirs, method)(k), rtol=1e-7)
     low, high = ours.landmarks(np.array([-7.0, 7.0]))
     assert theirs.cdf(low - 1) + theirs.sf(high) < 1e-6
+
+
+def test_a_shape_of_exactly_a_thousand_has_its_right_quantiles():
+    assert Beta(1000.0, 9090.0).interval(0.95) == pytest.approx((0.09335, 0.10501), abs=5e-6)
+    others = np.geomspace(10, 1e10, 300).round()
+    for law in (
+        Beta(1000.0, others),
+        Beta(others, np.full(300, 1000.0)),
+        BetaPrime(1000.0, others, 1.0),
+        FromSciPy("beta", {"a": 1000.0, "b": others}),
+    ):
+        for q in (0.025, 0.5, 0.975):
+            assert_allclose(law.cdf(law.ppf(q)), q, rtol=1e-6)
+            assert_allclose(law.sf(law.isf(q)), q, rtol=1e-6)
+
+
+def test_the_lower_tail_of_a_huge_gamma_is_nearly_normal():
+    assert Gamma(1e12, 1.0).cdf(1e12 - 6e6) == pytest.approx(stats.norm.cdf(-6), rel=1e-3)
+    assert Poisson(1e12).sf(1e12 + 6e6) == pytest.approx(stats.norm.sf(6), rel=1e-3)
+
+
+def test_quantiles_at_the_ends_and_of_undefined_laws():
+    assert list(Beta(2.0, 3.0).ppf([0, 1])) == [0, 1]
+    assert list(StudentT(3.0, 0.0, 1.0).ppf([0, 0.5, 1])) == [-np.inf, 0, np.inf]
+    assert list(Gamma(2.0, 1.0).isf([0, 1])) == [np.inf, 0]
+    assert np.isnan(Beta(2.0, 3.0).ppf([-0.1, 1.1, np.nan])).all()
+    for law in (Beta(np.array([np.nan, 2]), 3.0), Poisson(np.array([np.nan, 2]))):
+        assert list(np.isnan(law.ppf(0.3))) == [True, False]
+
+
+def test_a_mixtures_quantile_keeps_its_digits_at_any_magnitude():
+    law = Mixture(Gamma(np.array([0.02, 50]), np.ones(2)), np.array([0.5, 0.5]))
+    assert law.ppf(0.025) == pytest.approx(stats.gamma(0.02).ppf(0.05), rel=1e-9, abs=0)
+
+
+@pytest.mark.parametrize(("a", "b", "x"), [(0.001, 30, 1e-9), (1000, 9090, 0.09), (2.5, 0.5, 0.99)])
+def test_the_audits_reference_is_mpmaths_own(a, b, x):
+    exact = reference.mp.mpf(x)
+    assert float(reference.beta(a, b, exact, 1 - exact).below) == pytest.approx(
+        float(mpmath.betainc(a, b, 0, x, regularized=True)), rel=1e-12
+    )

@@ -67,6 +67,9 @@ class Posterior:
     def ppf(self, q: Any) -> Array:
         return self._only().ppf(q)
 
+    def isf(self, q: Any) -> Array:
+        return self._only().isf(q)
+
     def interval(self, confidence: float) -> tuple[Array, Array]:
         return self._only().interval(confidence)
 

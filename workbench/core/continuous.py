@@ -8,8 +8,20 @@ import numpy as np
 from scipy import special
 
 from .distribution import Univariate
+from .quantiles import checked_quantile, once_each
 from .records import Array, Numeric
-from .special import LOG_2PI, gamma_kernel, log_gamma_ratio, quietly, stirling_error
+from .special import (
+    LOG_2PI,
+    beta_cdf,
+    beta_kernel,
+    gamma_cdf,
+    gamma_kernel,
+    gamma_sf,
+    log_gamma_ratio,
+    quietly,
+)
+
+FAR_T = 1e100
 
 
 @dataclass(frozen=True)
@@ -44,6 +56,9 @@ class Normal(Univariate):
 
     def ppf(self, q: Any) -> Array:
         return self.landmarks(special.ndtri(q))
+
+    def isf(self, q: Any) -> Array:
+        return self.landmarks(-special.ndtri(q))
 
     def landmarks(self, scores: Array) -> Array:
         return self.quantiles_at(scores)
@@ -88,16 +103,39 @@ class StudentT(Univariate):
         half = self.df / 2
         t = np.subtract(x, self.loc) / self.scale
         constant = log_gamma_ratio(half, 0.5) - LOG_2PI / 2 - np.log(self.scale)
-        return constant - (half + 0.5) * np.log1p(t * t / self.df)
+        logs = np.log1p(t * t / self.df)
+        if (overflowed := np.isinf(logs)).any():
+            logs = np.where(overflowed, 2 * np.log(np.abs(t)) - np.log(self.df), logs)
+        return constant - (half + 0.5) * logs
 
     def cdf(self, x: Any) -> Array:
-        return special.stdtr(self.df, np.subtract(x, self.loc) / self.scale)
+        return self._below(np.subtract(x, self.loc))
 
     def sf(self, x: Any) -> Array:
-        return special.stdtr(self.df, np.subtract(self.loc, x) / self.scale)
+        return self._below(np.subtract(self.loc, x))
 
+    @quietly
+    def _below(self, offset: Array) -> Array:
+        """Past where t² overflows, the tail is a pure power."""
+        t = offset / self.scale
+        if not (far := np.abs(t) > FAR_T).any():
+            return special.stdtr(self.df, t)
+        tail = special.stdtr(self.df, -FAR_T) * (FAR_T / np.abs(t)) ** self.df
+        return np.where(far, np.where(t < 0, tail, 1 - tail), special.stdtr(self.df, t))[()]
+
+    def _standard_quantile(self, q: Any) -> Array:
+        def quantile(law: StudentT, q: Any) -> Array:
+            return checked_quantile(law, q, special.stdtrit(law.df, q), (-np.inf, np.inf))
+
+        return once_each(StudentT(self.df, 0.0, 1.0), q, quantile)
+
+    @quietly
     def ppf(self, q: Any) -> Array:
-        return self.loc + self.scale * standard_quantile(special.stdtrit, self.df, q)
+        return self.loc + self.scale * self._standard_quantile(q)
+
+    @quietly
+    def isf(self, q: Any) -> Array:
+        return self.loc - self.scale * self._standard_quantile(q)
 
     def landmarks(self, scores: Array) -> Array:
         df = np.maximum(self.df, 0.5)
@@ -118,14 +156,6 @@ class StudentT(Univariate):
         return self.loc + self.scale * rng.standard_t(self.df, shape)
 
 
-def standard_quantile(inverse: Any, shape: Numeric, q: Any) -> Array:
-    """`inverse(shape, q)`, worked out once for each shape: fits of one size all share theirs."""
-    if np.ndim(q) or np.size(shape) < 16:
-        return np.asarray(inverse(shape, q))[()]
-    distinct, where = np.unique(shape, return_inverse=True)
-    return np.asarray(inverse(distinct, q))[where]
-
-
 @dataclass(frozen=True)
 class Beta(Univariate):
     alpha: Numeric
@@ -134,32 +164,35 @@ class Beta(Univariate):
     @quietly
     def logpdf(self, x: Any) -> Array:
         a, b, x = self.alpha, self.beta, np.asarray(x, float)
-        n = a + b
-        offset = x - a / n
-        constant = (np.log(a * b / n) - LOG_2PI) / 2
-        constant += stirling_error(n) - stirling_error(a) - stirling_error(b)
-        near = np.abs(offset) < np.minimum(a, b) / n / 2
-        result = np.where(
-            near,
-            (a - 1) * np.log1p(offset * n / a)
-            + (b - 1) * np.log1p(-offset * n / b)
-            + (constant - np.log(a * b / n**2)),
-            special.xlogy(a - 1, x) + special.xlog1py(b - 1, -x) - special.betaln(a, b),
-        )
-        return np.where((x < 0) | (x > 1), -np.inf, result)[()]
+        result = beta_kernel(a, b, x, 1 - x) - np.log(x * (1 - x))
+        if np.all((x > 0) & (x < 1)):
+            return result
+        at_zero = special.xlogy(a - 1, 0) + np.log(b)
+        at_one = special.xlogy(b - 1, 0) + np.log(a)
+        return np.select([x == 0, x == 1, (x < 0) | (x > 1)], [at_zero, at_one, -np.inf], result)[
+            ()
+        ]
 
     def cdf(self, x: Any) -> Array:
-        return special.betainc(self.alpha, self.beta, np.clip(x, 0, 1))
+        x = np.clip(x, 0, 1)
+        return beta_cdf(self.alpha, self.beta, x, 1 - x)
 
     def sf(self, x: Any) -> Array:
-        return special.betaincc(self.alpha, self.beta, np.clip(x, 0, 1))
+        x = np.clip(x, 0, 1)
+        return beta_cdf(self.beta, self.alpha, 1 - x, x)
 
     def ppf(self, q: Any) -> Array:
-        if np.ndim(q) or np.size(self.alpha) < 16:
-            return special.betaincinv(self.alpha, self.beta, q)
-        # Counts repeat across replicates, and the inverse is slow.
-        pairs, where = np.unique(self.alpha + 1j * self.beta, return_inverse=True)
-        return special.betaincinv(pairs.real, pairs.imag, q)[where]
+        def quantile(law: Beta, q: Any) -> Array:
+            return checked_quantile(law, q, special.betaincinv(law.alpha, law.beta, q), (0, 1))
+
+        return once_each(self, q, quantile)
+
+    def isf(self, q: Any) -> Array:
+        def quantile(law: Beta, q: Any) -> Array:
+            guess = special.betainccinv(law.alpha, law.beta, q)
+            return checked_quantile(law, q, guess, (0, 1), upper=True)
+
+        return once_each(self, q, quantile)
 
     def mean(self) -> Array:
         return np.divide(self.alpha, self.alpha + self.beta)
@@ -192,13 +225,16 @@ class Gamma(Univariate):
         return np.where(x > 0, result, np.where(x == 0, at_zero, -np.inf))[()]
 
     def cdf(self, x: Any) -> Array:
-        return special.gammainc(self.shape, self.rate * np.maximum(x, 0))
+        return gamma_cdf(self.shape, self.rate * np.maximum(x, 0))
 
     def sf(self, x: Any) -> Array:
-        return special.gammaincc(self.shape, self.rate * np.maximum(x, 0))
+        return gamma_sf(self.shape, self.rate * np.maximum(x, 0))
 
     def ppf(self, q: Any) -> Array:
-        return standard_quantile(special.gammaincinv, self.shape, q) / self.rate
+        def quantile(law: Gamma, q: Any) -> Array:
+            return checked_quantile(law, q, special.gammaincinv(law.shape, q), (0, np.inf))
+
+        return once_each(Gamma(self.shape, 1.0), q, quantile) / self.rate
 
     @quietly
     def landmarks(self, scores: Array) -> Array:
@@ -209,7 +245,11 @@ class Gamma(Univariate):
         return np.maximum(cube, power).clip(1e-300) / self.rate
 
     def isf(self, q: Any) -> Array:
-        return special.gammainccinv(self.shape, q) / self.rate
+        def quantile(law: Gamma, q: Any) -> Array:
+            guess = special.gammainccinv(law.shape, q)
+            return checked_quantile(law, q, guess, (0, np.inf), upper=True)
+
+        return once_each(Gamma(self.shape, 1.0), q, quantile) / self.rate
 
     def mean(self) -> Array:
         return np.divide(self.shape, self.rate)
@@ -246,15 +286,19 @@ class InverseGamma(Univariate):
 
     @quietly
     def cdf(self, x: Any) -> Array:
-        return special.gammaincc(self.shape, self._gamma_value(x))
+        return gamma_sf(self.shape, self._gamma_value(x))
 
     @quietly
     def sf(self, x: Any) -> Array:
-        return special.gammainc(self.shape, self._gamma_value(x))
+        return gamma_cdf(self.shape, self._gamma_value(x))
 
     @quietly
     def ppf(self, q: Any) -> Array:
-        return (self.scale / standard_quantile(special.gammainccinv, self.shape, q)) ** self.power
+        return (self.scale / Gamma(self.shape, 1.0).isf(q)) ** self.power
+
+    @quietly
+    def isf(self, q: Any) -> Array:
+        return (self.scale / Gamma(self.shape, 1.0).ppf(q)) ** self.power
 
     @quietly
     def mean(self) -> Array:
@@ -285,23 +329,38 @@ class BetaPrime(Univariate):
     beta: Numeric
     scale: Numeric
 
-    def _share(self, x: Any) -> Array:
-        return np.divide(x, np.abs(x) + self.scale)
+    def _shares(self, x: Any) -> tuple[Array, Array]:
+        """B and 1 − B, each with all its digits."""
+        x = np.maximum(x, 0.0)
+        return 1 / (1 + self.scale / x), self.scale / (x + self.scale)
 
+    @quietly
     def logpdf(self, x: Any) -> Array:
-        stretch = np.log(self.scale) - 2 * np.log(np.abs(x) + self.scale)
-        return Beta(self.alpha, self.beta).logpdf(self._share(x)) + stretch
+        x = np.asarray(x, float)
+        result = beta_kernel(self.alpha, self.beta, *self._shares(x)) - np.log(x)
+        if np.all(x > 0):
+            return result
+        at_zero = special.xlogy(self.alpha - 1, 0) + np.log(self.beta / self.scale)
+        return np.select([x == 0, x < 0], [at_zero, -np.inf], result)[()]
 
+    @quietly
     def cdf(self, x: Any) -> Array:
-        return Beta(self.alpha, self.beta).cdf(self._share(x))
+        return beta_cdf(self.alpha, self.beta, *self._shares(x))
 
+    @quietly
     def sf(self, x: Any) -> Array:
-        return Beta(self.beta, self.alpha).cdf(self.scale / (np.maximum(x, 0) + self.scale))
+        share, rest = self._shares(x)
+        return beta_cdf(self.beta, self.alpha, rest, share)
 
     @quietly
     def ppf(self, q: Any) -> Array:
         share = special.betaincinv(self.alpha, self.beta, q)
-        return self.scale * share / (1 - share)
+        return checked_quantile(self, q, self.scale * share / (1 - share), (0, np.inf))
+
+    @quietly
+    def isf(self, q: Any) -> Array:
+        rest = special.betaincinv(self.beta, self.alpha, q)
+        return checked_quantile(self, q, self.scale * (1 - rest) / rest, (0, np.inf), upper=True)
 
     def landmarks(self, scores: Array) -> Array:
         """Its logarithm is nearly normal."""

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy import special
 
-from .distribution import Univariate, quantile_by_search
+from .distribution import Univariate
+from .quantiles import quantile_by_search
 from .records import Array, Numeric
-from .special import gamma_kernel, log_gamma_ratio, quietly
+from .special import beta_cdf, beta_kernel, gamma_cdf, gamma_kernel, gamma_sf, quietly
 
 HIGHEST_RATE = 1e18
 """NumPy's limit. Past it, the normal is exact to nine digits."""
@@ -23,6 +23,10 @@ def _poisson(rng: np.random.Generator, rate: Array) -> Array:
         rng.normal(rate, np.sqrt(rate)),
         rng.poisson(rate.clip(max=HIGHEST_RATE)),
     )
+
+
+def _next_count(x: Any) -> Array:
+    return np.floor(np.maximum(x, -1)) + 1
 
 
 class _Count(Univariate):
@@ -48,7 +52,16 @@ class _Count(Univariate):
         ).round()
 
     def ppf(self, q: Any) -> Array:
-        return quantile_by_search(self, q, 0, np.ceil(self.mean() + 1e4 * self.std()))
+        return quantile_by_search(self, q, 0, self._ceiling())
+
+    def isf(self, q: Any) -> Array:
+        return quantile_by_search(self, q, 0, self._ceiling(), upper=True)
+
+    @quietly
+    def _ceiling(self) -> Array:
+        """The far tail falls by a factor of e at least once in each variance / mean."""
+        mean, sd = self.mean(), self.std()
+        return np.ceil(mean + 100 * sd + np.where(mean > 0, 2000 * sd**2 / mean, 0))
 
 
 @dataclass(frozen=True)
@@ -60,10 +73,10 @@ class Poisson(_Count):
         return np.where(k == 0, -self.rate, positive)
 
     def cdf(self, x: Any) -> Array:
-        return np.where(np.less(x, 0), 0, special.pdtr(np.floor(np.maximum(x, 0)), self.rate))[()]
+        return np.where(np.less(x, 0), 0, gamma_sf(_next_count(x), self.rate))[()]
 
     def sf(self, x: Any) -> Array:
-        return np.where(np.less(x, 0), 1, special.pdtrc(np.floor(np.maximum(x, 0)), self.rate))[()]
+        return np.where(np.less(x, 0), 1, gamma_cdf(_next_count(x), self.rate))[()]
 
     def mean(self) -> Array:
         return np.asarray(self.rate, float)[()]
@@ -82,16 +95,20 @@ class NegativeBinomial(_Count):
     shape: Numeric
     rate: Numeric
 
+    @property
+    def _shares(self) -> tuple[Numeric, Numeric]:
+        return 1 / (1 + self.rate), self.rate / (1 + self.rate)
+
     def _log_mass(self, k: Array) -> Array:
-        a, b = self.shape, self.rate
-        ways = log_gamma_ratio(a, k) - special.gammaln(k + 1)
-        return ways + k * np.log(a / (1 + b)) - a * np.log1p(1 / b)
+        positive = beta_kernel(k, self.shape, *self._shares) - np.log(k)
+        return np.where(k == 0, -self.shape * np.log1p(1 / self.rate), positive)
 
     def cdf(self, x: Any) -> Array:
-        return special.betaincc(np.floor(np.maximum(x, -1)) + 1, self.shape, 1 / (1 + self.rate))
+        share, rest = self._shares
+        return beta_cdf(self.shape, _next_count(x), rest, share)
 
     def sf(self, x: Any) -> Array:
-        return special.betainc(np.floor(np.maximum(x, -1)) + 1, self.shape, 1 / (1 + self.rate))
+        return beta_cdf(_next_count(x), self.shape, *self._shares)
 
     def mean(self) -> Array:
         return np.divide(self.shape, self.rate)

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from scipy import special
 
-from .records import Array, Numeric, arrays_of, map_arrays
+from .records import Array, arrays_of, map_arrays
 
 type Size = int | tuple[int, ...] | None
 type Seed = np.random.Generator | int | None
@@ -89,7 +89,7 @@ class Univariate(Distribution):
         return self.logpdf(x)
 
     def interval(self, confidence: float) -> tuple[Array, Array]:
-        return self.ppf((1 - confidence) / 2), self.ppf((1 + confidence) / 2)
+        return self.ppf((1 - confidence) / 2), self.isf((1 - confidence) / 2)
 
     def landmarks(self, scores: Array) -> Array:
         """Points near the quantiles with these normal scores, for placing a grid."""
@@ -100,6 +100,7 @@ class Univariate(Distribution):
         return np.where(scores > 0, self.isf(tails), self.ppf(tails))
 
     def isf(self, q: Any) -> Array:
+        """The value with probability `q` above it."""
         return self.ppf(1 - np.maximum(q, 1e-16))
 
     def normal_scores(self, x: Array) -> Array:
@@ -119,16 +120,3 @@ class Univariate(Distribution):
     def weighted_pdf(self, x: Array, weights: Array) -> Array:
         """The density of the mixture over the batch's last axis."""
         return np.vecdot(self.pdf(x[..., None]), weights)
-
-
-def quantile_by_search(distribution: Univariate, q: Any, low: Numeric, high: Numeric) -> Array:
-    """Invert a CDF by bisection, between bounds that hold the quantile."""
-    low, high, q = (np.array(end, float) for end in np.broadcast_arrays(low, high, q))
-    if distribution.discrete:
-        low -= 1
-    for _ in range(64):
-        middle = (low + high) / 2
-        middle = np.floor(middle) if distribution.discrete else middle
-        below = distribution.cdf(middle) < q
-        low, high = np.where(below, middle, low), np.where(below, high, middle)
-    return np.where((q >= 0) & (q <= 1), high, np.nan)[()]

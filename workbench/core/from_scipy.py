@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from .distribution import Univariate
+from .quantiles import checked_quantile
 from .records import Array, Numeric
 
 
@@ -40,10 +41,24 @@ class FromSciPy(Univariate):
         return self._call("sf", x)
 
     def ppf(self, q: Any) -> Array:
-        return self._call("ppf", q)
+        return self._checked(q, self._call("ppf", q), upper=False)
 
     def isf(self, q: Any) -> Array:
-        return self._call("isf", q)
+        return self._checked(q, self._call("isf", q), upper=True)
+
+    def _checked(self, q: Any, guess: Array, upper: bool) -> Array:
+        """A discrete quantile is right if its own step of the CDF holds `q`."""
+        if self.discrete:
+            first, last = (
+                (self.sf(guess), self.sf(guess - 1))
+                if upper
+                else (self.cdf(guess - 1), self.cdf(guess))
+            )
+            if np.all(np.isnan(guess) | ((first <= q) & (q <= last))):
+                return guess
+        ends = (-(2.0**53), 2.0**53) if self.discrete else (-np.inf, np.inf)
+        inside = np.greater(q, 0) & np.less(q, 1)
+        return np.where(inside, checked_quantile(self, q, guess, ends, upper), guess)[()]
 
     def mean(self) -> Array:
         return self._call("mean")

@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from .distribution import Distribution, Univariate, quantile_by_search
+from .distribution import Distribution, Univariate
+from .quantiles import quantile_by_search
 from .records import Array, blocks, map_arrays, take
 from .special import quietly
 
@@ -89,6 +90,10 @@ class Mixture(Univariate):
         each = self.components.ppf(np.asarray(q)[..., None])
         return quantile_by_search(self, q, each.min(axis=-1), each.max(axis=-1))
 
+    def isf(self, q: Any) -> Array:
+        each = self.components.isf(np.asarray(q)[..., None])
+        return quantile_by_search(self, q, each.min(axis=-1), each.max(axis=-1), upper=True)
+
     def landmarks(self, scores: Array) -> Array:
         """Between the outermost components' own, in a sample of the components that matter."""
         some = take(self, np.s_[..., :63]) if self.weights.shape[-1] > MANY else self
@@ -162,6 +167,10 @@ class UnivariateBlend(Blend, Univariate):
     def ppf(self, q: Any) -> Array:
         each = self._each("ppf", q)
         return quantile_by_search(self, q, each.min(axis=-1), each.max(axis=-1))
+
+    def isf(self, q: Any) -> Array:
+        each = self._each("isf", q)
+        return quantile_by_search(self, q, each.min(axis=-1), each.max(axis=-1), upper=True)
 
     def mean(self) -> Array:
         return self._each("mean") @ self.weights

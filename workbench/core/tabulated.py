@@ -107,9 +107,13 @@ class LogTabulated(Univariate):
         return special.ndtr(-self.normal_scores(x))
 
     def ppf(self, q: Any) -> Array:
-        return np.exp(
-            self._interpolate(special.ndtri(q), self._fine[2], self._fine[0], (-np.inf, np.inf))
-        )
+        return self.quantiles_at(special.ndtri(q))
+
+    def isf(self, q: Any) -> Array:
+        return self.quantiles_at(-special.ndtri(q))
+
+    def quantiles_at(self, scores: Array) -> Array:
+        return np.exp(self._interpolate(scores, self._fine[2], self._fine[0], (-np.inf, np.inf)))
 
     def mean(self) -> Array:
         return np.vecdot(special.softmax(self.logs, axis=-1), np.exp(self.grid))

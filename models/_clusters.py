@@ -36,29 +36,42 @@ def seeded_partitions(sample: Rows, parts: int, count: int, rng: np.random.Gener
     so that no distant cluster is left to share a component with another."""
     mean, variances = sample.moments
     rows = sample.rows - mean
-    first = _partitions(Rows(rows / np.sqrt(variances), sample.weights), parts, count // 2, rng)
+
+    def cut(units: Array, times: int) -> Array:
+        columns = np.ascontiguousarray((rows / np.sqrt(units)).T)
+        views = np.broadcast_to(columns, (times, *columns.shape))
+        return partitions(views, sample.weights, parts, rng)
+
+    first = cut(variances, count // 2)
     # A far cluster swells its column's variance and hides the near ones, so the rest are measured
     # in the spread within parts.
     shares = first[0] * sample.weights
     centres = shares @ rows / shares.sum(axis=1, keepdims=True).clip(1e-300)
     within = sample.weights @ np.square(rows - first[0].T @ centres) / sample.weights.sum()
-    rescaled = Rows(rows / np.sqrt(within + OWN_FLOOR * variances), sample.weights)
-    return np.concatenate([first, _partitions(rescaled, parts, count - len(first), rng)])
+    return np.concatenate([first, cut(within + OWN_FLOOR * variances, count - len(first))])
 
 
-def _partitions(sample: Rows, parts: int, count: int, rng: np.random.Generator) -> Array:
-    columns = np.ascontiguousarray(sample.rows.T)
-    distances = np.ones((count, len(sample.rows)))
+def partitions(views: Array, weights: Array, parts: int, rng: np.random.Generator) -> Array:
+    """One for each view of the rows. `views` has the shape (count, columns, rows)."""
+    each = np.arange(len(views))
+    distances = np.ones((len(views), len(weights)))
     nearest = np.zeros(distances.shape, int)
     for part in range(parts):
-        edges = (distances * sample.weights).cumsum(axis=-1)
+        edges = (distances * weights).cumsum(axis=-1)
         picks = np.array([row.searchsorted(row[-1] * rng.random(CANDIDATES)) for row in edges])
-        tried = sum(np.square(column - column[picks][..., None]) for column in columns)
+        tried = sum(
+            np.square(column[:, None] - column[each[:, None], picks, None])
+            for column in views.swapaxes(0, 1)
+        )
         closest = np.minimum(tried, distances[:, None] if part else np.inf)
-        best = closest[np.arange(count), (closest @ sample.weights).argmin(axis=-1)]
+        best = closest[each, (closest @ weights).argmin(axis=-1)]
         nearest[best < distances] = part
         distances = best
-    return (nearest[:, None] == np.arange(parts)[:, None]).astype(float)
+    return memberships(nearest, parts)
+
+
+def memberships(labels: Array, parts: int) -> Array:
+    return (labels[:, None] == np.arange(parts)[:, None]).astype(float)
 
 
 def _floors(covariances: Array, data_variances: Array) -> Array:

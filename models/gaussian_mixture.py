@@ -47,6 +47,7 @@ from ._component_count import SCORES, TRIED_COMPONENTS
 from ._component_prior import ComponentPrior
 from ._precision import precision_root, product
 from ._shares import log_shares
+from ._strips import strip_partitions
 
 MOST_COMPONENTS = 20
 MOST_COLUMNS = 30
@@ -262,23 +263,25 @@ class GaussianMixture(Iterative, Sampleable[Observed, ComponentPrior]):
         return maximised
 
     def starts(self, sample: Rows, count: int, rng: np.random.Generator) -> Values | None:
-        """Half are tight partitions, which find separate clusters. The rest are wide components
-        about random rows, which find those that overlap."""
+        """Half are tight partitions, which find separate clusters, round or long. The rest are
+        wide components about random rows, which find those that overlap."""
         variances = sample.moments[1]
         distinct, which = np.unique(sample.rows, axis=0, return_inverse=True)
         if len(distinct) < self.components or not variances.all():
             return None
         half = count // 2
-        tight = self._maximised(sample)(
-            clusters.seeded_partitions(sample, self.components, half, rng)
-        )
+        strips = count // 6 if len(self.labels) > 1 and self.components > 1 else 0
+        tight = [clusters.seeded_partitions(sample, self.components, half - strips, rng)]
+        if strips:
+            tight.append(strip_partitions(sample, self.components, strips, rng))
 
         keys = np.log(np.bincount(which.ravel(), sample.weights))
         keys = keys + rng.gumbel(size=(half, len(distinct)))
         means = distinct[np.argpartition(-keys, self.components - 1)[:, : self.components]]
         covariances = np.tile(np.diag(variances) / self.components, (half, self.covariances, 1, 1))
         weights = np.full((half, self.components), 1 / self.components)
-        return concatenate([self.as_values(weights, means, covariances), tight])
+        wide = self.as_values(weights, means, covariances)
+        return concatenate([wide, self._maximised(sample)(np.concatenate(tight))])
 
     def stepper(self, sample: Rows) -> Step:
         maximised = self._maximised(sample)

@@ -9,7 +9,8 @@ from scipy import signal, stats
 from workbench.core import Array
 from workbench.core.fit import Chains
 from workbench.core.records import repeat
-from workbench.measures.check import Check, check_chains
+from workbench.measures.check import check_chains
+from workbench.measures.check_outcome import Check
 from workbench.models.gaussian import Gaussian
 
 FAMILY = Gaussian()

@@ -14,7 +14,8 @@ from workbench.core.randomness import stream
 from workbench.core.records import concatenate, take
 from workbench.data.settings import Label, NumberList, Settings
 from workbench.measures.agreement import Criteria, judge_agreement, mass_outside
-from workbench.measures.check import Check, check_chains
+from workbench.measures.check import check_chains
+from workbench.measures.check_outcome import Check
 from workbench.measures.misfit import find_misfit
 from workbench.measures.projection import project_agreement_size
 from workbench.methods.bayes import BayesFit, fit_bayes

@@ -1,8 +1,8 @@
 """Is the sampler right? Its draws are held against the exact posterior.
 
-Each parameter's normal scores are tested for a shift and for a wrong spread. The belief's pivots,
-which should be independent, are tested for spread and for two kinds of dependence on their
-neighbours. Bonferroni's rule shares the level among the tests.
+Each parameter's normal scores are tested for a shift, a wrong spread, a wrong shape and stray
+draws. The belief's pivots, which should be independent, are tested for spread and for dependence.
+Bonferroni's rule shares the level among the tests.
 """
 
 from collections.abc import Iterable
@@ -11,12 +11,16 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from workbench.core import Array, Belief, Normal, quietly
+from workbench.core import Array, Belief, Normal, Univariate, Values, quietly
 from workbench.core.fit import Chains, Sorted
 from workbench.core.records import blocks, concatenate, take
 
 from .autocorrelation import effective_size
+from .check_outcome import Check, Finding
+from .dependence import dependence_p_value
+from .rounding import float_cells, repeats
 from .scores import kolmogorov_distance, normal_scores
+from .shape import stray_p_value, worst_stretch
 
 ALPHA = 0.002
 POWER = 0.95
@@ -24,185 +28,211 @@ SHIFT = 0.15
 """A pass needs the power to see this shift, in posterior standard deviations…"""
 SPREAD = 0.15
 """…and this relative error in spread."""
+SHAPE_SHARE, STRAY_SHARE = 0.1, 0.025
+"""Of the level. The tests of shift, spread and dependence share the rest."""
 FEWEST_DRAWS = 8
+FEWEST_VALUES = 100
+"""Draws that keep returning to fewer values than this are no sample from a continuous law."""
+LONGEST_REST = 100
+"""A shorter chain may stand still throughout by rejecting every proposal."""
 MOST_LUMPED = 0.1
-
-FAULTS = (
-    "",
-    "Some draws are not finite, or lie outside the parameter's range.",
-    "A chain's draws never move.",
-    "Two chains are copies of one another; give each its own seed.",
-)
 
 
 @dataclass(frozen=True)
-class Check:
-    """Arrays of shape (fits,), or (fits, columns) for those about each free parameter."""
+class Scored:
+    """Draws and their normal scores, of shape (fits, columns, chains, draws)."""
 
-    failed: Array
-    powerful: Array
-    fault: Array
-    lumped: Array
-    p_value: Array
-    """Adjusted for the number of tests."""
-    worst_test: Array
-    smallest_shift: Array
-    smallest_spread: Array
+    draws: Array
+    bounds: Array
+    """Of shape (columns, 2)."""
+    scores: Array
+    pivots: Array
+    """Scores that should be independent. The first `known_pivots` are among `scores` too."""
+    known_pivots: int
+    repeats: Array
+    """Of shape (fits, columns)."""
     distance: Array
-    shift: Array
-    spread_ratio: Array
-    ess: Array
-
-    @property
-    def passed(self) -> Array:
-        return ~self.failed & self.powerful & ~self.lumped
-
-    def verdict(self, fit: int) -> str:
-        return "fail" if self.failed[fit] else "pass" if self.passed[fit] else "inconclusive"
-
-    def reason(self, fit: int, columns: list[str]) -> str:
-        if self.fault[fit]:
-            return FAULTS[self.fault[fit]]
-        if self.failed[fit]:
-            kind, column = divmod(int(self.worst_test[fit]), len(columns))
-            findings = [
-                f"{columns[column]} is shifted by {self.shift[fit, column]:+.2f} posterior sd",
-                f"{columns[column]} has {self.spread_ratio[fit, column]:.2f} times the right "
-                "spread",
-                "The parameters depend on one another wrongly",
-            ]
-            p_value = self.p_value[fit]
-            chance = f"p = {p_value:.1g}" if p_value > 1e-12 else "p < 1e-12"
-            return f"{findings[min(kind, 2)]} ({chance})."
-        if self.lumped[fit]:
-            return "Much of the posterior rounds to one floating-point number, hiding any error."
-        if not np.isfinite(self.smallest_spread[fit]):
-            return "No error was found, but the draws are far too few to see one. Draw more."
-        reach = (
-            f"a shift of {self.smallest_shift[fit]:.2f} posterior sd or an error of "
-            f"{self.smallest_spread[fit]:.0%} in spread"
-        )
-        if self.powerful[fit]:
-            return f"The draws match the exact posterior. The check would have seen {reach}."
-        return f"No error was found, but these draws can reveal only {reach}. Draw more."
+    lumped: Array
+    """Of shape (fits,): whether rounding could hide an error."""
+    joint_lumped: Array
+    """Whether it spoils the pivots as well."""
 
 
 def check_chains(chains: Chains, posterior: Belief, alpha: float = ALPHA) -> Check:
     parts = blocks(len(chains.draws), 2**18 // chains.draws[0].size)
-    return concatenate([_check(take(chains, rows), take(posterior, rows), alpha) for rows in parts])
+    return concatenate(
+        [judge(_score(take(chains, rows), take(posterior, rows)), alpha) for rows in parts]
+    )
 
 
-def _marginal_scores(chains: Chains, posterior: Belief) -> tuple[dict[str, Array], Array, Array]:
-    """Each free parameter's scores, of shape (fits, entries, all draws); then for each fit, the
-    largest Kolmogorov distance and the largest share of draws lumped together."""
+@quietly
+def _score(chains: Chains, posterior: Belief) -> Scored:
     fits, marginals = len(chains.pooled), posterior.marginals()
-    scores, distances, lumps, start = {}, [], [], 0
+    scores, facts, start = {}, [], 0
     for parameter in chains.parameters:
         entries = np.s_[:, start : start + parameter.size]
         start += parameter.size
         if not parameter.derived:
-            found, ascending, lumped = normal_scores(
-                marginals[parameter.name], take(chains.sorted, entries).rows()
-            )
+            law, series = marginals[parameter.name], take(chains.sorted, entries).rows()
+            found, ascending, lumped = normal_scores(law, series)
             scores[parameter.name] = found.reshape(fits, parameter.size, -1)
-            distances.append(kolmogorov_distance(ascending).reshape(fits, -1))
-            lumps.append(lumped.reshape(fits, -1))
-    return scores, np.hstack(distances).max(axis=1), np.hstack(lumps).max(axis=1)
+            each = kolmogorov_distance(ascending), lumped, _repeats(law, series)
+            facts.append(np.reshape(each, (3, fits, -1)))
+    distance, lumped, copies = np.concatenate(facts, axis=-1)
+    known, others = pivot_scores(posterior, chains.values_by_draw(), scores)
+    free = [not p.derived for p in chains.parameters for _ in p.columns]
+    joined, coarse = by_chain(scores.values(), chains.count), lumped.max(axis=1) > MOST_LUMPED
+    return Scored(
+        chains.draws[:, free],
+        np.array([(p.lower, p.upper) for p in chains.parameters for _ in p.columns])[free],
+        joined,
+        by_chain([*known, *others], chains.count) if known or others else joined[:, :0],
+        sum(part.shape[1] for part in known),
+        copies,
+        distance.max(axis=1),
+        lumped=coarse,
+        joint_lumped=coarse,
+    )
 
 
-def _pivot_scores(chains: Chains, posterior: Belief, marginal: dict[str, Array]) -> list[Array]:
-    values, scores = chains.values_by_draw(), []
-    fits, _, draws = chains.pooled.shape
+def by_chain(parts: Iterable[Array], chains: int) -> Array:
+    joined = np.concatenate([*parts], axis=1, dtype=np.float32)
+    return joined.reshape(*joined.shape[:2], chains, -1)
+
+
+def _repeats(law: Univariate, series: Sorted) -> Array:
+    ties, rests = ((x[:, 1:] == x[:, :-1]).sum(axis=1) for x in (series.ascending, series.values))
+    found = np.zeros(len(ties))
+    for at in np.flatnonzero(ties > rests):
+        draws = series.values[at]
+        found[at] = repeats(take(law.flat(), np.s_[at : at + 1]), draws, float_cells(draws))
+    return found
+
+
+def pivot_scores(
+    posterior: Belief, values: Values, marginal: dict[str, Array]
+) -> tuple[list[Array], list[Array]]:
+    """Of shape (fits, entries, all draws): those that are a parameter's own, and the others."""
+    known, others = [], []
     for law, pivot in posterior.pivots(values):
+        draws, fits = pivot.shape[:2]
         if itself := [name for name in marginal if values[name] is pivot]:
-            scores.append(marginal[itself[0]])
+            known.append(marginal[itself[0]])
         elif isinstance(law, Normal):
-            scores.append(np.moveaxis(law.normal_scores(pivot), 0, -1).reshape(fits, -1, draws))
+            others.append(np.moveaxis(law.normal_scores(pivot), 0, -1).reshape(fits, -1, draws))
         else:
             series = np.ascontiguousarray(np.moveaxis(pivot, 0, -1)).reshape(-1, draws)
-            scores.append(normal_scores(law, Sorted.of(series))[0].reshape(fits, -1, draws))
-    return scores
+            others.append(normal_scores(law, Sorted.of(series))[0].reshape(fits, -1, draws))
+    return known, others
 
 
 @quietly
-def _check(chains: Chains, posterior: Belief, alpha: float) -> Check:
-    def by_chain(parts: Iterable[Array]) -> Array:
-        joined = np.concatenate([*parts], axis=1, dtype=np.float32)
-        return joined.reshape(*joined.shape[:2], chains.count, -1)
+def judge(scored: Scored, alpha: float) -> Check:
+    scores, copies = scored.scores, scored.repeats
+    columns, total = scores.shape[1], scores[0, 0].size
+    shift, spread_ratio = scores.mean(axis=(2, 3)), scores.std(axis=(2, 3))
+    chain_ess, shift_df = effective_size(scores)
+    ess = 1 / (1 / chain_ess + copies / total)
+    spread_p, spread_ess, spread_df = _spread_test(scores, copies)
+    stretch = worst_stretch(
+        scores, np.fmin(np.fmin(ess, spread_ess), total), np.fmin(shift_df, spread_df)
+    )
+    joint_p, joint_tests = _joint_test(scored)
+    tests = (2 * columns + joint_tests) / (1 - SHAPE_SHARE - STRAY_SHARE)
+    adjusted = {
+        Finding.SHIFT: tests * _two_sided(shift * np.sqrt(ess), shift_df),
+        Finding.SPREAD: tests * spread_p,
+        Finding.SHAPE: columns / SHAPE_SHARE * stretch.p_value,
+        Finding.STRAY: columns / STRAY_SHARE * stray_p_value(scores),
+        Finding.DEPENDENCE: np.broadcast_to(tests * joint_p[:, None], shift.shape),
+    }
+    p_value = np.fmin.reduce(np.hstack([*adjusted.values()]), axis=1, initial=1)
+    found = {finding: p < alpha for finding, p in adjusted.items()}
 
-    marginal, distance, lumped = _marginal_scores(chains, posterior)
-    scores = by_chain(marginal.values())
-    ess, shift_df = effective_size(scores)
-    shift = scores.mean(axis=(2, 3))
-    spread_statistic, spread_error, spread_df = _spread_test(scores)
-    tests = [(shift * np.sqrt(ess), shift_df), (spread_statistic, spread_df)]
-    pivots = _pivot_scores(chains, posterior, marginal)
-    if sum(part.shape[1] for part in pivots) > 1:
-        tests += _dependence_tests(by_chain(pivots))
-    statistics, df = (np.hstack(part) for part in zip(*tests, strict=True))
-    count = statistics.shape[1]
-    p_values = np.nan_to_num(2 * special.stdtr(df, -np.abs(statistics)), nan=1)
-    p_value = np.minimum(count * p_values.min(axis=1), 1)
-
-    margin = special.ndtri(POWER)
-    critical = [-special.stdtrit(df, alpha / count / 2) for df in (shift_df, spread_df)]
+    margin, error = special.ndtri(POWER), np.sqrt(2 / (9 * spread_ess))
+    critical = [-special.stdtrit(df, alpha / tests / 2) for df in (shift_df, spread_df)]
     smallest_shift = ((critical[0] + margin) / np.sqrt(ess)).max(axis=1)
-    cube_root = (1 + critical[1] * spread_error) / np.maximum(1 - margin * spread_error, 0)
+    cube_root = (1 + critical[1] * error) / np.maximum(1 - margin * error, 0)
     smallest_spread = cube_root.max(axis=1) ** 1.5 - 1
 
-    fault = _fault(chains, lumped > MOST_LUMPED)
-    spread_ratio = scores.std(axis=(2, 3))
-    # A shift raises the mean square too, so it is named first wherever it is significant.
-    shifted = count * p_values[:, : shift.shape[1]].min(axis=1) < alpha
-    shifted &= np.abs(shift).max(axis=1) > np.abs(np.log(spread_ratio)).max(axis=1)
+    # One error trips several tests, so the first of these that holds is named. A wrong marginal
+    # upsets the pivots, and a shift or a few stray draws raise the mean square.
+    misshapen = found[Finding.SHAPE] & ~stretch.explained_by(shift, spread_ratio)
+    few_strays = found[Finding.STRAY] & ~(found[Finding.SHAPE] & ~misshapen)
+    mostly_shifted = found[Finding.SHIFT] & (np.abs(shift) > np.abs(np.log(spread_ratio)))
+    suspects = [
+        *_faults(scored, rejected=p_value < alpha),
+        (Finding.REPEATS, copies > total * np.fmax(1 / FEWEST_VALUES, 10 / chain_ess)),
+        (Finding.SHIFT, found[Finding.SHIFT] & (np.abs(shift) > 1)),
+        (Finding.SHAPE, misshapen),
+        (Finding.STRAY, few_strays),
+        (Finding.SHIFT, mostly_shifted),
+        (Finding.SPREAD, found[Finding.SPREAD]),
+        *found.items(),
+    ]
+    holds = np.stack([np.broadcast_to(where, shift.shape) for _, where in suspects], axis=1)
+    fit, first, failed = np.arange(len(holds)), holds.any(axis=2).argmax(axis=1), holds.any((1, 2))
+    departure = np.nan_to_num(np.hypot(shift, np.log(spread_ratio)), nan=np.inf)
+    column = np.where(holds[fit, first], departure, -1).argmax(axis=1)
     return Check(
-        failed=(fault > 0) | (p_value < alpha),
+        finding=np.where(failed, np.array([kind for kind, _ in suspects])[first], Finding.NONE),
+        column=column,
         powerful=(smallest_shift <= SHIFT) & (smallest_spread <= SPREAD),
-        fault=fault,
-        lumped=lumped > MOST_LUMPED,
+        lumped=scored.lumped,
+        resampled=(ess < chain_ess / 2).any(axis=1),
         p_value=p_value,
-        worst_test=np.where(
-            shifted, np.abs(shift).argmax(axis=1), _worst(p_values, shift.shape[1], alpha / count)
-        ),
         smallest_shift=smallest_shift,
         smallest_spread=smallest_spread,
-        distance=distance,
+        distance=scored.distance,
+        stretch=take(stretch, (fit, column)),
         shift=shift,
         spread_ratio=spread_ratio,
         ess=ess,
     )
 
 
-def _worst(p_values: Array, columns: int, level: float) -> Array:
-    """A wrong marginal upsets the pivots too, so dependence is blamed only when none is wrong."""
-    marginal = p_values[:, : 2 * columns]
-    return np.where(marginal.min(axis=1) < level, marginal.argmin(axis=1), 2 * columns)
+def _two_sided(statistic: Array, df: Array) -> Array:
+    return np.asarray(2 * special.stdtr(df, -np.abs(statistic)))
 
 
-def _spread_test(scores: Array) -> tuple[Array, Array, Array]:
+def _spread_test(scores: Array, copies: Array) -> tuple[Array, Array, Array]:
     """The mean square is nearly χ² over its ESS, and its cube root nearly normal."""
     squares = np.square(scores)
     ess, df = effective_size(squares)
+    ess = 1 / (1 / ess + copies / scores[0, 0].size)
     error = np.sqrt(2 / (9 * ess))
-    return (np.cbrt(squares.mean(axis=(2, 3))) - 1 + error**2) / error, error, df
+    return _two_sided((np.cbrt(squares.mean(axis=(2, 3))) - 1 + error**2) / error, df), ess, df
 
 
-def _dependence_tests(pivots: Array) -> list[tuple[Array, Array]]:
-    spread_statistic, _, spread_df = _spread_test(pivots)
-    bounded = pivots.clip(-3, 3)  # products of unbounded scores are too heavy-tailed to test
-    earlier, later = bounded[:, :-1], bounded[:, 1:]
-    products = np.concatenate([earlier * later, earlier * (later**2 - 1)], axis=1)
-    ess, df = effective_size(products)
-    statistic = products.mean(axis=(2, 3)) / products.std(axis=(2, 3)) * np.sqrt(ess)
-    return [(spread_statistic, spread_df), (statistic, df)]
+def _joint_test(scored: Scored) -> tuple[Array, int]:
+    """The least p-value about the pivots, and how many tests' worth of the level they get."""
+    pivots, count = scored.pivots, scored.pivots.shape[1]
+    if count < 2:
+        return np.ones(len(pivots)), 0
+    if np.isnan(pivots).any():
+        pivots = np.nan_to_num(pivots)
+    # A draw that is repeated is repeated whole, so every column shows it.
+    copies, shares = scored.repeats.min(axis=1), 2 * (count - 1)
+    least = dependence_p_value(pivots, copies) / shares
+    if count > scored.known_pivots:
+        spread_p = _spread_test(pivots[:, scored.known_pivots :], copies[:, None])[0]
+        least = np.fmin(least, np.fmin.reduce(spread_p, axis=1))
+    return np.where(scored.joint_lumped, 1, least), shares + count - scored.known_pivots
 
 
-def _fault(chains: Chains, lumped: Array) -> Array:
-    """Which of `FAULTS` each fit has. No statistical test is needed for these."""
-    low, high = chains.draws.min(axis=-1), chains.draws.max(axis=-1)
-    bounds = np.array([(p.lower, p.upper) for p in chains.parameters for _ in p.columns])
+def _faults(scored: Scored, rejected: Array) -> list[tuple[Finding, Array]]:
+    """What needs no statistical test, for each column or for each fit."""
+    draws, bounds = scored.draws, scored.bounds
+    low, high = draws.min(axis=-1), draws.max(axis=-1)
     inside = (low >= bounds[:, :1]) & (high <= bounds[:, 1:]) & np.isfinite(high - low)
-    sums = np.sort(chains.draws.sum(axis=-1), axis=-1)
-    copies = (sums[..., 1:] == sums[..., :-1]).any(axis=-1).all(axis=1)
-    still = (low == high).any(axis=(1, 2))
-    return np.select([~inside.all(axis=(1, 2)), still & ~lumped, copies & ~lumped], [1, 2, 3], 0)
+    still = (low == high).any(axis=2) if draws.shape[-1] >= LONGEST_REST else (low == high).all(2)
+    # The weights tell apart chains whose rounded draws happen to have the same sum.
+    marks = np.sort((draws * np.sin(np.arange(1, draws.shape[-1] + 1))).sum(axis=-1), axis=-1)
+    copied = (marks[..., 1:] == marks[..., :-1]).any(axis=-1).all(axis=1)
+    visible = ~scored.lumped | rejected
+    return [
+        (Finding.OUTSIDE, ~inside.all(axis=2)),
+        (Finding.STILL, still & visible[:, None]),
+        (Finding.COPIED, (copied & visible)[:, None]),
+        (Finding.IMPOSSIBLE, np.isnan(scored.pivots).any(axis=1).mean(axis=(1, 2))[:, None] > 0.01),
+    ]

@@ -3,6 +3,7 @@
 Scores exist where moments do not, and put every parameter on one scale.
 """
 
+import zlib
 from functools import cache
 
 import numpy as np
@@ -11,6 +12,8 @@ from scipy import special
 from workbench.core import Array, Univariate, quietly
 from workbench.core.fit import Sorted
 from workbench.core.records import take
+
+from .rounding import float_cells
 
 INTERPOLATION_ERROR = 0.004
 """In posterior standard deviations, at the worst knot: far below what the check can see."""
@@ -51,9 +54,10 @@ def normal_scores(law: Univariate, draws: Sorted) -> tuple[Array, Array, Array]:
 def _one_by_one(law: Univariate, draws: Array) -> tuple[Array, float]:
     """A draw stands for every number that rounds to it, which matters where mass underflows to
     0 or rounds to 1. It takes a random place among them."""
-    gap = np.maximum(np.abs(np.spacing(draws)), np.finfo(float).tiny)
-    below, above = law.cdf(draws - gap), law.cdf(draws + gap)
-    places = below + (above - below) * np.random.default_rng(0).random(len(draws))
+    below, above = map(law.cdf, float_cells(draws))
+    # One seed for every series would make the places of different parameters depend on one another.
+    rng = np.random.default_rng(zlib.crc32(draws.tobytes()))
+    places = below + (above - below) * rng.random(len(draws))
     return special.ndtri(places.clip(1e-300, 1 - 1e-16)), float(np.mean(above - below > 0.01))
 
 

@@ -65,6 +65,11 @@ def check_chains(chains: Chains, posterior: Belief, alpha: float = ALPHA) -> Che
     )
 
 
+def beyond_chance(failed: int, checks: int, alpha: float) -> bool:
+    """Whether a right sampler would fail so many of its checks in under 1% of studies."""
+    return failed > 0 and bool(special.bdtrc(failed - 1, checks, alpha) < 0.01)
+
+
 @quietly
 def _score(chains: Chains, posterior: Belief) -> Scored:
     fits, marginals = len(chains.pooled), posterior.marginals()

@@ -14,7 +14,7 @@ from .class_views import class_figure
 from .curve_view import curve_drawings
 from .density_views import plane_figure, posterior_figure, samplers_figure, steps_figure
 from .predictive_views import predictive_figure, predictive_grid
-from .sampler_findings import calibration_p_value
+from .sampler_findings import calibration_of
 from .search_views import search_drawings
 from .series import CaseView, case_views
 from .style import Drawing
@@ -260,9 +260,8 @@ def _ranks(stored: Stored, view: CaseView, spec: FigureTable) -> Iterator[Drawin
     for method in spec.methods or view.methods:
         for n in spec.sizes or view.record.sizes[:MOST_PICTURED_CASES]:
             own = fits.filter(method=method, n=n)
-            uniform = calibration_p_value(own)[0] >= view.record.alpha
-            title = (
-                f"At n = {n:,}, the ranks under {method_name(method)} "
-                f"{'look' if uniform else 'are not'} uniform"
-            )
+            found = calibration_of(own, view.record.alpha)
+            doubt = "may not be" if found.suspect else "look like"
+            claim = "are not" if found.verdict == "fail" else doubt
+            title = f"At n = {n:,}, the ranks under {method_name(method)} {claim} a right sampler's"
             yield Drawing("ranks", title, caption, partial(ranks_figure, own))

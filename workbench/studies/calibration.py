@@ -2,6 +2,7 @@
 of a right sampler. It needs no exact posterior."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from workbench.core.parameters import to_columns
 from workbench.core.randomness import stream
 from workbench.core.records import concatenate, take
 from workbench.data.sources import draw_in_order
+from workbench.measures.uniformity import RANKED_DRAWS, rank_among
 from workbench.methods.mcmc import SAMPLER, fit_mcmc
 from workbench.methods.trace import to_netcdf
 from workbench.store.curves import Curves
@@ -21,9 +23,6 @@ from .config import Replicates
 from .sampler_study import SamplerConfig, SamplerStudy
 from .scoring import CHAIN_MEASURES
 from .study import Output, Task
-
-RANKED_DRAWS = 100
-"""Thinned to this many, a converged fit's draws are close to independent, as ranks require."""
 
 
 class CalibrationConfig(SamplerConfig):
@@ -83,19 +82,13 @@ class Calibration(SamplerStudy[CalibrationConfig]):
     def _ranks(
         self, task: Task, chains: Chains, truth: Values, data: Statistics
     ) -> dict[str, Array]:
-        """As fractions, with ties broken at random. The log-likelihood is ranked too: it exposes
+        """The log-likelihood is ranked too: it exposes
         a sampler that ignores the data, which the parameters' ranks cannot."""
         rng = stream(self.config.seed, "ranks", *task.place)
         draws = take(
             chains.values_by_draw(), np.s_[:: max(chains.pooled.shape[-1] // RANKED_DRAWS, 1)]
         )
-
-        def rank(drawn: Array, true: Array) -> Array:
-            place = (drawn < true).sum(axis=0) + rng.random(true.shape) * (
-                (drawn == true).sum(axis=0) + 1
-            )
-            return np.asarray(place / (len(drawn) + 1))
-
+        rank = partial(rank_among, rng=rng)
         free = self.family.free_parameters
         return {
             "rank": rank(to_columns(free, draws), to_columns(free, truth)),

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from workbench.core import Exact, InputError
-from workbench.core.parameters import column_names
+from workbench.core.errors import listed
 from workbench.core.randomness import stream
 from workbench.data.draws import read_draws
-from workbench.measures.blind_spots import mistake_shifts
-from workbench.measures.check import ALPHA, FEWEST_DRAWS, check_chains
+from workbench.measures.blind_spots import mistake_changes
+from workbench.measures.check import ALPHA, FEWEST_DRAWS
+from workbench.measures.saved_draws import check_saved
 from workbench.methods.bayes import IMPROPER
 from workbench.render.blocks import Block
 from workbench.render.check_text import check_blocks
@@ -20,6 +21,8 @@ from .display import Displayed
 from .plain import plain
 from .questions import prior_document
 from .request import PriorSpec, read_request
+
+FILE_OPTIONS = ["encoding", "delimiter", "decimal", "sheet"]
 
 
 @dataclass(frozen=True)
@@ -38,12 +41,19 @@ class CheckResult(Displayed):
     p_value: float
     alpha: float
     smallest_shift: float
+    smallest_spread: float
     kolmogorov_distance: float
     parameters: dict[str, ParameterCheck]
+    unchecked: list[str]
+    """The parameters that the draws lack."""
+    unused: list[str]
+    """The draws' variables that are no parameter of the model."""
     blind_spots: dict[str, float]
     """Mistakes that would shift the posterior by less than the check can see, with that shift."""
     chains: int
     draws: int
+    notes: list[str]
+    """How the draws were read."""
     data: str
     prior: dict[str, Any]
 
@@ -70,8 +80,9 @@ def check(
 ) -> CheckResult:
     """Test draws against the exact posterior of `model`, `data` and `prior`.
 
-    `draws` is a NetCDF or CSV file, a DataTree, a DataFrame, or a dict of arrays of shape
-    (chains, draws). `map` renames its columns: `{"sigma": "sd"}`.
+    `draws` is a NetCDF, CmdStan, CODA or CSV file, a DataTree, a DataFrame, a dict of arrays of
+    shape (chains, draws), or a list of these with one chain or more each. `map` renames
+    its columns: `{"sigma": "sd"}`.
     """
     alpha = McmcTable.read({"alpha": alpha}).alpha
     request = read_request(data, model, counts, prior, fix, options, reading)
@@ -85,35 +96,48 @@ def check(
     posterior = family.posterior(belief, statistics)
     if not posterior.proper()[0]:
         raise InputError(IMPROPER)
-    chains = read_draws(draws, family, map or {})
-    if chains.draws.shape[-1] < FEWEST_DRAWS:
+    # With no data file, the options that say how to read one can only be meant for the draws.
+    layout = FILE_OPTIONS if data is None else ["encoding"]
+    saved = read_draws(draws, family, map or {}, {k: reading[k] for k in layout if k in reading})
+    chains, length = next(iter(saved.columns.values())).shape
+    if length < FEWEST_DRAWS:
         raise InputError(
-            f"A chain needs at least {FEWEST_DRAWS} draws, and these have "
-            f"{chains.draws.shape[-1]}. Arrays must have the shape (chains, draws)."
+            f"A chain needs at least {FEWEST_DRAWS} draws, and these have {length}. Arrays must "
+            "have the shape (chains, draws)."
         )
 
-    found, columns = check_chains(chains, posterior, alpha), column_names(family.free_parameters)
-    mistakes = mistake_shifts(family, belief, statistics, stream(0, "blind spots"))
+    outcome = check_saved(family, posterior, saved.columns, alpha)
+    found, columns = outcome.check, outcome.columns
     rows = zip(
         columns,
         *(each[0].tolist() for each in (found.shift, found.spread_ratio, found.ess)),
         strict=True,
     )
+    mistakes = (
+        mistake_changes(family, belief, statistics, saved.columns, stream(0, "blind spots"))
+        if found.passed[0]
+        else {}
+    )
+    subject = f"The draws of {listed(columns)}" if outcome.unchecked else "The draws"
     return CheckResult(
         check=found.verdict(0),
-        reason=found.reason(0, columns),
+        reason=found.reason(0, list(saved.columns), subject),
         p_value=float(found.p_value[0]),
         alpha=alpha,
         smallest_shift=float(found.smallest_shift[0]),
+        smallest_spread=float(found.smallest_spread[0]),
         kolmogorov_distance=float(found.distance[0]),
         parameters={column: ParameterCheck(*numbers) for column, *numbers in rows},
+        unchecked=outcome.unchecked,
+        unused=saved.unused,
         blind_spots={
-            k: shift
-            for k, shift in mistakes.items()
-            if found.passed[0] and shift < found.smallest_shift[0]
+            mistake: shift
+            for mistake, (shift, spread) in mistakes.items()
+            if shift < found.smallest_shift[0] and spread < found.smallest_spread[0]
         },
-        chains=chains.draws.shape[2],
-        draws=chains.draws.shape[3],
+        chains=chains,
+        draws=length,
+        notes=saved.notes,
         data=family.describe(statistics),
         prior=prior_document(next(iter(request.priors)), request),
     )

@@ -99,11 +99,15 @@ def fit(
 @with_data_options
 def check(
     draws: Annotated[
-        str, Argument(help="ArviZ NetCDF, or a table with chain and a column per parameter.")
+        list[str],
+        Argument(help="NetCDF, CmdStan or CODA files, or tables with a column per parameter."),
     ],
-    file: DataFile = None,
     *,
     model: shared.Model,
+    data: Annotated[
+        str | None,
+        Option(help="As for fit. It may instead follow a single file of draws.", metavar="FILE"),
+    ] = None,
     counts: shared.Counts = None,
     prior: shared.Prior = None,
     fix: shared.Fix = None,
@@ -117,9 +121,15 @@ def check(
     **reading: Any,
 ) -> None:
     """Hold any sampler's draws against the exact posterior."""
+    if data is None and not counts:
+        if len(draws) != 2:
+            raise workbench.InputError(
+                "Give the data with --data FILE, or with --counts such as yes=12,no=30."
+            )
+        *draws, data = draws
     result = workbench.check(
         draws,
-        file,
+        data,
         model,
         counts=parse_counts(counts),
         prior=None if prior is None else parse_prior(prior),

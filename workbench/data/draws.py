@@ -1,145 +1,123 @@
-"""Draws from any tool: ArviZ's NetCDF, a table with a `chain` column, or arrays."""
+"""Draws from any tool, as the columns of a family's parameters."""
 
 import os
 from collections.abc import Mapping
-from pathlib import Path
+from contextlib import ExitStack
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from workbench.core import Array, Family, InputError, Parameter
 from workbench.core.errors import listed, unknown
-from workbench.core.fit import Chains
+from workbench.core.parameters import column_names
 
-from .numbers import parse_numbers
-from .reader import read_table
-from .selection import EveryColumn, Selection
-from .table import matching_columns
-
-NETCDF = (".nc", ".netcdf", ".nc4", ".h5")
+from .draw_entries import Entries, as_columns, split_name, written_keys
+from .draw_sources import Source, open_sources
 
 
-class _Found:
-    """Arrays of shape (chains, draws, ...), by name. Only those that are asked for are read."""
-
-    def __init__(self, names: list[str], read: Any, renames: Mapping[str, str]) -> None:
-        self._read, self._source = read, {name: name for name in names}
-        for old, new in renames.items():
-            old, new = (new, old) if old not in names and new in names else (old, new)
-            entries = [name for name in names if name == old or name.startswith(f"{old}[")]
-            if not entries:
-                raise unknown("column to map", old, names)
-            for name in entries:
-                if self._source.get(name) == name:
-                    del self._source[name]
-                self._source[new + name.removeprefix(old)] = name
-
-    @property
-    def names(self) -> list[str]:
-        return list(self._source)
-
-    def get(self, parameter: Parameter) -> Array | None:
-        name, size = parameter.name, len(parameter.labels)
-        numbered = [[f"{name}[{at + start}]" for at in range(size)] for start in (0, 1)]
-        for columns in [parameter.columns, *numbered, [name]] if size else [[name]]:
-            if all(column in self._source for column in columns):
-                arrays = [
-                    np.atleast_2d(self._read(self._source[column], parameter)) for column in columns
-                ]
-                array = np.stack(arrays, axis=-1)
-                if array[0, 0].size != max(size, 1) if array.size else True:
-                    raise InputError(
-                        f"The draws of {name} have the shape {array.shape[:-1]}. They must have "
-                        f"the shape (chains, draws{f', {size}' if size else ''})."
-                    )
-                return array.reshape(*array.shape[:2], 1, *filter(None, [size]))
-        return None
+@dataclass(frozen=True)
+class Draws:
+    columns: dict[str, Array]
+    """Those that were found, each of shape (chains, draws)."""
+    unused: list[str]
+    """The other variables, but for a sampler's own."""
+    notes: list[str]
+    """How the files were taken."""
 
 
-def read_draws(source: Any, family: Family[Any], renames: Mapping[str, str]) -> Chains:
-    if isinstance(source, str | os.PathLike) and Path(source).suffix.lower() in NETCDF:
-        source = _open_netcdf(Path(source))
-    if hasattr(source, "data_vars"):
-        found = _from_xarray(source, renames)
-    elif isinstance(source, np.ndarray):
-        found = _Found([family.parameters[0].name], lambda *_: source.astype(float), renames)
-    elif isinstance(source, Mapping) and "chain" not in source:
-        found = _Found(list(source), lambda name, _: np.asarray(source[name], float), renames)
-    else:
-        found = _from_table(source, renames)
-
-    given = {p.name: value for p in family.parameters if (value := found.get(p)) is not None}
-    if len({value.shape[:2] for value in given.values()}) > 1:
-        raise InputError("The parameters have different numbers of chains or draws.")
-    values = family.from_derived(given) | given
-    if missing := [p.name for p in family.free_parameters if p.name not in values]:
-        raise InputError(
-            f"The draws have no {missing[0]}; they have {listed(found.names)}. Rename one with "
-            f"--map COLUMN={missing[0]}."
-        )
-    with np.errstate(invalid="ignore"):
-        return Chains.from_values(family.parameters, family.derive(values) | given)
-
-
-def _open_netcdf(path: Path) -> Any:
-    import xarray as xr
-
-    try:
-        return xr.load_datatree(path, engine="h5netcdf")
-    except (OSError, ValueError):
-        problem = "is not a NetCDF file that ArviZ wrote" if path.exists() else "does not exist"
-        raise InputError(f"{path} {problem}.") from None
-
-
-def _from_xarray(tree: Any, renames: Mapping[str, str]) -> _Found:
-    posterior = tree["posterior"] if "posterior" in getattr(tree, "children", ()) else tree
-
-    def read(name: str, parameter: Parameter) -> Array:
-        variable = posterior[name]
-        if not {"chain", "draw"} <= set(variable.dims):
+def read_draws(
+    given: Any, family: Family[Any], renames: Mapping[str, str], reading: Mapping[str, Any]
+) -> Draws:
+    """From one source, or from a list of them with one chain or more each."""
+    sources = list(given) if isinstance(given, list | tuple) else [given]
+    if not (sources and all(map(_has_names, sources))):
+        sources = [{family.parameters[0].name: given}]
+    chain = [old for old, new in renames.items() if new == "chain"]
+    renames = {old: new for old, new in renames.items() if new != "chain"}
+    with ExitStack() as files:
+        opened = list(open_sources(sources, reading, chain, files))
+        parts = [_read(source, family, renames) for source in opened]
+    first = parts[0]
+    for source, part in zip(opened, parts, strict=True):
+        if differing := sorted(part.columns.keys() ^ first.columns.keys()):
             raise InputError(
-                f"{name} needs the dimensions chain and draw; it has {listed(variable.dims)}."
+                f"Only one of {opened[0].name} and {source.name} has {listed(differing)}. Every "
+                "chain must hold the same parameters."
             )
-        variable = variable.transpose("chain", "draw", ...)
-        labels = [str(label) for label in variable[variable.dims[-1]].values]
-        values = np.asarray(variable, float)
-        if parameter.labels and sorted(labels) == sorted(parameter.labels):
-            return values[..., [labels.index(label) for label in parameter.labels]]
-        return values
-
-    return _Found(list(map(str, posterior.data_vars)), read, renames)
-
-
-def _from_table(source: Any, renames: Mapping[str, str]) -> _Found:
-    table = read_table(source, EveryColumn())
-    names = table.names
-    mapped = [old for old, new in renames.items() if new == "chain"]
-    chain_columns = [
-        n
-        for wanted in (*mapped, "chain", ".chain", "chain__")
-        for n in matching_columns(names, wanted)
-    ]
-    if not chain_columns:
-        raise InputError(
-            f"{table.name} has no chain column. Add one, even for a single chain, or name it with "
-            "--map COLUMN=chain."
-        )
-    chain = table.frame[chain_columns[0]]
-    table.refuse_any(chain.is_null(), chain, "is empty.")
-    frame = table.frame.with_row_index("\0position")
-    # Autocorrelation is read from the order of the rows, so a draw number, if any, sets it.
-    for counter in [
-        n for wanted in ("draw", ".iteration", "iteration") for n in matching_columns(names, wanted)
-    ][:1]:
-        frame = frame.sort(parse_numbers(table, counter, Selection()), maintain_order=True)
-    rows = [part["\0position"].to_numpy() for part in frame.partition_by(chain.name)]
-    if len(lengths := {len(positions) for positions in rows}) != 1:
-        raise InputError(
-            f"{table.name}: the chains must be equally long, but have "
-            f"{listed(sorted(lengths)) or 'no'} draws."
-        )
-    return _Found(
-        names,
-        lambda name, _: parse_numbers(table, name, Selection()).to_numpy()[np.array(rows)],
-        renames,
+        if len(set(lengths := [_shape(each.columns)[1] for each in (first, part)])) > 1:
+            raise InputError(
+                f"The chains must be equally long, but {opened[0].name} has {lengths[0]:,} draws "
+                f"and {source.name} has {lengths[1]:,}."
+            )
+    return Draws(
+        {name: np.concatenate([part.columns[name] for part in parts]) for name in first.columns},
+        first.unused,
+        list(dict.fromkeys(note for part in parts for note in part.notes)),
     )
+
+
+def _has_names(source: Any) -> bool:
+    labelled = any(hasattr(source, attribute) for attribute in ("columns", "dims"))
+    return labelled or isinstance(source, str | os.PathLike | Mapping)
+
+
+def _shape(columns: dict[str, Array]) -> tuple[int, ...]:
+    if len(shapes := {draws.shape for draws in columns.values()}) > 1:
+        raise InputError("The parameters have different numbers of chains or draws.")
+    return shapes.pop()
+
+
+def _read(source: Source, family: Family[Any], renames: Mapping[str, str]) -> Draws:
+    meant = _renamed(source.variables, renames)
+    columns, notes, used = {}, [source.note] if source.note else [], set()
+    for parameter in family.parameters:
+        entries: Entries = {}
+        for name, (variable, index, is_label) in meant.items():
+            if variable == parameter.name:
+                used.add(name)
+                outer = written_keys(index, parameter, is_label)
+                one = Parameter(name) if outer else parameter
+                for inner, draws in source.read(name, one).items():
+                    if entries.setdefault(outer + inner, draws) is not draws:
+                        raise InputError(f"{source.name} gives {variable}{index} twice.")
+        if entries:
+            found, order = as_columns(entries, parameter)
+            columns |= found
+            if order:
+                notes.append(f"The entries of {parameter.name} were taken as {listed(order)}.")
+    others = (split_name(name)[0] for name in source.variables if name not in used)
+    unused = [name for name in dict.fromkeys(others) if not name.endswith("__")]
+    if not columns:
+        wanted = [parameter.name for parameter in family.parameters]
+        raise InputError(
+            f"The draws have no {' or '.join(wanted)}; {source.name} has "
+            f"{listed(unused) or 'no other variable'}. Rename one with --map COLUMN={wanted[0]}."
+        )
+    _shape(columns)
+    in_order = [name for name in column_names(family.parameters) if name in columns]
+    return Draws({name: columns[name] for name in in_order}, unused, notes)
+
+
+def _renamed(names: list[str], renames: Mapping[str, str]) -> dict[str, tuple[str, str, bool]]:
+    """What each name means: a variable, an index, and whether the user gave that as a label."""
+    written = {name: split_name(name) for name in names}
+    known = {*names, *(variable for variable, _ in written.values())}
+    meant = {}
+    for old, new in renames.items():
+        old, new = (new, old) if old not in known and new in known else (old, new)
+        if old not in known:
+            raise unknown("column to map", old, names)
+        for name, (variable, index) in written.items():
+            if name == old:
+                meant[name] = (*split_name(new), True)
+            elif variable == old:
+                meant.setdefault(name, (new, index, False))
+    # What is renamed takes the place of anything that had the name already.
+    taken = {(variable, index * is_label) for variable, index, is_label in meant.values()}
+    kept = {
+        name: (variable, index, False)
+        for name, (variable, index) in written.items()
+        if not taken & {(variable, ""), (variable, index)}
+    }
+    return kept | meant

@@ -28,7 +28,6 @@ class SavedCheck:
     columns: list[str]
     unchecked: list[str]
     """Free parameters, or entries of them, that the draws neither hold nor imply."""
-    rounded: bool
 
 
 @quietly
@@ -40,7 +39,7 @@ def check_saved(
     chains = len(next(iter(saved.values())))
     # Draws are unrounded twice. How far the two results differ is what rounding has lost.
     twins: dict[str, Array] = {}
-    scores, facts, rounded = [], [], False
+    scores, facts = [], []
     for parameter in family.parameters:
         for at, column in enumerate(parameter.columns):
             if column not in saved:
@@ -48,7 +47,7 @@ def check_saved(
             law = take(marginals[parameter.name].flat(), np.s_[at : at + 1])
             draws, bounds = saved[column].ravel(), (parameter.lower, parameter.upper)
             if cells := saved_cells(draws):
-                cells, rounded = (cells[0].clip(*bounds), cells[1].clip(*bounds)), True
+                cells = cells[0].clip(*bounds), cells[1].clip(*bounds)
                 twins[column] = np.array([unround(law, draws, cells, rng) for _ in range(2)])
             else:
                 cells, twins[column] = float_cells(draws), np.array([draws, draws])
@@ -84,7 +83,6 @@ def check_saved(
         judge(scored, alpha),
         [_free_name(family, column, twins) for column in twins],
         [column for p in lacking for column in p.columns if column not in saved],
-        rounded,
     )
 
 

@@ -36,7 +36,8 @@ DATA_OPTIONS = {
     "categories": _text("Every category, in order, seen or not.", "A,B,..."),
     "missing": _texts("A cell value that means missing.", "TEXT"),
     "case": _text("Whether Yes and yes are one label or two.", "fold|keep"),
-    "delimiter": _text("The character between cells, or tab.", "CHAR"),
+    "summaries": _text("Whether rows such as a total are left out or counted.", "drop|keep"),
+    "delimiter": _text("The character between cells, or tab, or space.", "CHAR"),
     "decimal": _text("The decimal mark.", ".|,"),
     "encoding": _text("The file's encoding, if it is not UTF-8.", "NAME"),
     "header": Annotated[

@@ -1,166 +1,130 @@
-"""CSV and its relatives."""
+"""CSV and its relatives, parsed by Arrow, or by `csv` where runs of spaces must be skipped."""
 
 import codecs
 import csv
 import io
-import re
-from collections import Counter
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Callable, Iterator
+from itertools import batched, islice
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import polars as pl
 
 from workbench.core import InputError
 
-from .header import PREVIEW_ROWS, Header, Rows, is_number
+from .dialect import find_delimiter, line_up_header, records
 from .selection import Selection
+from .sheet import PREVIEW_ROWS, Sheet
 
-DELIMITERS = "\t;,|"
-_NO_DELIMITER = "\x1f"
-_COMMA_NUMBER = re.compile(r"[-+−]?[\d.]+(,[\d]+)*(\.\d+)?([eE][-+]?\d+)?")
+_FORMATS = {
+    "a MATLAB file": ".mat",
+    "a NumPy file": ".npy .npz",
+    "an R data file": ".rds .rda .rdata",
+    "an SPSS, Stata or SAS file": ".sav .dta .sas7bdat .xpt",
+    "a Python pickle": ".pkl .pickle",
+    "an Arrow file": ".feather .arrow",
+    "an HDF5 or NetCDF file": ".h5 .hdf5 .nc",
+    "a database": ".db .sqlite .duckdb",
+    "an archive": ".zip .7z .tar .zst",
+    "a document": ".pdf .doc .docx .numbers",
+}
 
 
-class Delimited:
-    def __init__(self, name: str, source: Path | bytes, selection: Selection) -> None:
-        self.name, self.source, self.selection = name, source, selection
-        self._quotes_are_closed = False
+class Delimited(Sheet):
+    def __init__(self, name: str, opener: Callable[[], Any], selection: Selection) -> None:
+        self.name, self._open = name, opener
         try:
             self.encoding = codecs.lookup(selection.encoding).name.replace("-sig", "")
+            lines = list(islice(self._lines(), PREVIEW_ROWS))
         except LookupError:
             raise InputError(f'Unknown encoding "{selection.encoding}". Try cp1252.') from None
+        if any("\0" in line for line in lines):
+            raise self._not_text()
+        self.delimiter = selection.delimiter or find_delimiter(name, lines, selection)
+        self._padded = self.delimiter == " " or any(f'{self.delimiter} "' in li for li in lines)
+        reader = records(lines, self.delimiter)
+        rows = [([cell.strip() for cell in row], reader.line_num) for row in reader]
+        self.preview, self._line_ends = [row for row, _ in rows], [0, *(end for _, end in rows)]
+        quoted = [lines[at].startswith('"') for at in self._line_ends[:-1]]
+        line_up_header(self, quoted, selection)
+
+    def _lines(self) -> Iterator[str]:
         try:
             with io.TextIOWrapper(self._open(), self.encoding, newline="") as text:
-                lines = list(islice(text, PREVIEW_ROWS))
+                yield text.readline().removeprefix("\ufeff")
+                yield from text
         except UnicodeError:
-            raise self._encoding_error() from None
-        if any("\0" in line for line in lines):
-            raise self._encoding_error()
-        lines[:1] = [line.removeprefix("\ufeff") for line in lines[:1]]
-        try:
-            self.delimiter = selection.delimiter or self._find_delimiter(lines)
-            self._records = list(self._parse(lines, self.delimiter))
-        except csv.Error as error:
-            raise InputError(f"{name} cannot be read as a table: {error}.") from None
-        self.preview: Rows = [[cell.strip() for cell in row] for row, _ in self._records]
+            raise self._not_text() from None
 
-    def _open(self) -> IO[bytes]:
-        return self.source.open("rb") if isinstance(self.source, Path) else io.BytesIO(self.source)
-
-    def _encoding_error(self) -> InputError:
+    def _not_text(self) -> InputError:
+        suffix = Path(self.name).suffix.lower()
+        with self._open() as stream:
+            start = stream.read(1024)
+        binary = b"\0" in start and not start.startswith((codecs.BOM_LE, codecs.BOM_BE))
+        kinds = [kind for kind, suffixes in _FORMATS.items() if suffix in suffixes.split()]
+        if kinds or (binary and start[1:8:2] != bytes(4)):
+            return InputError(
+                f"{self.name} is {kinds[0] if kinds else 'binary data'}, not a table of text. Save "
+                "the table as .csv, .xlsx or .parquet, under a name that ends so."
+            )
         return InputError(
             f"{self.name} is not {self.encoding.upper()} text. Save it as UTF-8, or name its "
             "encoding: --encoding cp1252 for most files from Windows, or utf-16 for Excel's "
             "Unicode Text."
         )
 
-    @staticmethod
-    def _parse(lines: list[str], delimiter: str) -> Iterator[tuple[list[str], int]]:
-        """Each record, with the number of lines read by its end."""
-        reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=delimiter != " ")
-        return ((row, reader.line_num) for row in reader)
-
-    def _find_delimiter(self, lines: list[str]) -> str:
-        if lines and (declared := re.fullmatch(r"sep=(.)\s*", lines[0])):
-            return declared[1]
-        for delimiter in DELIMITERS:
-            rows = [row for row, _ in self._parse(lines, delimiter) if "".join(row).strip()]
-            splits = [len(row) > 1 for row in rows]
-            if delimiter == "," and any(splits) and self._commas_are_in_numbers(rows):
-                return _NO_DELIMITER
-            widths = Counter(map(len, rows))
-            if sum(splits) * 2 > len(rows) or (
-                rows and max(widths) > 1 and splits[-1] and len(rows) < 6
-            ):
-                return delimiter
-        # One column. A comma in one of its rows is then reported, not taken for part of a label.
-        return ","
-
-    def _commas_are_in_numbers(self, rows: Rows) -> bool:
-        """Whether rows such as `1,5` are one column, not two."""
-        lines = [",".join(row).strip() for row in rows]
-        start = next((at for at, line in enumerate(lines) if is_number(line)), len(lines))
-        numbers = [line for line in lines[start:] if line not in ("NA", "")]
-        if not numbers or not all(map(_COMMA_NUMBER.fullmatch, numbers)):
-            return False
-        if self.selection.decimal:
-            return start == 0 or len(rows[start - 1]) == 1
-        if start:
-            return len(rows[start - 1]) == 1
-        if not all(re.fullmatch(r"[-+−]?\d+(,\d+)?", line) for line in numbers):
-            return False
-        raise InputError(
-            f'{self.name}: "{next(line for line in numbers if "," in line)}" could be one number '
-            'or two columns. Give --decimal "," for one number, or --delimiter "," for two.'
+    def _ragged(self, row: int, text: str, cells: int, width: int) -> InputError:
+        return InputError(
+            f'{self.name}, row {row}: "{text[:80]}" has {cells} cells where the table has {width}. '
+            "Mend or remove the row, put quotes around a cell that holds the delimiter, or give "
+            "--delimiter."
         )
 
-    def _require_closed_quotes(self) -> None:
-        """Arrow lets an open quote swallow the rows after it."""
-        if self._quotes_are_closed:
-            return
-        with io.TextIOWrapper(self._open(), self.encoding, newline="") as text:
-            row = 1
-            try:
-                for _ in csv.reader(text, delimiter=self.delimiter, strict=True):
-                    row += 1
-            except csv.Error:
-                raise InputError(
-                    f"{self.name}, row {row}: a quote is never closed. Close or remove it."
-                ) from None
-        self._quotes_are_closed = True
+    def _strict_rows(self, start: int, width: int) -> Iterator[list[str]]:
+        row = start
+        lines = islice(self._lines(), self._line_ends[start], None)
+        try:
+            for row, cells in enumerate(records(lines, self.delimiter, strict=True), start + 1):
+                if len(cells) != width and "".join(cells).strip():
+                    raise self._ragged(row, self.delimiter.join(cells), len(cells), width)
+                yield cells if len(cells) == width else [""] * width
+        except csv.Error:
+            raise InputError(
+                f"{self.name}, row {row + 1}: a quote is never closed. Close or remove it."
+            ) from None
 
-    def blocks(self, header: Header) -> Iterator[pl.DataFrame]:
-        """Every row after the header, blank ones too, as text."""
+    def blocks(self, start: int, width: int) -> Iterator[pl.DataFrame]:
         import pyarrow as pa
         from pyarrow import csv as arrow
 
-        names = [str(position) for position in range(len(header.names))]
-        skipped = self._records[header.data_start - 1][1] if header.data_start else 0
-        ragged: list[Any] = []
-
-        def on_ragged(row: Any) -> str:
-            if not row.text.strip(f" \t\xa0{self.delimiter}"):
-                return "skip"
-            ragged.append(row)
-            return "error"
-
-        if (
-            not any(map(any, self.preview[header.data_start :]))
-            and len(self.preview) < PREVIEW_ROWS
-        ):
+        names = list(map(str, range(width)))
+        if self._padded or not any(map(any, self.preview[start:])):
+            for rows in batched(self._strict_rows(start, width), 2**16):
+                yield pl.DataFrame(rows, dict.fromkeys(names, pl.String), orient="row")
             return
+        reading = {"column_names": names, "skip_rows": self._line_ends[start], "use_threads": False}
+        parsing = arrow.ParseOptions(
+            delimiter=self.delimiter,
+            newlines_in_values=True,
+            ignore_empty_lines=False,
+            invalid_row_handler=lambda row: "error" if row.text.strip(blank) else "skip",
+        )
+        blank, doubtful, failure = f" \t\xa0{self.delimiter}", False, None
         try:
             with self._open() as stream:
                 for batch in arrow.open_csv(
                     stream,
-                    arrow.ReadOptions(
-                        column_names=names,
-                        skip_rows=skipped,
-                        encoding=self.encoding,
-                        block_size=2**20,
-                        use_threads=False,
-                    ),
-                    arrow.ParseOptions(
-                        delimiter=self.delimiter,
-                        newlines_in_values=True,
-                        ignore_empty_lines=False,
-                        invalid_row_handler=on_ragged,
-                    ),
+                    arrow.ReadOptions(**reading, encoding=self.encoding),
+                    parsing,
                     arrow.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
                 ):
                     block = pl.DataFrame(batch)
-                    if any(column.str.contains_any(["\n", "\r"]).any() for column in block):
-                        self._require_closed_quotes()
+                    doubtful |= any(cells.str.contains_any(["\n", "\r"]).any() for cells in block)
                     yield block
         except (pa.ArrowInvalid, UnicodeError) as error:
-            if ragged:
-                row = ragged[0]
-                raise InputError(
-                    f'{self.name}, row {row.number}: "{row.text[:80]}" has {row.actual_columns} '
-                    f"cells where the table has {row.expected_columns}. Mend or remove the row, "
-                    "put quotes around a cell that holds the delimiter, or give --delimiter."
-                ) from None
-            if isinstance(error, UnicodeError) or "UTF8" in str(error):
-                raise self._encoding_error() from None
-            raise InputError(f"{self.name} cannot be read as a table: {error}") from None
+            failure = InputError(f"{self.name} cannot be read as a table: {error}")
+        # Arrow names no row in its errors, and lets an open quote swallow the rows after it.
+        for _ in self._strict_rows(start, width) if failure or doubtful else ():
+            pass
+        if failure:
+            raise failure

@@ -4,7 +4,6 @@ A column that numbers the rows would pass for one, and in a file sorted by class
 class away.
 """
 
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -14,10 +13,8 @@ import polars as pl
 from workbench.core import InputError
 
 from .selection import Selection
-from .table import Table, folded
+from .table import ROW_NAMES, Table, folded
 
-ROW_NAMES = re.compile(r"\(1\)|unnamed: 0|\.\.\.1|id")
-"""An empty first header, what pandas and R call one, and the usual name."""
 SHORTEST_COUNT = 20
 
 
@@ -31,7 +28,7 @@ def with_features(table: Table, names: Sequence[str], selection: Selection) -> T
         if len(cells) and cells.null_count() == len(cells):
             kept.remove(name)
             notes.append(f'Column "{name}" is empty, so it is left out.')
-        elif ROW_NAMES.fullmatch(folded(name)) and cells.n_unique() == len(cells):
+        elif ROW_NAMES.fullmatch(name) or (folded(name) == "id" and cells.is_unique().all()):
             kept.remove(name)
             notes.append(
                 f'Column "{name}" names the rows, so it is left out. --column can name it.'
@@ -44,7 +41,7 @@ def with_features(table: Table, names: Sequence[str], selection: Selection) -> T
             )
     if not kept:
         raise InputError(f"{table.name}: no column is left to fit.")
-    return replace(table, value_columns=tuple(kept), notes=tuple(notes))
+    return replace(table, value_columns=tuple(kept), notes=notes)
 
 
 def _counts_rows(cells: pl.Series) -> bool:

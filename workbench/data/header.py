@@ -1,8 +1,10 @@
 """Where the header is in a sheet of cells, if there is one."""
 
 import re
-from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from itertools import dropwhile, zip_longest
+from statistics import mode
 
 import polars as pl
 
@@ -11,14 +13,10 @@ from workbench.core import InputError
 from .labels import is_known_pair
 from .numbers import MISSING
 from .selection import Selection
+from .sheet import Rows, is_measure, is_number
 from .table import ROW, Table, matching_columns
 
-PREVIEW_ROWS = 200
-_NUMBER = re.compile(r"[-+−]?(\d[\d.,]*|[.,]\d+)([eE][-+]?\d+)?")
-_PREAMBLE = re.compile(r"sep=.?,*$|#\s[^,]*,*$")
-"""Excel's delimiter line, or a comment."""
-
-type Rows = list[list[str]]
+_is_year = re.compile(r"(19|20)\d\d").fullmatch
 
 
 @dataclass(frozen=True)
@@ -30,104 +28,116 @@ class Header:
     """A lone column of labels, whose first cell may be a name or a label."""
 
 
-def is_number(cell: str) -> bool:
-    return bool(_NUMBER.fullmatch(cell))
-
-
-def _is_name(cell: str) -> bool:
-    return bool(cell) and not is_number(cell) and cell not in MISSING
-
-
-def _doubt(name: str, row: int, cell: str) -> InputError:
+def _doubt(name: str, row: int, cells: str) -> InputError:
     return InputError(
-        f'{name}, row {row}: "{cell}" could be the name of the column or its first value. '
+        f'{name}, row {row}: "{cells[:80]}" could be a header or the first row of data. '
         "Say which with --header or --no-header."
     )
 
 
+def _columns(rows: Rows) -> list[tuple[str, list[str]]]:
+    """Each cell of the first row, with the values under it."""
+    columns = [[cell for cell in cells if cell is not None] for cells in zip_longest(*rows)]
+    gaps = {"", *MISSING}
+    return [(top, [c for c in rest if c not in gaps]) for top, *rest in columns[: len(rows[0])]]
+
+
+def _mostly(kind: Callable[[str], object], cells: list[str]) -> bool:
+    return 2 * sum(map(bool, map(kind, cells))) > len(cells)
+
+
+def holds_names(cells: list[str], selection: Selection) -> bool:
+    """Whether the row has every column that options name. 1, 2 and so on may be positions."""
+    wanted = selection.named_columns
+    positions = set(wanted) <= {str(at + 1) for at in range(len(cells))}
+    return not positions and all(matching_columns(cells, name) for name in wanted)
+
+
+def is_headed(rows: Rows, selection: Selection) -> bool:
+    """Whether the first row holds the names asked for, or text above a column of numbers."""
+    return holds_names(rows[0], selection) or any(
+        top not in ("", *MISSING, *(selection.missing or ())) and not is_measure(top)
+        for top, values in _columns(rows)
+        if _mostly(is_measure, values)
+    )
+
+
 def find_header(name: str, rows: Rows, selection: Selection) -> Header:
-    filled = {index: row for index, row in enumerate(rows) if any(row)}
-    while len(filled) > 1 and _PREAMBLE.match(",".join(next(iter(filled.values())))):
-        del filled[min(filled)]
+    filled = [at for at, row in enumerate(rows) if any(row)]
     if not filled:
         raise InputError(f"{name} has no data.")
-    if named := _row_with_names(filled, selection):
-        return named
-
-    counts = Counter(sum(map(bool, row)) for row in filled.values())
-    usual = max(counts, key=lambda count: (counts[count], count))
-    # A title fills one cell of a wider table.
-    first = next(index for index, row in filled.items() if sum(map(bool, row)) >= min(usual, 2))
-    if usual == 1:
-        first = _after_title(filled, first)
-    cells = rows[first]
-    later = [row for index, row in filled.items() if index > first]
-    if selection.header is not None:
-        has_header = selection.header
-    elif len(cells) > 1:
-        has_header = _names_the_columns(cells, later)
-    else:
-        has_header = _is_name(cells[0]) and cells[0].lower().lstrip("+-") not in ("inf", "infinity")
-        values = [row[0] for row in later]
-        odd = re.match(r"[-+]?\d", cells[0]) if has_header else _stands_apart(cells[0], values)
-        if odd and all(map(is_number, values)):
-            raise _doubt(name, first + 1, cells[0])
+    usual = mode(sum(map(bool, rows[at])) for at in reversed(filled))
+    filled = list(dropwhile(lambda at: _is_title(rows[at:], usual, selection), filled)) or filled
+    for at in filled if selection.header is not False else ():
+        if holds_names(rows[at], selection):
+            return Header(_named(rows[at]), at + 1)
+        if any(map(is_number, rows[at])) and sum(map(bool, rows[at])) >= usual:
+            break  # the data have begun
+    first, table = filled[0], [rows[at] for at in filled]
+    has_header = _is_header(table, selection) if selection.header is None else selection.header
+    if has_header is None:
+        raise _doubt(name, first + 1, ", ".join(table[0]))
     if not has_header:
-        return Header([str(position + 1) for position in range(len(cells))], first)
-    lone_text = len(cells) == 1 and not any(is_number(row[0]) for row in later)
-    return Header(_named(cells), first + 1, assumed=lone_text and selection.header is None)
+        return Header([str(at + 1) for at in range(len(table[0]))], first)
+    lone_text = len(table[0]) == 1 and not any(is_measure(row[0]) for row in table[1:])
+    return Header(_named(table[0]), first + 1, assumed=lone_text and selection.header is None)
 
 
 def _named(cells: list[str]) -> list[str]:
-    return [cell or f"({position + 1})" for position, cell in enumerate(cells)]
+    return [cell or f"({at + 1})" for at, cell in enumerate(cells)]
 
 
-def _row_with_names(filled: dict[int, list[str]], selection: Selection) -> Header | None:
-    wanted = selection.named_columns
-    width = max(map(len, filled.values()))
-    positions = {str(position + 1) for position in range(width)}
-    if selection.header is False or set(wanted) <= positions:
-        return None
-    usual = Counter(sum(map(bool, row)) for row in filled.values()).most_common(1)[0][0]
-    for index, row in filled.items():
-        if sum(map(bool, row)) >= min(usual, 2) and all(matching_columns(row, w) for w in wanted):
-            return Header(_named(row), index + 1)
-        if any(map(is_number, row)) and sum(map(bool, row)) >= max(usual, width // 2 + 1):
-            break  # the data have begun
-    return None
-
-
-def _after_title(filled: dict[int, list[str]], first: int) -> int:
-    """In a lone column, a title is a sentence with a blank row under it."""
-    start = first
-    for index in list(filled)[:6]:
-        text = next(filter(None, filled[index]))
-        if not _is_name(text) or " " not in text:
-            break
-        following = next((later for later in filled if later > index), index + 1)
-        repeated = sum(text in row for row in filled.values()) > 1
-        if following > index + 1 and not repeated and _is_name("".join(filled[following])):
-            start = following
-    return start
-
-
-def _names_the_columns(cells: list[str], later: Rows) -> bool:
-    """A first row of names holds text that its column does not repeat."""
-    columns = [[row[at] for row in later if at < len(row)] for at in range(len(cells))]
-    return any(
-        _is_name(cell) and cell not in rest for cell, rest in zip(cells, columns, strict=True)
-    )
-
-
-def _stands_apart(cell: str, later: list[str]) -> bool:
-    """A whole number far from the values under it, such as a year, may be a name."""
-    values = (
-        pl.Series(later, dtype=pl.String).cast(pl.Float64, strict=False).drop_nulls().to_numpy()
-    )
-    if not cell.isdecimal() or len(values) < 5:
+def _is_title(rows: Rows, usual: int, selection: Selection) -> bool:
+    """A comment, one cell of text above a wider table, or a phrase set off above a lone column."""
+    row, *later = filter(any, rows)
+    (text, *others), below = filter(None, row), later[0] if later else []
+    if re.match(r"sep=.?$|# ", text):
+        return not (others and len(row) == len(below) and any(map(is_number, below)))
+    if others or is_number(text) or not later:
         return False
-    reach = max(values.max() - values.min(), 1 if (values % 1 == 0).all() else 0)
-    return not values.min() - reach <= float(cell) <= values.max() + reach
+    if usual > 1:  # unless it stands beside the empty cell above row names
+        return not (row[-1] == text and len(row) == len(below)) or is_headed(later, Selection())
+    unique = row not in later and below not in later[1:]
+    return " " in text and not any(rows[1]) and unique and not any(map(is_measure, below))
+
+
+def _is_header(rows: Rows, selection: Selection) -> bool | None:
+    """None where the first row can be read both ways."""
+    cells, columns, wanted = rows[0], _columns(rows), set(selection.named_columns)
+    numbers = [(top, values) for top, values in columns if is_number(top)]
+    texts = [(top, values) for top, values in columns if top and not is_measure(top)]
+    unique = any(top not in (*values, *MISSING) for top, values in texts)
+    if not cells[0] and all(cells[1:]) and 0 < len(columns[0][1]) == len(rows) - 1:
+        by_pandas = "0" in (cells[1], rows[1][0]) and not any("." in top for top, _ in numbers)
+        return by_pandas or not numbers or _stand_apart(numbers) or None
+    if is_headed(rows, selection):
+        return None if any("." in top for top, _ in numbers) else True
+    if any(is_measure(top) and not is_number(top) and _mostly(is_number, v) for top, v in columns):
+        return True if len(cells) > 1 and not numbers else None
+    if numbers and _stand_apart(numbers):
+        return unique or None
+    if not texts or len(texts) < sum(map(bool, cells)):
+        return None if unique and wanted & set(cells) else False
+    if len(cells) > 1 and unique and wanted and all(map(str.isdecimal, wanted)):
+        return None
+    return unique or (len(cells) == 1 and cells[0] not in MISSING)
+
+
+def _stand_apart(numbers: list[tuple[str, list[str]]]) -> bool:
+    """Whether they look like names: pandas' 0, 1, 2, years, or whole numbers far from the rest."""
+
+    def apart(top: str, cells: list[str]) -> bool:
+        values = pl.Series(cells, dtype=pl.String).cast(pl.Float64, strict=False).drop_nulls()
+        if not top.isdecimal() or not len(values):
+            return False
+        low, high = min(values), max(values)
+        far = abs(float(top) - (low + high) / 2) > (high - low) / 2 + max(high - low, 1)
+        zero = top == "0" and top not in cells and any(values % 1 != 0)
+        year = bool(_is_year(top)) and not _mostly(_is_year, cells)
+        return zero or year or (far and len(values) >= 5)
+
+    counts = [top for top, _ in numbers] == list(map(str, range(max(len(numbers), 2))))
+    return counts or all(apart(*column) for column in numbers)
 
 
 def settle_assumed_header(table: Table, row: int, selection: Selection, binary: bool) -> Table:
@@ -146,4 +156,4 @@ def settle_assumed_header(table: Table, row: int, selection: Selection, binary: 
     if labels and not (complete or all_recur):
         raise _doubt(table.name, row, name)
     note = f'Row {row}, "{name}", was read as the header. If it is a value, give --no-header.'
-    return replace(table, notes=(*table.notes, note))
+    return replace(table, notes=[*table.notes, note])

@@ -10,7 +10,7 @@ import polars as pl
 from workbench.core import InputError, limits
 from workbench.core.errors import listed
 
-from .numbers import MISSING
+from .numbers import MISSING, refuse_errors
 from .selection import Selection
 from .table import Table, folded
 
@@ -60,6 +60,7 @@ class _Spellings:
     def __init__(self, table: Table, name: str, selection: Selection, binary: bool) -> None:
         self.table, self.cells = table, table.column(name)
         distinct = self.cells.drop_nulls().unique(maintain_order=True)
+        refuse_errors(table, self.cells, distinct, selection)
         limits.require_at_most(
             len(distinct),
             limits.CATEGORIES,
@@ -70,7 +71,7 @@ class _Spellings:
         missing = set(map(plain_label, selection.missing or ()))
         present = set(spelt.values()) - set(MISSING)
         self.numeric = all(re.fullmatch(r"-?[\d.]+", label) for label in present)
-        if binary and self.numeric and present:
+        if binary and present and (self.numeric or is_known_pair(present)):
             missing |= set(MISSING)
         self.label_of = {cell: label for cell, label in spelt.items() if label not in missing}
         self.declared = [plain_label(label) for label in selection.categories]

@@ -6,10 +6,13 @@ import polars as pl
 from workbench.core import Numbers, limits
 
 from .selection import Selection
+from .sheet import Sheet, is_number
 from .table import Table
 
 MISSING = ("NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "None")
-FEWEST_SUMMED = 5
+NO_VALUE = "#FORMULA!"
+"""Stands for a formula whose result the workbook does not hold."""
+_UNIT = r"^[-+]?(\p{Sc})|\d\s*([%‰°\p{Sc}\p{L}]\D*)$"
 _OTHER_MARK = {".": ",", ",": "."}
 
 
@@ -39,20 +42,14 @@ def read_numbers(table: Table, name: str, selection: Selection, layout: Numbers)
     return numbers
 
 
-def refuse_closing_sum(table: Table, numbers: pl.Series) -> None:
-    """A spreadsheet's total, with no label to give it away."""
-    values = numbers.drop_nulls().to_numpy()
-    if np.count_nonzero(values) <= FEWEST_SUMMED:
-        return
-    rest, last = values[:-1], values[-1]
-    # Where signs differ, or one value is most of the sum, a match may be chance.
-    if np.isclose(last, rest.sum(), rtol=1e-9, atol=0) and abs(last) > 2 * np.abs(rest).max():
-        table.refuse_any(
-            numbers == last,
-            table.frame[numbers.name],
-            "is the sum of the values above it. If it is a total, remove that row; if it is a "
-            "value, move it up.",
-        )
+def refuse_errors(table: Table, cells: pl.Series, among: pl.Series, selection: Selection) -> None:
+    """A spreadsheet's error cell is neither a value nor a gap."""
+    for error in among.filter(among.cast(pl.String).str.contains(r"^#([A-Z/0_]+!|NAME\?)$")):
+        advice = f'is an error. Mend it, or give --missing "{error}".'
+        if error == NO_VALUE:
+            advice = "is a formula with no stored value. Open the workbook and save it."
+        if error not in (selection.missing or ()):
+            table.refuse_any(cells == error, cells, advice)
 
 
 def parse_numbers(table: Table, name: str, selection: Selection) -> pl.Series:
@@ -61,59 +58,67 @@ def parse_numbers(table: Table, name: str, selection: Selection) -> pl.Series:
         return cells if cells.dtype == pl.Float64 else cells.cast(pl.Float64)
     marked = cells.is_in([*MISSING, *(selection.missing or ())]).fill_null(False)
     text = cells.set(marked, None) if marked.any() else cells
-    numbers = text.cast(pl.Float64, strict=False)
-    plain = numbers.null_count() == text.null_count()
-    if plain and selection.decimal != "," and table.delimiter != ";":
-        return numbers
-    text = text.str.replace("−", "-", literal=True)
-    decimal = selection.decimal or _decimal_mark(table, text)
-    thousands = _OTHER_MARK[decimal]
-    grouped = text.str.contains(
-        rf"^[-+]?[1-9]\d{{0,2}}([{thousands} \xa0\u202f']\d{{3}})+([{decimal}]\d*)?$"
-    )
-    text = text.str.replace_all(rf"[{thousands} \xa0\u202f']", "").zip_with(grouped, text)
-    numbers = text.str.replace(decimal, ".", literal=True).cast(pl.Float64, strict=False)
-    stray = text.str.contains(thousands, literal=True)
-    table.refuse_any(
-        stray & text.str.contains(r"^[-+]?[\d.,]+$"),
-        cells,
-        f'does not fit "{decimal}" as the decimal mark. Use one mark throughout, or give '
-        f"--decimal.",
-    )
-    table.refuse_any(
-        stray | (numbers.is_null() & text.is_not_null()),
-        cells,
-        "is not a number. Mend it, or name it with --missing if it marks a missing value.",
-    )
+    plain = text.cast(pl.Float64, strict=False)
+    shown = selection.decimal or _marks_shown(table.sheet)
+    if plain.null_count() == text.null_count() and shown == ".":
+        return plain
+    stored = text.is_in(list(table.sheet.stored) if table.sheet else []).fill_null(False)
+    text, unit = _without_unit(text.str.replace("−", "-", literal=True))
+    text = text.set(stored, None)
+    readings = {mark: _read(text, mark) for mark in selection.decimal or ".,"}
+    mark = min(readings, key=lambda mark: (readings[mark].null_count(), mark != shown))
+    if (unread := readings[mark].is_null() & text.is_not_null()).any():
+        refuse_errors(table, cells, text, selection)
+        advice = (
+            f'does not fit "{mark}" as the decimal mark. Use one throughout, or give --decimal.'
+        )
+        table.refuse_any(unread & text.str.contains(r"^[-+]?\d[\d.,]+$"), cells, advice)
+        advice = "is not a number. Mend it, or name it with --missing if it marks a missing value."
+        table.refuse_any(unread, cells, advice)
+    other = readings.get(_OTHER_MARK[mark], readings[mark])
+    # Where both marks fit the column, the rest of the file decides only if it is sure to.
+    sure = len(shown) == 1 and table.sheet and table.sheet.delimiter == ";"
+    sure = sure or (mark == "." and unit in ("$", "£"))
+    if other.null_count() == text.null_count() and not sure:
+        advice = 'could hold a decimal mark or a thousands separator. Give --decimal "," or ".".'
+        usual = text.str.contains(shown if len(shown) == 1 else "^$", literal=True)
+        table.refuse_any((other != readings[mark]) & ~usual, cells, advice)
+    numbers = plain.zip_with(stored, readings[mark])
+    if unit:
+        cell, number = next(
+            pair for pair in zip(cells, numbers, strict=True) if pair[1] is not None
+        )
+        table.notes.append(f'Column {name} is in {unit}: "{cell}" is read as {number:.15g}.')
     return numbers
 
 
-def _proven_marks(text: pl.Series) -> list[str]:
-    """The marks that some cell uses where a thousands separator cannot stand."""
-
-    def proves(mark: str) -> bool:
-        ends_number = text.str.contains(
-            rf"^[-+]?[\d{_OTHER_MARK[mark]} ]*[{mark}]\d+([eE][-+]?\d+)?$"
-        )
-        could_group = text.str.contains(rf"^[-+]?[1-9]\d{{0,2}}[{mark}]\d{{3}}$")
-        other_groups = text.str.contains(rf"^[-+]?\d{{1,3}}([{_OTHER_MARK[mark]}]\d{{3}}){{2,}}$")
-        return bool(((ends_number & ~could_group) | other_groups).any())
-
-    return [mark for mark in ".," if proves(mark)]
+def _read(text: pl.Series, mark: str) -> pl.Series:
+    """The numbers if `mark` is the decimal one, and null for a cell that then is none."""
+    other = _OTHER_MARK[mark]
+    separator = rf"[{other} \xa0\u202f']"
+    grouped = text.str.contains(rf"^[-+]?[1-9]\d{{0,2}}({separator}\d{{3}})+([{mark}]\d*)?$")
+    text = text.str.replace_all(separator, "").zip_with(grouped, text) if grouped.any() else text
+    numbers = text.str.replace(mark, ".", literal=True).cast(pl.Float64, strict=False)
+    return numbers.set(text.str.contains(other, literal=True).fill_null(False), None)
 
 
-def _decimal_mark(table: Table, text: pl.Series) -> str:
-    if proven := _proven_marks(text):
-        return proven[0]
-    if table.delimiter == ";":
-        elsewhere = _proven_marks(pl.Series(table.first_cells, dtype=pl.String))
-        if len(elsewhere) == 1:
-            return elsewhere[0]
-    marks = "[.,]" if table.delimiter == ";" else ","
-    table.refuse_any(
-        text.str.contains(rf"^[-+]?\d+{marks}\d{{3}}$"),
-        text,
-        "is ambiguous: its mark could be a decimal or a thousands separator. Name the decimal mark "
-        'with --decimal "," or --decimal ".".',
-    )
-    return "."
+def _marks_shown(sheet: Sheet | None) -> str:
+    """The decimal marks that the file's first rows prove, or else that its kind suggests."""
+    if not sheet:
+        return "."
+    cells = [cell for row in sheet.preview for cell in row if cell not in sheet.stored]
+    point, comma = (_read(pl.Series(cells, dtype=pl.String), m).is_not_null() for m in ".,")
+    if proven := "." * (point & ~comma).any() + "," * (comma & ~point).any():
+        return proven
+    # R's write.csv2, known by the empty cell above its row names, writes a point in no number.
+    by_r = cells[:1] == [""] and not any(is_number(cell) and "." in cell for cell in cells)
+    return "." if sheet.delimiter != ";" else "," * by_r
+
+
+def _without_unit(text: pl.Series) -> tuple[pl.Series, str]:
+    """Takes off a unit that every value has."""
+    if text.drop_nulls().head(1).str.contains(_UNIT).any():
+        units = text.str.extract(_UNIT, 1).fill_null(text.str.extract(_UNIT, 2))
+        if (units := units.filter(text.is_not_null())).n_unique() == 1:
+            return text.str.replace(rf"\s*{pl.escape_regex(units[0])}\s*", ""), units[0]
+    return text, ""

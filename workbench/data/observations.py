@@ -24,9 +24,10 @@ from workbench.core.records import take
 from .dataset import Dataset, Sample
 from .features import offering_exclusion, with_features
 from .labels import Coded, plain_label, read_binary, read_labels
-from .numbers import read_numbers, refuse_closing_sum
+from .numbers import read_numbers
 from .reader import read_table
 from .selection import EveryColumn, Selection
+from .summaries import refuse_closing_sum
 from .table import ROW, Table
 
 _COUNT = Numbers(lower=0, whole=True)
@@ -106,7 +107,7 @@ def _refuse_foreign_options(layout: Layout, selection: Selection) -> None:
 
 def _measurements(table: Table, name: str, selection: Selection, layout: Numbers) -> pl.Series:
     numbers = read_numbers(table, name, selection, layout)
-    if table.first_cells:  # only a sheet has these
+    if table.sheet and selection.summaries != "keep":
         refuse_closing_sum(table, numbers)
     return numbers
 

@@ -1,27 +1,34 @@
 """The one way in for data: files, standard input, scikit-learn's sets and Python objects."""
 
+import bz2
+import csv
+import gzip
+import io
+import lzma
 import os
-import re
 import sys
-from collections.abc import Mapping, Sequence
+import zlib
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from workbench.core.errors import InputError, unknown
+from workbench.core.errors import InputError, listed, unknown
 
 from .delimited import Delimited
-from .header import Rows, find_header, settle_assumed_header
+from .header import Header, find_header, settle_assumed_header
 from .selection import Selection
+from .sheet import Sheet
+from .summaries import labelled_rows, summary_rows
 from .table import ROW, Table, choose_columns, tidy_text
 from .workbook import Workbook
 
 BUNDLED_PREFIX = "sklearn:"
 BUNDLED = ("iris", "wine", "digits", "breast_cancer", "diabetes")
-WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
-_TOTAL = re.compile(r"(grand |sub)?(totals?|sum|mean|average):?", re.IGNORECASE)
+WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+_OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 
 
 def read_table(source: Any, selection: Selection, binary: bool = False) -> Table:
@@ -31,76 +38,76 @@ def read_table(source: Any, selection: Selection, binary: bool = False) -> Table
     name = str(source)
     if name.startswith(BUNDLED_PREFIX):
         return _from_object(name, _bundled(name.removeprefix(BUNDLED_PREFIX)), selection)
-    if name == "-":
-        sheet = Delimited("standard input", sys.stdin.buffer.read(), selection)
-        return _from_sheet(sheet.name, sheet, selection, binary)
     path = Path(source).expanduser()
+    suffix = path.suffix.lower()
     try:
-        if path.suffix.lower() in (".parquet", ".pq"):
+        if suffix in (".parquet", ".pq") and path.stat():
             return _from_parquet(name, path, selection)
-        if path.suffix.lower() in WORKBOOKS and path.stat():
-            return _from_sheet(name, Workbook(name, path, selection), selection, binary)
-        # A pipe can be read only once.
-        content = path if path.is_file() else path.read_bytes()
-        return _from_sheet(name, Delimited(name, content, selection), selection, binary)
-    except OSError as error:
-        raise InputError(f"{name} cannot be read: {error.strerror or error}.") from None
+        if suffix in WORKBOOKS and path.stat():
+            return _from_sheet(Workbook(name, path, selection), selection, binary)
+        if name == "-" or not path.is_file():  # a pipe can be read only once
+            content = sys.stdin.buffer.read() if name == "-" else path.read_bytes()
+            name = "standard input" if name == "-" else name
+            sheet = Delimited(name, lambda: io.BytesIO(content), selection)
+        else:
+            sheet = Delimited(name, lambda: _OPENERS.get(suffix, open)(path, "rb"), selection)
+        return _from_sheet(sheet, selection, binary)
+    except (OSError, EOFError, csv.Error, zlib.error, lzma.LZMAError) as error:
+        reason = getattr(error, "strerror", None) or error
+        raise InputError(f"{name} cannot be read: {reason}.") from None
 
 
-def _from_sheet(
-    name: str, sheet: Delimited | Workbook, selection: Selection, binary: bool
-) -> Table:
-    header = find_header(name, sheet.preview, selection)
+def _from_sheet(sheet: Sheet, selection: Selection, binary: bool) -> Table:
+    header = find_header(sheet.name, sheet.preview, selection)
     body = [row for row in sheet.preview[header.data_start :] if any(row)]
     in_use = [
         column
-        for position, column in enumerate(header.names)
-        if column not in (f"({position + 1})", str(position + 1))
-        or any(row[position : position + 1] != [""] for row in body)
+        for at, column in enumerate(header.names)
+        if column not in (f"({at + 1})", str(at + 1))
+        or any(row[at : at + 1] != [""] for row in body)
     ]
-    values, needed = choose_columns(name, in_use, selection)
-    picked = [pl.nth(header.names.index(column) + 1).alias(column) for column in needed]
-    # In a lone column a blank row is an empty cell, to be counted; elsewhere it is nothing.
-    keep = pl.any_horizontal(pl.exclude(ROW).is_not_null()) | (len(in_use) == 1)
-    parts = [pl.DataFrame(schema={ROW: pl.UInt32} | dict.fromkeys(needed, pl.String))]
-    row = header.data_start + 1
-    last_rows = pl.DataFrame()
-    for block in sheet.blocks(header):
-        kept = tidy_text(block).with_row_index(ROW, row).filter(keep)
-        parts.append(kept.select(ROW, *picked))
-        last_rows = kept[-3:] if len(kept) else last_rows
-        row += len(block)
-    if len(in_use) > 1:
-        _refuse_totals(name, last_rows, body)
-    frame = pl.concat(parts, rechunk=False)
-    if len(in_use) == 1:
-        filled = frame[needed[0]].is_not_null().arg_true()
-        frame = frame[filled[0] : filled[-1] + 1] if len(filled) else frame.clear()
-    table = Table(name, frame, values, sheet.delimiter, tuple(cell for row in body for cell in row))
-    for column in needed:
-        cells = frame[column]
-        swallowed = cells.str.contains("\n", literal=True)
-        table.refuse_any(swallowed, cells, "runs over several lines. Is a closing quote missing?")
+    values, needed = choose_columns(sheet.name, in_use, selection)
+    positions = {name: header.names.index(name) for name in needed}
+    frame, labelled = _cells(sheet, header, positions, lone=len(in_use) == 1)
+    table = Table(sheet.name, frame, values, sheet, list(sheet.notes))
+    if labelled and selection.summaries != "keep":
+        every, _ = _cells(sheet, header, {str(at): at for at in range(len(header.names))}, False)
+        if len(rows := summary_rows(Table(sheet.name, every, (), sheet), selection)):
+            table = table.only(~frame[ROW].is_in(rows.implode()))
+            table.notes.append(f"Rows that summarise others are left out: {listed(rows)}.")
     if header.assumed:
         return settle_assumed_header(table, header.data_start, selection, binary)
     return table
 
 
-def _refuse_totals(name: str, last_rows: pl.DataFrame, first_rows: Rows) -> None:
-    """A spreadsheet's closing total would pass for one more observation."""
-    for row, *cells in last_rows.iter_rows():
-        for cell in filter(_TOTAL.fullmatch, filter(None, cells)):
-            if sum(cell in other for other in first_rows) < 2:
-                raise InputError(
-                    f'{name}, row {row}: "{cell}" marks a summary of the other rows. Remove that '
-                    f"row."
-                )
+def _cells(
+    sheet: Sheet, header: Header, positions: dict[str, int], lone: bool
+) -> tuple[pl.DataFrame, bool]:
+    """The columns at `positions`, and whether any cell of the sheet could label a summary."""
+    parts = [pl.DataFrame(schema={ROW: pl.UInt32} | dict.fromkeys(positions, pl.String))]
+    row, labelled = header.data_start + 1, False
+    anything = pl.any_horizontal(pl.all().is_not_null())
+    for block in sheet.blocks(header.data_start, len(header.names)):
+        part = tidy_text(block.select(pl.nth(at).alias(name) for name, at in positions.items()))
+        part = part.with_row_index(ROW, row)
+        # In a lone column a blank row is an empty cell, to be counted; elsewhere it is nothing.
+        if not lone and part[:, 1].has_nulls():
+            part = part.filter(tidy_text(block).select(filled=anything)["filled"])
+        labelled = labelled or (not lone and any(map(labelled_rows, block)))
+        parts.append(part)
+        row += len(block)
+    frame = pl.concat(parts, rechunk=False)
+    if lone:
+        filled = frame[:, 1].is_not_null().arg_true()
+        frame = frame[filled[0] : filled[-1] + 1] if len(filled) else frame.clear()
+    return frame, labelled
 
 
 def _from_parquet(name: str, path: Path, selection: Selection) -> Table:
     try:
-        values, needed = choose_columns(name, list(pl.read_parquet_schema(path)), selection)
-        return _typed(name, pl.read_parquet(path, columns=needed, glob=False), values)
+        file = pl.scan_parquet(path, glob=False)
+        values, needed = choose_columns(name, file.collect_schema().names(), selection)
+        return _typed(name, file.select(pl.selectors.by_name(needed)).collect(), values)
     except pl.exceptions.PolarsError:
         raise InputError(f"{name} is damaged or is not a Parquet file.") from None
 

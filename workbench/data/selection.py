@@ -25,6 +25,7 @@ class Selection(Settings):
     categories: LabelList = ()
     missing: LabelList | None = None
     case: Literal["fold", "keep"] | None = None
+    summaries: Literal["drop", "keep"] | None = None
 
     delimiter: str | None = None
     decimal: Literal[".", ","] | None = None
@@ -35,9 +36,9 @@ class Selection(Settings):
     @field_validator("delimiter")
     @classmethod
     def _one_character(cls, given: str | None) -> str | None:
-        given = "\t" if given in ("tab", "\\t") else given
+        given = {"tab": "\t", "\\t": "\t", "space": " "}.get(given or "", given)
         if given is not None and (len(given) != 1 or not given.isascii() or given in '\r\n"'):
-            raise InputError('Give one character, such as ";", or the word tab')
+            raise InputError('Give one character, such as ";", or the word tab or space')
         return given
 
     @model_validator(mode="after")

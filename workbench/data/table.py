@@ -1,16 +1,20 @@
 """A table as it was read: only the columns that are needed, and where each row came from."""
 
+import re
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import polars as pl
 
 from workbench.core.errors import InputError, listed, unknown
 
 from .selection import EveryColumn, Selection
+from .sheet import Sheet
 
 ROW = "\0row"
+ROW_NAMES = re.compile(r"\([12]\)|unnamed: 0|\.\.\.1|__index_level_\d__", re.IGNORECASE)
+"""An empty header at the left, and what pandas and R call one."""
 
 
 @dataclass(frozen=True)
@@ -19,10 +23,9 @@ class Table:
     frame: pl.DataFrame
     """Text cells are trimmed, and null where empty. `ROW` numbers rows as a spreadsheet would."""
     value_columns: tuple[str, ...]
-    delimiter: str = ""
-    first_cells: tuple[str, ...] = ()
-    """Cells from every column of the first rows, which show how the file writes numbers."""
-    notes: tuple[str, ...] = ()
+    sheet: Sheet | None = None
+    notes: list[str] = field(default_factory=list)
+    """What the user should know of how the cells were taken. Reading a column may add to it."""
 
     @property
     def names(self) -> list[str]:
@@ -71,7 +74,9 @@ def choose_columns(
     if len(set(values)) < len(values):
         raise InputError("A column is named twice.")
     if not values and not selection.successes:
-        values = [name for name in names if name not in helpers]
+        values = [find_column(table, names, name) for name in names if name not in helpers]
+        if len(values) != 1 and not isinstance(selection, EveryColumn):
+            values = [name for name in values if not ROW_NAMES.fullmatch(name)]
         if len(values) != 1 and not isinstance(selection, EveryColumn):
             raise InputError(f"{table} has the columns {listed(names)}. Choose one with --column.")
     return tuple(values), list(dict.fromkeys(values + helpers))

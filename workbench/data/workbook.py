@@ -1,56 +1,86 @@
 """Spreadsheet files."""
 
+import re
+import zipfile
 from collections.abc import Iterator
+from contextlib import closing
+from itertools import zip_longest
 from pathlib import Path
+from typing import Any
 
-import fastexcel
 import polars as pl
+import python_calamine as calamine
 
 from workbench.core.errors import InputError, listed, unknown
 
-from .header import PREVIEW_ROWS, Header, Rows
+from .numbers import NO_VALUE
 from .selection import Selection
+from .sheet import PREVIEW_ROWS, Sheet
 
 
-class Workbook:
-    delimiter = ""
-
+class Workbook(Sheet):
     def __init__(self, name: str, path: Path, selection: Selection) -> None:
-
+        self.name = name
         try:
-            book = fastexcel.read_excel(path)
-            sheet = selection.sheet or self._only_sheet(name, book)
-            if sheet not in book.sheet_names:
-                raise InputError(f"{name}: {unknown('sheet', sheet, book.sheet_names)}")
-            text, numbers = (
-                book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes=kind).to_polars()
-                for kind in ("string", "float")
-            )
-        except fastexcel.FastExcelError:
+            with calamine.load_workbook(path) as book:
+                title = selection.sheet or self._only_sheet(book)
+                if title not in book.sheet_names:
+                    raise InputError(f"{name}: {unknown('sheet', title, book.sheet_names)}")
+                merges = path.suffix.lower() != ".ods"
+                sheet = book.get_sheet_by_name(title, load_merged_cells=merges)
+                rows = sheet.to_python(False, preserve_errors=True, empty_as_none=True)
+        except calamine.CalamineError:
             raise InputError(f"{name} is damaged or is not a workbook. Save it again.") from None
-        # The reader rounds numbers that it turns into text, so their digits come from the floats.
-        self.cells = pl.DataFrame(
-            {
-                str(position): pl.select(
-                    pl.when(word.cast(pl.Float64, strict=False).is_not_null() & (number % 1 != 0))
-                    .then(number.cast(pl.String))
-                    .otherwise(word)
-                ).to_series()
-                for position, (word, number) in enumerate(zip(text, numbers, strict=True))
-            }
-        )
-        self.preview: Rows = [
-            [(cell or "").strip() for cell in row] for row in self.cells.head(PREVIEW_ROWS).rows()
-        ]
+        cells = dict.fromkeys(_formulas(path, title), NO_VALUE)
+        for (top, left), (bottom, _) in sheet.merged_cell_ranges if merges else ():
+            if top < len(rows) and left < len(rows[0]):
+                cells |= {
+                    (row, left): rows[top][left] for row in range(top, min(bottom + 1, len(rows)))
+                }
+        for (row, column), value in cells.items():
+            rows += [[] for _ in range(row + 1 - len(rows))]
+            rows[row] += [None] * (column + 1 - len(rows[row]))
+            rows[row][column] = value if rows[row][column] is None else rows[row][column]
+        columns = list(zip_longest(*rows))[(sheet.start or (0, 0))[1] :]
+        self._cells = pl.DataFrame({str(at): list(map(_text, c)) for at, c in enumerate(columns)})
+        self.stored = frozenset(repr(c) for row in rows for c in row if type(c) is float and c % 1)
+        self.preview = list(map(list, self._cells.head(PREVIEW_ROWS).rows()))
 
-    @staticmethod
-    def _only_sheet(name: str, book: fastexcel.ExcelReader) -> str:
-        sheets = book.sheet_names
-        if len(sheets) > 1:
-            sheets = [s for s in sheets if book.load_sheet(s, header_row=None).height] or sheets[:1]
-        if len(sheets) > 1:
-            raise InputError(f"{name} has the sheets {listed(sheets)}. Choose one with --sheet.")
-        return sheets[0]
+    def _only_sheet(self, book: calamine.CalamineWorkbook) -> str:
+        shown = calamine.SheetVisibleEnum.Visible
+        titles = [s.name for s in book.sheets_metadata if s.visible == shown] or book.sheet_names
+        if len(titles) > 1:
+            filled = [
+                t for t in titles if book.get_sheet_by_name(t, load_merged_cells=False).height
+            ]
+            titles = filled or titles[:1]
+        if len(titles) > 1:
+            raise InputError(
+                f"{self.name} has the sheets {listed(titles)}. Choose one with --sheet."
+            )
+        return titles[0]
 
-    def blocks(self, header: Header) -> Iterator[pl.DataFrame]:
-        yield self.cells.slice(header.data_start)
+    def blocks(self, start: int, width: int) -> Iterator[pl.DataFrame]:
+        yield self._cells.slice(start)
+
+
+def _text(cell: Any) -> str:
+    if isinstance(cell, str | calamine.CellError):
+        return getattr(cell, "value", cell).strip()
+    text = "" if cell is None else str(cell)
+    return text.lower() if isinstance(cell, bool) else text.removesuffix(".0")
+
+
+def _formulas(path: Path, title: str) -> list[tuple[int, int]]:
+    """Where formulas stand, if any lacks its result. Calamine shows such a cell as empty."""
+    if path.suffix.lower() not in (".xlsx", ".xlsm"):
+        return []
+    with zipfile.ZipFile(path) as archive:
+        parts = (archive.read(name) for name in archive.namelist() if "worksheets/" in name)
+        if not any(re.search(rb"(</f>|<f [^>]*/>)(<v ?/>|<v></v>)?</c>", xml) for xml in parts):
+            return []
+    import openpyxl
+
+    with closing(openpyxl.load_workbook(path, read_only=True)) as book:
+        cells = (cell for row in book[title].iter_rows() for cell in row)
+        return [(cell.row - 1, cell.column - 1) for cell in cells if cell.data_type == "f"]

@@ -1,0 +1,29 @@
+"""A grid of text cells, as a delimited file or a workbook gives it."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+
+import polars as pl
+
+type Rows = list[list[str]]
+
+PREVIEW_ROWS = 200
+_DIGITS = r"[-+−]?\.?\d([\d.,]|[\s']\d{3})*([eE][-+]?\d+)?"
+is_number = re.compile(rf"{_DIGITS}|[-+]?(?i:inf|infinity)").fullmatch
+is_measure = re.compile(rf"[-+−]?[$€£¥]?{_DIGITS}\D*|[-+]?(?i:inf|infinity)").fullmatch
+"""A number, with or without a unit."""
+
+
+class Sheet(ABC):
+    name: str
+    preview: Rows
+    """The first rows, trimmed."""
+    delimiter = ""
+    stored: frozenset[str] = frozenset()
+    """The cells that the file holds as numbers, not as text."""
+    notes: tuple[str, ...] = ()
+
+    @abstractmethod
+    def blocks(self, start: int, width: int) -> Iterator[pl.DataFrame]:
+        """Every row from `start` on, blank ones too, as text."""

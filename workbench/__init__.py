@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from .caches import use_writable_caches
+
 if TYPE_CHECKING:
     from .api.checking import CheckResult, check
     from .api.classifying import ClassifyResult, classify
@@ -21,6 +23,8 @@ __all__ = [
     "InputError", "Results", "UnfinishedRun", "check", "classify", "diagnose", "fit", "gof",
     "list_available", "load", "new", "report", "run",
 ]  # fmt: skip
+
+use_writable_caches()
 
 # Imported on first use, so that `import workbench` and `--help` load no numerical library.
 _HOMES = {

@@ -1,3 +1,4 @@
+import hashlib
 import json
 import shutil
 from pathlib import Path
@@ -37,8 +38,8 @@ def test_overwrite_removes_only_what_the_workbench_wrote():
         write("out/figures/mine.png", "mine"),
         write("outside.txt", "mine"),
     ]
-    with Path("out/.written").open("a") as ledger:
-        ledger.write("\nfits/../../outside.txt\nnotes.txt")
+    with Path("out/workbench.sha256").open("a") as ledger:
+        ledger.write(f"\n{hashlib.sha256(b'mine').hexdigest()}  fits/../../outside.txt")
     workbench.run("estimator-variance", "out", overwrite=True, report=False)
     assert [path.read_text() for path in mine] == ["mine"] * 3
     assert [path.name for path in Path("out/figures").iterdir()] == ["mine.png"]
@@ -97,3 +98,55 @@ def test_format_1_still_opens_whole():
     assert "3 successes in 5 trials" in repr(workbench.load("old/fit"))
     for folder in ("old/study", "old/fit"):
         assert "<img" in workbench.report(folder).read_text()
+
+
+def damage_inside(path):
+    content = bytearray(path.read_bytes())
+    content[len(content) // 4 : len(content) // 4 + 64] = bytes(range(64))
+    path.write_bytes(content)
+
+
+@pytest.mark.parametrize("part", ["fits", "curves"])
+def test_damage_inside_a_file_is_noticed_and_only_its_task_is_run_again(part):
+    changes = {"sweep": {"seed": [1, 2]}, "replicates": 2000}
+    before = contents(study(**changes).path)
+    hurt, spared = sorted(Path("out", part).iterdir())
+    damage_inside(hurt)
+    written = spared.stat().st_mtime_ns
+    with pytest.raises(InputError, match=f"damaged: {part}/{hurt.name}"):
+        Folder("out").table(f"{part}/{hurt.name}")
+    study(**changes)
+    for path in (hurt, Path("out/summary.csv")):
+        assert path.read_bytes() == before[path]
+    assert spared.stat().st_mtime_ns == written
+
+
+def test_a_damaged_trace_is_sampled_again_and_a_removed_one_is_not():
+    write("mine.py", "def f(x, prior, c, d, rng):\n    return {'p': rng.beta(2, 3, (c, d))}\n")
+    changes = {"kind": "samplers", "samplers": ["mine.py:f"], "methods": None, "replicates": 1}
+    changes |= {"model": {"family": "beta-bernoulli"}, "truth": {"p": 0.3}}
+    draws = study(**changes).trace(5)["posterior"]["p"]
+    removed, hurt = sorted(Path("out/traces").iterdir())
+    removed.unlink()
+    damage_inside(hurt)
+    with pytest.raises(InputError, match="damaged"):
+        workbench.load("out").trace(5)
+    assert study(**changes).trace(5)["posterior"]["p"].equals(draws)
+    assert not removed.exists()
+
+
+def test_the_checksums_are_one_true_line_for_each_file():
+    study()
+    lines = Path("out/workbench.sha256").read_text().splitlines()
+    assert sorted(lines) == sorted(
+        f"{hashlib.sha256(content).hexdigest()}  {path.relative_to('out')}"
+        for path, content in contents("out").items()
+        if path.name not in (".lock", "workbench.sha256")
+    )
+
+
+def test_damage_to_the_checksums_blesses_no_damaged_task():
+    summary = (study(replicates=2000).path / "summary.csv").read_bytes()
+    damage_inside(Path("out/fits/000-0000-0-000000.parquet"))
+    write("out/workbench.sha256", bytes(300))
+    assert (study(replicates=2000).path / "summary.csv").read_bytes() == summary

@@ -1,10 +1,7 @@
 """Finding families, users' own code and experiments by name."""
 
-import hashlib
-import inspect
 import os
 import pkgutil
-import runpy
 import tomllib
 import traceback
 from collections.abc import Callable, Mapping
@@ -17,6 +14,8 @@ from workbench.core import Family, InputError
 from workbench.core.density import Density
 from workbench.core.errors import unknown
 from workbench.core.model import Model as AnyModel
+
+from .source_code import RUN_NAME, Source, imported_files, run_file, source_of_class
 
 ENTRY_POINT_GROUP = "workbench.families"
 
@@ -54,13 +53,33 @@ def names_a_file(name: str) -> bool:
     return ".py:" in name
 
 
+def files_of(models: object) -> list[Path]:
+    """The user's own source files behind a `model` argument."""
+    named = models if isinstance(models, list | tuple) else [models]
+    files = [_file_of(name) for name in named if isinstance(name, str) and names_a_file(name)]
+    return list(imported_files(files))
+
+
+def _file_of(reference: str) -> Path:
+    return Path(reference.rpartition(":")[0]).expanduser()
+
+
 class Catalogue:
-    """Looks names up, and remembers a hash of the source that each led to."""
+    """Looks names up, and remembers the source that each led to."""
 
     def __init__(self, given: Mapping[str, Model] | None = None) -> None:
-        self.source_hashes: dict[str, str] = {}
+        self._sources: dict[str, Source | type] = {}
         self._given = dict(given or {})
-        self._files: dict[str, dict[str, Any]] = {}
+        self._files: dict[Path, tuple[dict[str, Any], Source]] = {}
+
+    @property
+    def source_hashes(self) -> dict[str, str]:
+        """For each name, a hash of its own source, and one of all that this imports."""
+        hashes: dict[str, str] = {}
+        for name, each in self._sources.items():
+            source = source_of_class(each) if isinstance(each, type) else each
+            hashes |= {name: source.own_hash, f"imports of {name}": source.hash_of_imports()}
+        return hashes
 
     def family(self, name: Model) -> type[Family[Any]]:
         if not issubclass(found := self.model(name), Family):
@@ -86,9 +105,9 @@ class Catalogue:
             raise InputError(f"{found.__name__} lacks {', '.join(sorted(lacking))}.")
         key = name if isinstance(name, str) else found.name
         if isinstance(model, str) and names_a_file(model):
-            self.source_hashes[key] = self.source_hashes.pop(model)
+            self._sources[key] = self._sources.pop(model)
         else:
-            self.source_hashes[key] = _class_hash(found)
+            self._sources[key] = found
         return found
 
     def function(self, name: str) -> Callable[..., Any]:
@@ -99,51 +118,27 @@ class Catalogue:
 
     def _from_file(self, reference: str) -> Any:
         """The file is run, not imported, so its classes travel to workers by value."""
-        path, _, name = reference.rpartition(":")
+        path, name = _file_of(reference), reference.rpartition(":")[2]
         try:
-            self.source_hashes[reference] = hashlib.sha256(Path(path).read_bytes()).hexdigest()
+            content = path.read_bytes()
         except OSError as error:
             raise InputError(f"{path} cannot be read: {error.strerror}.") from None
         if path not in self._files:
             try:
-                self._files[path] = runpy.run_path(path, run_name="workbench_user_code")
+                self._files[path] = run_file(path, content)
             except Exception as error:
                 lines = [
                     f.lineno
                     for f in traceback.extract_tb(error.__traceback__)
-                    if f.filename == path
+                    if f.filename == str(path)
                 ]
                 where = f"{path}, line {lines[-1]}" if lines else path
                 raise InputError(f"{where}: {type(error).__name__}: {error}") from error
-        defined = self._files[path]
+        defined, self._sources[reference] = self._files[path]
         if name not in defined:
-            own = [
-                k
-                for k, v in defined.items()
-                if getattr(v, "__module__", "") == "workbench_user_code"
-            ]
+            own = [k for k, v in defined.items() if getattr(v, "__module__", "") == RUN_NAME]
             raise InputError(f"{path}: {unknown('name', name, own)}")
         return defined[name]
-
-
-@cache
-def _class_hash(family: type) -> str:
-    module = inspect.getmodule(family)
-    if (
-        module is not None
-        and family.__module__ != "__main__"
-        and (file := getattr(module, "__file__", None))
-    ):
-        return hashlib.sha256(Path(file).read_bytes()).hexdigest()
-    # Defined in a script or a notebook, where only its compiled methods are at hand.
-    codes = [
-        v.__code__ for base in family.__mro__ for v in vars(base).values() if inspect.isfunction(v)
-    ]
-    parts = [
-        (c.co_code, c.co_names, [k for k in c.co_consts if isinstance(k, int | float | str)])
-        for c in codes
-    ]
-    return hashlib.sha256(repr(parts).encode()).hexdigest()
 
 
 def shipped_experiments() -> dict[str, Path]:
@@ -190,5 +185,5 @@ def anchored(node: Any, base: Path, key: str = "") -> Any:
     ):
         return os.path.normpath(base.absolute() / Path(node).expanduser())
     if key in ("family", "samplers") and isinstance(node, str) and names_a_file(node):
-        return os.path.normpath(base.absolute() / node)
+        return os.path.normpath(base.absolute() / Path(node).expanduser())
     return node.tolist() if hasattr(node, "tolist") else node

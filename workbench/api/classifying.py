@@ -231,7 +231,7 @@ def classify(
     """
     call = as_call(classify, locals())
     settings = _Options.read({"methods": methods, "folds": folds, "level": level, "seed": seed})
-    refuse_to_replace(predictions, overwrite, data, test, loss)
+    refuse_to_replace(predictions, overwrite, call.inputs, out)
     family, selection = Catalogue().model(model), Selection.read(reading)
     read = read_labelled(data, label, family.layout, selection)
     train = read.with_classes()

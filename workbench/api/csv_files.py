@@ -6,22 +6,33 @@ from pathlib import Path
 import polars as pl
 
 from workbench.core import InputError
+from workbench.store.folder import OUR_NAMES
+from workbench.store.inputs import Inputs
 from workbench.store.summary_file import spreadsheet_safe
 
 
 def refuse_to_replace(
-    target: str | os.PathLike[str] | None, overwrite: bool, *inputs: object
+    target: str | os.PathLike[str] | None,
+    overwrite: bool,
+    inputs: Inputs,
+    out: str | os.PathLike[str] | None,
 ) -> None:
+    """`out` is the results folder that the same command writes."""
     if target is None:
         return
-    path = Path(target).resolve()
-    if any(isinstance(each, str | os.PathLike) and Path(each).resolve() == path for each in inputs):
-        raise InputError(f"{target} is one of the inputs. Write elsewhere.")
-    if path.is_dir() or (path.exists() and not overwrite):
+    path = Path(target).expanduser()
+    inputs.protect([path])
+    if out is not None:
+        folder, real = Path(out).expanduser().resolve(), path.resolve()
+        if real == folder or any(real.is_relative_to(folder / name) for name in OUR_NAMES):
+            raise InputError(f"--out {out} needs the name {target}. Choose another name.")
+    if path.is_dir():
+        raise InputError(f"{target} is a folder. Give a file's name.")
+    if os.path.lexists(path) and not overwrite:
         raise InputError(f"{target} exists. Choose another name, or give --overwrite.")
     if not path.parent.is_dir():
         raise InputError(f"{target} is in a folder that does not exist.")
 
 
 def write_csv(target: str | os.PathLike[str], table: pl.DataFrame) -> None:
-    Path(target).write_text(spreadsheet_safe(table).write_csv(), "utf-8")
+    Path(target).expanduser().write_text(spreadsheet_safe(table).write_csv(), "utf-8")

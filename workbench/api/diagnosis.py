@@ -132,7 +132,7 @@ def _replay(
     if recorded["status"][0] == "undefined":
         raise InputError(f"That fit was not sampled. {recorded['reason'][0]}")
     with stored.folder.reading("config.toml"):
-        table = tomllib.loads(stored.folder.read("config.toml").decode())
+        table = tomllib.loads(stored.config())
     experiment = Experiment(table, _Wary(model, manifest.source_hashes))
     if experiment.data_hashes != manifest.data_hashes:
         raise InputError("The data file has changed since the run, so its fits cannot be replayed.")

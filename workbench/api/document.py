@@ -16,15 +16,23 @@ from workbench.core.errors import unknown
 from workbench.methods.mcmc import SAMPLER
 from workbench.render.blocks import Block
 from workbench.render.documents import document_blocks, document_drawings
-from workbench.store.folder import Folder, parquet_bytes
+from workbench.store.folder import DOCUMENT, REPORT, Folder, Standing, parquet_bytes
+from workbench.store.inputs import Inputs
 from workbench.store.manifest import CaseRecord, Manifest, installed_versions
 from workbench.store.stored import curves_file, task_name
 
+from .catalogue import files_of
 from .display import Displayed
 from .plain import plain
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+
+class Call(str):
+    """Python that would give a result again. It knows the files that it reads."""
+
+    inputs: Inputs
 
 
 class Document(Displayed):
@@ -59,7 +67,8 @@ class Document(Displayed):
         """Write the numbers, traces, figures and report to a folder. Returns the report's path."""
         from workbench.render.report import write_report
 
-        folder, pictured, traces = Folder(out), self._pictured(), self._traces()
+        call, pictured, traces = self._call(), self._pictured(), self._traces()
+        folder = Folder(out, call.inputs if isinstance(call, Call) else None)
         document = json.dumps(self.to_dict(), indent=1).encode()
         manifest = Manifest(
             kind=self.kind,
@@ -67,7 +76,7 @@ class Document(Displayed):
             fingerprint=hashlib.sha256(document).hexdigest(),
             versions=installed_versions(),
             sampler=SAMPLER if traces else None,
-            settings={"call": self._call()},
+            settings={"call": str(call)},
             cases=[record for record, _ in pictured],
             tasks=[task_name(case, 0, 0) for case in range(len(pictured))],
         )
@@ -75,13 +84,14 @@ class Document(Displayed):
             curves_file(task): parquet_bytes(table)
             for task, (_, table) in zip(manifest.tasks, pictured, strict=True)
         }
-        with folder.claimed(manifest, overwrite):
+        files = {DOCUMENT: document} | curves | traces
+        with folder.claimed(manifest, [*files, REPORT], overwrite):
             folder.write_manifest(manifest)
-            for name, content in ({"fit.json": document} | curves | traces).items():
+            for name, content in files.items():
                 folder.write(name, content)
             manifest.finished = True
             folder.write_manifest(manifest)
-            return write_report(folder)
+            return write_report(folder, leave=Standing.CHANGED if overwrite else Standing.OURS)
 
 
 @cache
@@ -89,7 +99,7 @@ def _defaults(function: Callable[..., Any]) -> dict[str, Any]:
     return {name: p.default for name, p in inspect.signature(function).parameters.items()}
 
 
-def as_call(function: Callable[..., Any], arguments: dict[str, Any]) -> str:
+def as_call(function: Callable[..., Any], arguments: dict[str, Any]) -> Call:
     """Data held in Python appear by name, not by value."""
     given, defaults, shown = arguments | arguments["reading"], _defaults(function), []
     for name in [*defaults, *arguments["reading"]]:
@@ -100,4 +110,6 @@ def as_call(function: Callable[..., Any], arguments: dict[str, Any]) -> str:
         text = name if in_memory else getattr(value, "__name__", repr(value))
         if text not in (repr(defaults.get(name)), "[]", "{}"):
             shown.append(text if name == "data" else f"{name}={text}")
-    return f"import workbench\n\nworkbench.{function.__name__}({', '.join(shown)})"
+    call = Call(f"import workbench\n\nworkbench.{function.__name__}({', '.join(shown)})")
+    call.inputs = Inputs([*map(given.get, ("data", "test", "loss")), *files_of(given.get("model"))])
+    return call

@@ -1,8 +1,10 @@
 """The Bayes classifier as a scikit-learn estimator."""
 
+import pickle
 from collections.abc import Mapping
 from typing import Any, Self
 
+import cloudpickle
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
@@ -49,7 +51,7 @@ class BayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         loss: Any = None,
         projection: str | None = None,
         components: int | None = None,
-        random_state: int | None = 1,
+        random_state: int | np.random.RandomState | np.random.Generator | None = 1,
     ) -> None:
         self.model = model
         self.method = method
@@ -64,6 +66,22 @@ class BayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
         return tags
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A fitted density may hold closures, or classes from a user's file, which only
+        cloudpickle can store."""
+        state = dict(super().__getstate__())
+        fitted = {name: state.pop(name) for name in ("_classifier", "model_") if name in state}
+        return state | {"_fitted": cloudpickle.dumps(fitted)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        fitted = pickle.loads(state.pop("_fitted")) if "_fitted" in state else {}
+        super().__setstate__(state | fitted)
+
+    def _seed(self) -> int:
+        if isinstance(self.random_state, np.random.RandomState | np.random.Generator):
+            return int.from_bytes(self.random_state.bytes(4))
+        return self.random_state or 0
 
     def _checked(self, X: Any, y: Any = "no_validation", reset: bool = False) -> Any:
         dtype = None if self._of_labels else np.float64
@@ -116,7 +134,7 @@ class BayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self._classifier = train(
             recipe,
             [Examples.of(rows[None]) for rows in classes],
-            stream(self.random_state or 0, "classifier"),
+            stream(self._seed(), "classifier"),
         )
         densities = self._classifier.densities
         if densities.unusable.any():

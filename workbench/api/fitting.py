@@ -64,7 +64,7 @@ def fit(
             "mcmc": {"chains": chains, "draws": draws, "tune": tune, "alpha": alpha},
         }
     )
-    refuse_to_replace(hidden, overwrite, data)
+    refuse_to_replace(hidden, overwrite, call.inputs, out)
     result: FitResult
     if model is not None and issubclass(estimator := Catalogue().model(model), Density):
         if prior or fix or threshold or hidden:
@@ -77,8 +77,9 @@ def fit(
         if settings.baseline is not None and settings.baseline not in request.dataset.samples:
             raise unknown("group", settings.baseline, filter(None, request.dataset.samples))
         result = result_of(Analysis(replace(request, call=call), settings))
-    if hidden is not None:
-        write_csv(hidden, result._hidden())
+    states = None if hidden is None else result._hidden()
     if out is not None:
         result.save(out, overwrite=overwrite)
+    if hidden is not None and states is not None:
+        write_csv(hidden, states)
     return result

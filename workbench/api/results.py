@@ -13,7 +13,7 @@ from workbench.render.blocks import Block, Paragraph
 from workbench.render.documents import DOCUMENT_KINDS, document_blocks
 from workbench.render.findings import findings
 from workbench.render.study_tables import short_tables
-from workbench.store.folder import MANIFEST, Folder
+from workbench.store.folder import MANIFEST, Folder, Standing
 from workbench.store.stored import Stored
 
 from .display import Displayed
@@ -95,10 +95,11 @@ def load(path: str | os.PathLike[str]) -> Results:
     return Results(path)
 
 
-def report(path: str | os.PathLike[str], format: str = "png") -> Path:
+def report(path: str | os.PathLike[str], format: str = "png", *, overwrite: bool = False) -> Path:
     """Rebuild a run's figures and `report.html` from its stored tables, with no sampling.
 
     Given a folder of runs, write an `index.html` of them all. Returns the page's path.
+    A page or figure that the workbench did not write is replaced only with `overwrite`.
     """
     from workbench.render.index import write_index
     from workbench.render.report import write_report
@@ -107,7 +108,7 @@ def report(path: str | os.PathLike[str], format: str = "png") -> Path:
         raise unknown("format", format, FORMATS)
     folder = Folder(path)
     if not (folder.path / MANIFEST).exists() and any(folder.path.glob(f"*/{MANIFEST}")):
-        return write_index(folder.path)
+        return write_index(folder.path, overwrite)
     folder.manifest()
     with folder.locked():
-        return write_report(folder, format)
+        return write_report(folder, format, Standing.FOREIGN if overwrite else Standing.OURS)

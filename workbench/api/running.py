@@ -9,7 +9,8 @@ from loky import cpu_count
 
 from workbench.core import InputError
 from workbench.runner.run import Progress, run_experiment
-from workbench.store.folder import Folder
+from workbench.store.folder import CONFIG, Folder, Standing
+from workbench.store.inputs import Inputs
 from workbench.studies.config import with_keys
 from workbench.studies.experiment import Experiment
 
@@ -35,6 +36,7 @@ def run(
     """
     if jobs is not None and jobs < 1:
         raise InputError(f"--jobs must be at least 1; it is {jobs}.")
+    path = None
     if isinstance(experiment, Mapping):
         name, origin, table = Path(out or "experiment").name, "", anchored(experiment, Path())
     else:
@@ -48,7 +50,8 @@ def run(
     except InputError as error:
         raise InputError(f"{origin}{error}") from None
 
-    folder = Folder(Path("results", name) if out is None else out)
+    inputs = Inputs([path, *planned.data_hashes])
+    folder = Folder(Path("results", name) if out is None else out, inputs)
     run_experiment(
         planned,
         planned.manifest(name, catalogue.source_hashes),
@@ -56,10 +59,15 @@ def run(
         processes=jobs or cpu_count(),
         scheduler=scheduler,
         overwrite=overwrite,
+        with_report=report,
+        config_is_source=not set and folder.path / CONFIG in Inputs([path]),
         progress=progress or (lambda done, total: None),
     )
     if report:
-        results.report(folder.path)
+        from workbench.render.report import write_report
+
+        with folder.locked():
+            write_report(folder, leave=Standing.CHANGED if overwrite else Standing.OURS)
     return results.load(folder.path)
 
 

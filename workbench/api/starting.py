@@ -55,7 +55,7 @@ def list_available() -> Listing:
 
 def new(name: str | os.PathLike[str], model: str) -> Path:
     """Write a commented config that runs as it stands. An existing file is never replaced."""
-    path = Path(name if str(name).endswith(".toml") else f"{name}.toml")
+    path = Path(name if str(name).endswith(".toml") else f"{name}.toml").expanduser()
     model_type = Catalogue().model(model)
     methods: tuple[str, ...]
     family, methods, truth = None, ("density",), {"scipy": "norm"}

@@ -53,9 +53,12 @@ def run(
 def report(
     directory: Directory,
     format: Annotated[str, Option(help="Of the figure files.", metavar="png|svg|pdf")] = "png",
+    overwrite: Annotated[
+        bool, Option("--overwrite", help="Replace a page or figure that you put there or changed.")
+    ] = False,
 ) -> None:
     """Rebuild a run's figures and report, or index a folder of runs."""
-    print(workbench.report(directory, format))
+    print(workbench.report(directory, format, overwrite=overwrite))
 
 
 def diagnose(

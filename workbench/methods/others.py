@@ -66,6 +66,12 @@ def _quiet_pymc() -> Iterator[None]:
         logger.setLevel(level)
 
 
+def _require_whole(done: Mapping[str, int], **wanted: int) -> None:
+    """PyMC catches an interrupt, and returns what it has so far."""
+    if any(done[name] < count for name, count in wanted.items()):
+        raise KeyboardInterrupt
+
+
 def _nutpie(problem: Problem) -> Sampled:
     assert isinstance(problem.family, Sampleable)
     inputs = sampler_inputs(problem.family, problem.prior, problem.data)
@@ -95,6 +101,7 @@ def _pm_sample(problem: Problem, step: str | None = None, nuts: str = "pymc") ->
             **(options or {"target_accept": tuning.target_accept}),
             **on_one_device,
         )
+    _require_whole(trace["posterior"].sizes, chain=tuning.chains, draw=tuning.draws)
     diverged = "diverging" in trace["sample_stats"] and bool(
         trace["sample_stats"]["diverging"].any()
     )
@@ -143,6 +150,7 @@ def _advi(problem: Problem) -> Sampled:
     with _quiet_pymc(), problem.model():
         start = time.perf_counter()
         approximation = pm.fit(ADVI_STEPS, "advi", random_seed=problem.seed, progressbar=False)
+        _require_whole({"step": len(approximation.hist)}, step=ADVI_STEPS)
         posterior = approximation.sample(shape[0] * shape[1], random_seed=problem.seed)["posterior"]
     dealt = {name: v.values.reshape(*shape, *v.shape[2:]) for name, v in posterior.items()}
     return Sampled(problem.chains(dealt), time.perf_counter() - start)

@@ -153,7 +153,7 @@ def sample_stack(
     )
     try:
         _, tables = sampler.wait().get_arrow_trace()
-    except KeyboardInterrupt:
+    except BaseException:
         sampler.cancel()
         raise
 

@@ -1,11 +1,14 @@
 """One page that links to every run in a folder."""
 
+import re
 from pathlib import Path
 from urllib.parse import quote
 
 from workbench.core import InputError
+from workbench.store.checksums import checksum
 from workbench.store.folder import MANIFEST, Folder
 from workbench.store.stored import Stored
+from workbench.store.unlisted import SIGNATURE
 
 from .blocks import Paragraph
 from .documents import DOCUMENT_KINDS, document_blocks
@@ -13,18 +16,28 @@ from .findings import findings
 from .pages import template
 from .report import write_report
 
-SIGNATURE = '<meta name="generator" content="bayes-workbench">'
+SEAL = re.compile(rb'<meta name="checksum" content="(\w*)">')
 
 
-def write_index(root: Path) -> Path:
+def write_index(root: Path, overwrite: bool = False) -> Path:
     page = root / "index.html"
-    if page.exists() and SIGNATURE.encode() not in page.read_bytes():
+    if page.exists() and not (overwrite or _is_untouched(page.read_bytes())):
         raise InputError(
-            f"{page} is not the workbench's, so it will not be replaced. Move it away."
+            f"{page} is not as the workbench wrote it, so it will not be replaced. Move it away, "
+            "or give --overwrite."
         )
     runs = [_entry(Folder(manifest.parent)) for manifest in sorted(root.glob(f"*/{MANIFEST}"))]
-    page.write_text(template("index.html").render(title="Runs", runs=runs), "utf-8")
+    content = template("index.html").render(title="Runs", runs=runs).encode()
+    seal = f'<meta name="checksum" content="{checksum(content)}">'.encode()
+    page.write_bytes(content.replace(SIGNATURE, SIGNATURE + seal, 1))
     return page
+
+
+def _is_untouched(content: bytes) -> bool:
+    """An index carries its own checksum, except those of releases up to 0.2.0."""
+    if seal := SEAL.search(content):
+        return seal[1].decode() == checksum(SEAL.sub(b"", content).replace(b"\r\n", b"\n"))
+    return SIGNATURE in content and b"<title>Runs</title>" in content
 
 
 def _entry(folder: Folder) -> dict[str, object]:
@@ -42,7 +55,7 @@ def _entry(folder: Folder) -> dict[str, object]:
         )
     except InputError as error:
         return {"name": name, "title": "", "link": "", "picture": "", "verdicts": [str(error)]}
-    picture = next(iter(sorted(folder.path.glob("figures/*.png"))), None)
+    picture = next(iter(sorted(folder.path.glob("figures/[0-9][0-9]-*.png"))), None)
     return {
         "name": name,
         "title": stored.manifest.settings.get("title", ""),

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from workbench.store.folder import Folder
+from workbench.store.folder import REPORT, Folder, Standing
 from workbench.store.stored import Stored
 from workbench.studies.config import FigureTable
 
@@ -31,19 +31,17 @@ def drawings_of(stored: Stored, spec: Mapping[str, Any] | None = None) -> list[D
     return study_drawings(stored, [FigureTable.read(each) for each in specs])
 
 
-def write_report(folder: Folder, format: str = "png") -> Path:
-    """Needs the folder's lock."""
+def write_report(folder: Folder, format: str = "png", leave: Standing = Standing.OURS) -> Path:
+    """Needs the folder's lock. `leave` says whose files it may replace."""
     stored = Stored(folder)
     stored.require_finished()
     content = _of_document(stored) if stored.manifest.kind in DOCUMENT_KINDS else _of_study(stored)
-    figures = []
+    figures, files = [], {}
     for position, drawing in enumerate(drawings_of(stored), 1):
         figure = drawing.figure()
         images = {kind: image_bytes(figure, kind) for kind in dict.fromkeys(["png", format])}
-        folder.write(
-            f"figures/{position:02}-{re.sub(r'[^a-z0-9]+', '-', drawing.view)}.{format}",
-            images[format],
-        )
+        view = re.sub(r"[^a-z0-9]+", "-", drawing.view)
+        files[f"figures/{position:02}-{view}.{format}"] = images[format]
         encoded = base64.b64encode(images["png"]).decode()
         figures.append(
             {
@@ -54,7 +52,10 @@ def write_report(folder: Folder, format: str = "png") -> Path:
             }
         )
     page = template("report.html").render(manifest=stored.manifest, figures=figures, **content)
-    return folder.write("report.html", page.encode())
+    folder.make_room([*files, REPORT], leave)
+    for name, image in files.items():
+        folder.write(name, image)
+    return folder.write(REPORT, page.encode())
 
 
 def _of_document(stored: Stored) -> dict[str, Any]:
@@ -93,5 +94,5 @@ def _of_study(stored: Stored) -> dict[str, Any]:
         "tables": list(long_tables(stored)),
         "setup": [Table("What was run", header, rows, len(header))],
         "recipe": "workbench run config.toml --out again",
-        "config": stored.folder.read("config.toml").decode(),
+        "config": stored.config(),
     }

@@ -11,6 +11,8 @@ from workbench.store.folder import parquet_bytes
 from workbench.store.stored import curves_file, fits_file
 from workbench.studies.study import Study, Task
 
+from .interrupts import stopped_by_interrupt
+
 
 @dataclass(frozen=True)
 class Job:
@@ -31,7 +33,7 @@ type Receiver = Callable[[Job, Files | Failure], None]
 def perform(job: Job) -> Files | Failure:
     """Returns bytes, so that a worker needs no access to the results folder."""
     try:
-        with threadpool_limits(1):
+        with stopped_by_interrupt(), threadpool_limits(1):
             output = job.study.run(job.task)
     except Exception:
         return Failure(traceback.format_exc())

@@ -1,8 +1,9 @@
 """Run an experiment into a results folder, or resume it there."""
 
 import time
+import tomllib
 from collections.abc import Callable
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 
 import polars as pl
 import psutil
@@ -10,15 +11,15 @@ import tomli_w
 from threadpoolctl import threadpool_limits
 
 from workbench.core.errors import UnfinishedRun
-from workbench.store.folder import Folder
+from workbench.store.folder import CONFIG, REPORT, SUMMARY, Folder, WriteError
 from workbench.store.manifest import Manifest
-from workbench.store.stored import curves_file, fits_file
+from workbench.store.stored import curves_file, fits_file, trace_file
 from workbench.store.summary_file import summary_to_csv
 from workbench.studies.experiment import Experiment
 from workbench.studies.memory import memory_for_draws
 from workbench.studies.summarise import summarise
 
-from .cluster import connect, run_on_cluster
+from .cluster import ClusterLost, connect, run_on_cluster
 from .jobs import Failure, Files, Job
 from .pool import LocalPool
 
@@ -34,12 +35,19 @@ def run_experiment(
     processes: int,
     scheduler: str | None,
     overwrite: bool,
+    with_report: bool,
+    config_is_source: bool,
     progress: Progress,
 ) -> None:
+    """`config_is_source` says that the folder's own `config.toml` is the file being run."""
     jobs = [Job(study, task) for study in experiment.studies for task in study.tasks()]
     manifest.tasks = [job.task.name for job in jobs]
+    manifest.config = tomli_w.dumps(experiment.resolved_config())
+    keep = CONFIG if config_is_source or _holds_config(folder, manifest.config) else ""
+    names = [SUMMARY, *[CONFIG] * (not keep), *[REPORT] * with_report]
+    names += [name for job in jobs for name in _tables(job) + _traces(job)]
     cluster = connect(scheduler) if scheduler else nullcontext()
-    with cluster as client, folder.claimed(manifest, overwrite) as earlier:
+    with cluster as client, folder.claimed(manifest, names, overwrite, keep) as earlier:
         pending = [job for job in jobs if not (earlier and _is_done(folder, job))]
         total = sum(job.task.fits for job in jobs)
         done = total - sum(job.task.fits for job in pending)
@@ -62,7 +70,8 @@ def run_experiment(
         try:
             start = time.perf_counter()
             folder.write_manifest(manifest)
-            folder.write("config.toml", tomli_w.dumps(experiment.resolved_config()).encode())
+            if not keep:
+                folder.write(CONFIG, manifest.config.encode())
             if client:
                 run_on_cluster(client, pending, receive)
             else:
@@ -82,10 +91,9 @@ def run_experiment(
             raise UnfinishedRun(
                 f"Interrupted after {done:,} of {total:,} fits. Run the same command to resume."
             ) from None
-        except OSError as error:
+        except (WriteError, ClusterLost) as error:
             raise UnfinishedRun(
-                f"{folder.path} could not be written to: {error.strerror or error}. Finished tasks "
-                "are kept; make room and run the same command to resume."
+                f"{error} {done:,} of {total:,} fits are kept, and the same command resumes."
             ) from error
     if manifest.failures:
         lines = next(iter(manifest.failures.values())).strip().splitlines()
@@ -97,9 +105,34 @@ def run_experiment(
         )
 
 
+def _holds_config(folder: Folder, config: str) -> bool:
+    """Whether `config.toml` says the same, whatever comments the user has added."""
+    with suppress(OSError, ValueError):
+        return tomllib.loads((folder.path / CONFIG).read_text("utf-8-sig")) == tomllib.loads(config)
+    return False
+
+
+def _tables(job: Job) -> list[str]:
+    name = job.task.name
+    return (
+        [fits_file(name), curves_file(name)] if job.task.first_replicates() else [fits_file(name)]
+    )
+
+
+def _traces(job: Job) -> list[str]:
+    """The names that its traces have, if it keeps any."""
+    study, task = job.study, job.task
+    if not (study.samplers and task.first_replicates()):
+        return []
+    methods = {"mcmc", study.methods[task.variant]}
+    sizes = [study.config.sizes[position] for position in task.positions]
+    return [trace_file(task.case, method, n) for method in sorted(methods) for n in sizes]
+
+
 def _is_done(folder: Folder, job: Job) -> bool:
-    has_curves = not job.task.first_replicates() or folder.has_table(curves_file(job.task.name))
-    return has_curves and folder.has_table(fits_file(job.task.name))
+    """A trace may have been removed to save space, but one that is there must be whole."""
+    traces = [name for name in _traces(job) if (folder.path / name).exists()]
+    return all(map(folder.is_intact, _tables(job) + traces))
 
 
 def _affordable(processes: int, experiment: Experiment) -> int:
@@ -118,5 +151,5 @@ def _write_summary(experiment: Experiment, jobs: list[Job], folder: Folder) -> i
         summarise(folder, study, [job.task for job in jobs if job.study is study])
         for study in experiment.studies
     ]
-    folder.write("summary.csv", summary_to_csv(pl.concat(parts)))
+    folder.write(SUMMARY, summary_to_csv(pl.concat(parts)))
     return sum(map(len, parts))

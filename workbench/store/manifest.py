@@ -80,6 +80,8 @@ class Manifest(Record):
     finished: bool = False
     settings: dict[str, Any] = {}
     """The config's title, description and figures."""
+    config: str = ""
+    """As it was run, in TOML. The folder's `config.toml` is the user's to edit."""
 
 
 @cache

@@ -1,5 +1,6 @@
 """Reading a results folder. Nothing here runs code that the folder names."""
 
+import io
 import json
 from collections.abc import Mapping
 from functools import cached_property
@@ -9,7 +10,7 @@ import polars as pl
 
 from workbench.core.errors import InputError, listed, unknown
 
-from .folder import Folder
+from .folder import CONFIG, Folder
 from .summary_file import summary_from_csv
 
 SAMPLER_KINDS = ("samplers", "calibration")
@@ -81,6 +82,11 @@ class Stored:
         ]
         return pl.concat(self.folder.table(curves_file(task)) for task in tasks)
 
+    def config(self) -> str:
+        """The config as it was run, in TOML."""
+        with self.folder.reading(CONFIG):
+            return self.manifest.config or (self.folder.path / CONFIG).read_text("utf-8")
+
     def document(self) -> dict[str, Any]:
         """What `fit --json` printed, for a folder that `fit --out` wrote."""
         with self.folder.reading("fit.json"):
@@ -123,4 +129,4 @@ class Stored:
                 f"There is no {name}: that fit was not sampled, or its trace was removed."
             )
         with self.folder.reading(name):
-            return xr.load_datatree(self.folder.path / name, engine="h5netcdf")
+            return xr.load_datatree(io.BytesIO(self.folder.read(name)), engine="h5netcdf")

@@ -16,7 +16,7 @@ from workbench.data.settings import Label, NumberList, Settings
 from workbench.measures.agreement import Criteria, judge_agreement, mass_outside
 from workbench.measures.check import check_chains
 from workbench.measures.check_outcome import Check
-from workbench.measures.misfit import find_misfit
+from workbench.measures.misfit import Misfit, Scrutiny, can_misfit, find_misfits
 from workbench.measures.projection import project_agreement_size
 from workbench.methods.bayes import BayesFit, fit_bayes
 from workbench.methods.mcmc import SAMPLER, McmcFit, fit_mcmc
@@ -193,15 +193,17 @@ class Analysis:
             expected_total_variation=float(verdict.spread[0]),
         )
 
-    def misfit(self, index: int) -> str | None:
-        if self.ml.status[index].name != "ok":
-            return None
-        sample = self.samples[index]
-        return find_misfit(
+    def misfits(self, index: int) -> list[Misfit]:
+        if not can_misfit(self.ml.predictive, self.ml.status[index].name):
+            return []
+        sample, dataset = self.samples[index], self.request.dataset
+        return find_misfits(
             take(self.ml.predictive, index),
             sample.observations,
             sample.weights,
-            self.request.dataset.categories,
+            Scrutiny(self.options.level, looks=len(self.samples)),
+            columns=dataset.categories,
+            batches=dataset.batches.get(list(dataset.samples)[index]),
         )
 
     def quantities(self, index: int) -> dict[str, dict[str, Summary]]:

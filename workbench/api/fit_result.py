@@ -11,6 +11,7 @@ from workbench.core import Array, Binary, InputError, Sampleable, Series, Vector
 from workbench.core.family import single
 from workbench.core.records import take
 from workbench.data.selection import Selection
+from workbench.measures.misfit import Misfit
 from workbench.methods.model import build_model, sampler_inputs
 from workbench.methods.trace import to_netcdf
 from workbench.store.manifest import CaseRecord
@@ -80,8 +81,16 @@ class FitResult(Document):
         return self._of_its_sample(Analysis.agreement)
 
     @cached_property
+    def _misfits(self) -> list[Misfit]:
+        return self._of_its_sample(Analysis.misfits) or []
+
+    @property
     def misfit(self) -> str | None:
-        return self._of_its_sample(Analysis.misfit)
+        return " ".join(each.text for each in self._misfits) or None
+
+    @property
+    def misfit_causes(self) -> list[str]:
+        return [each.cause for each in self._misfits]
 
     @cached_property
     def quantities(self) -> dict[str, dict[str, Summary]]:
@@ -96,6 +105,7 @@ class FitResult(Document):
 
     def to_dict(self) -> dict[str, Any]:
         unless_empty = {
+            "misfit_causes": self.misfit_causes,
             "quantities": plain(self.quantities),
             "alternatives": plain(self.alternatives),
             "groups": {name: group.to_dict() for name, group in self.groups.items()},

@@ -1,7 +1,7 @@
 """Observations ready for a family."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -56,6 +56,8 @@ class Dataset:
     notes: tuple[str, ...]
     gaps: bool = False
     """Whether rows with empty cells were kept."""
+    batches: dict[str, Array] = field(default_factory=dict)
+    """By group, the rows (successes, trials) that yes/no data were summed from."""
 
     def setup(self, fixed: Mapping[str, Any], options: Mapping[str, Any]) -> Setup:
         pooled = self.pooled()
@@ -72,4 +74,8 @@ class Dataset:
         for group, sample in more.samples.items():
             samples[group] = concatenate([samples[group], sample]) if group in samples else sample
         notes = tuple(dict.fromkeys(self.notes + more.notes))
-        return replace(self, samples=samples, dropped=self.dropped + more.dropped, notes=notes)
+        batches = self.batches | more.batches
+        for group in self.batches.keys() & more.batches.keys():
+            batches[group] = concatenate([self.batches[group], more.batches[group]])
+        dropped = self.dropped + more.dropped
+        return replace(self, samples=samples, dropped=dropped, notes=notes, batches=batches)

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from workbench.core import (
+    Array,
     Binary,
     InputError,
     Labels,
@@ -200,10 +201,12 @@ def _dataset(table: Table, layout: Layout, selection: Selection, keep_order: boo
     if isinstance(layout, Sequences):
         complete = _as_steps(frame)
     by_group = complete.partition_by("group", as_dict=True) if selection.by else {(0,): complete}
-    samples = {
-        label: _sample(by_group[code,] if (code,) in by_group else complete.clear())
+    frames = {
+        label: by_group[code,] if (code,) in by_group else complete.clear()
         for code, label in enumerate(groups.categories)
     }
+    samples = {label: _sample(rows) for label, rows in frames.items()}
+    batches = {label: _batches(rows) for label, rows in frames.items() if "failures" in rows}
     total = sum(sample.weights.sum() for sample in samples.values())
     if not total:
         raise InputError(f"{table.name}: there are no observations in column {columns[0]}.")
@@ -213,7 +216,11 @@ def _dataset(table: Table, layout: Layout, selection: Selection, keep_order: boo
     )
     notes = (*table.notes, *coded.notes, *groups.notes)
     unit = "" if keep_order or columns[0] == "1" or len(columns) > 2 else ", ".join(columns)
-    return Dataset(samples, coded.categories, table.name, unit, dropped, notes, gaps)
+    return Dataset(samples, coded.categories, table.name, unit, dropped, notes, gaps, batches)
+
+
+def _batches(rows: pl.DataFrame) -> Array:
+    return rows.select("value", trials=pl.col("value") + pl.col("failures")).to_numpy()
 
 
 def _sample(rows: pl.DataFrame) -> Sample:

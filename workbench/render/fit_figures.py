@@ -13,7 +13,7 @@ from workbench.store.manifest import CaseRecord
 
 from .blocks import Document
 from .density_views import axis_label, by_series, density_ceiling, line_look, posterior_figure
-from .fit_text import METHODS
+from .fit_text import METHODS, misfits_shape
 from .predictive_views import predictive_figure
 from .search_views import search_drawings
 from .style import THEORY, TRUTH, Drawing, add_legend, literal, look, method_look, wrapped_grid
@@ -49,7 +49,11 @@ def _of_one(
                 "The plug-in and Bayesian predictives are "
                 f"{number(agreement['total_variation'], 2)} apart"
             )
-        title = f"The {document['model']} model misfits these data" if document["misfit"] else title
+        title = (
+            f"The {document['model']} model misfits these data"
+            if misfits_shape(document)
+            else title
+        )
         caption = (
             "The data, under each method's distribution for the next observation. Distance is "
             "total variation."

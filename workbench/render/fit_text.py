@@ -101,12 +101,24 @@ def verdict(document: Document, tone: Any = "verdict") -> Iterator[Block]:
         yield Paragraph(
             "This model has no exact posterior, so MCMC is judged by its diagnostics alone.", "note"
         )
-    if document["misfit"]:
+    if misfits_shape(document):
         yield Paragraph(
             f"Warning: the {document['model']} model plainly misfits these data, so the methods "
             f"may agree and all be wrong. {document['misfit']}",
             "warning",
         )
+    elif document.get("misfit_causes") == ["sorted"]:
+        yield Paragraph(document["misfit"], "note")
+    elif document["misfit"]:
+        yield Paragraph(
+            f"Warning: the rows may not be independent. {document['misfit']}", "warning"
+        )
+
+
+def misfits_shape(document: Document) -> bool:
+    """Whether the model misfits the values themselves, whatever their order."""
+    causes = set(document.get("misfit_causes", ["shape"]))
+    return bool(document["misfit"] and causes - {"sorted", "dependence"})
 
 
 def _agreement(document: Document, agreement: Document, tone: Any) -> Iterator[Block]:

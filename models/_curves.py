@@ -134,7 +134,8 @@ class CurveBelief(Belief):
         return self.beta > 0
 
     def describe(self) -> str:
-        root = self.root[0]
+        if not (root := self.root[0]).any():
+            return "p(coefficient, variance) ∝ 1 / variance, improper"
         kappa = (
             f"= {root[0, 0] ** 2:.6g}"
             if np.array_equal(root, root[0, 0] * np.eye(len(root)))

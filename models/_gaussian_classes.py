@@ -1,7 +1,7 @@
 """Gaussian classes, whose covariances may be separate, shared, diagonal or spherical."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import product
 from typing import Any
 
@@ -23,10 +23,11 @@ from workbench.core import (
 from workbench.core.errors import unknown
 from workbench.core.grouped import ClassDensities, Examples, Grouped, Independent
 from workbench.core.matrices import diagonal
-from workbench.core.records import map_arrays
+from workbench.core.records import map_arrays, select, take
 
 from ._normal_inverse_wishart import NormalInverseWishart
 from ._vector_sample import Spread, spread_of
+from ._weak_scale import narrowed
 
 COVARIANCES = {
     "separate": "a covariance for each class",
@@ -36,6 +37,8 @@ COVARIANCES = {
 }
 SHARES = (0, 0.01, 0.03, 0.1, 0.3, 0.6, 1)
 """Those that cross-validation tries."""
+AMPLE_ROWS = 20
+"""With this many rows a feature in every class, the prior is narrowed without a trial."""
 
 
 def by_class[R](records: Sequence[R]) -> R:
@@ -86,11 +89,25 @@ class GaussianClasses(Grouped):
         )
 
     def read_prior(self, given: str | Mapping[str, Any] | None) -> Belief:
-        return self.family.read_prior(given)
+        """The default is proper, so that a class of any size has a density."""
+        if given == "reference":
+            raise InputError("Gaussian classes need a proper prior: weak, or one given by keys.")
+        return self.family.read_prior("weak" if given is None else given)
 
     def choices(self, method: str) -> list[dict[str, float]]:
         pairs = product(self.shrinkage, self.ridge) if method == "ml" else [(0, 0)]
         return [{"shrinkage": shrinkage, "ridge": ridge} for shrinkage, ridge in pairs]
+
+    def prior_choices(
+        self, prior: Belief | None, classes: Sequence[Examples]
+    ) -> list[dict[str, float]]:
+        """Narrowing is right for Gaussian classes. With few rows of heavy-tailed ones, the broader
+        prior often classifies better."""
+        if not isinstance(prior, Scaled):
+            return [{}]
+        ample = all(rows.shape[1] >= AMPLE_ROWS * rows.shape[2] for rows, _ in classes)
+        settled = ample or self.covariance == "spherical"
+        return [{"narrowed": 1}] if settled else [{"narrowed": 1}, {"narrowed": 0}]
 
     @quietly
     def densities(
@@ -112,13 +129,12 @@ class GaussianClasses(Grouped):
                 "The ML covariance of {} is singular. Use Bayes, fewer features, or the option "
                 "ridge.",
             )
+        priors: list[Any] = [prior] * len(each)
         if isinstance(prior, Scaled):
-            prior = self._weak_prior(data)
-        assert isinstance(prior, NormalInverseWishart)
-        predictive = self._predictive(
-            prior, by_class([self.family.posterior(prior, one) for one in each])
-        )
-        unusable = np.broadcast_to(~prior.proper()[:, None], data.n.shape)
+            priors = self._weak_priors(data, tuned["narrowed"] > 0)
+        before: Any = by_class(priors)
+        predictive = self._predictive(before, by_class([*map(self.family.posterior, priors, each)]))
+        unusable = np.broadcast_to(~before.proper(), data.n.shape)
         return ClassDensities(
             predictive,
             unusable,
@@ -145,22 +161,32 @@ class GaussianClasses(Grouped):
         )
         return covariance + toward_identity * (spherical(covariance) - covariance)
 
-    def _weak_prior(self, data: Spread) -> NormalInverseWishart:
-        """Scaled to the spread within classes, or between them where there is none within."""
-        shares = (data.n / data.n.sum(axis=1, keepdims=True))[..., None]
-        mean = (shares * data.mean).sum(axis=1)
-        within = diagonal(data.scatter).sum(axis=1) / data.n.sum(axis=1, keepdims=True)
-        between = (shares * (data.mean - mean[:, None]) ** 2).sum(axis=1)
-        prior = NormalInverseWishart.weak(mean, np.where(within > 0, within, between))
-        # The prior on the means has to span classes that lie far apart, or it would widen them.
-        apart = np.nan_to_num(between / diagonal(prior.scale)).max(axis=-1)
-        return replace(prior, kappa=prior.kappa / np.maximum(apart, 1))
+    def _weak_priors(self, data: Spread, narrow: Array) -> list[NormalInverseWishart]:
+        """Each is centred on its class, and expects the spread within all classes, which `narrow`
+        cuts down to their correlations and then to the class's own spread."""
+        shares, df = (data.n / data.n.sum(axis=1, keepdims=True))[..., None], (data.n - 1).clip(0)
+        centre = (shares * data.mean).sum(axis=1, keepdims=True)
+        scatter, total = data.scatter.sum(axis=1, keepdims=True), df.sum(axis=1, keepdims=True)
+        within = diagonal(scatter) / total[..., None]
+        between = (shares * (data.mean - centre) ** 2).sum(axis=1, keepdims=True)
+        variances, identity = np.where(within > 0, within, between), np.eye(centre.shape[-1])
+        scale = broad = variances[..., None] * identity
+        if self.covariance in ("separate", "shared") and narrow.any():
+            scale = narrowed(scale, scatter, total)
+        if self.covariance == "separate" and narrow.any():
+            scale = narrowed(scale, data.scatter, df)
+        if self.covariance == "diagonal":
+            alone = (each[..., None, None] for each in (variances, diagonal(data.scatter)))
+            scale = narrowed(*alone, df[..., None])[..., 0] * identity
+        scale = np.broadcast_to(select(narrow, scale, broad), data.scatter.shape)
+        priors = NormalInverseWishart.weak(np.where(shares > 0, data.mean, centre), scale)
+        return [take(priors, np.s_[:, index]) for index in range(df.shape[1])]
 
     def _predictive(self, prior: NormalInverseWishart, after: NormalInverseWishart) -> Multivariate:
         """From each class's own posterior. Classes that share a covariance pool their gains."""
         size, stretch = prior.size, (1 + 1 / after.kappa)[..., None, None]
-        first_df, first_scale = prior.nu[:, None] - size + 1, prior.scale[:, None]
-        rows, gain = after.nu - prior.nu[:, None], after.scale - first_scale
+        first_df, first_scale = prior.nu - size + 1, prior.scale
+        rows, gain = after.nu - prior.nu, after.scale - first_scale
         if self.covariance in ("shared", "spherical"):
             rows, gain = rows.sum(axis=1, keepdims=True), gain.sum(axis=1, keepdims=True)
         df, scale = first_df + rows, first_scale + gain

@@ -19,6 +19,7 @@ from workbench.core import (
     StudentT,
     Univariate,
     Values,
+    one,
     quietly,
 )
 from workbench.core.errors import listed
@@ -49,12 +50,15 @@ class NormalInverseWishart(Belief):
         return self.mean.shape[-1]
 
     def proper(self) -> Array:
-        return np.isfinite(cholesky(self.scale)[:, 0, 0])
+        has_volume = np.isfinite(cholesky(self.scale)[..., 0, 0])
+        return has_volume & (self.kappa > 0) & (self.nu > self.size - 1)
 
     def describe(self) -> str:
         def row(values: Array) -> str:
             return f"({listed((f'{value:.6g}' for value in values), 6)})"
 
+        if not self.kappa[0]:
+            return f"p(mean, covariance) ∝ 1 / |covariance|^{self.size}, improper"
         scale = self.scale[0]
         is_diagonal = np.count_nonzero(scale) <= self.size
         shown = f"diag{row(diagonal(scale))}" if is_diagonal else f"({listed(map(row, scale), 4)})"
@@ -80,11 +84,17 @@ class NormalInverseWishart(Belief):
         return cls(mean, kappa, nu, read_positive_definite("scale", scale, len(labels)))
 
     @classmethod
-    def weak(cls, mean: Array, variances: Array) -> "NormalInverseWishart":
-        """It expects these variances and no correlation, with the fewest degrees of freedom that
-        give a mean."""
-        size, ones = mean.shape[-1], np.ones(len(mean))
-        return cls(mean, ones / 100, (size + 2) * ones, variances[..., None] * np.eye(size))
+    def reference(cls, size: int) -> "NormalInverseWishart":
+        """It gives each mean and each variance the posterior that its column gives alone."""
+        return cls(np.zeros((1, size)), one(0), one(size - 2), np.zeros((1, size, size)))
+
+    @classmethod
+    def weak(cls, mean: Array, expected: Array) -> "NormalInverseWishart":
+        """It expects this covariance, or these variances and no correlation, with the fewest
+        degrees of freedom that give a mean."""
+        size, ones = mean.shape[-1], np.ones(mean.shape[:-1])
+        scale = expected if expected.ndim > mean.ndim else expected[..., None] * np.eye(size)
+        return cls(mean, ones / 100, (size + 2) * ones, scale)
 
     def student(self, share: Array) -> MultivariateT:
         """The law of mean + √share × covariance^½ z."""

@@ -36,46 +36,44 @@ class WishartEntry(Univariate):
 
     @cached_property
     @quietly
-    def _rule(self) -> tuple[Array, Array, Array]:
-        """Where the slope is the one integrated over; the nodes, on a last axis; their weights."""
-        if np.nanmin(self.df, initial=np.inf) > 60:
-            scores, weights = special.roots_hermitenorm(14)
-        else:
-            scores = np.linspace(-6, 6, 96)
-            weights = np.exp(-(scores**2) / 2)
+    def _rules(self) -> list[tuple[Array, bool, Array, Array]]:
+        """For each way to integrate: the entries that take it, whether it is over the slope, every
+        entry's nodes on a last axis, and their weights."""
         over_slope = self._slope.scale < np.abs(self._slope.loc) * np.sqrt(2 / self.df)
         dfs, which = np.unique(self.df, return_inverse=True)
-        q = special.ndtr(scores)
-        slopes = (
-            np.asarray(self._slope.loc)[..., None]
-            + np.asarray(self._slope.scale)[..., None] * special.stdtrit(dfs[:, None], q)[which]
-        )
-        variances = (
-            self.first[..., None] / 2 / special.gammainccinv((dfs[:, None] - 1) / 2, q)[which]
-        )
-        return (
-            over_slope,
-            np.where(over_slope[..., None], slopes, variances),
-            weights / weights.sum(),
-        )
+        even, smooth = np.linspace(-6, 6, 96), self.df > 60
+        rules = []
+        for entries, (scores, weights) in [
+            (smooth, special.roots_hermitenorm(14)),
+            (~smooth, (even, np.exp(-(even**2) / 2))),
+        ]:
+            q, weights = special.ndtr(scores), weights / weights.sum()
+            if (chosen := entries & over_slope).any():
+                steps = special.stdtrit(dfs[:, None], q)[which]
+                centre, scale = np.asarray(self._slope.loc), np.asarray(self._slope.scale)
+                rules.append((chosen, True, centre[..., None] + scale[..., None] * steps, weights))
+            if (chosen := entries & ~over_slope).any():
+                gammas = special.gammainccinv((dfs[:, None] - 1) / 2, q)[which]
+                rules.append((chosen, False, self.first[..., None] / 2 / gammas, weights))
+        return rules
 
     @quietly
     def _integral(self, method: str, x: Any, rows: Any = ...) -> Array:
-        over_slope, nodes, weights = self._rule
-        shape = np.broadcast_shapes(np.shape(x), over_slope[rows].shape)
-        index = np.broadcast_to(np.arange(over_slope.size).reshape(over_slope.shape)[rows], shape)
-        x, result = np.broadcast_to(x, shape), np.empty(shape)
-        nodes = nodes.reshape(-1, len(weights))
+        places = np.arange(np.size(self.cross)).reshape(np.shape(self.cross))[rows]
+        x, index = np.broadcast_arrays(x, places)
+        result = np.empty(x.shape)
         flat = WishartEntry(*map(np.ravel, (self.df, self.first, self.cross, self.second)))
-        for side in (True, False):
-            chosen = over_slope.ravel()[index] == side
-            some, factors = take(flat, np.s_[index[chosen], None]), nodes[index[chosen]]
-            law, ratios = some._variance if side else some._slope, x[chosen][:, None] / factors
+        for entries, over_slope, nodes, weights in self._rules:
+            chosen = entries.ravel()[index]
+            some = take(flat, np.s_[index[chosen], None])
+            factors = nodes.reshape(-1, len(weights))[index[chosen]]
+            law = some._variance if over_slope else some._slope
+            ratios = x[chosen][:, None] / factors
             if method == "pdf":
-                result[chosen] = law.pdf(ratios) / np.abs(factors) @ weights
+                result[chosen] = np.vecdot(law.pdf(ratios) / np.abs(factors), weights)
             else:
                 terms = getattr(law, method)(ratios)
-                result[chosen] = np.where(factors < 0, 1 - terms, terms) @ weights
+                result[chosen] = np.vecdot(np.where(factors < 0, 1 - terms, terms), weights)
         return result[()]
 
     @quietly

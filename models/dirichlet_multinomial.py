@@ -1,5 +1,6 @@
 """One of K labels per observation: x ~ Categorical(p), with p ~ Dirichlet(alpha)."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -18,6 +19,7 @@ from workbench.core import (
     Labels,
     Parameter,
     Sampleable,
+    Scaled,
     Setup,
     Statistics,
     Status,
@@ -29,6 +31,11 @@ from workbench.core import (
 )
 from workbench.core.errors import listed
 from workbench.core.family import standard_log_density
+
+MOST_UNIFORM = 10
+"""Past this many categories, the default prior is `capped`."""
+LARGEST_PULL = 1 / 3
+"""In standard errors. A 95% interval that is off centre by this much still covers 93.7%."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +52,26 @@ def log_beta(alpha: Array) -> Array:
     return np.asarray(gammaln(alpha).sum(axis=-1) - gammaln(alpha.sum(axis=-1)))
 
 
+@quietly
+def capped(counts: Array) -> Array:
+    """The alphas of the uniform prior, scaled down until they weigh no more than the counts, and
+    barely pull the commonest category. They always weigh at least one observation."""
+    size, n = counts.shape[-1], counts.sum(axis=-1, keepdims=True)
+    top = counts.max(axis=-1, keepdims=True) / n
+    share = (LARGEST_PULL * np.sqrt(top * (1 - top) / n) / np.abs(top - 1 / size)).clip(max=0.5)
+    weight = np.where(n > 0, (n * share / (1 - share)).clip(1, size), size)
+    return np.broadcast_to(weight / size, counts.shape)
+
+
+def with_capped(
+    presets: Mapping[str, Belief], categories: int, rule: Callable[[Counts], Belief]
+) -> dict[str, Belief]:
+    if categories <= MOST_UNIFORM:
+        return dict(presets)
+    words = "a symmetric Dirichlet, as near uniform as each sample's counts outweigh"
+    return {"capped": Scaled(rule, words), **presets}
+
+
 @dataclass(frozen=True)
 class Dirichlet(Belief):
     alpha: Array
@@ -53,6 +80,8 @@ class Dirichlet(Belief):
         return {"p": Beta(self.alpha, self.alpha.sum(axis=-1, keepdims=True) - self.alpha)}
 
     def describe(self) -> str:
+        if self.alpha.shape[-1] > MOST_UNIFORM and np.ptp(self.alpha[0]) == 0:
+            return f"p ~ Dirichlet(alpha = {self.alpha[0, 0]:.10g} throughout)"
         return f"p ~ Dirichlet(alpha = {listed(f'{alpha:.10g}' for alpha in self.alpha[0])})"
 
     @quietly
@@ -167,13 +196,17 @@ class DirichletMultinomial(
 
     # Exact Bayes
 
-    def presets(self) -> dict[str, Dirichlet]:
+    def presets(self) -> dict[str, Belief]:
         ones = np.ones((1, len(self.labels)))
-        return {"uniform": Dirichlet(ones), "jeffreys": Dirichlet(ones / 2)}
+        fixed = {"uniform": Dirichlet(ones), "jeffreys": Dirichlet(ones / 2)}
+        return with_capped(fixed, len(self.labels), lambda data: Dirichlet(capped(data.counts)))
 
     @property
     def prior_keys(self) -> tuple[Parameter, ...]:
         return (Parameter("alpha", lower=0, labels=self.labels),)
+
+    def prior_from(self, keys: Mapping[str, Any]) -> Dirichlet:
+        return Dirichlet(**self.read_keys(keys))
 
     def posterior(self, prior: Dirichlet, data: Counts) -> Dirichlet:
         return Dirichlet(prior.alpha + data.counts)
@@ -187,11 +220,17 @@ class DirichletMultinomial(
     # MCMC
 
     def sampler_inputs(self, prior: Dirichlet, data: Counts) -> dict[str, Array]:
+        alpha, later_alpha = prior.alpha[:, :-1], later_sums(prior.alpha)
+        counts, later_counts = data.counts[:, :-1], later_sums(data.counts)
+        own, later = np.maximum(alpha, counts), np.maximum(later_alpha, later_counts)
         return {
-            "alpha": prior.alpha[:, :-1],
-            "later_alpha": later_sums(prior.alpha),
-            "counts": data.counts[:, :-1],
-            "later_counts": later_sums(data.counts),
+            "alpha": alpha,
+            "later_alpha": later_alpha,
+            "counts": counts,
+            "later_counts": later_counts,
+            "centre": np.log(own / later),
+            "low_stretch": (1 / own - 1).clip(0),
+            "high_stretch": (1 / later - 1).clip(0),
         }
 
     def pymc_model(self, given: Any) -> None:
@@ -204,15 +243,19 @@ def broken_stick(given: Any) -> Any:
     """Each category takes a Beta share of what the earlier ones left, and p is the result.
 
     The shares' logits stay easy to sample when counts differ a millionfold; `pm.Dirichlet`'s
-    coordinates do not.
+    coordinates do not. A small alpha with no count gives a logit a tail of length 1 / alpha, so
+    steps in that direction are stretched to match.
     """
     import pymc as pm
     import pytensor.tensor as pt
 
-    logit = pm.Flat("logit_share", shape=given.counts.shape)
+    steps = pm.Flat("share_steps", shape=given.counts.shape)
+    below, rising = pt.softplus(-steps), pt.sigmoid(steps)
+    logit = given.centre + steps - given.low_stretch * below + given.high_stretch * (steps + below)
+    slope = 1 + given.low_stretch * (1 - rising) + given.high_stretch * rising
     log_share = -pt.softplus(-logit)
     log_rest = log_share - logit
-    pm.Potential("prior", given.alpha * log_share + given.later_alpha * log_rest)
+    pm.Potential("prior", given.alpha * log_share + given.later_alpha * log_rest + pt.log(slope))
     pm.Potential("likelihood", given.counts * log_share + given.later_counts * log_rest)
     zero = pt.zeros_like(logit[..., :1])
     log_left = pt.concatenate([zero, log_rest.cumsum(axis=-1)], axis=-1)

@@ -84,6 +84,7 @@ class Gamma(Exact[Means, ShapeAndMean], Sampleable[Means, ShapeAndMean]):
         mean = np.where(constant, observations[:, 0], np.vecdot(weights, observations) / n)
         return Means(n, mean, np.vecdot(weights, log_excess(observations / mean[:, None])) / n)
 
+    @quietly
     def merge(self, first: Means, second: Means) -> Means:
         n = first.n + second.n
         share = second.n / np.where(n > 0, n, 1)
@@ -116,14 +117,19 @@ class Gamma(Exact[Means, ShapeAndMean], Sampleable[Means, ShapeAndMean]):
         small, large = core.Gamma(df / 2, data.n / 2).interval(level)
         stretch = self.unit_errors(values)["shape"] / shape / np.sqrt(2)
         low, high = small**stretch, large**stretch
-        of_mean = core.StudentT(df, 0, 1 / np.sqrt(shape * df)).ppf((1 + level) / 2)
+
+        # Given the shape, rate × Σx is Gamma(n × shape). The two doubts combine in logarithms, at
+        # a shape on the low side, where that law is wider.
+        events = data.n * shape * np.sqrt(low)
+        least, most = core.Gamma(events, events).interval(level)
+        down, up = (
+            np.hypot(np.log(low), np.log(least)),
+            np.hypot(np.log(high), np.log(most.clip(1))),
+        )
         return Estimate(
             values,
-            {"shape": shape * low, "rate": values["rate"] / np.exp(np.hypot(np.log(low), of_mean))},
-            {
-                "shape": shape * high,
-                "rate": values["rate"] * np.exp(np.hypot(np.log(high), of_mean)),
-            },
+            {"shape": shape * low, "rate": values["rate"] * np.exp(-down)},
+            {"shape": shape * high, "rate": values["rate"] * np.exp(up)},
             "approximate chi-square",
             Status.unless(
                 (data.n == 0, "undefined", "There are no observations."),
@@ -166,7 +172,7 @@ class Gamma(Exact[Means, ShapeAndMean], Sampleable[Means, ShapeAndMean]):
     # Exact Bayes
 
     def presets(self) -> dict[str, Belief]:
-        return {"weak": Scaled(self._weak_prior)}
+        return {"reference": ShapeAndMean.reference(no_values(1)), "weak": Scaled(self._weak_prior)}
 
     @quietly
     def _weak_prior(self, data: Means) -> ShapeAndMean:
@@ -185,15 +191,18 @@ class Gamma(Exact[Means, ShapeAndMean], Sampleable[Means, ShapeAndMean]):
         return tuple(Parameter(key, lower=0) for key in PRIOR_KEYS)
 
     def prior_from(self, keys: Mapping[str, Any]) -> ShapeAndMean:
-        own = self.read_keys({key: value for key, value in keys.items() if key not in SEEN_KEYS})
+        """What was seen, given alone, multiplies the reference prior."""
+        own = {key: value for key, value in keys.items() if key not in SEEN_KEYS}
         seen = {key: value for key, value in keys.items() if key in SEEN_KEYS}
         if not seen:
-            return ShapeAndMean(**own, data=no_values(1))
+            return ShapeAndMean(**self.read_keys(own), data=no_values(1))
         fields = [
             Parameter(key, 0, limits.MAGNITUDE).read(value)
             for key, value in sorted_by(SEEN_KEYS, seen, "prior key")
         ]
-        return ShapeAndMean(**own, data=Means(*fields))
+        if not own:
+            return ShapeAndMean.reference(Means(*fields))
+        return ShapeAndMean(**self.read_keys(own), data=Means(*fields))
 
     def posterior(self, prior: ShapeAndMean, data: Means) -> ShapeAndMean:
         return replace(repeat(prior, len(data.n)), data=self.merge(prior.data, data))
@@ -216,7 +225,7 @@ class Gamma(Exact[Means, ShapeAndMean], Sampleable[Means, ShapeAndMean]):
             "unit": unit,
             "shape_unit": shape,
             "prior_centre": np.log(prior.shape / shape),
-            "spread": prior.spread,
+            "per_spread": 1 / prior.spread,
             "weight": prior.weight,
             "prior_mean": prior.mean / unit,
             "n": data.n,
@@ -230,11 +239,15 @@ class Gamma(Exact[Means, ShapeAndMean], Sampleable[Means, ShapeAndMean]):
         log_shape = pm.Flat("log_shape", shape=given.n.shape)
         steps = pm.Flat("mean_steps", shape=given.n.shape)
         shape = given.shape_unit * pt.exp(log_shape)
-        # ln (sample mean / mean), in steps that shrink as the shape grows
-        step = (given.n * shape + given.weight) ** -0.5
-        offset = steps * step
-        of_mean = given.weight * (offset - given.prior_mean * pt.exp(offset)) + pt.log(step)
-        pm.Potential("prior", of_mean - ((log_shape - given.prior_centre) / given.spread) ** 2 / 2)
+        # ln (sample mean / mean), in steps that shrink as the shape grows. A small shape gives it
+        # a tail of length 1 / events toward zero, and steps that way are stretched to match.
+        events = given.n * shape + given.weight
+        step, stretch = (1 + events) ** -0.5, 1 / events
+        offset = steps * step - stretch * pt.softplus(-steps)
+        slope = step + stretch * pt.sigmoid(-steps)
+        of_mean = given.weight * (offset - given.prior_mean * pt.exp(offset)) + pt.log(slope)
+        of_shape = -(((log_shape - given.prior_centre) * given.per_spread) ** 2) / 2
+        pm.Potential("prior", of_mean + of_shape)
         # a ln a − a − ln Γ(a), by Stirling's series where its terms would cancel
         series = (pt.log(shape) - LOG_2PI) / 2 - 1 / (12 * shape)
         constant = pt.switch(shape > 1e4, series, shape * (pt.log(shape) - 1) - pt.gammaln(shape))

@@ -31,7 +31,15 @@ from workbench.core import (
 from workbench.core.errors import listed, unknown
 from workbench.core.records import map_arrays
 
-from .dirichlet_multinomial import Counts, Dirichlet, DirichletMultinomial, broken_stick, log_beta
+from .dirichlet_multinomial import (
+    Counts,
+    Dirichlet,
+    DirichletMultinomial,
+    broken_stick,
+    capped,
+    log_beta,
+    with_capped,
+)
 
 MOST_STATES = 100
 
@@ -64,6 +72,9 @@ class RowDirichlets(Belief):
     def describe(self) -> str:
         if np.ptp(self.alpha[0]) == 0:
             return f"each row of transition ~ Dirichlet(alpha = {self.alpha[0, 0]:.10g} throughout)"
+        if not np.ptp(each := by_row(self.alpha[:1]), axis=-1).any():
+            alphas = listed(f"{alpha:.6g}" for alpha in each[:, 0])
+            return f"the rows of transition ~ symmetric Dirichlets, with alpha = {alphas}"
         rows = [f"({listed(f'{alpha:.10g}' for alpha in row)})" for row in by_row(self.alpha[:1])]
         return f"the rows of transition ~ Dirichlet(alpha = {listed(rows, 6)})"
 
@@ -230,9 +241,13 @@ class MarkovChain(Exact[Counts, RowDirichlets], Sampleable[Counts, RowDirichlets
 
     # Exact Bayes
 
-    def presets(self) -> dict[str, RowDirichlets]:
+    def presets(self) -> dict[str, Belief]:
         ones = np.ones((1, len(self.labels) ** 2))
-        return {"uniform": RowDirichlets(ones), "jeffreys": RowDirichlets(ones / 2)}
+        fixed = {"uniform": RowDirichlets(ones), "jeffreys": RowDirichlets(ones / 2)}
+        return with_capped(fixed, len(self.labels), self._capped_prior)
+
+    def _capped_prior(self, data: Counts) -> RowDirichlets:
+        return RowDirichlets(by_fit(capped(by_row(data.counts)), len(self.labels)))
 
     @property
     def prior_keys(self) -> tuple[Parameter, ...]:

@@ -23,6 +23,7 @@ from workbench.core import (
     MultivariateNormal,
     MultivariateT,
     Parameter,
+    ReferenceOrWeak,
     Sampleable,
     Scaled,
     Setup,
@@ -53,6 +54,7 @@ from ._known_covariance import KnownCovariance
 from ._normal_inverse_wishart import NormalInverseWishart
 from ._precision import precision_root, product
 from ._vector_sample import Spread, VectorSample
+from ._weak_scale import weak_scale
 
 MOST_INCOMPLETE_COLUMNS = 30
 
@@ -191,11 +193,18 @@ class MultivariateGaussian(
     # Exact Bayes
 
     def presets(self) -> dict[str, Belief]:
-        return {"weak": Scaled(self._weak_prior)}
+        reference = ReferenceOrWeak(
+            self._weak_prior,
+            reference=NormalInverseWishart.reference(len(self.labels)),
+            suffices=self._spans_the_columns,
+        )
+        return {"reference": reference, "weak": Scaled(self._weak_prior)}
 
-    @quietly
+    def _spans_the_columns(self, data: Spread) -> Array:
+        return (data.n > len(self.labels)) & np.isfinite(cholesky(data.scatter)[:, 0, 0])
+
     def _weak_prior(self, data: Spread) -> NormalInverseWishart:
-        return NormalInverseWishart.weak(data.mean, diagonal(data.scatter) / data.n[:, None])
+        return NormalInverseWishart.weak(data.mean, weak_scale(data.scatter, data.n - 1))
 
     @property
     def prior_keys(self) -> tuple[Parameter, ...]:
@@ -204,6 +213,7 @@ class MultivariateGaussian(
     def prior_from(self, keys: Mapping[str, Any]) -> NormalInverseWishart:
         return NormalInverseWishart.read(keys, self.labels)
 
+    @quietly
     def posterior(self, prior: NormalInverseWishart, data: Spread) -> NormalInverseWishart:
         kappa, gap = prior.kappa + data.n, prior.mean - data.mean
         prior_share = prior.kappa / kappa
@@ -222,9 +232,9 @@ class MultivariateGaussian(
     # MCMC
 
     def sampler_inputs(self, prior: NormalInverseWishart, data: Spread) -> dict[str, Array]:
-        """Work in units that whiten the sample; the prior's variances fill in where it is flat."""
+        """Work in units that whiten the sample; the prior's scale fills in where it is flat."""
         centre = np.where((data.n >= prior.kappa)[:, None], data.mean, prior.mean)
-        squares = data.scatter + prior.scale * np.eye(len(self.labels))
+        squares = data.scatter + prior.scale
         unit = cholesky(squares / np.maximum(data.n, prior.nu)[:, None, None])
         whiten = invert_triangle(unit)
         return {

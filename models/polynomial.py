@@ -30,6 +30,7 @@ from workbench.core import (
     StudentT,
     Values,
     counted,
+    one,
     quietly,
 )
 from workbench.core.family import standard_log_density
@@ -157,21 +158,19 @@ class Polynomial(Exact[Triangle, CurveBelief], Sampleable[Triangle, CurveBelief]
 
     # Maximum likelihood
 
+    def _fits_exactly(self, data: Triangle) -> Array:
+        rounding = ROUNDING / 10 * np.linalg.norm(data.factor[..., -1], axis=-1)
+        return (data.factor[:, -1, -1] <= rounding) | (data.n <= self.degree + 1)
+
     @quietly
     def _least_squares(self, data: Triangle) -> tuple[Array, Array, Array]:
         """The weights, the root of their covariance over the noise's, and the residual squares."""
         root, sizes = data.factor[:, :-1, :-1], np.linalg.svdvals(data.factor[:, :-1, :-1])
         determined = sizes[:, -1] > ROUNDING * sizes[:, 0]
         doubt = invert_triangle(np.where(determined[:, None, None], root, np.nan))
-        residual = data.factor[:, -1, -1]
-        exact = (residual < ROUNDING / 10 * np.linalg.norm(data.factor[..., -1], axis=-1)) | (
-            data.n <= self.degree + 1
-        )
-        return (
-            np.matvec(doubt, data.factor[:, :-1, -1]),
-            doubt,
-            np.where(determined, residual**2 * ~exact, np.nan),
-        )
+        squares = data.factor[:, -1, -1] ** 2 * ~self._fits_exactly(data)
+        weights = np.matvec(doubt, data.factor[:, :-1, -1])
+        return weights, doubt, np.where(determined, squares, np.nan)
 
     @quietly
     def max_likelihood(self, data: Triangle, level: float) -> Estimate:
@@ -236,12 +235,17 @@ class Polynomial(Exact[Triangle, CurveBelief], Sampleable[Triangle, CurveBelief]
     # Exact Bayes
 
     def presets(self) -> dict[str, Belief]:
-        return {"weak": Scaled(self._weak_prior)}
+        """The density is ∝ variance^−(alpha + 1 + terms / 2) once kappa and beta are zero."""
+        terms = self.degree + 1
+        reference = CurveBelief(
+            np.zeros((1, terms)), np.zeros((1, terms, terms)), one(-terms / 2), one(0), self.span
+        )
+        return {"reference": reference, "weak": Scaled(self._weak_prior)}
 
     @quietly
     def _weak_prior(self, data: Triangle) -> CurveBelief:
         """Each term may be about as large as the spread of y. The share of that spread which is
-        noise is the one with the most evidence."""
+        noise is the most probable one, where any size of noise is as likely as another."""
         terms, fits = self.degree + 1, len(data.n)
         mean = np.zeros((fits, terms))
         mean[:, 0] = np.nan_to_num(data.factor[:, 0, -1] / data.factor[:, 0, 0])
@@ -253,12 +257,13 @@ class Polynomial(Exact[Triangle, CurveBelief], Sampleable[Triangle, CurveBelief]
             return CurveBelief(mean[fit], root, np.ones(len(fit)), share * spread[fit], self.span)
 
         shares, best = np.logspace(0, -24, 49), np.empty(fits, int)
+        # A curve through every point gains evidence without end as the noise vanishes.
+        least = np.where(self._fits_exactly(data), data.n**-2.0, 0).clip(max=1)
         for part in blocks(fits, 256):
             share, fit = map(np.ravel, np.meshgrid(shares, np.arange(fits)[part]))
-            evidence = self.log_evidence(prior(share, fit), take(data, fit))
-            best[part] = (
-                np.nan_to_num(evidence, nan=-np.inf).reshape(-1, len(shares)).argmax(axis=1)
-            )
+            height = self.log_evidence(prior(share, fit), take(data, fit)) + np.log(share) / 2
+            height[np.isnan(height) | (share < least[fit])] = -np.inf
+            best[part] = height.reshape(-1, len(shares)).argmax(axis=1)
         return prior(shares[best], np.arange(fits))
 
     @property
@@ -282,11 +287,14 @@ class Polynomial(Exact[Triangle, CurveBelief], Sampleable[Triangle, CurveBelief]
         rows = np.concatenate([prior.root, np.matvec(prior.root, prior.mean)[..., None]], axis=-1)
         factor = triangle_of(rows, data.factor)
         mean = np.matvec(invert_triangle(factor[:, :-1, :-1]), factor[:, :-1, -1])
+        # With no prior to hold it up, a variance must not be made of rounding errors.
+        if (no_residual := prior.beta == 0).any():
+            no_residual = no_residual & ~(self._least_squares(data)[2] > 0)
         return CurveBelief(
             mean,
             factor[:, :-1, :-1],
             prior.alpha + data.n / 2,
-            prior.beta + factor[:, -1, -1] ** 2 / 2,
+            np.where(no_residual, 0, prior.beta + factor[:, -1, -1] ** 2 / 2),
             self.span,
         )
 

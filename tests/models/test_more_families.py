@@ -18,8 +18,9 @@ def test_groundbeef(published):
     result = three_ways(published / "groundbeef.csv", "gamma")
     assert result.ml.parameters["shape"].estimate == approx(4.00834, abs=5e-6)
     assert result.ml.log_likelihood == approx(-1253.625, abs=5e-4)
-    assert result.prior["empirical"]
-    assert "empirical log evidence" in repr(result)
+    weak = exact(published / "groundbeef.csv", "gamma", prior="weak")
+    assert weak.prior["empirical"]
+    assert "empirical log evidence" in repr(weak)
 
 
 def test_alofi(published):
@@ -189,12 +190,12 @@ def test_exact_ways_in_two_hundred_dimensions():
     x = RNG.normal(size=(400, 200))
     result = workbench.fit(x, "multivariate-gaussian", methods="bayes")
     entry = result.bayes.parameters["covariance[3,150]"]
-    assert entry.estimate == approx(np.cov(x.T, bias=True)[2, 149] * 400 / 401)
+    assert entry.estimate == approx(np.cov(x.T, bias=True)[2, 149] * 400 / 397)
     assert entry.upper - entry.lower == approx(2 * 1.96 * entry.sd, rel=0.01)
 
 
-def curve(x, y, degree, run=exact):
-    return run({"x": x, "y": y}, "polynomial", x="x", y="y", options={"degree": degree})
+def curve(x, y, degree, run=exact, **more):
+    return run({"x": x, "y": y}, "polynomial", x="x", y="y", options={"degree": degree}, **more)
 
 
 def test_a_line_matches_scipy():
@@ -237,7 +238,7 @@ def test_too_few_points_for_the_degree():
         "boundary",
         "undefined",
     ]
-    assert curve([0, 1, 2], [1, 3, 2], 6, three_ways).bayes.status == "ok"
+    assert curve([0, 1, 2], [1, 3, 2], 6, three_ways, prior="weak").bayes.status == "ok"
 
 
 @pytest.mark.parametrize(

@@ -202,14 +202,16 @@ def quantities(
 
 @quietly
 def alternatives(request: Request, sample: Sample) -> dict[str, Alternative]:
-    """Each under its own default prior."""
+    """Evidence needs a proper prior, so each has the first of its presets that is."""
     found = {}
     for name, family in request.family.alternatives().items():
         data = sample.statistics(family)
         likelihood = float(fit_ml(family, data, 0.95).overall["log_likelihood"][0])
         evidence = np.nan
         if isinstance(family, Exact):
-            evidence = float(family.log_evidence(family.read_prior(None).for_data(data), data)[0])
+            priors = (preset.for_data(data) for preset in family.presets().values())
+            if prior := next((each for each in priors if each.proper()[0]), None):
+                evidence = float(family.log_evidence(prior, data)[0])
         found[name] = Alternative(
             likelihood, family.dimension * np.log(data.n[0]) - 2 * likelihood, evidence
         )

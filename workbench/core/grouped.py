@@ -68,6 +68,12 @@ class Grouped(ABC):
         """The settings to choose among by cross-validation, the plainest first."""
         return [{}]
 
+    def prior_choices(
+        self, prior: Belief | None, classes: Sequence[Examples]
+    ) -> list[dict[str, float]]:
+        """Likewise, the versions of a prior that is scaled to these classes."""
+        return [{}]
+
 
 @dataclass(frozen=True)
 class Independent(Multivariate):

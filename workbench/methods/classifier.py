@@ -165,6 +165,9 @@ def train(recipe: Recipe, classes: Sequence[Examples], rng: np.random.Generator)
         )
         classes = [Examples(rows @ axes, weights) for rows, weights in classes]
     choices, fits = recipe.model.choices(recipe.method), len(classes[0].rows)
+    if recipe.method != "ml":
+        versions = recipe.model.prior_choices(recipe.prior, classes)
+        choices = [choice | version for choice in choices for version in versions]
     best = (
         np.zeros(fits, int)
         if len(choices) == 1

@@ -3,8 +3,10 @@
 Draws are AR(1) chains of a chosen ESS, mapped to the exact posterior of a Gaussian at n = 30.
 """
 
+from collections.abc import Callable
+
 import numpy as np
-from scipy import signal, stats
+from scipy import signal, special, stats
 
 from workbench.core import Array
 from workbench.core.fit import Chains
@@ -15,6 +17,14 @@ from workbench.models.gaussian import Gaussian
 
 FAMILY = Gaussian()
 SCORES = np.linspace(-8, 8, 4001)
+SHAPES: dict[str, Callable[[Array], Array]] = {
+    "two values": np.sign,
+    "uniform": lambda z: (special.ndtr(z) - 0.5) * 12**0.5,
+    "Laplace": lambda z: -np.sign(z) * np.log(2 * special.ndtr(-np.abs(z))) / 2**0.5,
+    "a skewness of 0.6": lambda z: (z + 0.1 * (z**2 - 1)) / 1.02**0.5,
+    "1% cut from each tail": lambda z: special.ndtri(0.01 + 0.98 * special.ndtr(z)) / 0.9346,
+}
+"""Each turns standard normal draws into others with the same mean and variance."""
 
 
 def autocorrelated(rng: np.random.Generator, fits: int, ess: float) -> Array:
@@ -32,13 +42,17 @@ def checked(
     shift: float = 0,
     spread: float = 1,
     independent: bool = False,
+    shape: str | None = None,
     alpha: float = 0.002,
     seed: int = 1,
 ) -> Check:
-    """`shift` and `spread` spoil the mean's draws; `independent` cuts their tie to the variance."""
+    """`shift` and `spread` spoil the mean's draws, and `independent` cuts their tie to the
+    variance. `shape` spoils the variance's normal scores."""
     rng, keys = np.random.default_rng(seed), {"mean": 3, "kappa": n, "alpha": n / 2, "beta": 2 * n}
     quantiles = stats.invgamma(n / 2, scale=2 * n).isf(stats.norm.sf(SCORES))
-    variance = np.exp(np.interp(autocorrelated(rng, fits, ess), SCORES, np.log(quantiles)))
+    scores = autocorrelated(rng, fits, ess)
+    scores = SHAPES[shape](scores) if shape else scores
+    variance = np.exp(np.interp(scores, SCORES, np.log(quantiles)))
     scale_from = rng.permuted(variance, axis=1) if independent else variance
     mean = 3 + autocorrelated(rng, fits, ess) * np.sqrt(scale_from / n) * spread
     if shift:
@@ -54,11 +68,13 @@ if __name__ == "__main__":
     for title, ess, rounds, fault in [
         ("right", 1600, 40, {}),
         ("right", 400, 10, {}),
+        ("right", 40, 10, {}),
         ("shifted by 0.15 sd", 1600, 4, {"shift": 0.15}),
         ("shifted by 0.15 sd", 400, 4, {"shift": 0.15}),
         ("15% too wide", 1600, 4, {"spread": 1.15}),
         ("15% too narrow", 1600, 4, {"spread": 0.85}),
         ("right marginals, independent", 1600, 4, {"independent": True}),
+        *((f"right mean and spread, {shape}", 1600, 2, {"shape": shape}) for shape in SHAPES),
     ]:
         checks = [checked(500, ess, seed=seed, **fault) for seed in range(rounds)]
         failed, passed = np.mean([[check.failed, check.passed] for check in checks], axis=(0, 2))

@@ -15,6 +15,9 @@ def counts_twice(observations, prior, chains, draws, rng):
 def ignores_data(observations, prior, chains, draws, rng):
     return right(observations[:0], prior, chains, draws, rng)
 
+def loses_jacobian(observations, prior, chains, draws, rng):
+    return right(observations, {key: value - 1 for key, value in prior.items()}, chains, draws, rng)
+
 def misshapen(observations, prior, chains, draws, rng):
     return {"p": [0.5]}
 """
@@ -59,6 +62,22 @@ def test_calibration_tells_right_from_wrong():
     verdicts = [sentence for sentence in results.verdict if "calibrat" in sentence]
     assert ["is not calibrated" in sentence for sentence in verdicts] == [False, False, True, True]
     assert "log-likelihood" in verdicts[3]
+
+
+@pytest.mark.parametrize(
+    ("replicates", "verdicts"), [(30, ["Inconclusive"] * 2), (1000, ["Pass", "Fail"])]
+)
+def test_calibration_passes_only_with_the_power_to_fail(replicates, verdicts):
+    results = run(
+        kind="calibration",
+        truth=None,
+        model={"family": "beta-bernoulli", "prior": {"alpha": 2, "beta": 2}},
+        samplers=["mine.py:right", "mine.py:loses_jacobian"],
+        replicates=replicates,
+        mcmc={"draws": 100},
+    )
+    assert [sentence.split(".")[0] for sentence in results.verdict[:4:2]] == verdicts
+    assert "95% chance of revealing" in results.verdict[0]
 
 
 def test_a_sampler_that_returns_the_wrong_shape_is_told_so():

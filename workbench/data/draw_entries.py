@@ -1,7 +1,7 @@
 """Which of a variable's entries is which column of a parameter."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -65,6 +65,21 @@ def indexed(array: Array, axes: list[list[Key]]) -> Entries:
     }
 
 
+def relabelled(entries: Entries, parameter: Parameter, renames: Mapping[str, str]) -> Entries:
+    """After renames such as `p[0]=p[a]`, which hold along both sides of a matrix."""
+    texts = {}
+    for old, new in renames.items():
+        (variable, before), (_, after) = split_name(old), split_name(new)
+        if variable == parameter.name:
+            texts[before[1:-1]] = Key(after[1:-1], "label")
+    moved = {
+        tuple(texts.get(key.text, key) for key in keys): draws for keys, draws in entries.items()
+    }
+    if len({tuple(key.text for key in keys) for keys in moved}) < len(entries):
+        raise InputError(f"After --map, two entries of {parameter.name} have the same label.")
+    return moved
+
+
 def as_columns(entries: Entries, parameter: Parameter) -> tuple[dict[str, Array], Sequence[str]]:
     """The draws by column; and the labels, if entries were matched with them by order alone."""
     name, side = parameter.name, _side(parameter)
@@ -116,11 +131,11 @@ def _labels_of(keys: Sequence[Key], labels: Sequence[str], name: str) -> dict[st
         )
     # Numbers would stand in order, so any other order proves labels.
     if readings[0] != readings[-1] and list(readings[-1]) == texts:
+        renames = ",".join(f"{name}[{at}]={name}[{label}]" for at, label in readings[-1].items())
         raise InputError(
-            f"The entries {listed(texts)} of {name} could be labels or positions, and the two "
-            f"differ, as the model's order is {listed(labels)}. List the labels in the order of "
-            "the draws' entries, in --counts, --categories or --column, and make them agree; or "
-            f"name each entry with --map '{name}[{texts[0]}]={name}[LABEL]'."
+            f"The entries {listed(texts)} of {name} could be labels or positions in the model's "
+            f"order, {listed(labels)}. If they are labels, give --categories {','.join(texts)}. If "
+            f"they are positions, give --map '{renames}'."
         )
     return readings[0]
 

@@ -1,6 +1,7 @@
 """Draws from any tool, as the columns of a family's parameters."""
 
 import os
+import re
 from collections.abc import Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -12,7 +13,7 @@ from workbench.core import Array, Family, InputError, Parameter
 from workbench.core.errors import listed, unknown
 from workbench.core.parameters import column_names
 
-from .draw_entries import Entries, as_columns, split_name, written_keys
+from .draw_entries import Entries, as_columns, relabelled, split_name, written_keys
 from .draw_sources import Source, open_sources
 
 
@@ -69,7 +70,10 @@ def _shape(columns: dict[str, Array]) -> tuple[int, ...]:
 
 
 def _read(source: Source, family: Family[Any], renames: Mapping[str, str]) -> Draws:
-    meant = _renamed(source.variables, renames)
+    labels = {
+        old: new for old, new in renames.items() if re.match(r"(.+\[).+\]=\1", f"{old}={new}")
+    }
+    meant = _renamed(source.variables, {k: v for k, v in renames.items() if k not in labels})
     columns, notes, used = {}, [source.note] if source.note else [], set()
     for parameter in family.parameters:
         entries: Entries = {}
@@ -82,7 +86,7 @@ def _read(source: Source, family: Family[Any], renames: Mapping[str, str]) -> Dr
                     if entries.setdefault(outer + inner, draws) is not draws:
                         raise InputError(f"{source.name} gives {variable}{index} twice.")
         if entries:
-            found, order = as_columns(entries, parameter)
+            found, order = as_columns(relabelled(entries, parameter, labels), parameter)
             columns |= found
             if order:
                 notes.append(f"The entries of {parameter.name} were taken as {listed(order)}.")

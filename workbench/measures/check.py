@@ -1,8 +1,8 @@
 """Is the sampler right? Its draws are held against the exact posterior.
 
-Each parameter's normal scores are tested for a shift, a wrong spread, a wrong shape and stray
-draws. The belief's pivots, which should be independent, are tested for spread and for dependence.
-Bonferroni's rule shares the level among the tests.
+Each parameter's normal scores are tested for a shift, a wrong spread, a wrong shape, tails that
+they never reach and stray draws. The belief's pivots, which should be independent, are tested for
+spread and for dependence. Bonferroni's rule shares the level among the tests.
 """
 
 from collections.abc import Iterable
@@ -20,7 +20,7 @@ from .check_outcome import Check, Finding
 from .dependence import dependence_p_value
 from .rounding import float_cells, repeats
 from .scores import kolmogorov_distance, normal_scores
-from .shape import stray_p_value, worst_stretch
+from .shape import stray_p_value, unreached, worst_stretch
 
 ALPHA = 0.002
 POWER = 0.95
@@ -28,13 +28,13 @@ SHIFT = 0.15
 """A pass needs the power to see this shift, in posterior standard deviations…"""
 SPREAD = 0.15
 """…and this relative error in spread."""
-SHAPE_SHARE, STRAY_SHARE = 0.1, 0.025
+SHAPE_SHARE, REACH_SHARE, STRAY_SHARE = 0.06, 0.04, 0.025
 """Of the level. The tests of shift, spread and dependence share the rest."""
 FEWEST_DRAWS = 8
 FEWEST_VALUES = 100
 """Draws that keep returning to fewer values than this are no sample from a continuous law."""
 LONGEST_REST = 100
-"""A shorter chain may stand still throughout by rejecting every proposal."""
+"""Chains with fewer draws than this may stand still throughout by rejecting every proposal."""
 MOST_LUMPED = 0.1
 
 
@@ -139,25 +139,28 @@ def judge(scored: Scored, alpha: float) -> Check:
     chain_ess, shift_df = effective_size(scores)
     ess = 1 / (1 / chain_ess + copies / total)
     spread_p, spread_ess, spread_df = _spread_test(scores, copies)
-    stretch = worst_stretch(
-        scores, np.fmin(np.fmin(ess, spread_ess), total), np.fmin(shift_df, spread_df)
-    )
+    cautious = np.fmin(np.fmin(ess, spread_ess), total), np.fmin(shift_df, spread_df)
+    stretch, (beyond, reach_p) = worst_stretch(scores, *cautious), unreached(scores, *cautious)
     joint_p, joint_tests = _joint_test(scored)
-    tests = (2 * columns + joint_tests) / (1 - SHAPE_SHARE - STRAY_SHARE)
+    tests = (2 * columns + joint_tests) / (1 - SHAPE_SHARE - REACH_SHARE - STRAY_SHARE)
     adjusted = {
         Finding.SHIFT: tests * _two_sided(shift * np.sqrt(ess), shift_df),
         Finding.SPREAD: tests * spread_p,
         Finding.SHAPE: columns / SHAPE_SHARE * stretch.p_value,
+        Finding.SHORT: columns / REACH_SHARE * reach_p,
         Finding.STRAY: columns / STRAY_SHARE * stray_p_value(scores),
         Finding.DEPENDENCE: np.broadcast_to(tests * joint_p[:, None], shift.shape),
     }
     p_value = np.fmin.reduce(np.hstack([*adjusted.values()]), axis=1, initial=1)
     found = {finding: p < alpha for finding, p in adjusted.items()}
 
-    margin, error = special.ndtri(POWER), np.sqrt(2 / (9 * spread_ess))
-    critical = [-special.stdtrit(df, alpha / tests / 2) for df in (shift_df, spread_df)]
-    smallest_shift = ((critical[0] + margin) / np.sqrt(ess)).max(axis=1)
-    cube_root = (1 + critical[1] * error) / np.maximum(1 - margin * error, 0)
+    smallest_shift = (_critical_and_margin(shift_df, alpha / tests).sum(axis=0) / np.sqrt(ess)).max(
+        axis=1
+    )
+    critical, margin = _critical_and_margin(spread_df, alpha / tests) * np.sqrt(
+        2 / (9 * spread_ess)
+    )
+    cube_root = (1 + critical) / np.maximum(1 - margin, 0)
     smallest_spread = cube_root.max(axis=1) ** 1.5 - 1
 
     # One error trips several tests, so the first of these that holds is named. A wrong marginal
@@ -165,13 +168,20 @@ def judge(scored: Scored, alpha: float) -> Check:
     misshapen = found[Finding.SHAPE] & ~stretch.explained_by(shift, spread_ratio)
     few_strays = found[Finding.STRAY] & ~(found[Finding.SHAPE] & ~misshapen)
     mostly_shifted = found[Finding.SHIFT] & (np.abs(shift) > np.abs(np.log(spread_ratio)))
-    suspects = [
+    faults = [
         *_faults(scored, rejected=p_value < alpha),
         (Finding.REPEATS, copies > total * np.fmax(1 / FEWEST_VALUES, 10 / chain_ess)),
+    ]
+    suspects = [
+        *faults,
         (Finding.SHIFT, found[Finding.SHIFT] & (np.abs(shift) > 1)),
         (Finding.SHAPE, misshapen),
         (Finding.STRAY, few_strays),
         (Finding.SHIFT, mostly_shifted),
+        (
+            Finding.SHORT,
+            found[Finding.SHORT] & (beyond > 3 * _beyond_if_narrow(spread_ratio, total)),
+        ),
         (Finding.SPREAD, found[Finding.SPREAD]),
         *found.items(),
     ]
@@ -185,15 +195,28 @@ def judge(scored: Scored, alpha: float) -> Check:
         powerful=(smallest_shift <= SHIFT) & (smallest_spread <= SPREAD),
         lumped=scored.lumped,
         resampled=(ess < chain_ess / 2).any(axis=1),
-        p_value=p_value,
+        p_value=np.where(failed & (first < len(faults)), 0, p_value),
         smallest_shift=smallest_shift,
         smallest_spread=smallest_spread,
         distance=scored.distance,
         stretch=take(stretch, (fit, column)),
+        unreached=beyond[fit, column],
         shift=shift,
         spread_ratio=spread_ratio,
         ess=ess,
     )
+
+
+def _beyond_if_narrow(spread: Array, draws: int) -> Array:
+    """The share of the law that draws of the right shape but this spread would leave unreached."""
+    return np.asarray(2 * special.ndtr(spread * special.ndtri(1 / draws)))
+
+
+def _critical_and_margin(df: Array, level: float) -> Array:
+    """In standard errors: where a t test rejects, and how much further an error must be to be
+    seen with the power that is stated."""
+    critical = -special.stdtrit(df, level / 2)
+    return np.array([critical, special.ndtri(POWER) * np.sqrt(1 + critical**2 / df)])
 
 
 def _two_sided(statistic: Array, df: Array) -> Array:
@@ -205,6 +228,8 @@ def _spread_test(scores: Array, copies: Array) -> tuple[Array, Array, Array]:
     squares = np.square(scores)
     ess, df = effective_size(squares)
     ess = 1 / (1 / ess + copies / scores[0, 0].size)
+    # A slow chain that has yet to visit the tails looks both narrower and faster than it is.
+    df = np.maximum(df / 3, 1)
     error = np.sqrt(2 / (9 * ess))
     return _two_sided((np.cbrt(squares.mean(axis=(2, 3))) - 1 + error**2) / error, df), ess, df
 
@@ -230,7 +255,7 @@ def _faults(scored: Scored, rejected: Array) -> list[tuple[Finding, Array]]:
     draws, bounds = scored.draws, scored.bounds
     low, high = draws.min(axis=-1), draws.max(axis=-1)
     inside = (low >= bounds[:, :1]) & (high <= bounds[:, 1:]) & np.isfinite(high - low)
-    still = (low == high).any(axis=2) if draws.shape[-1] >= LONGEST_REST else (low == high).all(2)
+    still = (low == high).sum(axis=2) * draws.shape[-1] >= LONGEST_REST
     # The weights tell apart chains whose rounded draws happen to have the same sum.
     marks = np.sort((draws * np.sin(np.arange(1, draws.shape[-1] + 1))).sum(axis=-1), axis=-1)
     copied = (marks[..., 1:] == marks[..., :-1]).any(axis=-1).all(axis=1)

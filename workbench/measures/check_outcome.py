@@ -23,6 +23,7 @@ class Finding(IntEnum):
     SHIFT = auto()
     SPREAD = auto()
     SHAPE = auto()
+    SHORT = auto()
     STRAY = auto()
     DEPENDENCE = auto()
 
@@ -60,11 +61,12 @@ class Check:
     resampled: Array
     """Whether repeated values cost more of the ESS than autocorrelation does."""
     p_value: Array
-    """Adjusted for the number of tests."""
+    """Adjusted for the number of tests; 0 for a fault that needs none."""
     smallest_shift: Array
     smallest_spread: Array
     distance: Array
     stretch: Stretch
+    unreached: Array
     shift: Array
     spread_ratio: Array
     ess: Array
@@ -104,7 +106,7 @@ class Check:
                 f"{subject} match the exact posterior. The check had a 95% chance or more of "
                 f"seeing a {reach}."
             )
-        return f"No error was found, but it takes a {reach} to be sure of showing. {advice}"
+        return f"No error was found, but these draws could hide anything under a {reach}. {advice}"
 
     def _error(self, fit: int, finding: Finding, name: str) -> str:
         shift, ratio = (each[fit, self.column[fit]] for each in (self.shift, self.spread_ratio))
@@ -117,6 +119,11 @@ class Check:
                 return f"{name} has {ratio:.2f} times the right spread"
             case Finding.SHAPE:
                 return f"{name} has the wrong shape: {self._stretch(fit)}"
+            case Finding.SHORT:
+                return (
+                    f"The draws of {name} stop short of its tails, and leave "
+                    f"{100 * self.unreached[fit]:.2g}% of the exact posterior unvisited"
+                )
             case Finding.STRAY:
                 return f"Some draws of {name} lie too far out in its tails"
         return "The parameters depend on one another wrongly"

@@ -30,7 +30,8 @@ def saved_cells(draws: Array) -> Cells | None:
     if not outward.any():
         return None
     down, up = np.where(draws > 0, inward, outward), np.where(draws < 0, inward, outward)
-    return draws - down / 2, draws + up / 2
+    least, greatest = float_cells(draws)
+    return np.minimum(draws - down / 2, least), np.maximum(draws + up / 2, greatest)
 
 
 def _decimal_steps(size: Array) -> tuple[Array, Array]:
@@ -44,6 +45,7 @@ def _decimal_steps(size: Array) -> tuple[Array, Array]:
         if not (len(digits) and digits.all()):
             return np.zeros(size.shape), np.zeros(size.shape)
     last_decimal = 10 ** (first - digits + 1).min()
+    last_decimal *= last_decimal > 1e-100  # no format has so many; such zeros are underflow
     last_digit = np.zeros(size.shape)
     last_digit[plain] = 10 ** (first - digits.max() + 1)
     # Just under a power of ten, the same number of digits reaches a place further.

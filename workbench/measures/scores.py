@@ -39,10 +39,13 @@ def normal_scores(law: Univariate, draws: Sorted) -> tuple[Array, Array, Array]:
     scores = np.empty(draws.values.shape)
     ascending = np.empty(draws.values.shape)
     lumped = np.zeros(len(knots))
+    # Interpolation would give one score to all the draws that floating point cannot tell apart.
+    sizes = np.abs(knots)
+    distinct = (np.ptp(knots, axis=1) > 1e-12 * sizes.max(axis=1)) & (sizes.min(axis=1) > 1e-300)
     for series, (x, z) in enumerate(zip(knots, at_knots, strict=True)):
         # Halving the spacing quarters the error that this measures.
         error = np.abs(np.interp(x[1::2], x[::2], z[::2]) - z[1::2]).max() / 4
-        if error < INTERPOLATION_ERROR and np.abs(z).max() < 8:
+        if error < INTERPOLATION_ERROR and np.abs(z).max() < 8 and distinct[series]:
             ascending[series] = np.interp(draws.ascending[series], x, z)
             scores[series, draws.order[series]] = ascending[series]
         else:

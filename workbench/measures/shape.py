@@ -70,3 +70,14 @@ def stray_p_value(scores: Array) -> Array:
     return np.asarray(
         2 * scores.shape[-2] * scores.shape[-1] * special.ndtr(-farthest, dtype=float)
     )
+
+
+def unreached(scores: Array, ess: Array, df: Array) -> tuple[Array, Array]:
+    """The share of the law that lies beyond all the draws, and the chance of leaving so much out
+    in either tail or in the two together."""
+    ends = scores.min(axis=(-2, -1)), -scores.max(axis=(-2, -1))
+    below, above = special.ndtr(ends, dtype=float)
+    # Times the ESS, each is exponential; with an estimated ESS, their mean follows an F law.
+    one = special.fdtrc(2, df, ess * np.maximum(below, above))
+    both = special.fdtrc(4, df, ess * (below + above) / 2)
+    return below + above, np.minimum(4 * one, 2 * both)

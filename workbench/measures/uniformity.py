@@ -111,4 +111,4 @@ def _smallest_errors(simulations: Array, draws: float, level: float) -> tuple[Ar
     # Too wide a posterior is harder to see than too narrow a one.
     ratio = special.chdtri(simulations, 1 - POWER) / special.chdtri(simulations, 1 - level / 2)
     blur = 1 / np.float64(draws)
-    return shift * (1 + 2 * blur) * (1 + shift**2 / 8), (np.sqrt(ratio) - 1) * (1 + 6 * blur)
+    return shift * (1 + 2 * blur) * (1 + shift**2 / 8), (np.sqrt(ratio) - 1) * (1 + 10 * blur)

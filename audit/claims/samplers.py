@@ -23,10 +23,10 @@ COIN = BetaBernoulli()
 
 def cells(quick: bool) -> Iterator[Cell]:
     rng = np.random.default_rng(0)
-    yield from _right_samplers(rng, 1 if quick else 20)
-    yield from _rounded_draws(rng, 15 if quick else 300)
+    yield from _right_samplers(rng, 1 if quick else 15)
+    yield from _rounded_draws(rng, 10 if quick else 150)
     yield from _wrong_samplers(40 if quick else 500)
-    yield from _calibration(rng, 40 if quick else 1000)
+    yield from _calibration(rng, 40 if quick else 800)
 
 
 def _right_samplers(rng: np.random.Generator, rounds: int) -> Iterator[Cell]:

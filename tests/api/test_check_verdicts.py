@@ -56,6 +56,11 @@ def test_coarse_rounding_is_inconclusive_but_hides_no_gross_error(u):
     assert coin(stats.beta(3101, 6901).ppf(u).round(2), 3000, 7000).check == "fail"
 
 
+def test_one_value_is_a_stuck_sampler_unless_it_is_a_rare_event_rounded_away():
+    assert "never move" in coin(np.full((4, 1000), 0.5), 500, 500).reason
+    assert coin(np.zeros((4, 1000)), 0, 10**6).check == "inconclusive"
+
+
 def test_rounded_coefficients_do_not_look_wrongly_dependent():
     """Far from x = 0, six digits of a cubic's coefficients do not pin the curve down."""
     rng = np.random.default_rng(0)

@@ -216,7 +216,9 @@ def _critical_and_margin(df: Array, level: float) -> Array:
     """In standard errors: where a t test rejects, and how much further an error must be to be
     seen with the power that is stated."""
     critical = -special.stdtrit(df, level / 2)
-    return np.array([critical, special.ndtri(POWER) * np.sqrt(1 + critical**2 / df)])
+    margin = special.ndtri(POWER) * np.sqrt(1 + critical**2 / (2 * df))
+    # A poorly known ESS also tends to be too large. This allowance is set by simulation.
+    return np.array([critical, margin * (1 + (15 / df) ** 2).clip(max=2)])
 
 
 def _two_sided(statistic: Array, df: Array) -> Array:

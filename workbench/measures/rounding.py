@@ -16,10 +16,16 @@ def float_cells(draws: Array) -> Cells:
 
 
 @quietly
-def saved_cells(draws: Array) -> Cells | None:
+def saved_cells(draws: Array, bounds: tuple[float, float]) -> Cells | None:
     """Where all draws have few significant digits or decimals, or fit single precision."""
     size = np.abs(draws)
     inward, outward = _decimal_steps(size)
+    if np.ptp(draws) == 0:
+        # One value shows no precision. At a bound it is what any rounding makes of a rare event;
+        # elsewhere it is a sampler that is stuck, unless six digits cannot show it moving.
+        inward = outward = (
+            np.ones(size.shape) if draws[0] in bounds else np.minimum(outward, size / 1e5)
+        )
     single = size.astype(np.float32)
     # Single precision is written in full, or with the 8 or 9 digits that tell its values apart.
     if (np.abs(single - size) <= outward / 2).all() or (
@@ -31,7 +37,8 @@ def saved_cells(draws: Array) -> Cells | None:
         return None
     down, up = np.where(draws > 0, inward, outward), np.where(draws < 0, inward, outward)
     least, greatest = float_cells(draws)
-    return np.minimum(draws - down / 2, least), np.maximum(draws + up / 2, greatest)
+    low, high = np.minimum(draws - down / 2, least), np.maximum(draws + up / 2, greatest)
+    return low.clip(*bounds), high.clip(*bounds)
 
 
 def _decimal_steps(size: Array) -> tuple[Array, Array]:

@@ -46,8 +46,7 @@ def check_saved(
                 continue
             law = take(marginals[parameter.name].flat(), np.s_[at : at + 1])
             draws, bounds = saved[column].ravel(), (parameter.lower, parameter.upper)
-            if cells := saved_cells(draws):
-                cells = cells[0].clip(*bounds), cells[1].clip(*bounds)
+            if cells := saved_cells(draws, bounds):
                 twins[column] = np.array([unround(law, draws, cells, rng) for _ in range(2)])
             else:
                 cells, twins[column] = float_cells(draws), np.array([draws, draws])

@@ -1,15 +1,15 @@
 """Is B greater than A? The difference and ratio of two independent estimates."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 from scipy import special
 
-from workbench.core import Array, Univariate, quietly
+from workbench.core import Array, Beta, Univariate, quietly
 
-_SCORES = np.linspace(-6, 6, 241)
-_WEIGHTS = special.softmax(-(_SCORES**2) / 2)
+from .race import Runner, chance_greater, logarithm, plain, unbounded
+
+SCORES = np.arange(-8.0, 9)
 
 
 class Interval(NamedTuple):
@@ -56,50 +56,54 @@ def contrast_intervals(b: Interval, a: Interval) -> Contrast:
 
 @quietly
 def contrast_posteriors(b: Univariate, a: Univariate, level: float) -> Contrast:
-    """By quadrature over the narrower of the two. The ratio's estimate is its median, since its
-    mean often does not exist."""
-    nodes_b, nodes_a = (law.ppf(special.ndtr(_SCORES)) for law in (b, a))
-    if np.isnan(nodes_a).any() or np.isnan(nodes_b).any():
+    """By quadrature. The ratio's estimate is its median, since its mean often does not exist."""
+    if np.isnan(b.ppf(0.5) + a.ppf(0.5)):
         return Contrast(NO_INTERVAL, NO_INTERVAL, np.nan)
-    tails = [(1 - level) / 2, (1 + level) / 2]
-
-    def breadth(nodes: Array) -> float:
-        return float(nodes[140] - nodes[100])
-
-    def difference_cdf(d: float) -> float:
-        if breadth(nodes_a) <= breadth(nodes_b):
-            return float(_WEIGHTS @ b.cdf(nodes_a + d))
-        return float(_WEIGHTS @ a.sf(nodes_b - d))
-
-    def ratio_cdf(log_ratio: float) -> float:
-        ratio = np.exp(log_ratio)
-        if breadth(nodes_a) / nodes_a[120] <= breadth(nodes_b) / nodes_b[120]:
-            return float(_WEIGHTS @ b.cdf(nodes_a * ratio))
-        return float(_WEIGHTS @ a.sf(nodes_b / ratio))
-
-    span = nodes_b[0] - nodes_a[-1], nodes_b[-1] - nodes_a[0]
-    difference = Interval(
-        float(b.mean() - a.mean()), *(_solve(difference_cdf, q, *span) for q in tails)
-    )
-    ratio = NO_INTERVAL
-    if max(a.cdf(0), b.cdf(0)) < tails[0] / 100:
-        ratio = Interval(*(np.exp(_solve(ratio_cdf, q, -700, 700)) for q in [0.5, *tails]))
-    return Contrast(difference, ratio, 1 - difference_cdf(0))
+    tail, ratio = (1 - level) / 2, NO_INTERVAL
+    if max(a.cdf(0), b.cdf(0)) < tail / 100:
+        top, bottom = logarithm(b, SCORES), logarithm(a, SCORES)
+        logs = _gap_quantile(top, bottom, 0.5), *_gap_interval(top, bottom, tail)
+        ratio = Interval(*np.exp(logs).tolist())
+    return Contrast(posterior_difference(b, a, level), ratio, chance_greater(*unbounded([b, a])))
 
 
-def _solve(cdf: Callable[[float], float], q: float, low: float, high: float) -> float:
+@quietly
+def posterior_difference(b: Univariate, a: Univariate, level: float) -> Interval:
+    if isinstance(b, Beta) and isinstance(a, Beta) and min(b.mean(), a.mean()) > 0.5:
+        # Near 1, the digits are in 1 − p.
+        b, a = Beta(a.beta, a.alpha), Beta(b.beta, b.alpha)
+    ends = _gap_interval(plain(b, SCORES), plain(a, SCORES), (1 - level) / 2)
+    return Interval(float(b.mean() - a.mean()), *ends)
+
+
+def _gap_interval(b: Runner, a: Runner, tail: float) -> tuple[float, float]:
+    return _gap_quantile(b, a, tail), -_gap_quantile(a, b, tail)
+
+
+def _gap_quantile(b: Runner, a: Runner, q: float) -> float:
+    """Of b − a, for a q of at most ½. It lies between the gaps of their own q/2 quantiles."""
     from scipy.optimize import brentq
 
-    if not cdf(low) <= q <= cdf(high):
-        return -np.inf if cdf(low) > q else np.inf
-    return float(brentq(lambda x: cdf(x) - q, low, high, xtol=1e-300, rtol=1e-10, maxiter=2000))
+    def excess(gap: float) -> float:
+        chance = chance_greater(a.shifted(gap), b, steps=16)
+        return float(special.ndtri(np.clip(chance, 1e-300, 1 - 1e-16)) - special.ndtri(q))
+
+    inside = np.abs(SCORES) <= np.ceil(-special.ndtri(q / 2))
+    low = np.nanmin(b.knots[inside]) - np.nanmax(a.knots[inside])
+    high = np.nanmax(b.knots[inside]) - np.nanmin(a.knots[inside])
+    if not np.isfinite(high - low):
+        return -np.inf if q < 0.5 else np.nan
+    if not excess(low) < 0 < excess(high):
+        # Both laws lie within a float or two.
+        return b.median - a.median
+    return float(brentq(excess, low, high, xtol=max((high - low) * 1e-12, 1e-300), rtol=1e-8))
 
 
 @quietly
 def contrast_draws(b: Array, a: Array, means: tuple[float, float], level: float) -> Contrast:
     """`means` are the two fits' own, which know when a mean does not exist."""
     tails = [(1 - level) / 2, (1 + level) / 2]
-    difference = Interval(means[0] - means[1], *np.quantile(b - a, tails))
+    gap = Interval(means[0] - means[1], *np.quantile(b - a, tails))
     positive = min(a.min(), b.min()) >= 0
     ratio = Interval(*np.quantile(b / a, [0.5, *tails])) if positive else NO_INTERVAL
-    return Contrast(difference, ratio, float(np.heaviside(b - a, 0.5).mean()))
+    return Contrast(gap, ratio, float(np.heaviside(b - a, 0.5).mean()))

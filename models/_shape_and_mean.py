@@ -158,6 +158,13 @@ class ShapeAndMean(Belief):
     def marginals(self) -> dict[str, Univariate]:
         return {"shape": self._shape_law(), "rate": self._rate_law}
 
+    def mean_law(self) -> Mixture:
+        """For each shape the mean is inverse gamma."""
+        shapes, logs = np.exp(self._shapes[0][::4]), self._shapes[1][::4]
+        given = self._inverse_mean_given(shapes)
+        laws = core.InverseGamma(np.transpose(given.shape), np.transpose(given.rate))
+        return Mixture(laws, special.softmax(logs.T, axis=-1))
+
     @quietly
     def log_density(self, values: Values) -> Array:
         u, v = np.log(values["shape"]), np.log(values["rate"])

@@ -52,6 +52,7 @@ class Gamma(Exact[Means, ShapeAndMean], Sampleable[Means, ShapeAndMean]):
     """The shape and rate of positive, skewed measurements."""
 
     name = "gamma"
+    yardstick = "mean"
     layout = Numbers(lower=0, open=True)
     example_truth: ClassVar = {"shape": 4, "rate": 0.25}
     fits_at_once = 200
@@ -206,6 +207,9 @@ class Gamma(Exact[Means, ShapeAndMean], Sampleable[Means, ShapeAndMean]):
 
     def posterior(self, prior: ShapeAndMean, data: Means) -> ShapeAndMean:
         return replace(repeat(prior, len(data.n)), data=self.merge(prior.data, data))
+
+    def other_marginals(self, belief: ShapeAndMean) -> dict[str, core.Univariate]:
+        return {"mean": belief.mean_law()}
 
     def predictive(self, belief: ShapeAndMean) -> Mixture:
         return belief.predictive()

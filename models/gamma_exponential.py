@@ -12,9 +12,11 @@ from workbench.core import (
     DrawsStatistics,
     Estimate,
     Gamma,
+    InverseGamma,
     Numbers,
     Status,
     Theory,
+    Univariate,
     Values,
     one,
     quietly,
@@ -28,6 +30,7 @@ class GammaExponential(EventRate[Total], DrawsStatistics[Total]):
     """The rate of waiting times that have no memory."""
 
     name = "gamma-exponential"
+    yardstick = "mean"
     layout = Numbers(lower=0)
     example_truth: ClassVar = {"rate": 0.5}
 
@@ -82,6 +85,9 @@ class GammaExponential(EventRate[Total], DrawsStatistics[Total]):
 
     def presets(self) -> dict[str, GammaBelief]:
         return {"jeffreys": GammaBelief(one(0), one(0)), "flat": GammaBelief(one(1), one(0))}
+
+    def other_marginals(self, belief: GammaBelief) -> dict[str, Univariate]:
+        return {"mean": InverseGamma(belief.shape, belief.rate)}
 
     def predictive(self, belief: GammaBelief) -> BetaPrime:
         """Also called Lomax."""

@@ -55,6 +55,8 @@ class FitOptions(Settings):
     below: NumberList
     threshold: dict[str, NumberList]
     baseline: Label | None
+    compare: str | None
+    lower_is_better: bool
     mcmc: McmcTable
 
     _known_methods = field_validator("methods")(known_methods)

@@ -156,3 +156,6 @@ class Comparison:
     baseline: str
     parameter: str
     methods: dict[str, Contrast]
+    priors: dict[str, Contrast] = field(metadata=OPTIONAL)
+    """Exact Bayes's under each prior, where several were given."""
+    prior_flips_answer: bool

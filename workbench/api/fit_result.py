@@ -11,6 +11,7 @@ from workbench.core import Array, Binary, InputError, Sampleable, Series, Vector
 from workbench.core.family import single
 from workbench.core.records import take
 from workbench.data.selection import Selection
+from workbench.measures.decision import Decision
 from workbench.measures.misfit import Misfit
 from workbench.methods.model import build_model, sampler_inputs
 from workbench.methods.trace import to_netcdf
@@ -21,7 +22,7 @@ from workbench.studies.predictive_pictures import add_predictives
 from workbench.studies.records import describe_family
 from workbench.studies.search_pictures import add_search_pictures
 
-from . import questions
+from . import comparing, questions
 from .analysis import Analysis
 from .answers import (
     AgreementAnswer,
@@ -71,6 +72,7 @@ class FitResult(Document):
     thresholds: Sequence[Threshold] = field(default=(), metadata=OPTIONAL)
     groups: dict[str, "FitResult"] = field(default_factory=dict, metadata=PYTHON_ONLY)
     comparisons: Sequence[Comparison] = field(default=(), metadata=OPTIONAL)
+    decision: Decision | None = field(default=None, metadata=OPTIONAL)
     _analysis: Analysis = field(metadata=PYTHON_ONLY)
     _indices: range = field(metadata=PYTHON_ONLY)
 
@@ -286,6 +288,7 @@ def result_of(analysis: Analysis) -> FitResult:
         return of_group(0)
     groups = {name: of_group(index) for index, name in enumerate(names)}
     answers = {name: group._answers() for name, group in groups.items()}
+    contest, baseline = comparing.contest_of(request, analysis.data), options.baseline or names[0]
     return FitResult(
         **shared,
         n=int(analysis.data.n.sum()),
@@ -294,6 +297,9 @@ def result_of(analysis: Analysis) -> FitResult:
         data=source
         | {"description": f"{analysis.data.n.sum():,.0f} observations in {len(names)} groups"},
         groups=groups,
-        comparisons=questions.compare_groups(answers, options.baseline or names[0], options.level),
+        comparisons=comparing.compare_groups(answers, contest, baseline, options.level),
+        decision=comparing.decide(
+            request, contest, options.compare, options.level, options.lower_is_better
+        ),
         _indices=range(len(names)),
     )

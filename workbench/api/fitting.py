@@ -12,6 +12,7 @@ from workbench.measures.check import ALPHA
 
 from .analysis import Analysis, FitOptions
 from .catalogue import Catalogue, Model
+from .comparing import compared_by
 from .csv_files import refuse_to_replace, write_csv
 from .density_fit import fit_density
 from .document import as_call
@@ -34,6 +35,8 @@ def fit(
     below: float | Sequence[float] = (),
     threshold: Mapping[str, float | Sequence[float]] | None = None,
     baseline: str | None = None,
+    compare: str | None = None,
+    lower_is_better: bool = False,
     seed: int = 1,
     chains: int = 4,
     draws: int = 1000,
@@ -61,21 +64,30 @@ def fit(
             "below": below,
             "threshold": threshold or {},
             "baseline": baseline,
+            "compare": compare,
+            "lower_is_better": lower_is_better,
             "mcmc": {"chains": chains, "draws": draws, "tune": tune, "alpha": alpha},
         }
     )
     refuse_to_replace(hidden, overwrite, call.inputs, out)
     result: FitResult
     if model is not None and issubclass(estimator := Catalogue().model(model), Density):
-        if prior or fix or threshold or hidden:
+        if prior or fix or threshold or hidden or compare or lower_is_better:
             raise InputError(
-                f"{estimator.name} has no parameters, so no prior, --fix, --threshold or --hidden."
+                f"{estimator.name} has no parameters, so no prior, --fix, --threshold, --hidden, "
+                "--compare or --lower-is-better."
             )
         result = fit_density(estimator, data, counts, options or {}, settings, reading, call)
     else:
         request = read_request(data, model, counts, prior, fix, options, reading)
         if settings.baseline is not None and settings.baseline not in request.dataset.samples:
             raise unknown("group", settings.baseline, filter(None, request.dataset.samples))
+        if (compare or lower_is_better) and "" in request.dataset.samples:
+            raise InputError(
+                "--compare and --lower-is-better rank groups. Give --by COLUMN, or --counts once "
+                "for each group."
+            )
+        compared_by(request.family, compare)
         result = result_of(Analysis(replace(request, call=call), settings))
     states = None if hidden is None else result._hidden()
     if out is not None:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from workbench.core import Array, Belief, Family, InputError, Univariate
+from workbench.core import Array, Belief, Exact, Family, InputError, Univariate
 from workbench.core.distribution import Seed
 from workbench.core.errors import listed, unknown
 from workbench.core.parameters import column_names, sorted_by
@@ -33,7 +33,11 @@ class Posterior:
             if column.startswith(parameter.name) and column in parameter.columns:
                 law = self._belief.marginals()[parameter.name].flat()
                 return take(law, parameter.columns.index(column))
-        raise unknown("parameter", column, column_names(self._family.parameters))
+        family = self._family
+        others = family.other_marginals(self._belief) if isinstance(family, Exact) else {}
+        if column in others:
+            return take(others[column], 0)
+        raise unknown("parameter", column, [*column_names(self._family.parameters), *others])
 
     def _only(self) -> Univariate:
         if len(self._free) > 1:

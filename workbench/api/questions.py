@@ -22,12 +22,8 @@ from workbench.core.randomness import stream
 from workbench.data.dataset import Sample
 from workbench.data.sources import blank_distribution
 from workbench.measures.agreement import Criteria, probability_below
-from workbench.measures.contrast import (
-    Interval,
-    contrast_draws,
-    contrast_intervals,
-    contrast_posteriors,
-)
+from workbench.measures.contrast import Interval
+from workbench.measures.decision import flips
 from workbench.methods.bayes import fit_bayes
 from workbench.methods.ml import MlFit, fit_ml
 from workbench.studies.ways import Ways
@@ -37,7 +33,6 @@ from .answers import (
     Answer,
     BayesAnswer,
     Bound,
-    Comparison,
     McmcAnswer,
     MlAnswer,
     PriorEffect,
@@ -218,7 +213,7 @@ def alternatives(request: Request, sample: Sample) -> dict[str, Alternative]:
     return found
 
 
-def _draws(answer: McmcAnswer, column: str) -> Array:
+def draws_of(answer: McmcAnswer, column: str) -> Array:
     fit, index = answer.source
     return np.asarray(fit.chains.pooled[index, list(answer.parameters).index(column)])
 
@@ -237,33 +232,10 @@ def threshold(
             case BayesAnswer():
                 below[method] = float(answer.posterior[column].cdf(value))
             case McmcAnswer():
-                below[method] = float(np.heaviside(value - _draws(answer, column), 0).mean())
+                below[method] = float(np.heaviside(value - draws_of(answer, column), 0).mean())
     priors = {
         name: float(each[column].cdf(value))
         for name, each in _posteriors(request, data, True).items()
     }
-    verdicts = {(chance >= level, chance > 0.5, chance <= 1 - level) for chance in priors.values()}
-    return Threshold(column, value, below, side, priors, len(verdicts) > 1)
-
-
-def compare_groups(groups: Mapping[str, Answers], baseline: str, level: float) -> list[Comparison]:
-    def contrast(b: Answer[Any], a: Answer[Any], column: str) -> Any:
-        ends = [
-            Interval(s.estimate, s.lower, s.upper)
-            for s in (b.parameters[column], a.parameters[column])
-        ]
-        match b, a:
-            case BayesAnswer(), BayesAnswer():
-                return contrast_posteriors(b.posterior[column], a.posterior[column], level)
-            case McmcAnswer(), McmcAnswer():
-                means = ends[0].estimate, ends[1].estimate
-                return contrast_draws(_draws(b, column), _draws(a, column), means, level)
-        return contrast_intervals(*ends)
-
-    base = groups[baseline]
-    return [
-        Comparison(name, baseline, column, {m: contrast(answers[m], base[m], column) for m in base})
-        for name, answers in groups.items()
-        if name != baseline
-        for column in next(iter(base.values())).parameters
-    ]
+    flipped = flips(np.array(list(priors.values())), level)
+    return Threshold(column, value, below, side, priors, flipped)

@@ -34,6 +34,8 @@ def fit(
     baseline: Annotated[
         str | None, Option(help="The group to compare with; by default the first.", metavar="GROUP")
     ] = None,
+    compare: shared.Compare = None,
+    lower_is_better: shared.LowerIsBetter = False,
     above: Annotated[
         list[float] | None,
         Option(help="The chance that the next observation is above X.", metavar="X"),
@@ -78,6 +80,8 @@ def fit(
             options=settings(option, "--option"),
             methods=methods,
             baseline=baseline,
+            compare=compare,
+            lower_is_better=lower_is_better,
             above=above or (),
             below=below or (),
             threshold=thresholds,

@@ -66,6 +66,13 @@ Fix = Annotated[
     list[str] | None, Option(help="Hold a parameter at a known value.", metavar="PARAMETER=VALUE")
 ]
 Options = Annotated[list[str] | None, Option(help="An option of the model.", metavar="KEY=VALUE")]
+Compare = Annotated[
+    str | None,
+    Option(help="What groups are ranked by; by default the mean or rate.", metavar="PARAMETER"),
+]
+LowerIsBetter = Annotated[
+    bool, Option("--lower-is-better", help="The best group is the lowest, not the highest.")
+]
 Alpha = Annotated[float, Option(help="The chance that a right sampler fails its check.")]
 Level = Annotated[float, Option(help="Of the intervals.")]
 Seed = Annotated[int, Option(help="The same seed gives the same numbers.")]

@@ -11,7 +11,7 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from .belief import Belief
-from .distribution import Distribution
+from .distribution import Distribution, Univariate
 from .errors import InputError, unknown
 from .model import Model, Setup
 from .parameters import Parameter, sorted_by
@@ -58,6 +58,9 @@ class Family[S: Statistics](Model):
     """Typical parameter values, for `workbench new` and the common checks."""
     method_advice: ClassVar[str] = ""
     """What to tell a user who asks for a method that the family lacks."""
+    yardstick: ClassVar[str] = ""
+    """What groups are ranked by, if not the first parameter: another, or one of the
+    `other_marginals`."""
 
     fits_at_once: ClassVar[int] = 2**15
     """Over its number of columns, how many exact fits make a task."""
@@ -221,6 +224,10 @@ class Exact[S: Statistics, B: Belief](Bayesian[S, B]):
     @abstractmethod
     def predictive(self, belief: B) -> Distribution:
         """The distribution of the next observation, with the parameters integrated out."""
+
+    def other_marginals(self, belief: B) -> dict[str, Univariate]:
+        """The exact distributions of single quantities that are not among the parameters."""
+        return {}
 
     def exact_means(self, belief: B) -> Values:
         """Those of `quantities` whose posterior mean has a closed form."""

@@ -6,13 +6,15 @@ from typing import Literal
 
 import numpy as np
 
-from workbench.core import Beta, Gamma, Univariate
+from workbench.core import Array, Beta, Gamma, Univariate
 
-from .contrast import Interval
+from .contrast import Interval, posterior_difference
 from .race import chance_greater, race, unbounded
 
 CLEAR_LEAD = 0.6
 """A leader that the data rank no higher owes its place to the prior once it is this likely."""
+FAR_FROM_SIGNIFICANT = 4
+"""A p-value this many times too large is no near miss: a prior that is sure did the convincing."""
 
 type Outcome = Literal["winner", "undecided", "prior", "unranked"]
 
@@ -35,8 +37,8 @@ class Lead:
     runner_up: str
     estimate: float
     runner_up_estimate: float
-    margin: Interval
-    """Positive where the group is the better."""
+    difference: Interval
+    """The group less the runner-up."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -99,12 +101,33 @@ class Judgement:
     """The group from which the data alone least set the leader apart."""
     p_value: float
     """Two-sided, of the leader against that group. NaN where the data alone give none."""
+    seen: tuple[float, float]
+    """What the data alone give the leader and that group."""
     ahead_in_data: bool
 
 
 def needed(level: float) -> float:
     """Either of two equal groups may be ahead by chance, so each gets half of what is allowed."""
     return (1 + level) / 2
+
+
+def flips(chances: Array, bar: float) -> bool:
+    """Whether these probabilities of one claim differ on which side is likelier, or on whether
+    that side reaches `bar`. One that rounds to 0.500 takes no side."""
+    sides = (chances > 0.5005).any() and (chances < 0.4995).any()
+    reached = np.maximum(chances, 1 - chances) >= bar
+    return bool(sides or (reached.any() and not reached.all()))
+
+
+def lead_of(pair: Mapping[str, Univariate], level: float) -> Lead:
+    """By posterior means, unless a heavy tail makes them infinite or reverses their order."""
+    (group, first), (runner_up, second) = pair.items()
+    means = float(first.mean()), float(second.mean())
+    medians = float(first.ppf(0.5)), float(second.ppf(0.5))
+    faithful = 0 <= (means[0] - means[1]) * np.sign(medians[0] - medians[1]) < np.inf
+    own, other = means if faithful else medians
+    gap = posterior_difference(first, second, level)._replace(estimate=own - other)
+    return Lead(group, runner_up, own, other, gap)
 
 
 def standings(laws: Mapping[str, Univariate], lower_is_better: bool) -> dict[str, Standing]:
@@ -140,28 +163,35 @@ def judge(
     by_prior = {prior: table[leader].probability_best for prior, table in tables.items()}
 
     def pair(better: str, worse: str) -> Sequence[Evidence]:
-        return [evidence[name] for name in ((worse, better) if lower_is_better else (better, worse))]
+        return [
+            evidence[name] for name in ((worse, better) if lower_is_better else (better, worse))
+        ]
 
-    convinced = [
-        max(each.probability_best for each in table.values()) >= needed(level)
-        for table in tables.values()
-    ]
     p_values = {}
     for rival in rivals:
         p_values[rival] = _p_value(*pair(leader, rival))
-        if not p_values[rival] <= 1 - level:
+        if not (apart := p_values[rival] <= 1 - level):
             break
     else:
         rival = max(p_values, key=p_values.__getitem__)
     high, low = pair(leader, rival)
-    ahead, apart = high.estimate > low.estimate, p_values[rival] <= 1 - level
+    ahead, p_value = high.estimate > low.estimate, p_values[rival]
+
+    convinced = [chance >= needed(level) for chance in by_prior.values()]
+    someone_wins = any(
+        each.probability_best >= needed(level)
+        for table in tables.values()
+        for each in table.values()
+    )
+    priors_differ = someone_wins and not all(convinced)
+    prior_leads = not ahead and first[leader].probability_best > CLEAR_LEAD
+    prior_convinces = all(convinced) and p_value > FAR_FROM_SIGNIFICANT * (1 - level)
+    # By Bonferroni's inequality, the data alone would then name the leader.
+    prior_holds_back = apart and sum(p_values.values()) <= 1 - level
     outcome: Outcome = "undecided"
-    if apart and min(by_prior.values()) >= needed(level):
+    if apart and all(convinced):
         outcome = "winner"
-    elif (
-        (any(convinced) and min(by_prior.values()) < needed(level))
-        or (not ahead and first[leader].probability_best > CLEAR_LEAD)
-        or (all(convinced) and p_values[rival] > 4 * (1 - level))
-    ):
+    elif priors_differ or prior_leads or prior_convinces or prior_holds_back:
         outcome = "prior"
-    return Judgement(outcome, leader, rivals[0], first, by_prior, rival, p_values[rival], ahead)
+    seen = evidence[leader].estimate, evidence[rival].estimate
+    return Judgement(outcome, leader, rivals[0], first, by_prior, rival, p_value, seen, ahead)

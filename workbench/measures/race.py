@@ -128,10 +128,9 @@ def _edges(knots: list[Array]) -> Array:
     return every[kept]
 
 
-def _grid(knots: list[Array], steps: int) -> Array:
+def _grid(knots: list[Array], centre: float, steps: int) -> Array:
     """Even within a panel, but geometric in the wide panels of a heavy tail."""
     edges = _edges(knots)
-    centre = float(np.median([own[len(own) // 2] for own in knots if len(own)]))
     gaps = np.diff(edges)
     ends = np.abs(edges - centre)
     outward = np.sign(edges[1:] - centre) == np.sign(edges[:-1] - centre)
@@ -168,7 +167,7 @@ def _chances(logs: Array) -> Array:
 @quietly
 def chance_greater(b: Runner, a: Runner, steps: int = 32) -> float:
     """P(b > a), with its leading digits however small it is."""
-    grid = _grid([b.finite_knots, a.finite_knots], steps)
+    grid = _grid([b.finite_knots, a.finite_knots], b.median / 2 + a.median / 2, steps)
     return float(_chances(np.array([b.log_cdf(grid), a.log_cdf(grid)]))[0])
 
 
@@ -180,7 +179,7 @@ def race(runners: Sequence[Runner], means: Array) -> tuple[Array, Array]:
     # The greatest is never below anyone's first knot. The leader's shortfall needs all its own.
     floor = max(own[0] for own in knots)
     knots = [own if at == leader else own[own >= floor] for at, own in enumerate(knots)]
-    grid = _grid(knots, 32 if len(runners) <= MANY else 8)
+    grid = _grid(knots, runners[leader].median, 32 if len(runners) <= MANY else 8)
     logs = np.array([runner.log_cdf(grid) for runner in runners])
 
     beaten = np.exp(logs[leader]) * -np.expm1(np.delete(logs, leader, axis=0).sum(axis=0))

@@ -17,7 +17,7 @@ from .fit_text import METHODS, misfits_shape
 from .predictive_views import predictive_figure
 from .search_views import search_drawings
 from .style import THEORY, TRUTH, Drawing, add_legend, literal, look, method_look, wrapped_grid
-from .wording import as_float, chance, method_name, number, percent, span
+from .wording import as_float, method_name, number, percent, span
 
 MOST_PARAMETERS = 6
 MOST_GROUPS = 40
@@ -145,14 +145,10 @@ def _profile_figure(record: CaseRecord, curves: pl.DataFrame, parameters: list[s
 
 def _forest(document: Document) -> Drawing:
     title = "Each group's estimates"
-    for comparison in document.get("comparisons", [])[:1]:
-        known = [c for c in comparison["methods"].values() if c["probability_greater"] is not None]
-        if known:
-            title = (
-                f"{comparison['parameter']} is greater in {comparison['group']} than in "
-                f"{comparison['baseline']} with probability "
-                f"{chance(known[0]['probability_greater'])}"
-            )
+    decision = document.get("decision", {})
+    if decision.get("winner") and decision["parameter"] in _forest_parameters(document):
+        extreme = "lowest" if decision["lower_is_better"] else "highest"
+        title += f": {decision['winner']} has the {extreme} {decision['parameter']}"
     caption = (
         f"Estimates with {percent(document['level'], 6)} intervals. Two intervals can overlap "
         "although the difference is clear."
@@ -160,11 +156,18 @@ def _forest(document: Document) -> Drawing:
     return Drawing("forest", title, caption, partial(_forest_figure, document))
 
 
+def _forest_parameters(document: Document) -> list[str]:
+    first = next(iter(document["groups"].values()))
+    return list(next(first[method] for method in METHODS if method in first)["parameters"])[:3]
+
+
 def _forest_figure(document: Document) -> Figure:
-    groups: dict[str, Any] = dict(list(document["groups"].items())[:MOST_GROUPS])
+    winner = document.get("decision", {}).get("winner")
+    shown = sorted(document["groups"], key=lambda name: name != winner)[:MOST_GROUPS]
+    groups = {name: group for name, group in document["groups"].items() if name in shown}
     first = next(iter(groups.values()))
     methods = [method for method in METHODS if method in first]
-    parameters = list(first[methods[0]]["parameters"])[:3]
+    parameters = _forest_parameters(document)
     figure, axes = wrapped_grid(len(parameters), sharey=True)
     figure.set_figheight(1.8 + 0.5 * len(groups))
     unit = document["data"]["unit"]

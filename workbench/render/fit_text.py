@@ -7,7 +7,8 @@ from typing import Any
 from workbench.measures.agreement import RATIO_TOLERANCE, SPREAD_TOLERANCE
 
 from .blocks import Block, Document, Heading, Paragraph, Table
-from .question_text import comparison_blocks, question_blocks
+from .comparison_text import comparison_blocks
+from .question_text import question_blocks
 from .wording import as_float, joined, method_name, number, percent, span, to_precision, width_of
 
 METHODS = ("ml", "bayes", "mcmc")

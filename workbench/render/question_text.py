@@ -1,5 +1,6 @@
 """The answers to a user's own questions about a fit, in words and tables."""
 
+import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -11,13 +12,13 @@ from .wording import (
     method_name,
     number,
     percent,
+    share_of_draws,
     span,
     to_precision,
     width_of,
 )
 
 MOST_ROWS = 120
-MOST_SENTENCES = 6
 
 
 def question_blocks(document: Document) -> Iterator[Block]:
@@ -45,7 +46,7 @@ def question_blocks(document: Document) -> Iterator[Block]:
         note = (
             "Bayes's intervals, and means with no closed form, come from draws of the exact "
             "posterior."
-        )
+        ) * ("bayes" in document)
         yield Table(
             "What follows from them",
             ["quantity", "method", "estimate", f"{level} interval"],
@@ -65,7 +66,15 @@ def question_blocks(document: Document) -> Iterator[Block]:
             "The chance that the next observation is", ["", *map(method_name, methods)], rows
         )
     for threshold in document.get("thresholds", []):
-        yield from _threshold(threshold, level)
+        yield from _threshold(threshold, level, count_of_draws(document))
+
+
+def count_of_draws(document: Document) -> int:
+    return int(mcmc["chains"] * mcmc["draws"]) if (mcmc := document.get("mcmc")) else 0
+
+
+def rows_left_out(rows: int) -> str:
+    return f" {rows - MOST_ROWS:,} more rows are in --json." if rows > MOST_ROWS else ""
 
 
 def _alternatives(alternatives: dict[str, Document]) -> Table:
@@ -92,18 +101,22 @@ def _alternatives(alternatives: dict[str, Document]) -> Table:
 
 
 def _prior_table(effects: list[Document], level: str) -> Table:
-    def signed(value: Any) -> str:
+    def signed(value: Any, width: float) -> str:
+        """A move far smaller than the interval is rounding error."""
+        if abs(as_float(value)) < 1e-9 * width < math.inf:
+            return "0"
         return ("+" if as_float(value) > 0 else "") + number(value, 2)
 
     rows = []
     for name in effects[0]["parameters"]:
         for position, effect in enumerate(effects):
             summary, shift = effect["parameters"][name], effect["shifts"][name]
+            width = width_of(summary)
             moves = [
-                signed(shift["estimate"]),
-                f"{signed(shift['lower'])}, {signed(shift['upper'])}",
+                signed(shift["estimate"], width),
+                f"{signed(shift['lower'], width)}, {signed(shift['upper'], width)}",
             ]
-            estimate = to_precision(summary["estimate"], width_of(summary))
+            estimate = to_precision(summary["estimate"], width)
             rows.append(
                 [
                     name * (not position),
@@ -119,17 +132,29 @@ def _prior_table(effects: list[Document], level: str) -> Table:
         rows[:MOST_ROWS],
         text_columns=2,
         note="Moves are from the first prior's answer, in the parameter's units. "
-        + " ".join(f"{e['prior']['name']}: {e['prior']['description']}." for e in effects[1:]),
+        + " ".join(f"{e['prior']['name']}: {e['prior']['description']}." for e in effects[1:])
+        + rows_left_out(len(rows)),
     )
 
 
-def _threshold(threshold: Document, level: str) -> Iterator[Block]:
+def _threshold(threshold: Document, level: str, draws: int) -> Iterator[Block]:
     name, value = threshold["parameter"], f"{threshold['value']:.12g}"
-    below = {method_name(method): p for method, p in threshold["probability_below"].items()}
-    below |= {f"Bayes, {prior} prior": p for prior, p in threshold["priors"].items()}
-    rows = [[who, chance(p), chance(1 - as_float(p))] for who, p in below.items()]
+    below = threshold["probability_below"] | {
+        f"Bayes, {prior} prior": p for prior, p in threshold["priors"].items()
+    }
+    rows = [
+        [
+            method_name(who),
+            *(
+                share_of_draws(each, draws) if who == "mcmc" else chance(each)
+                for each in (p, 1 - as_float(p))
+            ),
+        ]
+        for who, p in below.items()
+    ]
     side = threshold["ml_interval"]
-    note = f"ML gives no probability; its {level} interval lies {side} {value}." if side else ""
+    lies = "contains" if side == "around" else f"lies {side}"
+    note = f"ML gives no probability; its {level} interval {lies} {value}." if side else ""
     yield Table(f"Is {name} below {value}?", ["", "P(below)", "P(above)"], rows, note=note)
     if threshold["prior_flips_answer"]:
         yield Paragraph(
@@ -137,40 +162,3 @@ def _threshold(threshold: Document, level: str) -> Iterator[Block]:
             f"or on whether it is {level} certain.",
             "warning",
         )
-
-
-def comparison_blocks(document: Document) -> Iterator[Block]:
-    comparisons, level = document.get("comparisons", []), percent(document["level"], 6)
-    rows = []
-    for comparison in comparisons:
-        for position, (method, contrast) in enumerate(comparison["methods"].items()):
-            cells = [comparison["parameter"], comparison["group"]] if not position else ["", ""]
-            cells.append(method_name(method))
-            for part in (contrast["difference"], contrast["ratio"]):
-                given = part["estimate"] is not None or part["lower"] is not None
-                cells.append(
-                    f"{to_precision(part['estimate'], width_of(part))} {span(part)}"
-                    if given
-                    else ""
-                )
-            greater = contrast["probability_greater"]
-            rows.append([*cells, "" if greater is None else chance(greater)])
-    if not rows:
-        return
-    baseline, first = comparisons[0]["baseline"], comparisons[0]["parameter"]
-    for comparison in [c for c in comparisons if c["parameter"] == first][:MOST_SENTENCES]:
-        known = [c for c in comparison["methods"].values() if c["probability_greater"] is not None]
-        if known:
-            yield Paragraph(
-                f"The probability that {first} is greater in {comparison['group']} than in "
-                f"{baseline} is {chance(known[0]['probability_greater'])}.",
-                "verdict",
-            )
-    yield Table(
-        f"Against {baseline}",
-        ["parameter", "group", "method", "difference", "ratio", "P(greater)"],
-        rows[:MOST_ROWS],
-        text_columns=3,
-        note=f"With {level} intervals. A Bayesian ratio is the posterior median."
-        + (" More rows are in --json." if len(rows) > MOST_ROWS else ""),
-    )

@@ -12,6 +12,7 @@ METHOD_NAMES = {
     "smc": "SMC", "advi": "ADVI", "numpyro": "NumPyro", "blackjax": "BlackJAX",
     "density": "non-parametric",
 }  # fmt: skip
+NEGLIGIBLE = 1e-9
 
 
 def method_name(method: str) -> str:
@@ -62,10 +63,35 @@ def percent(share: Stored, digits: int = 3) -> str:
 
 
 def chance(probability: Stored) -> str:
+    """Never 0 or 1, and never a figure so small that it could be rounding error."""
     x = as_float(probability)
-    if 1e-8 <= x < 1e-3:
+    if x < NEGLIGIBLE:
+        return "under 1 in a billion"
+    if x > 1 - NEGLIGIBLE:
+        return "over 0.999999999"
+    if x < 1e-3:
         return f"{number(x * 1e6)} per million"
-    return f"1 − {number(1 - x, 2)}" if 0.9995 <= x < 1 else number(x)
+    return f"{x:.{1 - math.floor(math.log10(1 - x))}f}" if x >= 0.999 else number(x)
+
+
+def share_of_draws(share: Stored, draws: int) -> str:
+    """Draws cannot tell a small probability from none."""
+    if share in (0, 1):
+        return f"{'all' if share else 'none of'} {draws:,} draws"
+    return chance(share)
+
+
+def beside(probability: float, bound: float, digits: int = 3) -> str:
+    """With the digits that it takes to show which side of `bound` it is on."""
+    if not 1e-3 <= probability < 0.999:
+        return chance(probability)
+    while (
+        digits < 12
+        and probability != bound
+        and ((float(number(probability, digits)) - bound) * (probability - bound) <= 1e-15)
+    ):
+        digits += 1
+    return number(probability, digits)
 
 
 def with_error(mean: float, error: float) -> str:

@@ -1,0 +1,178 @@
+"""Groups set against each other: contrasts with a baseline, and which is best."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from workbench.core import Belief, Beta, Binary, Exact, Family, Numbers, Statistics, Univariate
+from workbench.core.errors import unknown
+from workbench.core.family import single
+from workbench.core.parameters import column_names
+from workbench.measures.contrast import (
+    Contrast,
+    Interval,
+    contrast_draws,
+    contrast_intervals,
+    contrast_posteriors,
+)
+from workbench.measures.decision import (
+    NO_EVIDENCE,
+    UNRANKED,
+    Decision,
+    Evidence,
+    Judgement,
+    flips,
+    judge,
+    lead_of,
+    needed,
+)
+from workbench.render import decision_text
+from workbench.render.decision_text import Subject
+
+from .answers import Answer, BayesAnswer, Comparison, McmcAnswer
+from .posterior import Posterior
+from .questions import Answers, draws_of
+from .request import Request
+
+
+def compared_by(family: Family[Any], asked: str | None) -> str | None:
+    """What makes one group better than another. No entry of a vector is picked unasked."""
+    own = [family.yardstick] if family.yardstick else []
+    if asked is not None and asked not in (known := [*own, *column_names(family.parameters)]):
+        raise unknown("parameter", asked, known)
+    first = family.parameters[0].columns
+    return asked or family.yardstick or (first[0] if len(first) == 1 else None)
+
+
+@dataclass(frozen=True)
+class Contest:
+    """The groups' exact posteriors. `data` has a fit for each name."""
+
+    family: Exact[Any, Any]
+    priors: Mapping[str, Belief]
+    names: list[str]
+    data: Statistics
+
+    def _under(self, prior: Belief) -> dict[str, Posterior]:
+        """For the groups whose posterior is proper."""
+        beliefs = self.family.posterior(prior.for_data(self.data), self.data)
+        proper = beliefs.proper()
+        return {
+            name: Posterior(self.family, single(beliefs, at))
+            for at, name in enumerate(self.names)
+            if proper[at]
+        }
+
+    @cached_property
+    def posteriors(self) -> dict[str, dict[str, Posterior]]:
+        return {name: self._under(prior) for name, prior in self.priors.items()}
+
+    @property
+    def ranked(self) -> dict[str, Posterior]:
+        return next(iter(self.posteriors.values()))
+
+    def _evidence(self, column: str) -> dict[str, Evidence]:
+        prior, layout = self.family.read_prior(None), self.family.layout
+        found = dict.fromkeys(self.names, NO_EVIDENCE)
+        for name, posterior in self._under(prior).items():
+            law = posterior[column]
+            if isinstance(law, Beta) or (isinstance(layout, Numbers) and layout.whole):
+                own = prior.for_data(single(self.data, self.names.index(name)))
+                found[name] = Evidence.of_counts(law, Posterior(self.family, own)[column])
+            else:
+                found[name] = Evidence.of(law)
+        return found
+
+    def judged(self, column: str, level: float, lower_is_better: bool) -> Judgement:
+        laws: dict[str, dict[str, Univariate]] = {
+            prior: {name: each[name][column] for name in self.ranked}
+            for prior, each in self.posteriors.items()
+            if each.keys() >= self.ranked.keys()
+        }
+        return judge(laws, self._evidence(column), level, lower_is_better)
+
+
+def contest_of(request: Request, data: Statistics) -> Contest | None:
+    if not isinstance(request.family, Exact):
+        return None
+    return Contest(request.family, request.priors, list(request.dataset.samples), data)
+
+
+def _subject(request: Request, column: str) -> Subject:
+    family, dataset = request.family, request.dataset
+    is_share = any(column in p.columns and (p.lower, p.upper) == (0, 1) for p in family.parameters)
+    counts_successes = is_share and isinstance(family.layout, Binary) and family.dimension == 1
+    success = dataset.categories[1] if counts_successes else None
+    return Subject(column, dataset.unit, is_share, success)
+
+
+def decide(
+    request: Request,
+    contest: Contest | None,
+    asked: str | None,
+    level: float,
+    lower_is_better: bool,
+) -> Decision:
+    family, names = request.family, list(request.dataset.samples)
+    column = compared_by(family, asked)
+    decision = Decision(
+        parameter=column, lower_is_better=lower_is_better, groups=dict.fromkeys(names, UNRANKED)
+    )
+    if len(names) < 2:
+        return replace(decision, reason=decision_text.ONE_GROUP)
+    if contest is None:
+        return replace(decision, reason=decision_text.no_exact_posterior(family.name))
+    if column is None:
+        return replace(decision, reason=decision_text.no_yardstick(column_names(family.parameters)))
+    unranked = [name for name in names if name not in contest.ranked]
+    if len(contest.ranked) < 2:
+        return replace(decision, reason=decision_text.improper(unranked))
+    judgement = contest.judged(column, level, lower_is_better)
+    pair = {name: contest.ranked[name][column] for name in (judgement.leader, judgement.runner_up)}
+    lead, subject = lead_of(pair, level), _subject(request, column)
+    decision = replace(decision, groups=decision.groups | judgement.standings, lead=lead)
+    if unranked:
+        return replace(decision, reason=decision_text.improper(unranked))
+    return replace(
+        decision,
+        winner=judgement.leader if judgement.outcome == "winner" else None,
+        outcome=judgement.outcome,
+        reason=decision_text.reason(judgement, lead, subject, level, lower_is_better),
+    )
+
+
+def _contrast(b: Answer[Any], a: Answer[Any], column: str, level: float) -> Contrast:
+    ends = [
+        Interval(s.estimate, s.lower, s.upper) for s in (b.parameters[column], a.parameters[column])
+    ]
+    match b, a:
+        case BayesAnswer(), BayesAnswer():
+            return contrast_posteriors(b.posterior[column], a.posterior[column], level)
+        case McmcAnswer(), McmcAnswer():
+            means = ends[0].estimate, ends[1].estimate
+            return contrast_draws(draws_of(b, column), draws_of(a, column), means, level)
+    return contrast_intervals(*ends)
+
+
+def compare_groups(
+    groups: Mapping[str, Answers], contest: Contest | None, baseline: str, level: float
+) -> list[Comparison]:
+    base = groups[baseline]
+    by_prior = contest.posteriors if contest and len(contest.priors) > 1 else {}
+
+    def compared(name: str, column: str) -> Comparison:
+        methods = {m: _contrast(groups[name][m], base[m], column, level) for m in base}
+        priors = {
+            prior: contrast_posteriors(each[name][column], each[baseline][column], level)
+            for prior, each in by_prior.items()
+            if name in each and baseline in each
+        }
+        chances = np.array([contrast.probability_greater for contrast in priors.values()])
+        flipped = flips(chances, level) or flips(chances, needed(level))
+        return Comparison(name, baseline, column, methods, priors, flipped)
+
+    columns = next(iter(base.values())).parameters
+    return [compared(name, column) for name in groups if name != baseline for column in columns]

@@ -1,0 +1,113 @@
+"""Groups against each other: the decision, the standings and the contrasts."""
+
+import math
+from collections.abc import Iterator
+
+from .blocks import Block, Document, Paragraph, Table
+from .question_text import MOST_ROWS, count_of_draws, rows_left_out
+from .wording import (
+    NEGLIGIBLE,
+    as_float,
+    chance,
+    joined,
+    method_name,
+    number,
+    percent,
+    share_of_draws,
+    span,
+    to_precision,
+    width_of,
+)
+
+MOST_FLIPS = 6
+
+
+def comparison_blocks(document: Document) -> Iterator[Block]:
+    comparisons = document.get("comparisons", [])
+    if decision := document.get("decision"):
+        yield Paragraph(decision["reason"], "verdict")
+    yield from _flips([each for each in comparisons if each.get("prior_flips_answer")])
+    if decision and decision["lead"]:
+        yield _standings(decision)
+    if comparisons:
+        yield _contrasts(document, "methods", f"Against {comparisons[0]['baseline']}")
+    if any("priors" in each for each in comparisons):
+        yield _contrasts(document, "priors", "Does the prior matter to the comparison?")
+
+
+def _flips(comparisons: list[Document]) -> Iterator[Block]:
+    for each in comparisons[:MOST_FLIPS]:
+        chances = [
+            f"{chance(contrast['probability_greater'])} under {prior}"
+            for prior, contrast in each["priors"].items()
+        ]
+        yield Paragraph(
+            f"The choice of prior flips an answer: the probability that {each['parameter']} is "
+            f"greater in {each['group']} than in {each['baseline']} is {joined(chances)}.",
+            "warning",
+        )
+    if (more := len(comparisons) - MOST_FLIPS) > 0:
+        yield Paragraph(f"It flips {more:,} more, which --json marks.", "warning")
+
+
+def _standings(decision: Document) -> Table:
+    """Best first, so that a long list loses only its tail."""
+    groups = decision["groups"]
+    names = sorted(groups, key=lambda name: -(groups[name]["probability_best"] or 0))
+    rows = []
+    for name in names[:MOST_ROWS]:
+        best, loss = (as_float(groups[name][key]) for key in ("probability_best", "expected_loss"))
+        rows.append(
+            [
+                name,
+                chance(best),
+                "about 0" if best > 1 - NEGLIGIBLE and loss < math.inf else number(loss),
+            ]
+        )
+    extreme, parameter = (
+        "lowest" if decision["lower_is_better"] else "highest",
+        decision["parameter"],
+    )
+    return Table(
+        f"Which group has the {extreme} {parameter}?",
+        ["group", "P(best)", "expected loss"],
+        rows,
+        note=f"The loss is how far the group's {parameter} is expected to be from the {extreme}."
+        + rows_left_out(len(names)),
+    )
+
+
+def _contrasts(document: Document, by: str, title: str) -> Table:
+    draws = count_of_draws(next(iter(document["groups"].values())))
+    comparisons, rows = document["comparisons"], []
+    too_long = sum(len(each.get(by, ())) for each in comparisons) > MOST_ROWS
+    if too_long and (lead := document.get("decision", {}).get("lead")):
+        comparisons = sorted(comparisons, key=lambda each: each["group"] != lead["group"])
+    for comparison in comparisons:
+        for position, (name, contrast) in enumerate(comparison.get(by, {}).items()):
+            cells = ["", ""] if position else [comparison["parameter"], comparison["group"]]
+            cells.append(method_name(name) if by == "methods" else name)
+            cells += [_interval(contrast["difference"]), _interval(contrast["ratio"])]
+            if (greater := contrast["probability_greater"]) is None:
+                cells.append("")
+            else:
+                cells.append(share_of_draws(greater, draws) if name == "mcmc" else chance(greater))
+            rows.append(cells)
+    return Table(
+        title,
+        ["parameter", "group", by.removesuffix("s"), "difference", "ratio", "P(greater)"],
+        rows[:MOST_ROWS],
+        text_columns=3,
+        note=f"With {percent(document['level'], 6)} intervals, which make no allowance for the "
+        "number of comparisons. A Bayesian ratio is the posterior median."
+        + rows_left_out(len(rows)),
+    )
+
+
+def _interval(part: Document) -> str:
+    if part["estimate"] is None and part["lower"] is None:
+        return ""
+    estimate, width = as_float(part["estimate"]), width_of(part)
+    if abs(estimate) < NEGLIGIBLE * width < math.inf and as_float(part["lower"]) < 0:
+        estimate = 0
+    return f"{to_precision(estimate, width)} {span(part)}"

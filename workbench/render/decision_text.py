@@ -29,9 +29,9 @@ class Subject:
         return f"{self.parameter}{'' if self.parameter == 'mean' else ' of'} {self.unit}"
 
     def amount(self, value: float, width: float) -> str:
-        """To two digits of the interval's width, of the value and of a share's gap from 100%."""
+        """To two digits of the value, of its uncertainty and of a share's gap from 100%."""
         scale = 100 if self.is_share else 1
-        sizes = [width, abs(value), *([1 - value] if self.is_share else [])]
+        sizes = [abs(value), *([min(width, 0.05), 1 - value] if self.is_share else [width / 4])]
         smallest = scale * min((size for size in sizes if size > 0), default=math.nan)
         if not (value and smallest > 1e-6 and abs(value) < 1e13):
             return to_precision(scale * value, scale * width)

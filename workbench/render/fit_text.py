@@ -4,12 +4,25 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
+
 from workbench.measures.agreement import RATIO_TOLERANCE, SPREAD_TOLERANCE
 
 from .blocks import Block, Document, Heading, Paragraph, Table
 from .comparison_text import comparison_blocks
 from .question_text import question_blocks
-from .wording import as_float, joined, method_name, number, percent, span, to_precision, width_of
+from .wording import (
+    NEGLIGIBLE,
+    as_float,
+    digits_beside,
+    joined,
+    method_name,
+    number,
+    percent,
+    span,
+    to_precision,
+    width_of,
+)
 
 METHODS = ("ml", "bayes", "mcmc")
 MOST_PARAMETERS = 40
@@ -93,12 +106,17 @@ def verdict(document: Document, tone: Any = "verdict") -> Iterator[Block]:
     if agreement := document["agreement"]:
         if agreement["total_variation"] is None:
             lacking = [method_name(m) for m in METHODS[:2] if document[m]["status"] == "undefined"]
-            yield Paragraph(
-                f"ML and Bayes cannot be compared: {joined(lacking)} gave no answer.", tone
+            cause = (
+                f"{joined(lacking)} gave no answer"
+                if lacking
+                else "the distance between their predictives is undefined"
             )
+            yield Paragraph(f"ML and Bayes cannot be compared: {cause}.", tone)
         else:
             yield from _agreement(document, agreement, tone)
-    elif "search" in document.get("ml", {}):
+    elif (
+        "search" in document.get("ml", {}) and "mcmc" in document and not document["mcmc"]["check"]
+    ):
         yield Paragraph(
             "This model has no exact posterior, so MCMC is judged by its diagnostics alone.", "note"
         )
@@ -122,31 +140,43 @@ def misfits_shape(document: Document) -> bool:
     return bool(document["misfit"] and causes - {"sorted", "dependence"})
 
 
+def _distance(distance: float, bound: float) -> str:
+    """With the digits that show which side of `bound` it is on."""
+    if distance < NEGLIGIBLE <= bound:
+        return f"under {number(NEGLIGIBLE)}"
+    return number(distance, digits_beside(distance, bound, 2))
+
+
 def _agreement(document: Document, agreement: Document, tone: Any) -> Iterator[Block]:
     n, size, agree = document["n"], agreement["n"], agreement["agree"]
     yield Paragraph(f"ML and Bayes {'agree' if agree else 'do not agree'} at n = {n:,}.", tone)
     distance, tolerance = agreement["total_variation"], agreement["tolerance"]
     sentences = [
-        f"Their predictives are {number(distance, 2)} apart in total variation "
-        f"({'within' if distance <= tolerance else 'over'} the tolerance of {tolerance:g}), and "
-        f"Bayes puts {percent(agreement['outside_99'], 2)} outside the plug-in's 99% region."
+        f"Their predictions of the next observation are {_distance(distance, tolerance)} apart in "
+        f"total variation, {'within' if distance <= tolerance else 'over'} the tolerance of "
+        f"{tolerance:g}."
     ]
+    if (outside := agreement["outside_99"]) is not None:
+        share = "almost none" if outside < NEGLIGIBLE else percent(min(outside, 1 - NEGLIGIBLE), 2)
+        sentences.append(f"Bayes puts {share} of its probability outside ML's 99% region.")
     mismatch, spread = (
         as_float(agreement[k]) for k in ("largest_mismatch", "expected_total_variation")
     )
     if mismatch > RATIO_TOLERANCE:
         what = "a tail that you asked about" if document.get("tails") else "one outcome"
+        gap = "many times over" if mismatch > 100 else f"by {number(100 * mismatch)}%"
         sentences.append(
-            f"On the probability of {what} they differ by {percent(mismatch)}, where "
-            f"{RATIO_TOLERANCE:.0%} is allowed."
+            f"For {what}, ML's probability differs from Bayes's {gap}; "
+            f"to agree they must be within {RATIO_TOLERANCE:.0%}."
         )
     if spread >= SPREAD_TOLERANCE:
         sentences.append(
-            f"The posterior is still wide: it expects the truth to be {number(spread, 2)} from the "
-            f"plug-in, where {SPREAD_TOLERANCE} is allowed."
+            "The posterior is still wide: it expects ML's prediction to be "
+            f"{_distance(spread, SPREAD_TOLERANCE)} from the truth, and agreement needs under "
+            f"{SPREAD_TOLERANCE}."
         )
     if size is None:
-        sentences.append("Projection: they would not reliably agree at any size within reach.")
+        sentences.append("Projection: they would not reliably agree at any size that was tried.")
     elif not agree or size < n:
         tense = "would have agreed" if agree else "would agree"
         sentences.append(f"Projection from the posterior: they {tense} from about n = {size:,}.")
@@ -223,7 +253,7 @@ def _method_notes(document: Document, brief: bool = False) -> Iterator[Block]:
                 evidence = answer["log_evidence"]
                 evidence = (
                     "no evidence, as the prior is improper"
-                    if evidence is None
+                    if not document["prior"]["proper"]
                     else (
                         f"{'empirical ' * document['prior']['empirical']}log evidence "
                         f"{number(evidence, 7)}"
@@ -236,10 +266,15 @@ def _method_notes(document: Document, brief: bool = False) -> Iterator[Block]:
                 yield from _sampler_note(answer, brief)
 
 
+def _fixed(value: float, decimals: int) -> str:
+    return f"{value:,.{decimals}f}" if math.isfinite(value) else number(value)
+
+
 def _sampler_note(answer: Document, brief: bool) -> Iterator[Block]:
     summaries = answer["parameters"].values()
-    r_hat = max(as_float(summary["r_hat"]) for summary in summaries)
-    ess = min(as_float(summary[key]) for summary in summaries for key in ("ess_bulk", "ess_tail"))
+    # One that is undefined makes the extreme undefined, wherever it stands in the list.
+    r_hat = np.max([as_float(summary["r_hat"]) for summary in summaries])
+    ess = np.min([as_float(each[key]) for each in summaries for key in ("ess_bulk", "ess_tail")])
     retries = (
         f", after {answer['retries']} retr{'y' if answer['retries'] == 1 else 'ies'}"
         if answer["retries"]
@@ -247,7 +282,7 @@ def _sampler_note(answer: Document, brief: bool) -> Iterator[Block]:
     )
     yield Paragraph(
         f"MCMC: {answer['sampler']}, {answer['chains']} chains of {answer['draws']:,} "
-        f"draws{retries}; largest R-hat {r_hat:.3f}, smallest ESS {ess:,.0f}."
+        f"draws{retries}; largest R-hat {_fixed(r_hat, 3)}, smallest ESS {_fixed(ess, 0)}."
         + (" Check: pass." if brief and answer["check"] == "pass" else "")
     )
     if answer["check"] and not (brief and answer["check"] == "pass"):

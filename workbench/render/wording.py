@@ -81,17 +81,20 @@ def share_of_draws(share: Stored, draws: int) -> str:
     return chance(share)
 
 
+def digits_beside(value: float, bound: float, fewest: int) -> int:
+    """As many as it takes to show which side of `bound` the value is on."""
+    shown = (
+        d
+        for d in range(fewest, 12)
+        if (float(f"{value:.{d}g}") - round(bound, 12)) * (value - bound) > 0
+    )
+    return next(shown, fewest)
+
+
 def beside(probability: float, bound: float, digits: int = 3) -> str:
-    """With the digits that it takes to show which side of `bound` it is on."""
     if not 1e-3 <= probability < 0.999:
         return chance(probability)
-    while (
-        digits < 12
-        and probability != bound
-        and ((float(number(probability, digits)) - bound) * (probability - bound) <= 1e-15)
-    ):
-        digits += 1
-    return number(probability, digits)
+    return number(probability, digits_beside(probability, bound, digits))
 
 
 def with_error(mean: float, error: float) -> str:

@@ -46,10 +46,10 @@ def beta_kernel(a: Numeric, b: Numeric, x: Numeric, y: Numeric) -> Array:
     return gamma_kernel(a, n * x) + gamma_kernel(b, n * y) - gamma_peak(n)
 
 
-def _patched(result: Array, where: Any, function: Callable[..., Array], *arguments: Any) -> Array:
+def _patched(result: Any, where: Any, function: Callable[..., Array], *arguments: Any) -> Array:
     """`result`, with `function(*arguments)` worked out only `where` it is needed."""
     if not np.any(where):
-        return result
+        return np.asarray(result)[()]
     result, (where, *each) = np.array(result), np.broadcast_arrays(where, *arguments)
     result[where] = function(*(argument[where] for argument in each))
     return result[()]

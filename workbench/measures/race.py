@@ -165,7 +165,7 @@ def _chances(logs: Array) -> Array:
 
 
 @quietly
-def chance_greater(b: Runner, a: Runner, steps: int = 32) -> float:
+def chance_greater(b: Runner, a: Runner, *, steps: int = 32) -> float:
     """P(b > a), with its leading digits however small it is."""
     grid = _grid([b.finite_knots, a.finite_knots], b.median / 2 + a.median / 2, steps)
     return float(_chances(np.array([b.log_cdf(grid), a.log_cdf(grid)]))[0])

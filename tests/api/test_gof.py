@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from scipy import stats
-from support import write
+from support import ROOT, write
 
 import workbench
 
@@ -45,6 +45,7 @@ def test_matches_scipy(model, law, known):
         ("gaussian", lambda rng: rng.normal(size=40)),
         ("gaussian", lambda rng: rng.normal(0, 2, 200).round()),
         ("gamma-poisson", lambda rng: rng.poisson(2, 100)),
+        ("gamma-exponential", lambda rng: rng.exponential(3, 1000).round()),
     ],
 )
 def test_p_values_are_uniform_under_the_model(model, draw):
@@ -64,3 +65,44 @@ def test_a_candidate_whose_support_excludes_the_data_is_listed(cli):
     assert "gamma was not fitted. It needs values above 0, and the data hold -1.5." in ran.out
     assert "gaussian comes closest" in repr(workbench.load("out"))
     assert "whole numbers" in workbench.gof([1.5, 2, 3], "gamma-poisson").models[0].reason
+
+
+def test_rounded_gaussian_values_are_not_taken_for_counts():
+    result = workbench.gof(ROOT / "tests/data/files/rounded.csv")
+    found = {each.model: each for each in result.models}
+    assert (result.models[0].model, result.step) == ("gaussian", 1)
+    assert found["gamma-poisson"].bic - found["gaussian"].bic == pytest.approx(26, abs=0.5)
+    assert found["gamma-poisson"].p_value < 0.05 < found["gaussian"].p_value
+
+
+@pytest.mark.parametrize("step", [1, 0.5, 10])
+def test_rounded_values_are_fitted_as_scipy_fits_intervals(step):
+    x = stats.gamma(1.5, scale=2).rvs(300, 0).round() * step
+    low, high = (x - step / 2).clip(0), x + step / 2
+    shape, _, scale = stats.gamma.fit(stats.CensoredData.interval_censored(low, high), floc=0)
+    law, ours = stats.gamma(shape, scale=scale), workbench.gof(x, "gamma").models[0]
+    assert x.min() == 0
+    assert ours.parameters == pytest.approx({"shape": shape, "rate": 1 / scale}, rel=1e-3)
+    assert ours.log_likelihood == pytest.approx(np.log((law.cdf(high) - law.cdf(low)) / step).sum())
+    edges = (np.arange(50) + 0.5) * step
+    assert ours.ks == pytest.approx(
+        abs(stats.ecdf(x).cdf.evaluate(edges) - law.cdf(edges)).max(), abs=1e-4
+    )
+
+
+def test_a_spare_parameter_does_not_win():
+    x = stats.expon(scale=3).rvs(200, 0)
+    first, second = workbench.gof(x, resamples=19).models[:2]
+    assert (first.model, second.model) == ("gamma-exponential", "gamma")
+    assert first.bic < second.bic
+
+
+def test_two_values_cannot_test_two_parameters():
+    found = {each.model: each for each in workbench.gof([0, 1, 1, 0, 0] * 4).models}
+    assert "2 distinct values, too few" in found["gaussian"].reason
+    assert found["gamma-poisson"].parameters == pytest.approx({"rate": 0.4}, rel=1e-4)
+
+
+def test_a_far_outlier_keeps_the_likelihood_finite():
+    x = np.append(np.random.default_rng(0).poisson(3, 5000), 10**4)
+    assert all(np.isfinite(each.bic) and each.p_value < 0.05 for each in workbench.gof(x).models)

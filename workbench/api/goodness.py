@@ -9,13 +9,24 @@ import numpy as np
 import polars as pl
 from pydantic import Field
 
-from workbench.core import Array, Family, InputError, Numbers, Setup, Univariate, limits, quietly
-from workbench.core.parameters import column_names
+from workbench.core import (
+    Array,
+    Family,
+    InputError,
+    Numbers,
+    Setup,
+    Univariate,
+    counted,
+    limits,
+    quietly,
+)
+from workbench.core.parameters import column_names, to_columns
 from workbench.core.records import take
 from workbench.data.observations import read_dataset
 from workbench.data.selection import Selection
 from workbench.data.settings import Settings, Whole
 from workbench.measures.goodness import bootstrap_p_value, ks_statistic
+from workbench.measures.rounded import Grid, IntervalFit, find_grid
 from workbench.methods.ml import fit_ml
 from workbench.store.curves import Curves
 from workbench.store.manifest import CaseRecord
@@ -56,11 +67,13 @@ class GofResult(Document):
     kind = "gof"
 
     models: list[Candidate]
-    """The best first."""
+    """By BIC, the best first."""
     n: int
     dropped: int
     data: dict[str, Any]
     resamples: int
+    step: float
+    """The width of the interval that each value stands for, or 0 where they are taken as exact."""
     _ascending: Array = field(metadata=PYTHON_ONLY)
     _python: str = field(metadata=PYTHON_ONLY)
 
@@ -103,40 +116,57 @@ class GofResult(Document):
         return [(record, curves.table())]
 
 
-def _judge(family: Family[Any], ascending: Array, options: _Options) -> Candidate:
-    layout, lowest = family.layout, ascending[0]
+def _why_not(layout: Numbers, ascending: Array, grid: Grid) -> str | None:
+    lowest = ascending[0]
+    # A rounded value on an open bound stands for the values just inside it.
+    if lowest < layout.lower or (layout.open and lowest == layout.lower and not grid.coarse):
+        side = "above" if layout.open else "of at least"
+        return f"It needs values {side} {layout.lower:g}, and the data hold {lowest:.10g}."
+    if layout.whole and len(broken := ascending[ascending % 1 != 0]):
+        return f"It needs whole numbers, and the data hold {broken[0]:.10g}."
+    return None
+
+
+def _judge(family: Family[Any], ascending: Array, grid: Grid, options: _Options) -> Candidate:
+    layout, n = family.layout, len(ascending)
     if not isinstance(layout, Numbers):
         raise InputError(f"gof takes models of one column of numbers, which {family.name} is not.")
-    if lowest < layout.lower or (layout.open and lowest == layout.lower):
-        side = "above" if layout.open else "of at least"
+    if reason := _why_not(layout, ascending, grid):
+        return Candidate(family.name, reason=reason)
+    if grid.coarse and len(grid.points) <= family.dimension:
         return Candidate(
             family.name,
-            reason=f"It needs values {side} {layout.lower:g}, and the data hold {lowest:.10g}.",
+            reason=f"The data hold {counted(len(grid.points), 'distinct value')}, too few to test "
+            f"a model of {counted(family.dimension, 'parameter')}.",
         )
-    if layout.whole and len(broken := ascending[ascending % 1 != 0]):
-        return Candidate(
-            family.name, reason=f"It needs whole numbers, and the data hold {broken[0]:.10g}."
-        )
-    n = len(ascending)
-    fit = fit_ml(family, family.statistics(ascending[None], np.ones((1, n))), 0.95)
+    inside = ascending
+    if grid.coarse and not layout.whole:
+        inside = np.where(ascending == layout.lower, layout.lower + grid.step / 4, ascending)
+    fit = fit_ml(family, family.statistics(inside[None], np.ones((1, n))), 0.95)
     if fit.status[0].name != "ok":
         return Candidate(family.name, reason=fit.status[0].reason)
-    values, likelihood = fit.estimate.values, float(fit.overall["log_likelihood"][0])
-    law: Any = take(fit.predictive, 0)
+    if grid.coarse:
+        found = IntervalFit(family, fit.estimate, grid)
+        values, likelihood, ks = found.values, found.log_likelihood, found.ks
+        p_value = found.p_value(options.resamples, options.seed)
+    else:
+        simulated = n * options.resamples
+        limits.require_at_most(simulated, MOST_SIMULATED, "Rows × resamples", "Lower --resamples.")
+        values, likelihood = fit.estimate.values, float(fit.overall["log_likelihood"][0])
+        ks = float(ks_statistic(family, values, ascending[None])[0])
+        p_value = bootstrap_p_value(
+            family, values, ascending, grid.step, options.resamples, options.seed
+        )
+    law: Any = take(family.distribution(values), 0)
+    estimates = to_columns(family.parameters, values)[0].tolist()
     return Candidate(
         family.name,
-        ks=float(ks_statistic(family, values, ascending[None])[0]),
-        p_value=bootstrap_p_value(family, values, ascending, options.resamples, options.seed),
+        ks=ks,
+        p_value=p_value,
         log_likelihood=likelihood,
         aic=2 * family.dimension - 2 * likelihood,
-        bic=family.dimension * np.log(n) - 2 * likelihood,
-        parameters=dict(
-            zip(
-                column_names(family.parameters),
-                fit.by_parameter["estimate"][0].tolist(),
-                strict=True,
-            )
-        ),
+        bic=family.dimension * float(np.log(n)) - 2 * likelihood,
+        parameters=dict(zip(column_names(family.parameters), estimates, strict=True)),
         distribution=law,
     )
 
@@ -151,7 +181,7 @@ def gof(
     overwrite: bool = False,
     **reading: Any,
 ) -> GofResult:
-    """Fit each candidate family by ML, and rank them by the Kolmogorov–Smirnov statistic.
+    """Fit each candidate family by ML, and rank them by BIC, and test each one.
 
     By default the candidates are all the installed families for one column of numbers.
     """
@@ -167,17 +197,19 @@ def gof(
     types = types if named else [each for each in types if isinstance(each.layout, Numbers)]
     dataset = read_dataset(data, Numbers(), selection)
     ascending = np.sort(dataset.pooled().one_by_one())
-    simulated = len(ascending) * options.resamples
-    limits.require_at_most(simulated, MOST_SIMULATED, "Rows × resamples", "Lower --resamples.")
     if len(ascending) < 3:
         raise InputError("A test of fit needs at least three values.")
-    candidates = [_judge(each.build(Setup()), ascending, options) for each in dict.fromkeys(types)]
+    grid = find_grid(ascending)
+    candidates = [
+        _judge(each.build(Setup()), ascending, grid, options) for each in dict.fromkeys(types)
+    ]
     result = GofResult(
-        sorted(candidates, key=lambda candidate: np.nan_to_num(candidate.ks, nan=2)),
+        sorted(candidates, key=lambda candidate: np.nan_to_num(candidate.bic, nan=np.inf)),
         len(ascending),
         dataset.dropped,
         {"origin": dataset.origin, "unit": dataset.unit, "notes": dataset.notes},
         options.resamples,
+        grid.step * grid.coarse,
         ascending,
         call,
     )

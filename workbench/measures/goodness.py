@@ -29,24 +29,12 @@ def ks_statistic(family: Family[Any], values: Values, ascending: Array, stride: 
     return np.maximum(((ranks + 1) / n - up_to).max(axis=1), (below - ranks / n).max(axis=1))
 
 
-def rounding_step(distinct: Array, n: int) -> float:
-    """The grid that tied values were rounded to, or 0 if they lie on none."""
-    gaps = np.diff(distinct)
-    if len(distinct) == n or not len(gaps):
-        return 0
-    for step in (gaps.min() / divisor for divisor in range(1, 11)):
-        if np.abs(gaps / step - np.round(gaps / step)).max() < 1e-4:
-            return float(step)
-    return 0
-
-
 def bootstrap_p_value(
-    family: Family[Any], values: Values, ascending: Array, resamples: int, seed: int
+    family: Family[Any], values: Values, ascending: Array, step: float, resamples: int, seed: int
 ) -> float:
-    """Simulated samples are rounded as the data were, or ties alone would reject every model."""
+    """Simulated samples are rounded to the data's `step`, since even a few ties raise the gap."""
     n, law = len(ascending), take(family.distribution(values), 0)
     observed = ks_statistic(family, values, ascending[None])[0] - 1e-12
-    step = 0 if getattr(law, "discrete", False) else rounding_step(np.unique(ascending), n)
     lowest = family.layout.lower if isinstance(family.layout, Numbers) else -np.inf
 
     @quietly

@@ -86,6 +86,17 @@ def test_stans_approximations(opening, row):
     assert same(coin(write("o.csv", opening + "".join(f"{row}{x}\n" for x in THETA[0]))), THETA[0])
 
 
+def test_cmdstan_output_that_a_spreadsheet_saved_again():
+    lines = stan(THETA[0], "THETA", warm_up=5).replace(",", ";").splitlines()
+    padded = [f'"{line}";;' if line.startswith("#") else line or ";;" for line in lines]
+    assert same(coin(write("out.csv", "\r\n".join(padded))), THETA[0])
+
+
+def test_a_blank_row_is_not_held_against_the_sampler():
+    with pytest.raises(InputError, match="row 4"):
+        coin(write("draws.csv", "theta\n0.1\n0.2\n\n" + "0.3\n" * 9))
+
+
 def test_files_that_cmdstan_wrote(published):
     nuts, advi = (
         coin(published / f"cmdstan_bernoulli{name}.csv", counts={"yes": 2, "no": 8})

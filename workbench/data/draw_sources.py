@@ -165,6 +165,11 @@ def _from_table(source: Any, selection: EveryColumn, chain_names: Sequence[str])
     def numbers(name: str) -> Array:
         return parse_numbers(table, name, selection).to_numpy()
 
+    if table.frame.is_empty():
+        raise InputError(f"{table.name} has no draws.")
+    if len(table.names) == 1 and isinstance(source, str | os.PathLike):
+        cells = table.frame[table.names[0]]
+        table.refuse_any(cells.is_null(), cells, "is empty. Remove the row if it is no draw.")
     chains = np.zeros(len(table.frame), int)
     if chain := first_of([*chain_names, *CHAIN_COLUMNS]):
         cells = table.frame[chain]
@@ -173,7 +178,7 @@ def _from_table(source: Any, selection: EveryColumn, chain_names: Sequence[str])
     if len(lengths := set(np.bincount(chains).tolist())) != 1:
         raise InputError(
             f"{table.name}: the chains must be equally long, but have "
-            f"{listed(sorted(lengths)) or 'no'} draws."
+            f"{listed(sorted(lengths))} draws."
         )
     # Autocorrelation is read from the order of the rows, so a draw number, if any, sets it.
     counter = first_of(COUNTERS)

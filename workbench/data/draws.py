@@ -10,11 +10,12 @@ from typing import Any
 import numpy as np
 
 from workbench.core import Array, Family, InputError, Parameter
-from workbench.core.errors import listed, unknown
+from workbench.core.errors import listed
 from workbench.core.parameters import column_names
 
 from .draw_entries import Entries, as_columns, relabelled, split_name, written_keys
 from .draw_sources import Source, open_sources
+from .table import find_column, matching_columns
 
 
 @dataclass(frozen=True)
@@ -73,8 +74,11 @@ def _read(source: Source, family: Family[Any], renames: Mapping[str, str]) -> Dr
     labels = {
         old: new for old, new in renames.items() if re.match(r"(.+\[).+\]=\1", f"{old}={new}")
     }
-    meant = _renamed(source.variables, {k: v for k, v in renames.items() if k not in labels})
-    columns, notes, used = {}, [source.note] if source.note else [], set()
+    meant = _renamed(
+        source.name, source.variables, {k: v for k, v in renames.items() if k not in labels}
+    )
+    columns: dict[str, Array] = {}
+    notes, used = [source.note] if source.note else [], set()
     for parameter in family.parameters:
         entries: Entries = {}
         for name, (variable, index, is_label) in meant.items():
@@ -103,15 +107,17 @@ def _read(source: Source, family: Family[Any], renames: Mapping[str, str]) -> Dr
     return Draws({name: columns[name] for name in in_order}, unused, notes)
 
 
-def _renamed(names: list[str], renames: Mapping[str, str]) -> dict[str, tuple[str, str, bool]]:
+def _renamed(
+    source: str, names: list[str], renames: Mapping[str, str]
+) -> dict[str, tuple[str, str, bool]]:
     """What each name means: a variable, an index, and whether the user gave that as a label."""
     written = {name: split_name(name) for name in names}
-    known = {*names, *(variable for variable, _ in written.values())}
+    known = list(dict.fromkeys([*(variable for variable, _ in written.values()), *names]))
     meant = {}
     for old, new in renames.items():
-        old, new = (new, old) if old not in known and new in known else (old, new)
-        if old not in known:
-            raise unknown("column to map", old, names)
+        if not matching_columns(known, old) and new in known:
+            old, new = new, old
+        old = find_column(source, known, old)
         for name, (variable, index) in written.items():
             if name == old:
                 meant[name] = (*split_name(new), True)

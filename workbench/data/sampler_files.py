@@ -10,7 +10,7 @@ import numpy as np
 
 from workbench.core import Array, InputError, counted
 
-_STAN = re.compile(r"# ?stan_version_major|(#.*\n)*(lp|lp_approx|log_p)__,(?!.*chain)")
+_STAN = re.compile(r'"?# ?stan_version_major|(#.*\n)*(lp|lp_approx|log_p)__,(?!.*chain)')
 _CODA_INDEX = re.compile(r"(\s*[A-Za-z]\S*[ \t]+\d+[ \t]+\d+[ \t]*(\n|\Z))+\s*")
 _CODA_CHAIN = re.compile(r"\s*\d+[ \t]+[-+]?[\d.]+([eE][-+]?\d+)?[ \t]*\n")
 
@@ -44,30 +44,33 @@ def is_coda_chain(opening: str) -> bool:
 
 def stan_chains(path: Path, text: str) -> list[WrittenChain]:
     """One chain, or several where files were joined end to end."""
-    settings = dict(re.findall(r"^#\s*(\w+)\s*=\s*(\S+)", text, re.MULTILINE))
+    settings = dict(re.findall(r'^"?#\s*(\w+)\s*=\s*(\w+)', text, re.MULTILINE))
     if settings.get("method") in ("optimize", "diagnose", "log_prob"):
         raise InputError(f"{path} holds the output of Stan's {settings['method']}, not draws.")
     header, chains, warm_up = "", list[list[tuple[int, str]]](), 0
-    for row, line in enumerate(text.split("\n"), 1):
+    # A spreadsheet that saves the file again may add quotes and pad rows with its own delimiter.
+    for row, line in enumerate(text.replace('"', "").split("\n"), 1):
+        line = line.rstrip(",;\t ")
         if line.startswith("# Adaptation terminated") and chains:
             warm_up = len(chains[-1])
-        elif line.strip() and not line.startswith("#"):
+        elif line and not line.startswith("#"):
             header = header or line
             if line == header:
                 chains.append([])
             else:
                 chains[-1].append((row, line))
-    names = [name.strip().strip('"') for name in re.split(r",(?![^\[]*\])", header)]
+    delimiter = next((mark for mark in ";\t" if mark in header), ",")
+    names = [name.strip() for name in re.split(rf"{delimiter}(?![^\[]*\])", header)]
     saved = settings.get("save_warmup") in ("1", "true") and "accept_stat__" in names
     if saved and not warm_up and settings.get("algorithm") != "fixed_param":
         length = settings.get("num_warmup", settings.get("warmup", 0))
         warm_up = math.ceil(int(length) / int(settings.get("thin", 1)))
-    skipped, note = warm_up, f"{counted(warm_up, 'warm-up draw')} of each chain were left out."
+    skipped, note = warm_up, f"Left out: {counted(warm_up, 'warm-up draw')} of each chain."
     if "log_g__" in names and "lp__" in names:
         skipped, note = 1, "ADVI's first row is its mean, not a draw, and was left out."
     if not chains or any(len(rows) <= skipped for rows in chains):
         raise InputError(f"{path} ends before its first draw. Did the run finish?")
-    tables = (_numbers(path, rows[skipped:], len(names), ",") for rows in chains)
+    tables = (_numbers(path, rows[skipped:], len(names), delimiter) for rows in chains)
     return [
         WrittenChain(dict(zip(names, table.T, strict=True)), note if skipped else "")
         for table in tables
@@ -119,7 +122,7 @@ def _numbers(path: Path, rows: list[tuple[int, str]], width: int, delimiter: str
             table[at] = np.array(line.split(delimiter), float).reshape(width)
         except ValueError:
             raise InputError(
-                f'{path}, row {row}: "{line[:80]}" is not {width} numbers. If the run was cut '
-                "short there, remove the row."
+                f'{path}, row {row}: "{line[:80]}" is not {counted(width, "number")}. If the '
+                "run was cut short there, remove the row."
             ) from None
     return table

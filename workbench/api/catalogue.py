@@ -2,8 +2,10 @@
 
 import os
 import pkgutil
+import re
 import tomllib
 import traceback
+import unicodedata
 from collections.abc import Callable, Mapping
 from functools import cache
 from importlib import import_module, metadata, resources
@@ -148,13 +150,33 @@ def shipped_experiments() -> dict[str, Path]:
 
 def read_config(path: Path) -> dict[str, Any]:
     try:
-        return tomllib.loads(path.read_text("utf-8-sig"))
+        text = path.read_text("utf-8-sig")
+        table = tomllib.loads(text)
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}.") from None
     except UnicodeError:
         raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
     except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{path} is not valid TOML: {error}.") from None
+        raise InputError(f"{path} is not valid TOML: {error}.{_cause(text, error)}") from None
+    if not table:
+        raise InputError(
+            f"{path} holds no settings. `workbench new` writes a config to start from."
+        )
+    return table
+
+
+def _cause(text: str, error: Exception) -> str:
+    """The line that TOML stopped at, and what came in with it if it was pasted from a page."""
+    if not (place := re.search(r"at line (\d+), column (\d+)", str(error))):
+        return ""
+    line = text.split("\n")[int(place[1]) - 1]
+    character = line[int(place[2]) - 1 :][:1]
+    if line.lstrip().startswith("```"):
+        return " Remove the lines of ``` around the config."
+    if not character.isascii():
+        name = unicodedata.name(character, "unknown").lower()
+        return f" The character there is U+{ord(character):04X}, {name}. Type it again in ASCII."
+    return f" That line is: {line.strip()[:80]}"
 
 
 def find_experiment(experiment: str | os.PathLike[str]) -> Path:

@@ -86,7 +86,7 @@ def test_fit_opens_with_the_verdict_and_echoes_its_input(cli):
     ],
 )
 def test_bad_input_gets_one_line_and_status_2(cli, arguments, message):
-    ran = cli(*COIN, *arguments)
+    ran = cli(*(["fit"] if "--model" in arguments else COIN), *arguments)
     assert (ran.status, ran.out, ran.err.count("\n")) == (2, "", 1), ran.err
     assert message in ran.err
 

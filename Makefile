@@ -1,5 +1,5 @@
 PYTHON ?= python3
-EXTRAS ?= dev,dask
+EXTRAS ?= dev
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 

@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,6 +13,23 @@ SHARED = Path(os.environ.get("WORKBENCH_DATA", Path(__file__).parents[2] / "shar
 
 settings.register_profile("seeded", derandomize=True, max_examples=25, deadline=None, database=None)
 settings.load_profile("seeded")
+
+WITHOUT_BROWSER = not shutil.which("chromium") and os.environ.get("WORKBENCH_BROWSER") != "required"
+
+
+def pytest_collection_modifyitems(config, items):
+    if WITHOUT_BROWSER:
+        config.hook.pytest_deselected(items=[i for i in items if "browser_page" in i.fixturenames])
+        items[:] = [item for item in items if "browser_page" not in item.fixturenames]
+
+
+def pytest_terminal_summary(terminalreporter):
+    if WITHOUT_BROWSER:
+        terminalreporter.write_line(
+            "NOT TESTED: the pages in a real browser. Install chromium to run those tests.",
+            yellow=True,
+            bold=True,
+        )
 
 
 @pytest.fixture

@@ -3,6 +3,7 @@ import re
 import shutil
 import subprocess
 import sys
+from html.parser import HTMLParser
 from pathlib import Path
 
 import pytest
@@ -13,7 +14,7 @@ import workbench
 from workbench.api.catalogue import shipped_experiments
 
 HOSTILE = [
-    "<script>alert(1)</script>",
+    "<script>alert(1)</script><injected>\" onfocus='' onfocus=\"",
     "$\\frac{$ 5",
     "[bold]x[/oops]\x1b[31m",
     "../../up",
@@ -22,9 +23,9 @@ HOSTILE = [
 
 
 @pytest.fixture
-def page():
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("no chromium on PATH")
+def browser_page():
+    chromium = shutil.which("chromium")
+    assert chromium, "There is no chromium on PATH."
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
@@ -40,7 +41,8 @@ def page():
 
 
 @pytest.mark.parametrize("width", [1280, 375])
-def test_the_page_works_offline_at_any_width(page, width):
+def test_the_page_works_offline_at_any_width(browser_page, width):
+    page = browser_page
     report = workbench.report(study(sizes=[5, 20, 2000]).path)
     page.set_viewport_size({"width": width, "height": 800})
     page.goto(Path(shutil.copy(report, "alone.html")).absolute().as_uri())
@@ -56,7 +58,8 @@ def test_the_page_works_offline_at_any_width(page, width):
     assert curve.bounding_box()["width"] < wide / 5
 
 
-def test_labels_stay_text(page, cli):
+@pytest.fixture
+def hostile_pages():
     model = {"family": "dirichlet-multinomial", "priors": dict.fromkeys(HOSTILE[:2], "uniform")}
     table = config(
         model=model,
@@ -66,14 +69,43 @@ def test_labels_stay_text(page, cli):
         title=HOSTILE[0],
     )
     workbench.run(table, "runs/study", jobs=1)
-    assert len(workbench.diagnose("runs/study", 5).plots) == 4
     counts = {label: {HOSTILE[0]: 3, HOSTILE[1]: at} for at, label in enumerate(HOSTILE[1:4])}
     result = exact(None, "beta-bernoulli", counts=counts, out="runs/fit")
     assert "[bold]x[/oops]\\x1b[31m" in repr(result)
     assert "<script>" not in result._repr_html_()
-    for path in ("runs/study/report.html", "runs/fit/report.html", workbench.report("runs")):
-        page.goto(Path(path).absolute().as_uri())
-        assert HOSTILE[0] in page.locator("main").inner_text()
+    return [Path("runs/study/report.html"), Path("runs/fit/report.html"), workbench.report("runs")]
+
+
+class Parsed(HTMLParser):
+    """A page's text apart from its code, and the names of its tags and attributes."""
+
+    def __init__(self, path):
+        super().__init__()
+        self.text, self.code, self.names = "", "", set()
+        self.feed(path.read_text())
+
+    def handle_starttag(self, tag, attributes):
+        self.names |= {tag, *(name for name, _ in attributes)}
+
+    def handle_data(self, data):
+        if self.cdata_elem == "script":
+            self.code += data
+        else:
+            self.text += data
+
+
+def test_labels_stay_text_in_a_browser(browser_page, hostile_pages):
+    for path in hostile_pages:
+        browser_page.goto(path.absolute().as_uri())
+        assert HOSTILE[0] in browser_page.locator("main").inner_text()
+
+
+def test_labels_stay_text(hostile_pages):
+    assert len(workbench.diagnose("runs/study", 5).plots) == 4
+    for parsed in map(Parsed, hostile_pages):
+        assert HOSTILE[0] in parsed.text
+        assert "alert" not in parsed.code
+        assert not {"injected", "onfocus"} & parsed.names
     assert all(re.fullmatch(r"[\w.-]+", path.name) for path in Path("runs").rglob("*"))
     assert [path.name for path in Path().iterdir()] == ["runs"]
 

@@ -163,7 +163,6 @@ def cluster(folder):
 
 
 def test_numbers_are_the_same_for_one_job_two_jobs_and_dask(tmp_path_factory):
-    pytest.importorskip("distributed")
     slow_study(methods=["ml", "bayes", "mcmc"], replicates=4, sweep={"seed": list(range(16))})
     expected = summary("one", jobs=1)
     assert summary("two", jobs=2) == expected

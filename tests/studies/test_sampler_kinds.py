@@ -33,8 +33,6 @@ def run(**changes):
     "sampler", ["nutpie", "nuts", "metropolis", "slice", "smc", "advi", "numpyro", "blackjax"]
 )
 def test_every_sampler_is_near_the_exact_posterior(sampler):
-    if sampler in ("numpyro", "blackjax"):
-        pytest.importorskip(sampler)
     results = run(kind="samplers", samplers=[sampler], replicates=1, mcmc={"alpha": 1e-6})
     assert rows(results, sampler, "ks_to_bayes")["mean"][8] < 0.12
     assert rows(results, sampler, "ess_per_second")["mean"][8] > 0

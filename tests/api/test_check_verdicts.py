@@ -29,6 +29,7 @@ def u():
         (lambda u: EXACT.ppf(0.994 * u), "stop short of its tails"),
         (lambda u: np.where(u == u.max(), 0.9999, EXACT.ppf(u)), "too far out"),
         (lambda u: np.full_like(u, 0.3), "never move"),
+        (lambda u: EXACT.ppf(u ** np.c_[[1, 1, 1, 0.5]]), "one chain"),
         (lambda u: 0.999 + u / 1000, "far above"),
     ],
 )

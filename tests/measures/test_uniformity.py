@@ -25,5 +25,15 @@ def test_the_number_of_simulations_that_it_asks_for_is_enough():
     assert [judged(n, 0).verdict for n in (needed - 20, needed)] == ["inconclusive", "pass"]
 
 
+def test_monte_carlo_error_in_tied_estimates_is_no_trend():
+    """One toss leaves two posteriors, so only each chain's own error orders most estimates."""
+    rng, count, error = np.random.default_rng(0), 50_000, 0.03
+    drift = rng.normal(0, error, count)
+    estimates = rng.choice([-3, 3], count) + drift
+    summaries = np.array(np.broadcast_arrays(estimates, 1, error))
+    ranks = Ranks(special.ndtr(rng.normal(size=count) - drift), summaries)
+    assert judge_ranks({"p": ranks}, 1000, 0.002).p_value > 0.01
+
+
 def test_one_simulation_is_inconclusive():
     assert judged(1, 0.5).verdict == "inconclusive"

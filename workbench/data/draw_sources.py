@@ -101,7 +101,8 @@ def _from_object(draws: Any, chain: Sequence[str]) -> Source:
     if hasattr(draws, "dims"):
         return _from_xarray("the draws", draws.to_dataset(name=draws.name or "draws"))
     if isinstance(draws, Mapping) and not draws.keys() & {*chain, *CHAIN_COLUMNS}:
-        return Source("the draws", list(draws), lambda name, p: array_entries(draws[name], p))
+        arrays = {str(name): values for name, values in draws.items()}
+        return Source("the draws", list(arrays), lambda name, p: array_entries(arrays[name], p))
     if "chain" in getattr(getattr(draws, "index", None), "names", ()):
         draws = draws.reset_index()
     return _from_table(draws, EveryColumn(), chain)

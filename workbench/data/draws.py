@@ -88,7 +88,7 @@ def _read(source: Source, family: Family[Any], renames: Mapping[str, str]) -> Dr
                 one = Parameter(name) if outer else parameter
                 for inner, draws in source.read(name, one).items():
                     if entries.setdefault(outer + inner, draws) is not draws:
-                        raise InputError(f"{source.name} gives {variable}{index} twice.")
+                        raise InputError(f"Two columns of the draws stand for {variable}{index}.")
         if entries:
             found, order = as_columns(relabelled(entries, parameter, labels), parameter)
             columns |= found

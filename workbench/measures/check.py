@@ -28,7 +28,7 @@ SHIFT = 0.15
 """A pass needs the power to see this shift, in posterior standard deviations…"""
 SPREAD = 0.15
 """…and this relative error in spread."""
-SHAPE_SHARE, REACH_SHARE, STRAY_SHARE = 0.06, 0.04, 0.025
+SHAPE_SHARE, REACH_SHARE, STRAY_SHARE, CHAIN_SHARE = 0.06, 0.04, 0.02, 0.005
 """Of the level. The tests of shift, spread and dependence share the rest."""
 FEWEST_DRAWS = 8
 FEWEST_VALUES = 100
@@ -142,13 +142,16 @@ def judge(scored: Scored, alpha: float) -> Check:
     cautious = np.fmin(np.fmin(ess, spread_ess), total), np.fmin(shift_df, spread_df)
     stretch, (beyond, reach_p) = worst_stretch(scores, *cautious), unreached(scores, *cautious)
     joint_p, joint_tests = _joint_test(scored)
-    tests = (2 * columns + joint_tests) / (1 - SHAPE_SHARE - REACH_SHARE - STRAY_SHARE)
+    tests = (2 * columns + joint_tests) / (
+        1 - SHAPE_SHARE - REACH_SHARE - STRAY_SHARE - CHAIN_SHARE
+    )
     adjusted = {
         Finding.SHIFT: tests * _two_sided(shift * np.sqrt(ess), shift_df),
         Finding.SPREAD: tests * spread_p,
         Finding.SHAPE: columns / SHAPE_SHARE * stretch.p_value,
         Finding.SHORT: columns / REACH_SHARE * reach_p,
         Finding.STRAY: columns / STRAY_SHARE * stray_p_value(scores),
+        Finding.CHAIN: columns / CHAIN_SHARE * _chain_p_value(scores, chain_ess, copies),
         Finding.DEPENDENCE: np.broadcast_to(tests * joint_p[:, None], shift.shape),
     }
     p_value = np.fmin.reduce(np.hstack([*adjusted.values()]), axis=1, initial=1)
@@ -175,6 +178,7 @@ def judge(scored: Scored, alpha: float) -> Check:
     suspects = [
         *faults,
         (Finding.SHIFT, found[Finding.SHIFT] & (np.abs(shift) > 1)),
+        (Finding.CHAIN, found[Finding.CHAIN] & ~found[Finding.SHIFT]),
         (Finding.SHAPE, misshapen),
         (Finding.STRAY, few_strays),
         (Finding.SHIFT, mostly_shifted),
@@ -223,6 +227,19 @@ def _critical_and_margin(df: Array, level: float) -> Array:
 
 def _two_sided(statistic: Array, df: Array) -> Array:
     return np.asarray(2 * special.stdtr(df, -np.abs(statistic)))
+
+
+def _chain_p_value(scores: Array, ess: Array, copies: Array) -> Array:
+    """Chains that settle in different places leave a tiny ESS, and so no power, though each has
+    plenty. Where the ESS is small, each is tested for a shift by itself."""
+    chains, draws = scores.shape[2:]
+    p_values = np.ones(ess.shape)
+    if chains > 1 and (slow := ess < chains * draws / 10).any():
+        own_ess, df = effective_size(scores[slow][:, :, None])
+        own_ess = 1 / (1 / own_ess + copies[slow][:, None] / draws)
+        each = _two_sided(scores[slow].mean(axis=-1) * np.sqrt(own_ess), df)
+        p_values[slow] = chains * np.fmin.reduce(each, axis=-1)
+    return p_values
 
 
 def _spread_test(scores: Array, copies: Array) -> tuple[Array, Array, Array]:

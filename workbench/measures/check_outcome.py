@@ -25,6 +25,7 @@ class Finding(IntEnum):
     SHAPE = auto()
     SHORT = auto()
     STRAY = auto()
+    CHAIN = auto()
     DEPENDENCE = auto()
 
 
@@ -106,7 +107,7 @@ class Check:
                 f"{subject} match the exact posterior. The check had a 95% chance or more of "
                 f"seeing a {reach}."
             )
-        return f"No error was found, but these draws could hide anything under a {reach}. {advice}"
+        return f"No error was found, but these draws reliably reveal only a {reach}. {advice}"
 
     def _error(self, fit: int, finding: Finding, name: str) -> str:
         shift, ratio = (each[fit, self.column[fit]] for each in (self.shift, self.spread_ratio))
@@ -124,6 +125,8 @@ class Check:
                     f"The draws of {name} stop short of its tails, and leave "
                     f"{100 * self.unreached[fit]:.2g}% of the exact posterior unvisited"
                 )
+            case Finding.CHAIN:
+                return f"At least one chain's draws of {name} are off centre"
             case Finding.STRAY:
                 return f"Some draws of {name} lie too far out in its tails"
         return "The parameters depend on one another wrongly"

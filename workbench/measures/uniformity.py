@@ -94,12 +94,12 @@ def _trend_p_value(scores: Array, summaries: Array | None) -> float:
     if summaries is None or len(scores) < 3 or not np.isfinite(summaries).all():
         return 1
     estimate, sd, error = summaries
+    places = estimate.clip(*np.quantile(estimate, [0.05, 0.95]))
+    places -= places.mean()
     # An estimate's own Monte Carlo error moves the rank too. Where that could move the statistic
     # by a tenth, as when the data say little, the test is not made.
-    between = np.subtract(*np.quantile(estimate, [0.84, 0.16])) / 2
-    if not np.sqrt(len(scores)) * np.median(error**2 / sd) < 0.1 * between:
+    if not np.sqrt(len(scores)) * np.median(error**2 / sd) < 0.1 * places.std():
         return 1
-    places = estimate.argsort().argsort() - (len(scores) - 1) / 2
     return float(2 * special.ndtr(-abs(places @ scores) / np.linalg.norm(places)))
 
 

@@ -54,7 +54,7 @@ def _warnings(document: Document) -> Iterator[Block]:
     for mistake, shift in document["blind_spots"].items():
         amount = f"only {number(shift, 2)}" if shift >= 0.01 else "under 0.01"
         yield Paragraph(
-            f"This check could have missed {MISTAKES[mistake]} {amount} sd. Check the sampler on "
-            "a few observations too, where such a mistake matters more.",
+            f"This check could have missed {MISTAKES[mistake]} {amount} sd. Check the sampler "
+            "with a few observations and a weak prior too.",
             "warning",
         )

@@ -63,8 +63,8 @@ def test_an_empty_column_is_left_out():
 def test_refusals_name_the_cause():
     with pytest.raises(workbench.InputError, match='"fine" in column remarks.*--exclude'):
         columns(NOISE.assign(remarks="fine"))
-    with pytest.raises(workbench.InputError, match='"y." has one'):
-        error(SORTED.assign(kind=[*SORTED.kind[:-1], "y."]))
+    with pytest.raises(workbench.InputError, match='"yy" has one'):
+        error(SORTED.assign(kind=[*SORTED.kind[:-1], "yy"]))
 
 
 def test_classes_under_a_header_of_two_rows(tmp_path):

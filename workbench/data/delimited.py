@@ -41,7 +41,7 @@ class Delimited(Sheet):
         if any("\0" in line for line in lines):
             raise self._not_text()
         self.delimiter = selection.delimiter or find_delimiter(name, lines, selection)
-        self._padded = self.delimiter == " " or any(f'{self.delimiter} "' in li for li in lines)
+        self._padded = " " in self.delimiter or any(f'{self.delimiter} "' in li for li in lines)
         reader = records(lines, self.delimiter)
         rows = [([cell.strip() for cell in row], reader.line_num) for row in reader]
         self.preview, self._line_ends = [row for row, _ in rows], [0, *(end for _, end in rows)]
@@ -61,23 +61,16 @@ class Delimited(Sheet):
         with self._open() as stream:
             start = stream.read(1024)
         binary = b"\0" in start and not start.startswith((codecs.BOM_LE, codecs.BOM_BE))
-        kinds = [kind for kind, suffixes in _FORMATS.items() if suffix in suffixes.split()]
-        if kinds or (binary and start[1:8:2] != bytes(4)):
+        kind = next((kind for kind, ends in _FORMATS.items() if suffix in ends.split()), None)
+        if kind or (binary and start[1:8:2] != bytes(4)):
             return InputError(
-                f"{self.name} is {kinds[0] if kinds else 'binary data'}, not a table of text. Save "
-                "the table as .csv, .xlsx or .parquet, under a name that ends so."
+                f"{self.name} is {kind or 'binary data, with NUL bytes'}, not a table of text. "
+                "Save the table as .csv, .xlsx or .parquet, under a name that ends so."
             )
         return InputError(
             f"{self.name} is not {self.encoding.upper()} text. Save it as UTF-8, or name its "
             "encoding: --encoding cp1252 for most files from Windows, or utf-16 for Excel's "
             "Unicode Text."
-        )
-
-    def _ragged(self, row: int, text: str, cells: int, width: int) -> InputError:
-        return InputError(
-            f'{self.name}, row {row}: "{text[:80]}" has {cells} cells where the table has {width}. '
-            "Mend or remove the row, put quotes around a cell that holds the delimiter, or give "
-            "--delimiter."
         )
 
     def _strict_rows(self, start: int, width: int) -> Iterator[list[str]]:
@@ -86,11 +79,15 @@ class Delimited(Sheet):
         try:
             for row, cells in enumerate(records(lines, self.delimiter, strict=True), start + 1):
                 if len(cells) != width and "".join(cells).strip():
-                    raise self._ragged(row, self.delimiter.join(cells), len(cells), width)
+                    raise InputError(
+                        f'{self.name}, row {row}: "{self.delimiter.join(cells)[:80]}" has '
+                        f"{len(cells)} cells where the table has {width}. Mend or remove the row, "
+                        "put quotes around a cell that holds the delimiter, or give --delimiter."
+                    )
                 yield cells if len(cells) == width else [""] * width
         except csv.Error:
             raise InputError(
-                f"{self.name}, row {row + 1}: a quote is never closed. Close or remove it."
+                f"{self.name}, row {row + 1}: a quote is unclosed or misplaced. Mend or remove it."
             ) from None
 
     def blocks(self, start: int, width: int) -> Iterator[pl.DataFrame]:

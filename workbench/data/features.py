@@ -13,7 +13,7 @@ import polars as pl
 from workbench.core import InputError
 
 from .selection import Selection
-from .table import ROW_NAMES, Table, folded
+from .table import Table, folded, names_rows
 
 SHORTEST_COUNT = 20
 
@@ -28,7 +28,7 @@ def with_features(table: Table, names: Sequence[str], selection: Selection) -> T
         if len(cells) and cells.null_count() == len(cells):
             kept.remove(name)
             notes.append(f'Column "{name}" is empty, so it is left out.')
-        elif ROW_NAMES.fullmatch(name) or (folded(name) == "id" and cells.is_unique().all()):
+        elif names_rows(name, names) or (folded(name) == "id" and cells.is_unique().all()):
             kept.remove(name)
             notes.append(
                 f'Column "{name}" names the rows, so it is left out. --column can name it.'
@@ -48,7 +48,8 @@ def _counts_rows(cells: pl.Series) -> bool:
     def counts(some: pl.Series) -> bool:
         return bool((some.cast(pl.Float64, strict=False).diff()[1:] == 1).all(ignore_nulls=False))
 
-    return len(cells) >= SHORTEST_COUNT and counts(cells[:3]) and counts(cells)
+    shortest = 3 if cells.name.startswith("(") else SHORTEST_COUNT
+    return len(cells) >= shortest and counts(cells[:3]) and counts(cells)
 
 
 @contextmanager

@@ -16,6 +16,7 @@ from .selection import Selection
 from .sheet import Rows, is_measure, is_number
 from .table import ROW, Table, matching_columns
 
+_has_mark = re.compile("[.,]").search
 _is_year = re.compile(r"(19|20)\d\d").fullmatch
 
 
@@ -40,6 +41,10 @@ def _columns(rows: Rows) -> list[tuple[str, list[str]]]:
     columns = [[cell for cell in cells if cell is not None] for cells in zip_longest(*rows)]
     gaps = {"", *MISSING}
     return [(top, [c for c in rest if c not in gaps]) for top, *rest in columns[: len(rows[0])]]
+
+
+def is_text(cells: list[str]) -> bool:
+    return not any(map(is_number, cells))
 
 
 def _mostly(kind: Callable[[str], object], cells: list[str]) -> bool:
@@ -67,11 +72,11 @@ def find_header(name: str, rows: Rows, selection: Selection) -> Header:
     if not filled:
         raise InputError(f"{name} has no data.")
     usual = mode(sum(map(bool, rows[at])) for at in reversed(filled))
-    filled = list(dropwhile(lambda at: _is_title(rows[at:], usual, selection), filled)) or filled
+    filled = list(dropwhile(lambda at: _is_title(rows[at:], usual), filled)) or filled
     for at in filled if selection.header is not False else ():
         if holds_names(rows[at], selection):
             return Header(_named(rows[at]), at + 1)
-        if any(map(is_number, rows[at])) and sum(map(bool, rows[at])) >= usual:
+        if not is_text(rows[at]) and sum(map(bool, rows[at])) >= usual:
             break  # the data have begun
     first, table = filled[0], [rows[at] for at in filled]
     has_header = _is_header(table, selection) if selection.header is None else selection.header
@@ -87,16 +92,17 @@ def _named(cells: list[str]) -> list[str]:
     return [cell or f"({at + 1})" for at, cell in enumerate(cells)]
 
 
-def _is_title(rows: Rows, usual: int, selection: Selection) -> bool:
+def _is_title(rows: Rows, usual: int) -> bool:
     """A comment, one cell of text above a wider table, or a phrase set off above a lone column."""
     row, *later = filter(any, rows)
     (text, *others), below = filter(None, row), later[0] if later else []
     if re.match(r"sep=.?$|# ", text):
-        return not (others and len(row) == len(below) and any(map(is_number, below)))
+        return not (others and len(row) == len(below) and not is_text(below))
     if others or is_number(text) or not later:
         return False
-    if usual > 1:  # unless it stands beside the empty cell above row names
-        return not (row[-1] == text and len(row) == len(below)) or is_headed(later, Selection())
+    if usual > 1:  # unless it is the one name in a header, as beside row names
+        header = len(row) == len(below) and any(rows[1])
+        return not header or (row[0] == text and (len(row) > 2 or is_text(below)))
     unique = row not in later and below not in later[1:]
     return " " in text and not any(rows[1]) and unique and not any(map(is_measure, below))
 
@@ -107,37 +113,37 @@ def _is_header(rows: Rows, selection: Selection) -> bool | None:
     numbers = [(top, values) for top, values in columns if is_number(top)]
     texts = [(top, values) for top, values in columns if top and not is_measure(top)]
     unique = any(top not in (*values, *MISSING) for top, values in texts)
-    if not cells[0] and all(cells[1:]) and 0 < len(columns[0][1]) == len(rows) - 1:
-        by_pandas = "0" in (cells[1], rows[1][0]) and not any("." in top for top, _ in numbers)
+    # The names asked for are not in the row, so they may be the positions of a file without any.
+    text_header = None if wanted and all(map(str.isdecimal, wanted)) else True
+    if not cells[0] and 0 < len(columns[0][1]) == len(rows) - 1:
+        by_pandas = cells[1] == "0" or columns[0][1][:2] == ["0", "1"]
         return by_pandas or not numbers or _stand_apart(numbers) or None
     if is_headed(rows, selection):
         return None if any("." in top for top, _ in numbers) else True
     if any(is_measure(top) and not is_number(top) and _mostly(is_number, v) for top, v in columns):
         return True if len(cells) > 1 and not numbers else None
     if numbers and _stand_apart(numbers):
-        return unique or None
-    if not texts or len(texts) < sum(map(bool, cells)):
+        return text_header if unique else None
+    if len(texts) < sum(map(bool, cells)):
         return None if unique and wanted & set(cells) else False
-    if len(cells) > 1 and unique and wanted and all(map(str.isdecimal, wanted)):
-        return None
-    return unique or (len(cells) == 1 and cells[0] not in MISSING)
+    return cells[0] not in MISSING if len(cells) == 1 else unique and text_header
 
 
 def _stand_apart(numbers: list[tuple[str, list[str]]]) -> bool:
-    """Whether they look like names: pandas' 0, 1, 2, years, or whole numbers far from the rest."""
+    """Whether they look like names: 0, 1, 2, or whole numbers unlike the values under them."""
 
     def apart(top: str, cells: list[str]) -> bool:
         values = pl.Series(cells, dtype=pl.String).cast(pl.Float64, strict=False).drop_nulls()
-        if not top.isdecimal() or not len(values):
-            return False
-        low, high = min(values), max(values)
+        low, high = min(values, default=0), max(values, default=0)
         far = abs(float(top) - (low + high) / 2) > (high - low) / 2 + max(high - low, 1)
-        zero = top == "0" and top not in cells and any(values % 1 != 0)
-        year = bool(_is_year(top)) and not _mostly(_is_year, cells)
-        return zero or year or (far and len(values) >= 5)
+        if len(values) >= 5 and (far or all(map(_has_mark, cells))):
+            return True
+        year = _is_year(top) and cells and not _mostly(_is_year, cells)
+        return bool(year) or ((top == "0" or len(numbers) > 1) and _mostly(_has_mark, cells))
 
-    counts = [top for top, _ in numbers] == list(map(str, range(max(len(numbers), 2))))
-    return counts or all(apart(*column) for column in numbers)
+    tops = [top for top, _ in numbers]
+    counts = tops == list(map(str, range(max(len(tops), 2))))
+    return counts or all(top.isdecimal() and apart(top, cells) for top, cells in numbers)
 
 
 def settle_assumed_header(table: Table, row: int, selection: Selection, binary: bool) -> Table:

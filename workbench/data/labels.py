@@ -90,15 +90,17 @@ class _Spellings:
     def _fold_case(self, merge: bool) -> None:
         first: dict[str, str] = {}
         for label in [*self.declared, *(sorted(self.labels) if merge else self.labels)]:
-            twin = first.setdefault(folded(label), label)
+            twin = first.setdefault(folded(label).rstrip("."), label)
             if twin != label and not merge and label not in self.declared:
                 self.refuse(
                     label,
-                    f'differs from "{twin}" only in case. Give --case fold if they are one label, '
-                    "or --case keep if they are two.",
+                    f'differs from "{twin}" only in case, spacing or a final stop. Give --case '
+                    "fold if they are one label, or --case keep if they are two.",
                 )
         if merge:
-            self.label_of = {cell: first[folded(label)] for cell, label in self.label_of.items()}
+            self.label_of = {
+                cell: first[folded(label).rstrip(".")] for cell, label in self.label_of.items()
+            }
 
     def coded(self, categories: list[str], *notes: str) -> Coded:
         position = {label: at for at, label in enumerate(categories)}

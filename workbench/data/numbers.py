@@ -13,6 +13,7 @@ MISSING = ("NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "None")
 NO_VALUE = "#FORMULA!"
 """Stands for a formula whose result the workbook does not hold."""
 _UNIT = r"^[-+]?(\p{Sc})|\d\s*([%‰°\p{Sc}\p{L}]\D*)$"
+_TYPED = dict(zip("−－．０１２３４５６７８９", "--.0123456789", strict=True))
 _OTHER_MARK = {".": ",", ",": "."}
 
 
@@ -59,14 +60,15 @@ def parse_numbers(table: Table, name: str, selection: Selection) -> pl.Series:
     marked = cells.is_in([*MISSING, *(selection.missing or ())]).fill_null(False)
     text = cells.set(marked, None) if marked.any() else cells
     plain = text.cast(pl.Float64, strict=False)
-    shown = selection.decimal or _marks_shown(table.sheet)
-    if plain.null_count() == text.null_count() and shown == ".":
+    shown, semicolons = _marks_shown(table.sheet), table.sheet and table.sheet.delimiter == ";"
+    usual = selection.decimal or (shown if semicolons else shown[:1] or ".")
+    if plain.null_count() == text.null_count() and usual == ".":
         return plain
     stored = text.is_in(list(table.sheet.stored) if table.sheet else []).fill_null(False)
-    text, unit = _without_unit(text.str.replace("−", "-", literal=True))
+    text, unit = _without_unit(text.str.replace_many(_TYPED))
     text = text.set(stored, None)
     readings = {mark: _read(text, mark) for mark in selection.decimal or ".,"}
-    mark = min(readings, key=lambda mark: (readings[mark].null_count(), mark != shown))
+    mark = min(readings, key=lambda mark: (readings[mark].null_count(), mark != usual))
     if (unread := readings[mark].is_null() & text.is_not_null()).any():
         refuse_errors(table, cells, text, selection)
         advice = (
@@ -76,13 +78,12 @@ def parse_numbers(table: Table, name: str, selection: Selection) -> pl.Series:
         advice = "is not a number. Mend it, or name it with --missing if it marks a missing value."
         table.refuse_any(unread, cells, advice)
     other = readings.get(_OTHER_MARK[mark], readings[mark])
-    # Where both marks fit the column, the rest of the file decides only if it is sure to.
-    sure = len(shown) == 1 and table.sheet and table.sheet.delimiter == ";"
-    sure = sure or (mark == "." and unit in ("$", "£"))
+    # Where both marks fit, other columns decide; but 1,5 may be a list, short of semicolons.
+    sure = (mark == shown and semicolons) or (mark == "." and (shown == "." or unit in ("$", "£")))
     if other.null_count() == text.null_count() and not sure:
         advice = 'could hold a decimal mark or a thousands separator. Give --decimal "," or ".".'
-        usual = text.str.contains(shown if len(shown) == 1 else "^$", literal=True)
-        table.refuse_any((other != readings[mark]) & ~usual, cells, advice)
+        expected = text.str.contains(usual if len(usual) == 1 else "\0", literal=True)
+        table.refuse_any((other != readings[mark]) & ~expected, cells, advice)
     numbers = plain.zip_with(stored, readings[mark])
     if unit:
         cell, number = next(
@@ -103,16 +104,18 @@ def _read(text: pl.Series, mark: str) -> pl.Series:
 
 
 def _marks_shown(sheet: Sheet | None) -> str:
-    """The decimal marks that the file's first rows prove, or else that its kind suggests."""
+    """The decimal marks that the file's first rows prove."""
     if not sheet:
-        return "."
+        return ""
     cells = [cell for row in sheet.preview for cell in row if cell not in sheet.stored]
     point, comma = (_read(pl.Series(cells, dtype=pl.String), m).is_not_null() for m in ".,")
-    if proven := "." * (point & ~comma).any() + "," * (comma & ~point).any():
-        return proven
-    # R's write.csv2, known by the empty cell above its row names, writes a point in no number.
-    by_r = cells[:1] == [""] and not any(is_number(cell) and "." in cell for cell in cells)
-    return "." if sheet.delimiter != ";" else "," * by_r
+    # R's write.csv2 is known by the empty cell above its row names, and has no point in a number.
+    by_r = (
+        sheet.delimiter == ";"
+        and not cells[0]
+        and not any("." in c for c in filter(is_number, cells))
+    )
+    return "." * (point & ~comma).any() + "," * (by_r or (comma & ~point).any())
 
 
 def _without_unit(text: pl.Series) -> tuple[pl.Series, str]:

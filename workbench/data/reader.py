@@ -60,12 +60,9 @@ def read_table(source: Any, selection: Selection, binary: bool = False) -> Table
 def _from_sheet(sheet: Sheet, selection: Selection, binary: bool) -> Table:
     header = find_header(sheet.name, sheet.preview, selection)
     body = [row for row in sheet.preview[header.data_start :] if any(row)]
-    in_use = [
-        column
-        for at, column in enumerate(header.names)
-        if column not in (f"({at + 1})", str(at + 1))
-        or any(row[at : at + 1] != [""] for row in body)
-    ]
+    empty = [at + 1 for at, cells in enumerate(zip(*body, strict=False)) if not any(cells)]
+    unnamed = {f"({n})" for n in empty} | {str(n) for n in empty if header.names[:1] == ["1"]}
+    in_use = [name for name in header.names if name not in unnamed]
     values, needed = choose_columns(sheet.name, in_use, selection)
     positions = {name: header.names.index(name) for name in needed}
     frame, labelled = _cells(sheet, header, positions, lone=len(in_use) == 1)

@@ -1,6 +1,7 @@
 """Totals, means and the like, which would pass for observations."""
 
 import re
+from bisect import bisect
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -16,56 +17,67 @@ from .numbers import parse_numbers
 from .selection import Selection
 from .table import ROW, Table
 
+_TOTAL, _SD = "(sub)?totals?|sum|summe|gesamt", "sd|std|stdev|stddev|deviation"
 _STATISTICS: list[tuple[str, Callable[[Array], Any]]] = [
-    ("(sub)?totals?|sum|summe|gesamt|^all$|overall", np.sum),
+    (f"{_TOTAL}|^all$|overall", np.sum),
     ("mean|average|avg|mittelwert|^all$|overall", np.mean),
-    ("median", np.median),
-    ("sd|std|stdev|stddev|deviation", np.std),
-    ("sd|std|stdev|stddev|deviation", partial(np.std, ddof=1)),
+    ("median|^50%", np.median),
+    ("^25%", partial(np.percentile, q=25)),
+    ("^75%", partial(np.percentile, q=75)),
+    (_SD, np.std),
+    (_SD, partial(np.std, ddof=1)),
     ("var|variance", partial(np.var, ddof=1)),
     ("se|sem|error", lambda x: np.std(x, ddof=1) / len(x) ** 0.5),
     ("min|minimum", np.min),
     ("max|maximum", np.max),
     ("count|^n$", len),
 ]
-_LABEL = rf"(?i-u)\b({'|'.join(words for words, _ in _STATISTICS)})\b"
-_is_total = re.compile(r"(?i)\b((sub)?totals?|sum|summe|gesamt)\b").search
-FEWEST_SUMMED = 5
+_LABEL = rf"(?i-u)\b({'|'.join(words for words, _ in _STATISTICS)})(\b|$)"
+_is_total = re.compile(rf"(?i)\b({_TOTAL})\b").search
+_is_bare_total = re.compile(rf"(?i)(grand )?({_TOTAL})\W*(\(.*\))?").fullmatch
+FEW, FEWEST_SUMMED = 20, 5
 
 
 def labelled_rows(cells: pl.Series) -> dict[str, Array]:
-    """Where each label of a summary stands. One that fills three rows running is a category."""
+    """Where each label stands that may mark a summary."""
     if not (hits := cells.str.contains(_LABEL)).any():
         return {}
     found = cells.to_frame("label").with_row_index().filter(hits).partition_by("label")
     rows = {part["label"][0]: part["index"].to_numpy() for part in found}
-    return {label: at for label, at in rows.items() if not (at[2:] - at[:-2] == 2).any()}
+    padded = np.pad(hits.fill_null(False).to_numpy(), 1)
+
+    def is_category(label: str, at: Array) -> bool:
+        if re.fullmatch(r"[nN]|\d+%", label):  # these count only beside another summary
+            return 1 in np.diff(at) or not (padded[at] | padded[at + 2]).all()
+        return len(at) > FEW and 1 in np.diff(at) and not _is_total(label)
+
+    return {label: at for label, at in rows.items() if not is_category(label, at)}
 
 
 def summary_rows(table: Table, selection: Selection) -> pl.Series:
     """Of a table with all its columns, the rows whose numbers are what their label says."""
-    labels = sorted(map(labelled_rows, table.frame.drop(ROW)), key=_row_count, reverse=True)
-    gaps = selection.model_copy(update={"missing": (*chain(*labels), *(selection.missing or ()))})
-    columns = []
+    labels = {name: labelled_rows(table.frame[name]) for name in table.names}
+    missing = (*chain(*labels.values()), *(selection.missing or ()))
+    gaps, columns = selection.model_copy(update={"missing": missing}), {}
     for name in table.names:
         with suppress(InputError):  # a column of text
-            columns.append(parse_numbers(table, name, gaps).to_numpy())
+            columns[name] = parse_numbers(table, name, gaps).to_numpy()
     found = np.zeros(len(table.frame), bool)
-    columns = [column for column in columns if not (np.diff(column) == 1).all()]
-    numbers = np.column_stack([found * np.nan, *columns])
-    for rows_of in filter(None, labels):  # subtotals first: the grand total may be further left
-        data = np.setdiff1d(np.flatnonzero(~found), np.concatenate([*rows_of.values()]), True)
-        runs = np.split(data, np.flatnonzero(np.diff(data) > 1) + 1)
-        votes = {
-            label: np.mean([_agrees(label, row, numbers, runs) for row in rows[:20]])
-            for label, rows in rows_of.items()
-        }
-        for label, rows in rows_of.items():
-            total, last = _is_total(label), rows[-1] == len(found) - 1
-            if votes[label] <= 0.5 and not (total and last and len(rows) == 1):
+    measured = [column for column in columns.values() if (np.diff(column) != 1).any()]
+    numbers = np.column_stack([found * np.nan, *measured])
+    sizes = {name: sum(map(len, rows.values())) for name, rows in labels.items() if rows}
+    # Subtotals go first, as the grand total's label may stand in another column.
+    for name in sorted(sizes, key=lambda name: -sizes[name]):
+        data = np.setdiff1d(np.flatnonzero(~found), np.concatenate([*labels[name].values()]), True)
+        texts = table.frame.with_columns(pl.lit(0).alias(each) for each in {ROW, name, *columns})
+        votes = _votes(labels[name], numbers, data, texts.hash_rows().to_numpy())
+        for label, rows in labels[name].items():
+            outer = len(rows) == 1 and rows[0] in (0, len(found) - 1)
+            if votes[label] <= 0.5 and not (outer and _is_bare_total(label)):
                 continue
-            # A lone mean may agree by chance, unless it closes the table and has decimals.
-            telling = total or sum(votes.values()) >= 2 or (last and any(numbers[-1] % 1 > 0))
+            # One mean may agree by chance, unless it has decimals and recurs or ends the table.
+            fine = (outer or len(rows) > 1) and (numbers[rows] % 1 > 0).any()
+            telling = fine or _is_total(label) or sum(votes.values()) >= 2
             if not (votes[label] == 1 and telling) and selection.summaries is None:
                 raise InputError(
                     f'{table.name}, row {table.frame[ROW][int(rows[0])]}: "{label}" could mark a '
@@ -76,25 +88,29 @@ def summary_rows(table: Table, selection: Selection) -> pl.Series:
     return table.frame[ROW].filter(found)
 
 
-def _row_count(rows_of: dict[str, Array]) -> int:
-    return sum(map(len, rows_of.values()))
+def _votes(labels: dict[str, Array], numbers: Array, data: Array, groups: Array) -> dict[str, Any]:
+    """The share of each label's rows that summarise a run of data beside them, a group or all."""
+    runs = np.split(data, np.flatnonzero(np.diff(data) > 1) + 1)
+
+    def agrees(label: str, row: int) -> bool:
+        after = bisect(runs, row, key=lambda run: run[0]) if len(data) else 0
+        spans = [*runs[max(after - 1, 0) : after + 1], data[groups[data] == groups[row]], data]
+        return any(_agrees(label, numbers[row], numbers[span]) for span in spans)
+
+    return {text: np.mean([agrees(text, row) for row in at[:FEW]]) for text, at in labels.items()}
 
 
-def _agrees(label: str, row: int, numbers: Array, runs: list[Array]) -> bool:
-    """Whether the row, to its rounding, summarises the run of rows above it, the next, or all."""
-    after = sum(run[0] < row for run in runs if len(run))
-    named = [f for words, f in _STATISTICS if re.search(rf"(?i)\b({words})\b", label)]
-    for span in (*runs[max(after - 1, 0) : after + 1], np.concatenate(runs)):
-        agreed = []
-        for cell, column in zip(numbers[row], numbers[span].T, strict=True):
-            if np.isfinite(cell) and len(values := column[np.isfinite(column)]):
-                said = np.array([f(values) for f in named if len(values) > 1 or f is np.sum], float)
-                rounded = np.any([said.round(digits) == cell for digits in range(6)], axis=0)
-                agreed.append(any(abs(said - cell) <= np.where(rounded, 0.1, 1e-6) * abs(cell)))
-        # A total's row may hold a rate or a mean beside its sums.
-        if any(agreed) and (all(agreed) or (_is_total(label) and len(span) > 1)):
-            return True
-    return False
+def _agrees(label: str, row: Array, others: Array) -> bool:
+    """Whether the row's numbers, to their rounding, are that statistic of the others."""
+    named = [f for words, f in _STATISTICS if re.search(rf"(?i)\b({words})(\b|$)", label)]
+    agreed = []
+    for cell, column in zip(row, others.T, strict=True):
+        if np.isfinite(cell) and len(values := column[np.isfinite(column)]):
+            said = np.array([f(values) for f in named if len(values) > 1 or f is np.sum], float)
+            rounded = np.any([said.round(digits) == cell for digits in range(6)], axis=0)
+            agreed.append(any(abs(said - cell) <= np.where(rounded, 0.1, 1e-6) * abs(cell)))
+    # A total's row may hold a rate or a mean beside its sums.
+    return any(agreed) and (all(agreed) or bool(_is_total(label) and len(others) > 1))
 
 
 def refuse_closing_sum(table: Table, numbers: pl.Series) -> None:

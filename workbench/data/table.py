@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from itertools import takewhile
 
 import polars as pl
 
@@ -13,8 +14,6 @@ from .selection import EveryColumn, Selection
 from .sheet import Sheet
 
 ROW = "\0row"
-ROW_NAMES = re.compile(r"\([12]\)|unnamed: 0|\.\.\.1|__index_level_\d__", re.IGNORECASE)
-"""An empty header at the left, and what pandas and R call one."""
 
 
 @dataclass(frozen=True)
@@ -65,6 +64,12 @@ def find_column(table: str, names: Sequence[str], wanted: str) -> str:
     return found[0]
 
 
+def names_rows(name: str, names: Sequence[str]) -> bool:
+    """Whether it is an unnamed column at the left, or what pandas and R call one."""
+    leading = takewhile(re.compile(r"\(\d+\)").fullmatch, names)
+    return name in leading or bool(re.fullmatch(r"Unnamed: 0|\.\.\.1|__index_level_\d__", name))
+
+
 def choose_columns(
     table: str, names: Sequence[str], selection: Selection
 ) -> tuple[tuple[str, ...], list[str]]:
@@ -76,9 +81,11 @@ def choose_columns(
     if not values and not selection.successes:
         values = [find_column(table, names, name) for name in names if name not in helpers]
         if len(values) != 1 and not isinstance(selection, EveryColumn):
-            values = [name for name in values if not ROW_NAMES.fullmatch(name)]
-        if len(values) != 1 and not isinstance(selection, EveryColumn):
-            raise InputError(f"{table} has the columns {listed(names)}. Choose one with --column.")
+            values = [name for name in values if not names_rows(name, names)]
+            if len(values) != 1:
+                raise InputError(
+                    f"{table} has the columns {listed(names)}. Choose one with --column."
+                )
     return tuple(values), list(dict.fromkeys(values + helpers))
 
 

@@ -31,16 +31,13 @@ class Workbook(Sheet):
                 rows = sheet.to_python(False, preserve_errors=True, empty_as_none=True)
         except calamine.CalamineError:
             raise InputError(f"{name} is damaged or is not a workbook. Save it again.") from None
-        cells = dict.fromkeys(_formulas(path, title), NO_VALUE)
         for (top, left), (bottom, _) in sheet.merged_cell_ranges if merges else ():
-            if top < len(rows) and left < len(rows[0]):
-                cells |= {
-                    (row, left): rows[top][left] for row in range(top, min(bottom + 1, len(rows)))
-                }
-        for (row, column), value in cells.items():
-            rows += [[] for _ in range(row + 1 - len(rows))]
-            rows[row] += [None] * (column + 1 - len(rows[row]))
-            rows[row][column] = value if rows[row][column] is None else rows[row][column]
+            for row in rows[top + 1 : bottom + 1]:
+                row[left : left + 1] = rows[top][left : left + 1]
+        for at, column in _formulas(path, title):
+            rows += [[] for _ in range(at + 1 - len(rows))]
+            rows[at] += [None] * (column + 1 - len(rows[at]))
+            rows[at][column] = NO_VALUE if rows[at][column] is None else rows[at][column]
         columns = list(zip_longest(*rows))[(sheet.start or (0, 0))[1] :]
         self._cells = pl.DataFrame({str(at): list(map(_text, c)) for at, c in enumerate(columns)})
         self.stored = frozenset(repr(c) for row in rows for c in row if type(c) is float and c % 1)
@@ -49,16 +46,11 @@ class Workbook(Sheet):
     def _only_sheet(self, book: calamine.CalamineWorkbook) -> str:
         shown = calamine.SheetVisibleEnum.Visible
         titles = [s.name for s in book.sheets_metadata if s.visible == shown] or book.sheet_names
-        if len(titles) > 1:
-            filled = [
-                t for t in titles if book.get_sheet_by_name(t, load_merged_cells=False).height
-            ]
-            titles = filled or titles[:1]
-        if len(titles) > 1:
-            raise InputError(
-                f"{self.name} has the sheets {listed(titles)}. Choose one with --sheet."
-            )
-        return titles[0]
+        sheets = (book.get_sheet_by_name(title, load_merged_cells=False) for title in titles)
+        filled = [sheet.name for sheet in sheets if sheet.start] if len(titles) > 1 else titles
+        if len(filled) > 1:
+            raise InputError(f"{self.name} has the sheets {listed(filled)}. Pick one with --sheet.")
+        return (filled or titles)[0]
 
     def blocks(self, start: int, width: int) -> Iterator[pl.DataFrame]:
         yield self._cells.slice(start)

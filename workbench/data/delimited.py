@@ -100,13 +100,13 @@ class Delimited(Sheet):
                 yield pl.DataFrame(rows, dict.fromkeys(names, pl.String), orient="row")
             return
         reading = {"column_names": names, "skip_rows": self._line_ends[start], "use_threads": False}
+        blank, doubtful, failure = f" \t\xa0{self.delimiter}", False, None
         parsing = arrow.ParseOptions(
             delimiter=self.delimiter,
             newlines_in_values=True,
             ignore_empty_lines=False,
             invalid_row_handler=lambda row: "error" if row.text.strip(blank) else "skip",
         )
-        blank, doubtful, failure = f" \t\xa0{self.delimiter}", False, None
         try:
             with self._open() as stream:
                 for batch in arrow.open_csv(

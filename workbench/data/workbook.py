@@ -58,7 +58,7 @@ class Workbook(Sheet):
 
 def _text(cell: Any) -> str:
     if isinstance(cell, str | calamine.CellError):
-        return getattr(cell, "value", cell).strip()
+        return cell.strip() if isinstance(cell, str) else cell.value
     text = "" if cell is None else str(cell)
     return text.lower() if isinstance(cell, bool) else text.removesuffix(".0")
 

@@ -1,7 +1,7 @@
 """Gaussian classes, whose covariances may be separate, shared, diagonal or spherical."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any
 
@@ -15,6 +15,7 @@ from workbench.core import (
     MultivariateNormal,
     MultivariateT,
     Parameter,
+    ReferenceOrWeak,
     Scaled,
     Setup,
     StudentT,
@@ -22,7 +23,7 @@ from workbench.core import (
 )
 from workbench.core.errors import unknown
 from workbench.core.grouped import ClassDensities, Examples, Grouped, Independent
-from workbench.core.matrices import diagonal
+from workbench.core.matrices import cholesky, diagonal
 from workbench.core.records import map_arrays, select, take
 
 from ._normal_inverse_wishart import NormalInverseWishart
@@ -38,7 +39,14 @@ COVARIANCES = {
 SHARES = (0, 0.01, 0.03, 0.1, 0.3, 0.6, 1)
 """Those that cross-validation tries."""
 AMPLE_ROWS = 20
-"""With this many rows a feature in every class, the prior is narrowed without a trial."""
+"""With this many rows a feature in every class, the reference prior is taken without a trial."""
+
+
+@dataclass(frozen=True)
+class Tried(Scaled):
+    """The default, which stands for all of `prior_choices`."""
+
+    description: str = "the reference prior, or a weak one where that cross-validates better"
 
 
 def by_class[R](records: Sequence[R]) -> R:
@@ -89,10 +97,9 @@ class GaussianClasses(Grouped):
         )
 
     def read_prior(self, given: str | Mapping[str, Any] | None) -> Belief:
-        """The default is proper, so that a class of any size has a density."""
-        if given == "reference":
-            raise InputError("Gaussian classes need a proper prior: weak, or one given by keys.")
-        return self.family.read_prior("weak" if given is None else given)
+        return (
+            self.family.read_prior(given) if given else Tried(self.family.read_prior("weak").rule)
+        )
 
     def choices(self, method: str) -> list[dict[str, float]]:
         pairs = product(self.shrinkage, self.ridge) if method == "ml" else [(0, 0)]
@@ -101,13 +108,20 @@ class GaussianClasses(Grouped):
     def prior_choices(
         self, prior: Belief | None, classes: Sequence[Examples]
     ) -> list[dict[str, float]]:
-        """Narrowing is right for Gaussian classes. With few rows of heavy-tailed ones, the broader
-        prior often classifies better."""
+        """`prior_rows` is the weak prior's weight, and 0 for the reference prior. That one is right
+        for Gaussian classes, but with few rows, or heavy tails, a broader one often errs less."""
+        size = classes[0].rows.shape[-1]
+        reference, weak = {"prior_rows": 0, "narrowed": 1}, {"prior_rows": 1, "narrowed": 1}
         if not isinstance(prior, Scaled):
             return [{}]
-        ample = all(rows.shape[1] >= AMPLE_ROWS * rows.shape[2] for rows, _ in classes)
-        settled = ample or self.covariance == "spherical"
-        return [{"narrowed": 1}] if settled else [{"narrowed": 1}, {"narrowed": 0}]
+        if self.covariance == "spherical" or type(prior) is Scaled:
+            return [{**weak}]
+        if isinstance(prior, ReferenceOrWeak) or all(
+            rows.shape[1] >= AMPLE_ROWS * size for rows, _ in classes
+        ):
+            return [{**reference}]
+        others = [(2 * size, 1), (2 * size, 0), (1, 0)]
+        return [{**reference}, *({"prior_rows": rows, "narrowed": cut} for rows, cut in others)]
 
     @quietly
     def densities(
@@ -129,12 +143,16 @@ class GaussianClasses(Grouped):
                 "The ML covariance of {} is singular. Use Bayes, fewer features, or the option "
                 "ridge.",
             )
-        priors: list[Any] = [prior] * len(each)
+        before: Any = by_class([prior] * len(each))
+        usable = np.ones((1, 1), bool)
         if isinstance(prior, Scaled):
-            priors = self._weak_priors(data, tuned["narrowed"] > 0)
-        before: Any = by_class(priors)
+            before = self._weak_priors(data, tuned["narrowed"] > 0, tuned["prior_rows"].clip(1))
+            usable = before.proper()
+            reference, suffices = self._reference_priors(data)
+            before = select(suffices & (tuned["prior_rows"] == 0), reference, before)
+        priors = [take(before, np.s_[:, index]) for index in range(len(each))]
         predictive = self._predictive(before, by_class([*map(self.family.posterior, priors, each)]))
-        unusable = np.broadcast_to(~before.proper(), data.n.shape)
+        unusable = np.broadcast_to(~usable, data.n.shape)
         return ClassDensities(
             predictive,
             unusable,
@@ -161,7 +179,19 @@ class GaussianClasses(Grouped):
         )
         return covariance + toward_identity * (spherical(covariance) - covariance)
 
-    def _weak_priors(self, data: Spread, narrow: Array) -> list[NormalInverseWishart]:
+    def _reference_priors(self, data: Spread) -> tuple[NormalInverseWishart, Array]:
+        """Those under which the predictive's ellipsoids hold what they claim to, and the fits in
+        which they give every class a posterior."""
+        size, scatter, nu = data.mean.shape[-1], data.scatter, -1
+        if self.covariance == "shared":
+            scatter, nu = scatter.sum(axis=1, keepdims=True), -data.n.shape[1]
+        if self.covariance == "diagonal":
+            scatter, nu = scatter * np.eye(size), size - 2
+        zeros = np.zeros(data.n.shape)
+        suffices = np.isfinite(cholesky(scatter)[..., 0, 0]).all(axis=1) & (data.n > 0).all(axis=1)
+        return NormalInverseWishart(data.mean, zeros, zeros + nu, 0 * data.scatter), suffices
+
+    def _weak_priors(self, data: Spread, narrow: Array, rows: Array) -> NormalInverseWishart:
         """Each is centred on its class, and expects the spread within all classes, which `narrow`
         cuts down to their correlations and then to the class's own spread."""
         shares, df = (data.n / data.n.sum(axis=1, keepdims=True))[..., None], (data.n - 1).clip(0)
@@ -180,7 +210,9 @@ class GaussianClasses(Grouped):
             scale = narrowed(*alone, df[..., None])[..., 0] * identity
         scale = np.broadcast_to(select(narrow, scale, broad), data.scatter.shape)
         priors = NormalInverseWishart.weak(np.where(shares > 0, data.mean, centre), scale)
-        return [take(priors, np.s_[:, index]) for index in range(df.shape[1])]
+        return replace(
+            priors, nu=priors.nu + rows[:, None] - 1, scale=scale * rows[:, None, None, None]
+        )
 
     def _predictive(self, prior: NormalInverseWishart, after: NormalInverseWishart) -> Multivariate:
         """From each class's own posterior. Classes that share a covariance pool their gains."""

@@ -6,7 +6,7 @@ import numpy as np
 from workbench.core import Array, quietly
 from workbench.core.matrices import SINGULAR, cholesky, diagonal, invert_triangle
 
-CHANCE = 0.01
+CHANCE = 0.1
 """About how often a sample is thinner, in its thinnest direction, than is allowed for."""
 
 

@@ -28,6 +28,7 @@ from workbench.core.records import blocks
 from .independent import IndependentFeatures
 
 FOLDS = 5
+MOST_FOLDS = 16
 PROJECTIONS = ("pca", "mda")
 
 
@@ -193,6 +194,14 @@ def _with(
     return Classifier(densities, np.log(shares / shares.sum(axis=-1, keepdims=True)), tuned)
 
 
+def _folds_for_a_prior(classes: Sequence[Examples]) -> int:
+    """What a prior must supply turns on the rows beyond the number of features, so a fold takes
+    few of those."""
+    _, rows, features = min((each.rows.shape for each in classes), key=lambda shape: shape[1])
+    wanted = FOLDS * rows // (rows - features) if rows > features else FOLDS
+    return int(max(FOLDS, min(wanted, rows, MOST_FOLDS)))
+
+
 def _cross_validated(
     recipe: Recipe,
     classes: Sequence[Examples],
@@ -202,10 +211,11 @@ def _cross_validated(
     """For each fit, the choice with the least held-out log loss."""
     fits = len(classes[0].rows)
     losses = np.zeros((len(choices), fits))
-    for fold in range(FOLDS):
+    folds = FOLDS if recipe.method == "ml" else _folds_for_a_prior(classes)
+    for fold in range(folds):
         # A class's only row is never held out.
         held = [
-            (np.arange(rows.shape[1]) % FOLDS == fold) & (rows.shape[1] > 1) for rows, _ in classes
+            (np.arange(rows.shape[1]) % folds == fold) & (rows.shape[1] > 1) for rows, _ in classes
         ]
         kept = [
             Examples(rows[:, ~out], weights[:, ~out])

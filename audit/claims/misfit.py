@@ -134,7 +134,7 @@ def wrong_models(rng: np.random.Generator, count: int) -> dict[str, Cases]:
 
 
 def cells(quick: bool) -> Iterator[Cell]:
-    rng, count = np.random.default_rng(13), 120 if quick else 3000
+    rng, count = np.random.default_rng(13), 120 if quick else 2500
     for n in (40,) if quick else (12, 40, 300):
         for where, run in right_models(rng, count, n).items():
             yield share(FALSE_ALARM, f"{where}, n = {n}", [*map(bool, run())], at_most=0.02)

@@ -11,11 +11,12 @@ from pydantic import Field
 from sklearn.base import clone
 from sklearn.model_selection import StratifiedKFold
 
-from workbench.core import Array, InputError, wilson
+from workbench.core import Array, InputError
 from workbench.core.errors import listed
 from workbench.data.labelled import Labelled, read_labelled, read_loss, read_loss_file
 from workbench.data.selection import Selection
 from workbench.data.settings import Settings, Whole
+from workbench.measures.error_rate import error_interval
 from workbench.methods.classifier import decide, default_methods
 from workbench.store.curves import Curves
 from workbench.store.manifest import CaseRecord
@@ -191,8 +192,8 @@ def _perform(
         confusion = np.bincount(
             truth * len(classes) + decisions, minlength=len(classes) ** 2
         ).reshape(len(classes), -1)
-        found["lower"], found["upper"] = map(
-            float, wilson(np.sum(truth != decisions), np.array(len(truth)), options.level)
+        found["lower"], found["upper"] = error_interval(
+            int(np.sum(truth != decisions)), len(truth), options.level, cross_validated=test is None
         )
         found |= {
             "error": float(np.mean(truth != decisions)),
@@ -266,7 +267,9 @@ def classify(
         "test": tested and tested.origin,
         "folds": None if tested else min(settings.folds, int(counts.min())),
         "level": settings.level,
-        "notes": train.notes,
+        "interval": "Clopper–Pearson",
+        "projection": projection,
+        "notes": list(dict.fromkeys([*train.notes, *(tested.notes if tested else ())])),
     }
     shared = BayesClassifier(
         family,

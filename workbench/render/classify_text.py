@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from workbench.core import counted
 from workbench.core.errors import listed
 
 from .blocks import Block, Document, Paragraph, Table
@@ -27,12 +28,12 @@ def finding(document: Document) -> str:
     return (
         "The test rows have no classes to score against"
         if trained
-        else "No method gives a classifier"
+        else "No method gives a classifier that can be scored"
     )
 
 
 def blocks(document: Document) -> list[Block]:
-    setup = list(document.values())[-1]["setup"]
+    setup = min(document.values(), key=lambda each: each["status"] != "ok")["setup"]
     sizes = listed(
         f"{name} {count:,}" for name, count in zip(setup["classes"], setup["counts"], strict=True)
     )
@@ -41,13 +42,13 @@ def blocks(document: Document) -> list[Block]:
         if setup["test"]
         else f"by {setup['folds']}-fold stratified cross-validation"
     )
+    projected = f", projected by {name.upper()}" if (name := setup.get("projection")) else ""
     notes = []
     if dropped := setup["dropped"]:
-        notes.append(f"Dropped {dropped:,} training rows with no class.")
+        notes.append(f"Dropped {counted(dropped, 'training row')} with no class.")
     if gaps := setup["incomplete"]:
-        notes.append(
-            f"{gaps:,} rows lack a feature: they are scored on the rest, but not trained on."
-        )
+        also = "" if setup["test"] else " They are scored on the features that they have."
+        notes.append(f"Left out of training, for lack of a feature: {counted(gaps, 'row')}.{also}")
     if constant := setup.get("constant"):
         notes.append(f"Left out, as they never vary: {listed(constant)}.")
     notes += [
@@ -60,7 +61,7 @@ def blocks(document: Document) -> list[Block]:
     ]
     return [
         Paragraph(f"{finding(document)}.", "verdict"),
-        Paragraph(f"Model: {setup['model']}, of {listed(setup['features'])}."),
+        Paragraph(f"Model: {setup['model']}, of {listed(setup['features'])}{projected}."),
         Paragraph(f"Trained on {setup['origin']} ({sizes}), and scored {scored}."),
         *(Paragraph(note, "warning") for note in notes),
         *_tables(document, setup),
@@ -81,9 +82,7 @@ def _tables(document: Document, setup: Document) -> Iterator[Block]:
         for name, each in scored.items()
     ]
     if rows:
-        note = "Wilson intervals" + (
-            "." if setup["test"] else "; the folds share training rows, so they are approximate."
-        )
+        note = _interval_note(setup, sum(map(sum, next(iter(scored.values()))["confusion"])))
         header = [
             "method",
             "error",
@@ -107,6 +106,18 @@ def _tables(document: Document, setup: Document) -> Iterator[Block]:
             yield Paragraph(f"For {method_name(method)}, cross-validation chose {joined(chosen)}.")
         if "discriminants" in each and len(setup["features"]) <= MOST_FEATURES:
             yield _discriminants(each["discriminants"], setup["features"])
+
+
+def _interval_note(setup: Document, rows: int) -> str:
+    if "interval" not in setup:  # a stored result that names none has Wilson's
+        return "Wilson intervals."
+    scored = f"From {counted(rows, 'scored row')}. The interval is for the error on new rows"
+    if setup["test"]:
+        return f"{scored} like these, with the same mix of classes."
+    return (
+        f"{scored} like these, of a classifier trained on {1 - 1 / setup['folds']:.0%} of the "
+        "rows, as each fold's was. It is widened because the folds share training rows."
+    )
 
 
 def _discriminants(discriminants: Document, features: list[str]) -> Table:

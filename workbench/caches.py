@@ -12,8 +12,12 @@ from pathlib import Path
 
 def use_writable_caches() -> None:
     """PyTensor, Numba and Matplotlib read these variables on import, and workers inherit them."""
-    if os.name != "posix":
-        return
+    if os.name == "posix":
+        with suppress(OSError):  # with no temporary folder either, what needs no cache still works
+            _move_unwritable_caches()
+
+
+def _move_unwritable_caches() -> None:
     home = Path(os.path.expanduser("~"))  # noqa: PTH111  # Path.home() raises if there is none
     flags = os.environ.get("PYTENSOR_FLAGS", "")
     chosen = re.findall(r"base_compiledir=([^,]+)", flags)

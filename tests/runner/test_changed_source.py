@@ -59,6 +59,15 @@ def test_a_change_in_any_imported_module_is_a_change_of_the_family(top, inside):
         run("mine.py:Mine")
 
 
+def test_a_relative_import_inside_a_function_counts():
+    write("parts/near.py", "def shift():\n    from .deep import VALUE\n    return VALUE\n")
+    write("mine.py", FAMILY.format(top="from parts.near import shift", inside=""))
+    run("mine.py:Mine")
+    write("parts/deep.py", "VALUE = 2.0\n")
+    with pytest.raises(InputError, match="model's source"):
+        run("mine.py:Mine")
+
+
 def test_the_changed_module_is_the_one_that_runs_next():
     write("mine.py", FAMILY.format(top="from parts.near import shift", inside=""))
     for value in (1.0, 2.0):

@@ -41,10 +41,11 @@ def after_the_first_task(action):
     return lambda done, total: done and pending and pending.pop()()
 
 
-def test_a_lost_scheduler_is_named_and_the_run_resumes(cluster):
+def test_a_lost_scheduler_is_named_and_the_run_resumes(cluster, caplog):
     lose = after_the_first_task(lambda: cluster.sync(cluster.scheduler.close))
     with pytest.raises(workbench.UnfinishedRun, match="scheduler at .* was lost.*resumes"):
         summary("out", scheduler=cluster.scheduler_address, progress=lose)
+    assert not [r for r in caplog.records if r.name == "distributed.client" and r.exc_info]
     assert list(Path("out/fits").iterdir())
     assert summary("out", jobs=1) == summary("unbroken", jobs=1)
 

@@ -54,7 +54,8 @@ def run_file(path: Path, content: bytes) -> tuple[dict[str, Any], Source]:
     finally:
         for name in sys.modules.keys() - before:
             file = _file_of(sys.modules[name])
-            if file and _is_users(name, file) and file.is_relative_to(path.resolve().parent):
+            top = path.resolve().parent / name.partition(".")[0]
+            if file and _is_users(name, file) and file.with_suffix("").is_relative_to(top):
                 beside.append(file)
                 del sys.modules[name]
     used = _files_behind(defined.values())
@@ -86,7 +87,8 @@ def imported_files(files: Iterable[Path], packages: tuple[str, ...] = ()) -> dic
     asked: set[str] = set()
     while waiting:
         module, file = waiting.pop()
-        if (file := file.resolve()) in found or not file.is_file():
+        # A file that was met without its name is read again with it, for its relative imports.
+        if found.get(file := file.resolve()) or not file.is_file():
             continue
         found[file] = module
         package = module if file.stem == "__init__" else module.rpartition(".")[0]

@@ -45,8 +45,12 @@ def connect(address: str) -> Iterator[Any]:
     try:
         yield client
     finally:
-        with suppress(OSError):  # the scheduler may be gone
+        # If the scheduler is gone, Dask logs a traceback for its cancelled attempt to reconnect.
+        log = logging.getLogger("distributed.client")
+        disabled, log.disabled = log.disabled, True
+        with suppress(OSError):
             client.close(timeout=2)
+        log.disabled = disabled
 
 
 _opened = threading.local()

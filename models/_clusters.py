@@ -4,14 +4,14 @@ import numpy as np
 
 from workbench.core import Array, MultivariateNormal, quietly
 from workbench.core.iterative import Rows
-from workbench.core.matrices import cholesky, diagonal
+from workbench.core.matrices import cholesky, diagonal, invert_triangle
 
 CANDIDATES = 3
 
-OWN_FLOOR, DATA_FLOOR = 1e-9, 1e-20
+OWN_FLOOR, DATA_FLOOR = 1e-11, 1e-20
 """Added to a variance, as shares of itself and of the data's, so that a collapse stays finite."""
-COLLAPSED = 1e3
-"""A variance within this factor of its floor has collapsed."""
+COLLAPSED = 100
+"""A column's variance, given the others, has collapsed within this factor of its floor."""
 
 SPIKE_ROWS = 5
 """A spike has under this many rows for each column and one more…"""
@@ -20,14 +20,11 @@ SPIKE_VARIANCE = 1 / 50
 SPIKE_REACH = 4
 """…that is within this many of the neighbour's standard deviations."""
 
-PRIOR_REACH = 3
-"""A default prior's scale is at most this many times the narrowest ML variance."""
-
 
 def degenerate_reason(part: str) -> str:
     return (
-        f"From every start, a {part} shrank to a spike on a few rows. Where they are alike, only a "
-        f"floor of {DATA_FLOOR:g} of the data's variance holds it. Use fewer {part}s, or MCMC."
+        f"EM found no peak but a spike, where a {part} shrinks onto a few rows, or onto rows that "
+        f"are tied or lie in a line. Such a fit estimates nothing. Use fewer {part}s, or MCMC."
     )
 
 
@@ -85,9 +82,9 @@ def floored(covariances: Array, data_variances: Array) -> Array:
 
 @quietly
 def collapsed(covariances: Array, data_variances: Array) -> Array:
-    """For covariances of shape (fits, parts, columns, columns)."""
-    floors = _floors(covariances, data_variances)
-    return ~(diagonal(cholesky(covariances)) ** 2 > COLLAPSED * floors).all(axis=(1, 2))
+    """For each of a batch of covariances."""
+    unexplained = 1 / np.square(invert_triangle(cholesky(covariances))).sum(axis=-2)
+    return ~(unexplained > COLLAPSED * _floors(covariances, data_variances)).all(axis=-1)
 
 
 @quietly
@@ -104,14 +101,3 @@ def spiked(counts: Array, means: Array, covariances: Array) -> Array:
         inside = np.linalg.norm(others.whitened(means[fit, part]), axis=-1) < SPIKE_REACH
         found[fit] |= (narrow & inside).any()
     return found
-
-
-def weak_scale(
-    data_variances: Array | np.floating, parts: int, ml_variances: Array | None
-) -> Array:
-    """For the prior of a part's variances: about as wide as it takes to tile the data, but never
-    so wide that it would inflate the narrowest of `ml_variances`, of shape (parts, columns)."""
-    tiling = data_variances / parts**2
-    if ml_variances is None:
-        return tiling
-    return np.minimum(tiling, PRIOR_REACH * ml_variances.min(axis=0))

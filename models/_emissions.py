@@ -18,10 +18,12 @@ from workbench.core import (
     Univariate,
     Values,
 )
+from workbench.core.iterative import Rows
 from workbench.core.model import numbered
 
 from . import _clusters as clusters
-from ._shares import log_shares
+from ._component_prior import Parts, weak_keys
+from ._hidden_shares import default_alpha, dirichlet_logs
 from .dirichlet_multinomial import Dirichlet
 
 
@@ -47,7 +49,7 @@ class Emissions(ABC):
 
     @abstractmethod
     def weak_keys(self, x: Array, ml: Values | None) -> dict[str, float]:
-        """`ml` is a batch of one, where EM found an estimate."""
+        """`ml` is where EM ended, as a batch of one, with each state's expected `visits`."""
 
     @abstractmethod
     def describe(self, keys: dict[str, float]) -> str: ...
@@ -59,9 +61,9 @@ class Emissions(ABC):
     def pymc_terms(self, given: Any) -> tuple[Any, Any]:
         """The log prior, and each row's log density in each state."""
 
-    def units(self, x: Array, ml: Values | None) -> Values:
+    @abstractmethod
+    def units(self, x: Array, ml: Values | None, keys: Values) -> Values:
         """For one fit: what `pymc_terms` measures each state's parameters from, and in."""
-        return {}
 
     def degenerate(self, values: Values, x: Array, visits: Callable[[int], Array]) -> Array:
         """`visits` gives the expected number of rows in each state, for one of the batch."""
@@ -96,7 +98,7 @@ class GaussianEmissions(Emissions):
 
     def degenerate(self, values: Values, x: Array, visits: Callable[[int], Array]) -> Array:
         means, variances = values["mean"][..., None], values["variance"][..., None, None]
-        found = clusters.collapsed(variances, x.var(keepdims=True))
+        found = clusters.collapsed(variances, x.var(keepdims=True)).any(axis=1)
         # Counting visits takes a pass over the data, so only a narrow state is counted.
         narrow = clusters.spiked(np.zeros(means.shape[:2]), means, variances)
         for fit in np.flatnonzero(narrow & ~found).tolist():
@@ -104,12 +106,17 @@ class GaussianEmissions(Emissions):
         return found
 
     def weak_keys(self, x: Array, ml: Values | None) -> dict[str, float]:
-        scale = clusters.weak_scale(x.var(), self.states, None if ml is None else ml["variance"][0])
-        return {"mean": x.mean(), "sd": 2 * x.std(), "shape": 1.5, "scale": float(scale) / 2}
-
-    def units(self, x: Array, ml: Values | None) -> Values:
+        parts = None
         if ml is not None:
-            return {"centre": ml["mean"], "unit": np.sqrt(ml["variance"])}
+            parts = Parts(ml["visits"][0], ml["mean"].T, ml["variance"].T[..., None])
+        keys = weak_keys(Rows(x[:, None], np.ones(len(x))), parts, self.states)
+        mean, sd, nu, scale = (keys[key].item() for key in ("mean", "sd", "nu", "scale"))
+        return {"mean": mean, "sd": sd, "shape": nu / 2, "scale": scale / 2}
+
+    def units(self, x: Array, ml: Values | None, keys: Values) -> Values:
+        if ml is not None:
+            squares = ml["visits"] * ml["variance"] + 2 * keys["scale"]
+            return {"centre": ml["mean"], "unit": np.sqrt(squares / (ml["visits"] + 1))}
         ones = np.ones((1, self.states))
         return {"centre": x.mean() * ones, "unit": (x.std() or 1) * ones}
 
@@ -161,9 +168,9 @@ class PoissonEmissions(Emissions):
     def weak_keys(self, x: Array, ml: Values | None) -> dict[str, float]:
         """Centred on the count that a typical event is part of. The plain mean would drag down
         a rare, busy state."""
-        return {"shape": 2, "rate": 2 * x.sum() / (x @ x)}
+        return {"shape": 1, "rate": x.sum() / (x @ x)}
 
-    def units(self, x: Array, ml: Values | None) -> Values:
+    def units(self, x: Array, ml: Values | None, keys: Values) -> Values:
         rates = np.full((1, self.states), x.mean()) if ml is None else ml["rate"]
         return {"centre": np.log(rates + 0.1), "unit": 1 / np.sqrt(rates + 1)}
 
@@ -210,7 +217,12 @@ class LabelEmissions(Emissions):
         return {"emission": rows.reshape(len(shares), -1)}
 
     def weak_keys(self, x: Array, ml: Values | None) -> dict[str, float]:
-        return {"emission": 1}
+        return {"emission": default_alpha(self.units(x, ml, {})["emitted"])}
+
+    def units(self, x: Array, ml: Values | None, keys: Values) -> Values:
+        if ml is None:
+            return {"emitted": np.zeros((1, self.states, len(self.labels)))}
+        return {"emitted": ml["visits"][..., None] * self.law(ml).probabilities}
 
     def describe(self, keys: dict[str, float]) -> str:
         return "each row of emission ~ Dirichlet({emission:g})".format(**keys)
@@ -223,7 +235,9 @@ class LabelEmissions(Emissions):
         import pymc as pm
         import pytensor.tensor as pt
 
-        logs = log_shares("emission_logits", (given.x.shape[0], self.states), len(self.labels))
-        pm.Deterministic("emission", pt.exp(logs).reshape((-1, self.states * len(self.labels))))
-        is_label = pt.eq(given.x[..., None, None], np.arange(len(self.labels)))
-        return given.emission * logs.sum(axis=(1, 2)), (is_label * logs[:, None]).sum(axis=-1)
+        shape = self.states, len(self.labels)
+        prior, logs = dirichlet_logs("emission", given.emission, given.emitted, shape)
+        pm.Deterministic("emission", pt.exp(logs).reshape((-1, shape[0] * shape[1])))
+        rows = pt.arange(given.x.shape[0])[:, None] * shape[1] + given.x.astype("int64")
+        picked = logs.mT.reshape((-1, self.states))[rows.ravel()]
+        return prior, picked.reshape((given.x.shape[0], given.x.shape[1], self.states))

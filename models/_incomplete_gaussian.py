@@ -12,6 +12,7 @@ from workbench.core import (
     Belief,
     MultivariateNormal,
     Parameter,
+    ReferenceOrWeak,
     Sampleable,
     Scaled,
     Values,
@@ -33,12 +34,15 @@ from workbench.core.matrices import (
 from workbench.core.records import concatenate, padded
 from workbench.core.special import LOG_2PI
 
+from ._clusters import collapsed
+from ._component_prior import SPARE_ROWS
 from ._normal_inverse_wishart import NormalInverseWishart
-from ._precision import precision_root, product
+from ._precision import product
 from ._vector_sample import Spread, spread_of
+from ._whitened import precision_factor, root_about
 
-SINGULAR = 1e-9
-"""The least share of a column's variance that the columns before it may leave unexplained."""
+AMPLE_ROWS = 10
+"""For each column. Where every pair of columns has this many, few rows need be complete."""
 
 
 def by_pattern(sample: Rows) -> tuple[Array, Spread]:
@@ -57,6 +61,27 @@ def by_pattern(sample: Rows) -> tuple[Array, Spread]:
     )
 
 
+def complete_rows(sample: Rows) -> Spread:
+    whole = ~np.isnan(sample.rows).any(axis=1)
+    return spread_of(sample.rows[None, whole], sample.weights[None, whole])
+
+
+@quietly
+def pairwise_covariance(sample: Rows) -> Array:
+    """From each pair's correlation in the rows that have both. No direction is left thinner than
+    the closest pair shows, and an exact fit shows nothing."""
+    mean, variances = sample.moments
+    seen = ~np.isnan(sample.rows) * sample.weights[:, None]
+    scores = np.nan_to_num((sample.rows - mean) / np.sqrt(variances))
+    n, sums = seen.T @ (seen > 0), scores.T @ seen
+    squares = np.square(scores).T @ seen - sums**2 / n
+    pairs = (scores.T @ (scores * seen) - sums * sums.T / n) / np.sqrt(squares * squares.T)
+    pairs = np.where(np.abs(pairs) < 1 - 1e-9, pairs, 0)
+    spreads, axes = np.linalg.eigh(pairs + np.eye(len(mean)))
+    root = axes * np.sqrt(np.abs(spreads).clip(1 - np.abs(pairs).max()))
+    return np.asarray(root @ root.T * outer(np.sqrt(variances)))
+
+
 @dataclass(frozen=True)
 class IncompleteGaussian(Iterative, Sampleable[Observed, NormalInverseWishart]):
     name = "multivariate-gaussian"
@@ -65,7 +90,11 @@ class IncompleteGaussian(Iterative, Sampleable[Observed, NormalInverseWishart]):
     tolerance = 1e-14  # a step's cost does not grow with n
     fits_at_once = 300
     method_advice = "The option missing=drop leaves out rows with empty cells, and allows it."
-    degenerate_reason = "The ML covariance is singular: too few rows have some set of columns."
+    degenerate_reason = (
+        "The ML covariance is singular: too few rows have some set of columns, or some columns "
+        "determine another."
+    )
+    undefined_reason = "A column does not vary, or two columns are never seen in the same row."
 
     complete: Any
     """The family for rows with no gaps."""
@@ -130,19 +159,54 @@ class IncompleteGaussian(Iterative, Sampleable[Observed, NormalInverseWishart]):
 
         return step
 
-    @quietly
     def degenerate(self, values: Values, sample: Rows) -> Array:
-        covariance = unpacked(values["covariance"])
-        unexplained = diagonal(cholesky(covariance)) ** 2 / diagonal(covariance)
-        return ~(unexplained > SINGULAR).all(axis=-1)
+        return collapsed(unpacked(values["covariance"]), sample.moments[1])
 
     # MCMC
 
     def presets(self) -> dict[str, Belief]:
-        return {"weak": Scaled(self._weak_prior)}
+        weak = "weak, and scaled to each sample"
+        reference = ReferenceOrWeak(
+            self._weak_prior,
+            weak,
+            reference=NormalInverseWishart.reference(len(self.labels)),
+            suffices=self._complete_and_spanning,
+        )
+        return {"reference": reference, "weak": Scaled(self._weak_prior, weak)}
 
+    def _complete_and_spanning(self, data: Observed) -> Array:
+        """A group with no gaps gets the prior that it would get by itself."""
+        whole = concatenate([complete_rows(sample) for sample in data.samples])
+        spanning = (whole.n > len(self.labels)) & np.isfinite(cholesky(whole.scatter)[:, 0, 0])
+        return spanning & (whole.n == data.n)
+
+    def posterior_exists(self, prior: NormalInverseWishart, data: Observed) -> Array:
+        """`nu` is too low for a proper prior only where the rows make up for it."""
+        return np.isfinite(cholesky(prior.scale)[:, 0, 0]) | self._complete_and_spanning(data)
+
+    def _centre(self, sample: Rows) -> tuple[Array, Array]:
+        """A mean and a covariance: the ML ones, unless they may be thin only by chance."""
+        size, seen = len(self.labels), ~np.isnan(sample.rows)
+        ample = (seen.T * sample.weights @ seen).min() >= AMPLE_ROWS * size
+        enough = ample or complete_rows(sample).n[0] >= size + SPARE_ROWS
+        if enough and (ml := self.peak(sample)):
+            return ml["mean"][0], unpacked(ml["covariance"])[0]
+        return sample.moments[0], pairwise_covariance(sample)
+
+    @quietly
     def _weak_prior(self, data: Observed) -> NormalInverseWishart:
-        return NormalInverseWishart.weak(*data.moments())
+        """Near the reference prior, whose nu is d − 2. With gaps that one trusts the regressions
+        that fill them too far, and may collapse onto a plane through the complete rows."""
+        mean, covariance = map(np.array, zip(*map(self._centre, data.samples), strict=True))
+        size = len(self.labels)
+        fewest = np.array([(s.weights @ ~np.isnan(s.rows)).min() for s in data.samples])
+        # Each variance keeps four degrees of freedom, or else the prior is proper.
+        nu = (size + 3 - fewest).clip(size - 2 - min(size / 2, 1.5), size - 0.5)
+        # Two rows' worth where the data are thin, and under a third of one in each variance.
+        whitener = invert_triangle(cholesky(covariance))
+        precision = whitener.mT @ whitener / 2 + 3 * np.eye(size) / diagonal(covariance)[:, None]
+        root = invert_triangle(cholesky(precision))
+        return NormalInverseWishart(mean, np.full(len(mean), 0.01), nu, root.mT @ root)
 
     @property
     def prior_keys(self) -> tuple[Parameter, ...]:
@@ -153,10 +217,13 @@ class IncompleteGaussian(Iterative, Sampleable[Observed, NormalInverseWishart]):
 
     @quietly
     def sampler_inputs(self, prior: NormalInverseWishart, data: Observed) -> dict[str, Array]:
-        """In units of each column's own spread, with every fit's patterns padded to one number."""
-        centre, variances = data.moments()
-        centre = np.where(np.isfinite(centre), centre, prior.mean)
-        unit = np.sqrt(np.where(variances > 0, variances, diagonal(prior.scale)))
+        """In units of each column's own spread, with every fit's patterns padded to one number.
+        Chains step along the axes of the covariance."""
+        centre, covariance = map(np.array, zip(*map(self._centre, data.samples), strict=True))
+        centre, n = np.where(np.isfinite(centre), centre, prior.mean), data.n[:, None, None]
+        covariance = (n * np.nan_to_num(covariance) + prior.scale) / (n + 1)
+        unit = np.sqrt(diagonal(covariance))
+        base = precision_factor(covariance / outer(unit))
         each = [
             by_pattern(Rows((s.rows - c) / u, s.weights))
             for s, c, u in zip(data.samples, centre, unit, strict=True)
@@ -168,6 +235,8 @@ class IncompleteGaussian(Iterative, Sampleable[Observed, NormalInverseWishart]):
         return padded(fields) | {
             "centre": centre,
             "unit": unit,
+            "base": base,
+            "step": invert_triangle(base),
             "prior_mean": (prior.mean - centre) / unit,
             "kappa": prior.kappa,
             "nu": prior.nu,
@@ -179,8 +248,8 @@ class IncompleteGaussian(Iterative, Sampleable[Observed, NormalInverseWishart]):
         import pytensor.tensor as pt
 
         size, fits = len(self.labels), given.nu.shape[0]
-        root, log_diagonal = precision_root((fits,), size)
-        mean = pm.Flat("standard_mean", shape=(fits, size))
+        root, log_diagonal = root_about(given.base, (fits,), size)
+        mean = (pm.Flat("mean_steps", shape=(fits, size))[..., None] * given.step).sum(axis=1)
         precision, offset = product(root, root.mT), mean - given.prior_mean
         spread = given.scale + given.kappa[:, None, None] * offset[..., None] * offset[:, None]
         powers = ((given.nu[:, None] + 1 - np.arange(size)) * log_diagonal).sum(axis=1)

@@ -1,12 +1,12 @@
 """Rows from several Gaussians, with no record of which: x ~ Σ weight[k] N(mean[k], covariance[k]).
 
-The prior is weight ~ Dirichlet(alpha), each mean ~ N(prior mean, sd²) in each column, and each
+The prior is weight ~ Dirichlet(alpha), each mean ~ N(prior mean; sd, correlation), and each
 covariance ~ InvWishart(nu, scale). Labels switch, so components are reported in the order of their
 first mean.
 """
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import reduce
 from typing import Any, ClassVar
 
@@ -33,6 +33,8 @@ from workbench.core import (
 from workbench.core.iterative import Iterative, Observed, Rows, Step
 from workbench.core.matrices import (
     diagonal,
+    invert_triangle,
+    outer,
     packed,
     read_positive_definite,
     unpacked,
@@ -43,14 +45,16 @@ from workbench.core.parameters import sorted_by
 from workbench.core.records import concatenate
 
 from . import _clusters as clusters
-from ._component_count import SCORES, TRIED_COMPONENTS
-from ._component_prior import ComponentPrior
-from ._precision import precision_root, product
+from ._component_count import MOST_COMPONENTS, SCORES, chosen_count
+from ._component_prior import ComponentPrior, Parts, weak_keys
+from ._precision import product
 from ._shares import log_shares
 from ._strips import strip_partitions
+from ._whitened import precision_factor, root_about
 
-MOST_COMPONENTS = 20
 MOST_COLUMNS = 30
+PRIOR_ROWS = 3
+"""What the default prior of the weights is worth, however many they are."""
 
 
 @dataclass(frozen=True)
@@ -65,8 +69,8 @@ class GaussianMixture(Iterative, Sampleable[Observed, ComponentPrior]):
     labels: tuple[str, ...]
     components: int
     shared: bool
-    chosen: bool = False
-    """Whether the number of components was chosen from the data."""
+    tried: int = field(default=0, compare=False)
+    """If the number of components was chosen from the data, the most that were tried."""
 
     @classmethod
     def build(cls, setup: Setup) -> "GaussianMixture":
@@ -92,14 +96,15 @@ class GaussianMixture(Iterative, Sampleable[Observed, ComponentPrior]):
                 f"components = {criterion} chooses from one data set, in fit. Here, give a number."
             )
         sample = Rows(setup.observations.reshape(len(setup.weights), -1), setup.weights)
-        candidates = [replace(family, components=count, chosen=True) for count in TRIED_COMPONENTS]
-        return max(candidates, key=lambda each: SCORES[criterion](each, sample))
+        components, tried = chosen_count(
+            criterion, lambda count: replace(family, components=count), sample, setup.group_rows
+        )
+        return replace(family, components=components, tried=tried)
 
     def alternatives(self) -> dict[str, Family[Any]]:
         return {
             counted(count, "component"): replace(self, components=count)
-            for count in TRIED_COMPONENTS
-            if self.chosen
+            for count in range(1, self.tried + 1)
         }
 
     @classmethod
@@ -217,10 +222,10 @@ class GaussianMixture(Iterative, Sampleable[Observed, ComponentPrior]):
         return NormalBlend(MultivariateNormal(means, covariances), weights)
 
     def describe(self, data: Observed) -> str:
-        spread = "one covariance" if self.shared else "their own covariances"
-        return (
-            f"{counted(data.n[0], 'row')}, as {counted(self.components, 'component')} with {spread}"
-        )
+        noun = "covariance" if len(self.labels) > 1 else "variance"
+        spread = f" with one {noun}" if self.shared else f" with their own {noun}s"
+        components = counted(self.components, "component") + spread * (self.components > 1)
+        return f"{counted(data.n[0], 'row')}, as {components}"
 
     def _memberships(self, values: Values, rows: Array) -> tuple[Array, Array]:
         """Of shape (fits, K, rows); and each row's log density."""
@@ -294,7 +299,7 @@ class GaussianMixture(Iterative, Sampleable[Observed, ComponentPrior]):
 
     def degenerate(self, values: Values, sample: Rows) -> Array:
         weights, means, covariances = self._parts(values)
-        collapsed = clusters.collapsed(covariances, sample.moments[1])
+        collapsed = clusters.collapsed(covariances, sample.moments[1]).any(axis=1)
         if self.shared:
             return collapsed
         return collapsed | clusters.spiked(weights * sample.weights.sum(), means, covariances)
@@ -304,26 +309,19 @@ class GaussianMixture(Iterative, Sampleable[Observed, ComponentPrior]):
     def presets(self) -> dict[str, Belief]:
         return {"weak": Scaled(self._weak_prior)}
 
-    def _ml_components(self, sample: Rows) -> tuple[Array, Array] | None:
-        """The means and the variances, each of shape (components, columns)."""
-        if (values := self.peak(sample)) is None:
+    def _ml_parts(self, sample: Rows) -> Parts | None:
+        """Even where one of them collapsed, the others show the clusters' places and sizes."""
+        if (climb := self.climb(sample)) is None or not np.isfinite(climb.log_likelihoods[-1]):
             return None
-        _, means, covariances = self._parts(values)
-        return means[0], np.broadcast_to(diagonal(covariances[0]), means[0].shape)
+        weights, means, covariances = (each[0] for each in self._parts(climb.path[-1]))
+        counts = sample.weights.sum(keepdims=True) * (1 if self.shared else weights)
+        return Parts(counts, means, covariances)
 
-    @quietly
     def _weak_prior(self, data: Observed) -> ComponentPrior:
-        """Components may lie anywhere in the data."""
-        means, variances = data.moments()
-        scales = [
-            clusters.weak_scale(own, self.components, found and found[1])
-            for own, found in zip(variances, map(self._ml_components, data.samples), strict=True)
-        ]
-        size, ones = len(self.labels), np.ones(len(data.n))
-        scale = np.array(scales)[..., None] * np.eye(size)
-        return ComponentPrior(
-            2 * ones, means, 2 * np.sqrt(variances), (size + 2) * ones, scale, self
-        )
+        each = [weak_keys(s, self._ml_parts(s), self.components) for s in data.samples]
+        alpha = np.full(len(each), PRIOR_ROWS / self.components)
+        keys = {key: np.stack([own[key] for own in each]) for key in each[0]}
+        return ComponentPrior(alpha, **keys, family=self)
 
     @property
     def prior_keys(self) -> tuple[Parameter, ...]:
@@ -339,32 +337,41 @@ class GaussianMixture(Iterative, Sampleable[Observed, ComponentPrior]):
         )
 
     def prior_from(self, keys: Mapping[str, Any]) -> ComponentPrior:
-        numbers = self.read_keys({**keys, "scale": 0} if "scale" in keys else keys)
-        numbers["scale"] = read_positive_definite("scale", keys["scale"], len(self.labels))
-        return ComponentPrior(**numbers, family=self)
+        size, rest = len(self.labels), dict(keys)
+        correlation = read_positive_definite("correlation", rest.pop("correlation", 1), size)
+        if not np.allclose(diagonal(correlation), 1):
+            raise InputError(f"correlation must be {size} rows of {size}, with 1 on the diagonal.")
+        numbers = self.read_keys(rest | {"scale": 0} if "scale" in rest else rest)
+        numbers["scale"] = read_positive_definite("scale", keys["scale"], size)
+        return ComponentPrior(**numbers, correlation=correlation, family=self)
 
     @quietly
     def sampler_inputs(self, prior: ComponentPrior, data: Observed) -> dict[str, Array]:
         """In units of each column's own spread. Chains start about EM's components, since one
-        that starts across two clusters may never leave them."""
+        that starts across two clusters may never leave them, and step along their axes."""
         centre, variances = data.moments()
         unit, padded = np.where(variances > 0, np.sqrt(variances), prior.sd), data.padded()
-        shape = len(data.n), self.components, len(self.labels)
-        start, step = np.zeros(shape), np.ones(shape)
-        for fit, found in enumerate(map(self._ml_components, data.samples)):
-            if found:
-                start[fit] = (found[0] - centre[fit]) / unit[fit]
-                step[fit] = np.sqrt(found[1]) / unit[fit]
+        size, scale = len(self.labels), prior.scale / outer(unit)
+        start = np.zeros((len(data.n), self.components, size))
+        spread = np.tile(np.eye(size), (len(data.n), self.covariances, 1, 1))
+        for fit, parts in enumerate(map(self._ml_parts, data.samples)):
+            if parts:
+                counts = parts.counts[:, None, None]
+                start[fit] = (parts.means - centre[fit]) / unit[fit]
+                scatters = counts * parts.covariances / outer(unit[fit])
+                spread[fit] = (scatters + scale[fit]) / (counts + 1)
+        base = precision_factor(spread)
         return {
             "centre": centre,
             "unit": unit,
             "start": start,
-            "step": step,
+            "step": np.broadcast_to(invert_triangle(base), (*start.shape, size)),
+            "base": base,
             "alpha": prior.alpha,
             "prior_mean": (prior.mean - centre) / unit,
-            "prior_sd": prior.sd / unit,
+            "prior_whitener": invert_triangle(prior.mean_root / unit[..., None]),
             "nu": prior.nu,
-            "scale": prior.scale / unit[..., None] / unit[:, None],
+            "scale": scale,
             "columns": (
                 (padded.rows - centre[:, None]) / unit[:, None] * (padded.weights > 0)[..., None]
             ).mT,
@@ -381,18 +388,13 @@ class GaussianMixture(Iterative, Sampleable[Observed, ComponentPrior]):
             if self.components > 1
             else pt.zeros((fits, 1))
         )
-        start, step = (
-            pt.specify_shape(each, (None, self.components, size))
-            for each in (given.start, given.step)
-        )
-        means = start + step * pm.Flat("mean_steps", shape=(fits, self.components, size))
-        root, log_diagonal = precision_root((fits, self.covariances), size)
-        step = step[:, : self.covariances]
-        root, log_diagonal = root / step[..., None], log_diagonal - pt.log(step)
+        start = pt.specify_shape(given.start, (None, self.components, size))
+        steps = pm.Flat("mean_steps", shape=(fits, self.components, size))
+        means = start + (steps[..., None] * given.step).sum(axis=2)
+        root, log_diagonal = root_about(given.base, (fits, self.covariances), size)
 
-        of_means = (((means - given.prior_mean[:, None]) / given.prior_sd[:, None]) ** 2).sum(
-            axis=(1, 2)
-        )
+        scores = product(means - given.prior_mean[:, None], given.prior_whitener.mT)
+        of_means = (scores**2).sum(axis=(1, 2))
         of_roots = ((given.nu[:, None, None] - np.arange(size)) * log_diagonal).sum(axis=(1, 2))
         of_roots -= (product(given.scale[:, None], root) * root).sum(axis=(1, 2, 3)) / 2
         pm.Potential("prior", given.alpha * log_weights.sum(axis=1) - of_means / 2 + of_roots)

@@ -33,7 +33,7 @@ from . import _clusters as clusters
 from ._chain_prior import ChainPrior
 from ._emissions import Emissions, GaussianEmissions, LabelEmissions, PoissonEmissions
 from ._hidden_chain import HiddenChain
-from ._shares import log_shares
+from ._hidden_shares import default_alpha, dirichlet_logs
 
 MOST_STATES = 20
 STRETCH = 25
@@ -218,10 +218,25 @@ class HiddenMarkov(Iterative, Sampleable[Observed, ChainPrior]):
         return {"weak": Scaled(self._weak_prior)}
 
     @quietly
+    def _ml_states(self, sample: Rows) -> Values | None:
+        """Where EM ended, with each state's expected visits. Even where one of them collapsed,
+        the others show the regimes' places and sizes."""
+        if (climb := self.climb(sample)) is None or not np.isfinite(climb.log_likelihoods[-1]):
+            return None
+        shares = take(self.distribution(climb.path[-1]), 0).decoded(sample.rows)[1]
+        return climb.path[-1] | {"visits": shares[None, ~np.isnan(sample.rows[:, 0])].sum(axis=1)}
+
+    def _moves(self, ml: Values | None) -> Array:
+        if ml is None:
+            return np.zeros((1, self.emissions.states, self.emissions.states))
+        return ml["visits"][..., None] * self.distribution(ml).matrix
+
+    @quietly
     def _weak_prior(self, data: Observed) -> ChainPrior:
         each = [
-            {"alpha": 1} | self.emissions.weak_keys(seen_values(sample, np.nan), self.peak(sample))
-            for sample in data.samples
+            {"alpha": default_alpha(self._moves(ml))}
+            | self.emissions.weak_keys(seen_values(sample, np.nan), ml)
+            for sample, ml in zip(data.samples, map(self._ml_states, data.samples), strict=True)
         ]
         return ChainPrior(
             {key: np.array([keys[key] for keys in each], float) for key in each[0]}, self
@@ -238,8 +253,9 @@ class HiddenMarkov(Iterative, Sampleable[Observed, ChainPrior]):
         """Chains start about EM's states, since one that starts across two may never leave them."""
         padded = data.padded()
         units = [
-            self.emissions.units(seen_values(sample, 0), self.peak(sample))
-            for sample in data.samples
+            self.emissions.units(seen_values(data.samples[fit], 0), ml, take(prior.keys, fit))
+            | {"moves": self._moves(ml)}
+            for fit, ml in enumerate(map(self._ml_states, data.samples))
         ]
         return (
             prior.keys
@@ -256,14 +272,14 @@ class HiddenMarkov(Iterative, Sampleable[Observed, ChainPrior]):
 
         from ._state_sum import StateSum
 
-        fits, states = given.x.shape[0], self.emissions.states
-        log_initial = log_shares("initial_logits", (fits,), states)
-        log_matrix = log_shares("transition_logits", (fits, states), states)
-        of_emissions, log_emissions = self.emissions.pymc_terms(given)
-        pm.Potential(
-            "prior",
-            given.alpha * (log_initial.sum(axis=1) + log_matrix.sum(axis=(1, 2))) + of_emissions,
+        states, none = self.emissions.states, 0 * given.moves[:, :1]
+        of_initial, log_initial = dirichlet_logs("initial", given.alpha, none, (1, states))
+        of_matrix, log_matrix = dirichlet_logs(
+            "transition", given.alpha, given.moves, (states, states)
         )
+        log_initial = log_initial[:, 0]
+        of_emissions, log_emissions = self.emissions.pymc_terms(given)
+        pm.Potential("prior", of_initial + of_matrix + of_emissions)
         pm.Potential(
             "likelihood",
             StateSum()(

@@ -1,5 +1,7 @@
 """EM finds the peak that a search from the truth would, however the clusters lie."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -90,3 +92,51 @@ def test_chains_on_one_of_two_equal_peaks_have_not_converged():
     x = np.add.outer([-15, 0, 15], stats.norm.ppf(np.linspace(0.01, 0.99, 80))).ravel()
     found = workbench.fit(x, "gaussian-mixture", methods="mcmc").mcmc
     assert (found.status, "second peak" in found.reason) == ("unconverged", True)
+
+
+def test_a_strong_prior_far_from_the_only_peak_is_no_second_peak():
+    x, _ = clusters((0, 12), np.arange(60) % 2)
+    prior = {"alpha": 5000, "mean": 6, "sd": 10, "nu": 5000, "scale": 10_000}
+    assert workbench.fit(x, "gaussian-mixture", prior=prior, methods="mcmc").mcmc.status == "ok"
+
+
+def by_bic(data, **more):
+    options = {"components": "bic"}
+    return workbench.fit(data, "gaussian-mixture", methods="ml", options=options, **more)
+
+
+def test_four_diagonal_strips():
+    found = by_bic(Path(__file__).parents[1] / "fixtures" / "four_strips.csv").ml
+    assert (len(estimates(found, "weight")), round(found.log_likelihood, 2)) == (4, -1760.02)
+
+
+@pytest.mark.parametrize("covariance", ["separate", "shared"])
+@pytest.mark.parametrize(("count", "size", "length"), [(2, 2, 1e4), (7, 2, 100), (4, 6, 100)])
+def test_parallel_strips_in_any_orientation(count, size, length, covariance):
+    rng, labels = np.random.default_rng(0), np.arange(80 * count) % count
+    x = rng.normal(size=(len(labels), size)) * np.append(1, np.full(size - 1, length))
+    x[:, 0] += 12 * labels
+    x = x @ stats.ortho_group.rvs(size, random_state=rng) * np.geomspace(1e-3, 1e3, size)
+    options = {"components": count, "covariance": covariance}
+    result = workbench.fit(x, "gaussian-mixture", methods="ml", options=options)
+    assert result.ml.status == "ok"
+    assert len(set(zip(result.hidden().component, labels, strict=True))) == count
+
+
+def test_bic_looks_past_six_components():
+    result = by_bic(clusters(30 * np.arange(8), np.arange(320) % 8)[0])
+    assert (len(estimates(result.ml, "weight")), len(result.alternatives)) == (8, 10)
+
+
+def test_a_spike_has_no_bic():
+    result = by_bic(np.repeat([1.0, 2, 3], 20))
+    assert len(estimates(result.ml, "weight")) == 1
+    assert "By BIC, 1 component is best" in " ".join(str(result).split())
+
+
+def test_groups_choose_their_components_alone():
+    x, _ = clusters((0, 20, 40), np.arange(240) % 3)
+    apart = by_bic({"x": x, "g": np.arange(240) % 3}, column="x", by="g")
+    assert [len(estimates(each.ml, "weight")) for each in apart.groups.values()] == [1, 1, 1]
+    with pytest.raises(workbench.InputError, match="1 for a, 2 for b"):
+        by_bic({"x": x, "g": ["a", "b", "b"] * 80}, column="x", by="g")

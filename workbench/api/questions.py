@@ -17,6 +17,7 @@ from workbench.core import (
 )
 from workbench.core.errors import unknown
 from workbench.core.family import Family, single
+from workbench.core.iterative import Iterative
 from workbench.core.parameters import column_names
 from workbench.core.randomness import stream
 from workbench.data.dataset import Sample
@@ -201,7 +202,10 @@ def alternatives(request: Request, sample: Sample) -> dict[str, Alternative]:
     found = {}
     for name, family in request.family.alternatives().items():
         data = sample.statistics(family)
-        likelihood = float(fit_ml(family, data, 0.95).overall["log_likelihood"][0])
+        ml = fit_ml(family, data, 0.95)
+        likelihood = float(ml.overall["log_likelihood"][0])
+        if isinstance(family, Iterative) and ml.status[0].name == "boundary":
+            likelihood = np.nan  # a spike's height is only that of its floor
         evidence = np.nan
         if isinstance(family, Exact):
             priors = (preset.for_data(data) for preset in family.presets().values())

@@ -8,7 +8,7 @@ from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -27,6 +27,7 @@ SCREENING_ROWS = 5000
 MOST_STEPS = 5000
 SHOWN_STEPS = 40
 LOOSENING = 1e-3
+RIVAL_STEPS = 500
 RIVAL_GAP = 5
 """A peak within this much log-likelihood of the highest may hold real posterior mass."""
 
@@ -43,6 +44,8 @@ class Climb:
     degenerate: bool
     others: Values
     """Where every start stood after the first heat."""
+    screened_on: int = 0
+    """If the starts competed on only some of the rows, how many."""
 
 
 @dataclass(frozen=True)
@@ -139,7 +142,8 @@ class Iterative(Family[Observed]):
     starts_wanted: ClassVar[int] = 24
     tolerance: ClassVar[float] = 1e-10
     """The gain in log-likelihood, per row, under which EM has converged."""
-    degenerate_reason: ClassVar[str] = "From every start, EM ran off toward an infinite likelihood."
+    degenerate_reason: ClassVar[str] = "EM ran off toward an infinite likelihood."
+    undefined_reason: ClassVar[str] = "The data are too few, or too alike, for this model."
 
     @property
     @abstractmethod
@@ -160,6 +164,10 @@ class Iterative(Family[Observed]):
     @abstractmethod
     def degenerate(self, values: Values, sample: Rows) -> Array:
         """Which of a batch have run off toward an infinite likelihood."""
+
+    def posterior_exists(self, prior: Any, data: Observed) -> Array:
+        """With no exact posterior to ask, only a proper prior is sure to give a proper one."""
+        return np.asarray(prior.proper())
 
     def screening_rows(self, total: int, rng: np.random.Generator) -> Array:
         """The part of a large sample on which the starts compete."""
@@ -214,14 +222,21 @@ class Iterative(Family[Observed]):
         return climb.path[-1] if climb and not climb.degenerate else None
 
     @quietly
-    def rival_peaks(self, sample: Rows) -> Values | None:
-        """The starts that came close to the best in likelihood, whether or not on its peak."""
+    def high_peaks(self, sample: Rows) -> Values | None:
+        """The best peak, then those almost as high that other starts end on. Some may be alike."""
         climb = self.climb(sample)
         if climb is None or climb.degenerate:
             return None
-        close = self.stepper(sample)(climb.others)[1] > climb.log_likelihoods[-1] - RIVAL_GAP
-        close &= ~self.degenerate(climb.others, sample)
-        return self.derive(take(climb.others, close)) if close.any() else None
+        step, least = self.stepper(sample), climb.log_likelihoods[-1] - RIVAL_GAP
+        rivals = take(climb.others, step(climb.others)[1] > least)
+        if self.starts_wanted == 1 or not len(next(iter(rivals.values()))):
+            return self.derive(climb.path[-1])
+        # A start that is still on its way is no peak.
+        race = _Race(self, sample, rivals)
+        race.advance(RIVAL_STEPS, self.starts_wanted)
+        ended = race.heights[-1] - race.heights[-2] < 100 * race.least_gain
+        ended &= ~self.degenerate(race.path[-1], sample)
+        return self.derive(concatenate([climb.path[-1], take(race.path[-1], ended)]))
 
     @quietly
     def longest_climb(self, sample: Rows) -> Climb | None:
@@ -258,16 +273,19 @@ class Iterative(Family[Observed]):
             race.advance(steps, survivors)
         if screens:
             race.advance(1, 1)
-            return replace(_Race(self, sample, race.path[-1]).finish(), others=race.field)
+            whole = _Race(self, sample, race.path[-1]).finish()
+            return replace(whole, others=race.field, screened_on=len(screened.rows))
         return race.finish()
 
     def _account(self, climb: Climb | None) -> str:
         if climb is None:
             return "EM could not start"
-        steps = f"EM {'converged in' if climb.converged else 'took'} {len(climb.path):,} steps"
-        return (
-            f"{steps}, the best of {self.starts_wanted} starts" if self.starts_wanted > 1 else steps
-        )
+        verb = "converged in" if climb.converged and not climb.degenerate else "stopped after"
+        steps = f"EM {verb} {len(climb.path):,} steps"
+        if self.starts_wanted == 1:
+            return steps
+        where = f" on {climb.screened_on:,} of the rows" * bool(climb.screened_on)
+        return f"{steps}, from a search of {self.starts_wanted} starts{where}"
 
     def max_likelihood(self, data: Observed, level: float) -> Estimate:
         climbs = [self.climb(sample) for sample in data.samples]
@@ -277,7 +295,7 @@ class Iterative(Family[Observed]):
             [(False, c.degenerate, not c.converged) if c else (True, False, False) for c in climbs]
         )
         status = Status.unless(
-            (missing, "undefined", "The data are too few, or too alike, for this model."),
+            (missing, "undefined", self.undefined_reason),
             (degenerate, "boundary", self.degenerate_reason),
             (climbing, "unconverged", f"EM was still climbing after {MOST_STEPS:,} steps."),
         )

@@ -25,6 +25,8 @@ class Setup:
     weights: Array | None = None
     gaps: bool = False
     """Whether some cells are, or will be, missing."""
+    group_rows: Mapping[str, int] = field(default_factory=dict)
+    """How many of the observations, in order, belong to each group."""
 
     def choice_option(self, name: str, choices: tuple[str, ...]) -> str:
         """The first choice is the default."""

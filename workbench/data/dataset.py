@@ -61,8 +61,9 @@ class Dataset:
 
     def setup(self, fixed: Mapping[str, Any], options: Mapping[str, Any]) -> Setup:
         pooled = self.pooled()
+        rows = {name: len(sample.weights) for name, sample in self.samples.items()}
         return Setup(
-            self.categories, fixed, options, pooled.observations, pooled.weights, self.gaps
+            self.categories, fixed, options, pooled.observations, pooled.weights, self.gaps, rows
         )
 
     def pooled(self) -> Sample:

@@ -26,8 +26,8 @@ LAST_RETRY_WIDTH = 8
 DISTANT = 8
 """In posterior standard deviations."""
 MISSED_PEAK = (
-    "EM found a second peak, almost as high, that no chain reached. The data may need more "
-    "components or states."
+    "The likelihood has a second peak, almost as high as the first, and the chains did not cover "
+    "both. Another number of components or states may suit the data better."
 )
 
 
@@ -59,8 +59,9 @@ def fit_mcmc(
     fits = len(data.n)
     prior = repeat(prior.for_data(data), fits)
     posterior = family.posterior(prior, data) if isinstance(family, Exact) else None
-    # With no exact posterior to ask, only a proper prior is sure to give a proper one.
     improper = ~(posterior or prior).proper()
+    if isinstance(family, Iterative) and isinstance(data, Observed):
+        improper = ~family.posterior_exists(prior, data)
     chains = _unsampled(family, fits, tuning)
     diagnostics = {key: np.full(chains.pooled.shape[:2], np.nan) for key in DIAGNOSTICS}
     statistics: list[dict[str, Array]] = [{}] * fits
@@ -109,9 +110,14 @@ def _missed_peak(family: Family[Any], data: Statistics, diagnostics: dict[str, A
     missed = np.zeros(len(data.n), bool)
     if isinstance(family, Iterative) and isinstance(data, Observed):
         for fit, sample in enumerate(data.samples):
-            if (rivals := family.rival_peaks(sample)) is not None:
-                gaps = np.abs(to_columns(family.parameters, rivals) - diagnostics["estimate"][fit])
-                missed[fit] = (gaps > DISTANT * diagnostics["sd"][fit]).any()
+            if (peaks := family.high_peaks(sample)) is not None:
+                places = to_columns(family.parameters, peaks)
+                reach = DISTANT * diagnostics["sd"][fit]
+                # A strong prior alone can hold the draws far from a likelihood's only peak.
+                several = (np.abs(places - places[0]) > reach).any()
+                missed[fit] = (
+                    several & (np.abs(places - diagnostics["estimate"][fit]) > reach).any()
+                )
     return missed
 
 

@@ -26,7 +26,7 @@ def search_drawings(record: CaseRecord, curves: pl.DataFrame) -> Iterator[Drawin
         yield Drawing(
             "em",
             title,
-            "The worst of the starts that soon reach the highest peak. In the plane, components "
+            "The worst of the starts that soon reach the estimate. In the plane, components "
             "are drawn at two sd.",
             partial(_steps, record, curves),
         )

@@ -60,35 +60,35 @@ def parse_numbers(table: Table, name: str, selection: Selection) -> pl.Series:
     marked = cells.is_in([*MISSING, *(selection.missing or ())]).fill_null(False)
     text = cells.set(marked, None) if marked.any() else cells
     plain = text.cast(pl.Float64, strict=False)
-    shown, semicolons = _marks_shown(table.sheet), table.sheet and table.sheet.delimiter == ";"
+    sheet = table.sheet
+    shown, semicolons = (sheet.marks, sheet.delimiter == ";") if sheet else ("", False)
     usual = selection.decimal or (shown if semicolons else shown[:1] or ".")
     if plain.null_count() == text.null_count() and usual == ".":
         return plain
-    stored = text.is_in(list(table.sheet.stored) if table.sheet else []).fill_null(False)
+    stored = text.is_in(list(sheet.stored) if sheet else []).fill_null(False)
     text, unit = _without_unit(text.str.replace_many(_TYPED))
     text = text.set(stored, None)
-    readings = {mark: _read(text, mark) for mark in selection.decimal or ".,"}
-    mark = min(readings, key=lambda mark: (readings[mark].null_count(), mark != usual))
+    readings = {}
+    for mark in selection.decimal or (",." if usual == "," else ".,"):
+        readings[mark] = _read(text, mark)
+        # Other columns may prove the mark, though 1,5 could be a list but for semicolons.
+        proven = (mark == shown and (semicolons or mark == ".")) or unit in ("$", "£")
+        if proven and readings[mark].count() == text.count():
+            break
+    mark = min(readings, key=lambda mark: readings[mark].null_count())
     if (unread := readings[mark].is_null() & text.is_not_null()).any():
         refuse_errors(table, cells, text, selection)
-        advice = (
-            f'does not fit "{mark}" as the decimal mark. Use one throughout, or give --decimal.'
-        )
+        advice = f'does not fit "{mark}" as the decimal mark. Keep to one, or give --decimal.'
         table.refuse_any(unread & text.str.contains(r"^[-+]?\d[\d.,]+$"), cells, advice)
         advice = "is not a number. Mend it, or name it with --missing if it marks a missing value."
         table.refuse_any(unread, cells, advice)
-    other = readings.get(_OTHER_MARK[mark], readings[mark])
-    # Where both marks fit, other columns decide; but 1,5 may be a list, short of semicolons.
-    sure = (mark == shown and semicolons) or (mark == "." and (shown == "." or unit in ("$", "£")))
-    if other.null_count() == text.null_count() and not sure:
+    if (other := readings.get(_OTHER_MARK[mark])) is not None and other.count() == text.count():
         advice = 'could hold a decimal mark or a thousands separator. Give --decimal "," or ".".'
         expected = text.str.contains(usual if len(usual) == 1 else "\0", literal=True)
         table.refuse_any((other != readings[mark]) & ~expected, cells, advice)
     numbers = plain.zip_with(stored, readings[mark])
     if unit:
-        cell, number = next(
-            pair for pair in zip(cells, numbers, strict=True) if pair[1] is not None
-        )
+        cell, number = cells.filter(numbers.is_not_null())[0], numbers.drop_nulls()[0]
         table.notes.append(f'Column {name} is in {unit}: "{cell}" is read as {number:.15g}.')
     return numbers
 
@@ -103,18 +103,12 @@ def _read(text: pl.Series, mark: str) -> pl.Series:
     return numbers.set(text.str.contains(other, literal=True).fill_null(False), None)
 
 
-def _marks_shown(sheet: Sheet | None) -> str:
-    """The decimal marks that the file's first rows prove."""
-    if not sheet:
-        return ""
+def proven_marks(sheet: Sheet) -> str:
     cells = [cell for row in sheet.preview for cell in row if cell not in sheet.stored]
     point, comma = (_read(pl.Series(cells, dtype=pl.String), m).is_not_null() for m in ".,")
     # R's write.csv2 is known by the empty cell above its row names, and has no point in a number.
-    by_r = (
-        sheet.delimiter == ";"
-        and not cells[0]
-        and not any("." in c for c in filter(is_number, cells))
-    )
+    pointed = any("." in cell for cell in filter(is_number, cells))
+    by_r = sheet.delimiter == ";" and cells[:1] == [""] and not pointed
     return "." * (point & ~comma).any() + "," * (by_r or (comma & ~point).any())
 
 

@@ -19,6 +19,7 @@ from workbench.core.errors import InputError, listed, unknown
 
 from .delimited import Delimited
 from .header import Header, find_header, settle_assumed_header
+from .numbers import proven_marks
 from .selection import Selection
 from .sheet import Sheet
 from .summaries import labelled_rows, summary_rows
@@ -59,6 +60,7 @@ def read_table(source: Any, selection: Selection, binary: bool = False) -> Table
 
 def _from_sheet(sheet: Sheet, selection: Selection, binary: bool) -> Table:
     header = find_header(sheet.name, sheet.preview, selection)
+    sheet.marks = proven_marks(sheet)
     body = [row for row in sheet.preview[header.data_start :] if any(row)]
     empty = [at + 1 for at, cells in enumerate(zip(*body, strict=False)) if not any(cells)]
     unnamed = {f"({n})" for n in empty} | {str(n) for n in empty if header.names[:1] == ["1"]}

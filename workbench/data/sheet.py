@@ -22,6 +22,8 @@ class Sheet(ABC):
     delimiter = ""
     stored: frozenset[str] = frozenset()
     """The cells that the file holds as numbers, not as text."""
+    marks = ""
+    """The decimal marks that its first rows prove."""
     notes: tuple[str, ...] = ()
 
     @abstractmethod

@@ -59,6 +59,7 @@ class Polynomial(Exact[Triangle, CurveBelief], Sampleable[Triangle, CurveBelief]
     name = "polynomial"
     layout = Pairs()
     example_truth: ClassVar = {"coefficient": [1, 2], "variance": 0.25}
+    own_basis = ("legendre",)
 
     degree: int
     span: tuple[float, float]
@@ -324,6 +325,10 @@ class Polynomial(Exact[Triangle, CurveBelief], Sampleable[Triangle, CurveBelief]
         )
 
     # MCMC
+
+    @property
+    def compiled_as(self) -> "Polynomial":
+        return replace(self, span=(-1, 1))
 
     def sampler_inputs(self, prior: CurveBelief, data: Triangle) -> dict[str, Array]:
         """Work from a ridge fit, in the directions that the design whitens. The ridge is the

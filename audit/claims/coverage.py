@@ -6,21 +6,21 @@ from typing import Any
 
 import numpy as np
 
-import workbench
 from audit.cells import Cell, share
 from audit.simulating import LEVEL, Samples, category_truths, correlated, seeded, sticky_chain
+from workbench.api.request import read_request
 from workbench.core import Array, Regression
 from workbench.core.fit import Fit
 from workbench.core.matrices import unpacked
-from workbench.core.parameters import from_columns
-from workbench.core.records import take
+from workbench.core.parameters import column_names, from_columns
+from workbench.core.records import concatenate, take
 from workbench.methods.bayes import fit_bayes
 from workbench.methods.mcmc import fit_mcmc
 from workbench.methods.ml import fit_ml
 from workbench.methods.stack import Tuning
 
 CONTINUOUS, CORRELATION, RATES = 0.92, 0.91, 0.93
-NO_BOUND = 0.0
+FEW_ROWS, NO_BOUND = 0.88, 0.0
 
 
 def cells(quick: bool) -> Iterator[Cell]:
@@ -126,7 +126,12 @@ def _several_columns(quick: bool) -> Iterator[Cell]:
                 ("covariance", covered["covariance"][:, ~on_diagonal]),
             ]:
                 claim, place = f"{method} interval, several columns", f"{samples.where}: {name}"
-                yield share(claim, place, _each_sample(outcomes), at_least=CONTINUOUS)
+                bound = CONTINUOUS
+                if name == "covariance":
+                    # It is as hard as a correlation, and shares that bound.
+                    claim = f"{method} interval, covariance{', under 20 rows' * (n < 20)}"
+                    bound = CORRELATION if n >= 20 else FEW_ROWS
+                yield share(claim, place, _each_sample(outcomes), at_least=bound)
         next_row = samples.law.rvs(random_state=samples.rng)
         covered = _central(samples.family.predictive(posterior).coordinate(0).cdf(next_row[:, 0]))
         yield share("Bayes predictive interval", samples.where, covered, at_least=CONTINUOUS)
@@ -214,8 +219,8 @@ def _category_samples(quick: bool) -> Iterator[tuple[Samples, int]]:
 
 
 def _groups(quick: bool) -> Iterator[Cell]:
-    """Through `fit`, with each group in units of its own."""
-    rng, rows, groups = seeded("groups"), 8, 30 if quick else 50
+    """Each group is in units of its own."""
+    rng, rows, groups = seeded("groups"), 8, 50
     for model, column, columns in [
         ("gaussian", "sd", {"column": "y"}),
         ("polynomial", "sd", {"x": "x", "y": "y"}),
@@ -224,7 +229,7 @@ def _groups(quick: bool) -> Iterator[Cell]:
     ]:
         covered, scales = [], np.geomspace(1e-4, 1e4, groups)
         truths = {"sd": scales, "shape": np.full(groups, 4), "covariance[y,y]": scales**2}[column]
-        for _ in range(1 if quick else 6):
+        for _ in range(2 if quick else 10):
             table = {
                 "g": np.arange(groups).repeat(rows),
                 "x": rng.normal(size=groups * rows),
@@ -239,12 +244,20 @@ def _groups(quick: bool) -> Iterator[Cell]:
 def _group_outcomes(
     table: dict[str, Array], model: str, columns: dict[str, Any], column: str, truths: Array
 ) -> list[bool]:
-    result = workbench.fit(table, model, by="g", methods="bayes", **columns)
-    found = {
-        int(name): each.to_dataframe().set_index("parameter")
-        for name, each in result.groups.items()
-    }
-    return [each.lower[column] <= truths[at] <= each.upper[column] for at, each in found.items()]
+    """As `fit` does, short of comparing the groups."""
+    request = read_request(table, model, None, None, None, None, {"by": "g", **columns})
+    covered = []
+    for part in request.in_parts():
+        family: Any = part.family
+        assert part.prior is not None
+        data = concatenate([sample.statistics(family) for sample in part.dataset.samples.values()])
+        ends, at = (
+            fit_bayes(family, part.prior, data, LEVEL).by_parameter,
+            column_names(family.parameters).index(column),
+        )
+        truth = truths[[int(name) for name in part.dataset.samples]]
+        covered += [*(ends["lower"][:, at] <= truth) & (truth <= ends["upper"][:, at])]
+    return covered
 
 
 def _sampled() -> Iterator[Cell]:

@@ -9,7 +9,7 @@ from scipy import stats
 
 from audit.cells import Cell, share
 from workbench.api.catalogue import Catalogue
-from workbench.api.comparing import Contest, compared_by
+from workbench.api.comparing import Contest, Entrant, compared_by
 from workbench.core import Array, Exact, Setup
 from workbench.core.records import concatenate, take
 
@@ -70,7 +70,8 @@ def build(model: str, labels: tuple[str, ...] = ()) -> Exact[Any, Any]:
 
 def winner(family: Exact[Any, Any], data: Any, column: str | None = None) -> str | None:
     names = [str(at) for at in range(len(data.n))]
-    contest = Contest(family, {"default": family.read_prior(None)}, names, data)
+    priors = {"default": family.read_prior(None)}
+    contest = Contest({name: Entrant(family, priors, take(data, [int(name)])) for name in names})
     if len(contest.ranked) < len(names):
         return None
     chosen = compared_by(family, column or None) or family.parameters[0].columns[0]

@@ -4,8 +4,19 @@ import numpy as np
 import pandas as pd
 import pytest
 from pytest import approx
+from scipy import stats
+from scipy.special import gammainc, gammaln, softmax
+from sklearn.datasets import load_iris
 
-from tests.support import exact
+import workbench
+from tests.support import exact, three_ways
+from workbench import BayesClassifier
+from workbench.core.records import concatenate
+from workbench.methods.bayes import fit_bayes
+from workbench.models._vector_sample import spread_of
+from workbench.models._weak_scale import weak_scale
+from workbench.models.polynomial import Polynomial
+from workbench.testing.families import Example
 
 
 def table(answer):
@@ -19,7 +30,7 @@ def far_apart(rng):
         name: pd.DataFrame(
             {
                 "g": name,
-                "x": x,
+                "x": scale * x,
                 "y": level + scale * (2 * x + rng.normal(size=20)),
                 "size": scale * rng.gamma(4, size=20),
             }
@@ -52,3 +63,172 @@ def test_an_update_is_the_fit_of_all_the_rows():
     x = np.random.default_rng(1).gamma(4, size=30) * np.repeat([1, 50], 15)
     updated = exact(x[:15], "gamma", prior="weak").update(x[15:])
     assert table(updated.bayes) == approx(table(exact(x, "gamma", prior="weak").bayes))
+
+
+def test_a_groups_curve_keeps_its_digits_beside_a_wide_one():
+    rng, x = np.random.default_rng(2), np.linspace(0, 1, 30)
+    rows = pd.DataFrame(
+        {"g": np.repeat(["A", "B"], 30), "x": [*x, *(1e4 * x)], "y": rng.normal(size=60)}
+    )
+    asked = {"x": "x", "y": "y", "options": {"degree": 6}}
+    together = workbench.fit(rows, "polynomial", by="g", methods="ml", **asked)
+    alone = workbench.fit(rows[:30], "polynomial", methods="ml", **asked)
+    assert table(together.groups["A"].ml) == approx(table(alone.ml))
+    assert not any(each.parameter.startswith("legendre") for each in together.comparisons)
+    assert len(together.pymc_model()["given_n"].get_value()) == 2
+    assert together.update(rows).groups["B"].n == 60
+
+
+def test_groups_of_one_shape_on_two_scales_are_not_told_apart():
+    x = np.random.default_rng(3).gamma(4, size=20)
+    rows = {"g": np.repeat(["A", "B"], 20), "x": [*x, *(1000 * x)]}
+    shape = exact(rows, "gamma", by="g", column="x").comparisons[0]
+    assert shape.methods["bayes"].probability_greater == approx(0.5, abs=1e-3)
+
+
+def test_setosas_petals_have_their_own_variance():
+    iris = load_iris()
+    rows = {"species": iris.target, "length": iris.data[:, 2], "width": iris.data[:, 3]}
+    setosa = exact(rows, "multivariate-gaussian", by="species").groups["0"]
+    found = setosa.bayes.parameters["covariance[length,length]"]
+    squares = 50 * iris.data[:50, 2].var()
+    assert found.estimate == approx(squares / 47)
+    assert (found.lower, found.upper) == approx(squares / stats.chi2(49).ppf([0.975, 0.025]))
+
+
+@pytest.mark.parametrize("n", [5, 10])
+def test_each_column_gets_its_t_and_chi_square_interval(n):
+    x = np.random.default_rng(n).normal(size=(n, 3)) @ [[1, 1, 1], [0, 0.01, 0], [0, 0, 1e3]]
+    result = exact(x, "multivariate-gaussian")
+    assert (result.prior["name"], result.prior["proper"]) == ("reference", False)
+    means = table(result.bayes)[:3, 1:]
+    assert approx(np.array(stats.t(n - 1, x.mean(0), stats.sem(x)).interval(0.95))) == means.T
+    variances = table(result.bayes)[[3, 6, 8], 1:]
+    assert variances == approx(np.outer(n * x.var(0), 1 / stats.chi2(n - 1).ppf([0.975, 0.025])))
+
+
+def test_too_few_rows_take_the_weak_prior_and_say_so():
+    x = np.random.default_rng(4).normal(size=(9, 3))
+    rows = pd.DataFrame(x, columns=list("abc")).assign(g=["few"] * 2 + ["many"] * 7)
+    result = workbench.fit(rows, "multivariate-gaussian", by="g", methods="ml")
+    named = {name: (g.prior["name"], g.prior["empirical"]) for name, g in result.groups.items()}
+    assert named == {"few": ("weak", True), "many": ("reference", False)}
+    few = exact(x[:2], "multivariate-gaussian")
+    assert few.bayes.status == "ok"
+    assert "Prior (weak, scaled to the data)" in repr(few)
+
+
+@pytest.mark.parametrize(("n", "columns"), [(4, 8), (20, 2), (100, 8)])
+def test_the_weak_scale_follows_correlations_and_never_collapses(n, columns):
+    rng = np.random.default_rng(n)
+
+    def thinnest(correlation):
+        root = np.linalg.cholesky(correlation + (1 - correlation) * np.eye(columns))
+        data = spread_of(rng.normal(size=(400, n, columns)) @ root.T, np.ones((400, n)))
+        return np.linalg.eigvalsh(weak_scale(data.scatter, data.n - 1))[:, 0] / (1 - correlation)
+
+    assert np.median(thinnest(0.9999)) < 100
+    assert thinnest(0).min() > 1e-4
+
+
+def test_a_column_that_another_fixes_does_not_collapse_the_prior():
+    x = np.random.default_rng(5).normal(size=50)
+    result = exact(np.c_[x, 2 * x], "multivariate-gaussian")
+    assert result.prior["name"] == "weak"
+    assert np.linalg.eigvalsh(result.prior["scale"])[0] > 0.1
+
+
+@pytest.mark.parametrize("options", [{}, {"covariance": "diagonal"}])
+def test_a_tight_class_is_not_widened_by_a_loose_one(options):
+    rng, y = np.random.default_rng(6), np.arange(4200) % 2
+    x = rng.normal(size=(4200, 2)) * np.c_[np.ones(4200), np.where(y, 0.1, 0.02)]
+    x[:, 1] += 0 if options else x[:, 0]
+    errors = [
+        1 - BayesClassifier(method=method, **options).fit(x[:200], y[:200]).score(x[200:], y[200:])
+        for method in ("bayes", "ml")
+    ]
+    assert errors == approx([0.177, 0.177], abs=0.03)
+
+
+@pytest.mark.parametrize("n", [5, 10, 20])
+def test_a_line_with_little_noise_gets_least_squares_intervals(n):
+    x = np.linspace(0, 1, n)
+    y = 1 + 2 * x + np.random.default_rng(n).normal(0, 1e-5, n)
+    found, line = exact({"x": x, "y": y}, "polynomial", x="x", y="y").bayes, stats.linregress(x, y)
+    squares = np.square(y - line.intercept - line.slope * x).sum()
+    sd = found.parameters["sd"]
+    assert (sd.lower, sd.upper) == approx(np.sqrt(squares / stats.chi2(n - 2).ppf([0.975, 0.025])))
+
+
+@pytest.mark.parametrize(("degree", "n"), [(10, 11), (10, 6), (1, 2)])
+def test_a_curve_through_every_point_gives_no_vanishing_noise(degree, n):
+    family = Polynomial(degree, (-1, 1))
+    x, rng = np.tile(np.linspace(-1, 1, n), (40, 1)), np.random.default_rng(n)
+    data = family.statistics(np.stack([x, x + rng.normal(0, 0.3, x.shape)], -1), np.ones(x.shape))
+    assert fit_bayes(family, family.read_prior(None), data, 0.95).status.equals("undefined").all()
+    weak = fit_bayes(family, family.read_prior("weak"), data, 0.95)
+    assert weak.posterior.marginals()["sd"].ppf(0.975).min() > 0.03
+
+
+def test_points_exactly_on_a_line_give_no_variance_made_of_rounding():
+    x = np.arange(7) / 10
+    assert exact({"x": x, "y": 3 * x + 0.1}, "polynomial", x="x", y="y").bayes.status == "undefined"
+
+
+def labelled(counts):
+    return {f"c{at:04}": count for at, count in enumerate(counts)}
+
+
+def test_many_categories_do_not_outweigh_the_counts():
+    result = exact(None, "dirichlet-multinomial", counts=labelled([50] + [1] * 50 + [0] * 949))
+    common = result.bayes.parameters["p[c0000]"]
+    assert result.prior["name"] == "capped"
+    assert common.lower < 0.5 < common.upper
+    assert common.estimate == approx(0.5, abs=0.05 / 3 + 1e-9)
+
+
+@pytest.mark.parametrize(("size", "name"), [(10, "uniform"), (11, "capped")])
+def test_uniform_is_the_default_up_to_ten(size, name):
+    result = exact(None, "dirichlet-multinomial", counts=labelled([20] * size))
+    assert (result.prior["name"], result.prior["alpha"]) == (name, [1] * size)
+
+
+def test_many_states_do_not_outweigh_the_counts():
+    states = [state for other in range(1, 60) for state in ("s0", "s0", f"s{other}")]
+    stay = exact(states, "markov-chain").bayes.parameters["transition[s0,s0]"]
+    assert stay.lower < 0.5 < stay.upper
+
+
+def test_mcmc_follows_the_long_tails_of_unseen_categories():
+    three_ways(None, "dirichlet-multinomial", counts=labelled([0] * 10 + [30, 5] + [0] * 8))
+
+
+@pytest.mark.parametrize(("shape", "n"), [(0.05, 4), (4, 3), (1000, 10)])
+def test_the_gammas_rate_under_the_reference_prior(shape, n):
+    """Given the shape a, rate × Σx is Gamma(n a); ln a has a density in closed form."""
+    x = np.random.default_rng(n).gamma(shape, size=n)
+    a = np.exp(np.linspace(-25, 12, 400_001))
+    logs = gammaln(n * a) - n * gammaln(a) + a * (np.log(x).sum() - n * np.log(x.sum()))
+    result = three_ways(x, "gamma")
+    rate = result.bayes.parameters["rate"]
+    below = [softmax(logs) @ gammainc(n * a, end * x.sum()) for end in (rate.lower, rate.upper)]
+    assert below == approx([0.025, 0.975], abs=2e-4)
+    assert rate.estimate == approx(softmax(logs) @ a / x.mean(), rel=1e-3)
+
+
+def test_the_gammas_reference_posterior_serves_as_the_next_prior():
+    x = np.random.default_rng(7).gamma(4, size=20)
+    first = exact(x[:8], "gamma").bayes.posterior.hyperparameters
+    assert table(exact(x[8:], "gamma", prior=first).bayes) == approx(table(exact(x, "gamma").bayes))
+
+
+@pytest.mark.parametrize("prior", [None, "weak"])
+@pytest.mark.parametrize("model", ["multivariate-gaussian", "polynomial", "gamma"])
+def test_a_fit_does_not_depend_on_its_batch(model, prior):
+    example = Example(model)
+    each = [example.reduce(example.simulate(1, n)) for n in (2, 6, 200)]
+    family, belief = example.family, example.family.read_prior(prior)
+    together = fit_bayes(family, belief, concatenate(each), 0.95).by_parameter
+    for at, data in enumerate(each):
+        for key, alone in fit_bayes(family, belief, data, 0.95).by_parameter.items():
+            assert together[key][at] == approx(alone[0], rel=1e-11, nan_ok=True)

@@ -1,15 +1,14 @@
 """Groups set against each other: contrasts with a baseline, and which is best."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from workbench.core import Belief, Beta, Binary, Exact, Family, Numbers, Statistics, Univariate
 from workbench.core.errors import unknown
-from workbench.core.family import single
 from workbench.core.parameters import column_names
 from workbench.measures.contrast import (
     Contrast,
@@ -41,47 +40,51 @@ from .request import Request
 def compared_by(family: Family[Any], asked: str | None) -> str | None:
     """What makes one group better than another. No entry of a vector is picked unasked."""
     own = [family.yardstick] if family.yardstick else []
-    if asked is not None and asked not in (known := [*own, *column_names(family.parameters)]):
+    if asked is not None and asked not in (known := [*own, *comparable_columns(family)]):
         raise unknown("parameter", asked, known)
     first = family.parameters[0].columns
     return asked or family.yardstick or (first[0] if len(first) == 1 else None)
 
 
-@dataclass(frozen=True)
-class Contest:
-    """The groups' exact posteriors. `data` has a fit for each name."""
-
+class Entrant(NamedTuple):
     family: Exact[Any, Any]
     priors: Mapping[str, Belief]
-    names: list[str]
     data: Statistics
 
-    def _under(self, prior: Belief) -> dict[str, Posterior]:
-        """For the groups whose posterior is proper."""
-        beliefs = self.family.posterior(prior.for_data(self.data), self.data)
-        proper = beliefs.proper()
-        return {
-            name: Posterior(self.family, single(beliefs, at))
-            for at, name in enumerate(self.names)
-            if proper[at]
-        }
+
+@dataclass(frozen=True)
+class Contest:
+    """The groups' exact posteriors."""
+
+    groups: Mapping[str, Entrant]
+
+    @property
+    def priors(self) -> list[str]:
+        return list(next(iter(self.groups.values())).priors)
+
+    def _beliefs(self, prior: str | None) -> Iterator[tuple[str, Posterior, Posterior]]:
+        """Each prior and posterior, for the groups whose posterior is proper."""
+        for name, (family, priors, data) in self.groups.items():
+            before = (priors[prior] if prior else family.read_prior(None)).for_data(data)
+            if (after := family.posterior(before, data)).proper()[0]:
+                yield name, Posterior(family, before), Posterior(family, after)
 
     @cached_property
     def posteriors(self) -> dict[str, dict[str, Posterior]]:
-        return {name: self._under(prior) for name, prior in self.priors.items()}
+        return {
+            prior: {name: after for name, _, after in self._beliefs(prior)} for prior in self.priors
+        }
 
     @property
     def ranked(self) -> dict[str, Posterior]:
         return next(iter(self.posteriors.values()))
 
     def _evidence(self, column: str) -> dict[str, Evidence]:
-        prior, layout = self.family.read_prior(None), self.family.layout
-        found = dict.fromkeys(self.names, NO_EVIDENCE)
-        for name, posterior in self._under(prior).items():
-            law = posterior[column]
+        found = dict.fromkeys(self.groups, NO_EVIDENCE)
+        for name, prior, posterior in self._beliefs(None):
+            law, layout = posterior[column], self.groups[name].family.layout
             if isinstance(law, Beta) or (isinstance(layout, Numbers) and layout.whole):
-                own = prior.for_data(single(self.data, self.names.index(name)))
-                found[name] = Evidence.of_counts(law, Posterior(self.family, own)[column])
+                found[name] = Evidence.of_counts(law, prior[column])
             else:
                 found[name] = Evidence.of(law)
         return found
@@ -95,10 +98,17 @@ class Contest:
         return judge(laws, self._evidence(column), level, lower_is_better)
 
 
-def contest_of(request: Request, data: Statistics) -> Contest | None:
-    if not isinstance(request.family, Exact):
-        return None
-    return Contest(request.family, request.priors, list(request.dataset.samples), data)
+def contest_of(groups: Mapping[str, tuple[Request, Statistics]]) -> Contest | None:
+    entrants = {
+        name: Entrant(request.family, request.priors, data)
+        for name, (request, data) in groups.items()
+        if isinstance(request.family, Exact)
+    }
+    return Contest(entrants) if entrants else None
+
+
+def comparable_columns(family: Family[Any]) -> list[str]:
+    return column_names([p for p in family.parameters if p.name not in family.own_basis])
 
 
 def _subject(request: Request, column: str) -> Subject:
@@ -126,7 +136,7 @@ def decide(
     if contest is None:
         return replace(decision, reason=decision_text.no_exact_posterior(family.name))
     if column is None:
-        return replace(decision, reason=decision_text.no_yardstick(column_names(family.parameters)))
+        return replace(decision, reason=decision_text.no_yardstick(comparable_columns(family)))
     unranked = [name for name in names if name not in contest.ranked]
     if len(contest.ranked) < 2:
         return replace(decision, reason=decision_text.improper(unranked))
@@ -158,7 +168,11 @@ def _contrast(b: Answer[Any], a: Answer[Any], column: str, level: float) -> Cont
 
 
 def compare_groups(
-    groups: Mapping[str, Answers], contest: Contest | None, baseline: str, level: float
+    groups: Mapping[str, Answers],
+    contest: Contest | None,
+    columns: list[str],
+    baseline: str,
+    level: float,
 ) -> list[Comparison]:
     base = groups[baseline]
     by_prior = contest.posteriors if contest and len(contest.priors) > 1 else {}
@@ -174,5 +188,4 @@ def compare_groups(
         flipped = flips(chances, level) or flips(chances, needed(level))
         return Comparison(name, baseline, column, methods, priors, flipped)
 
-    columns = next(iter(base.values())).parameters
     return [compared(name, column) for name in groups if name != baseline for column in columns]

@@ -9,7 +9,7 @@ import polars as pl
 
 from workbench.core import Array, Binary, InputError, Sampleable, Series, Vectors
 from workbench.core.family import single
-from workbench.core.records import take
+from workbench.core.records import concatenate
 from workbench.data.selection import Selection
 from workbench.measures.decision import Decision
 from workbench.measures.misfit import Misfit
@@ -23,7 +23,7 @@ from workbench.studies.records import describe_family
 from workbench.studies.search_pictures import add_search_pictures
 
 from . import comparing, questions
-from .analysis import Analysis
+from .analysis import Analysis, FitOptions
 from .answers import (
     AgreementAnswer,
     Alternative,
@@ -41,7 +41,7 @@ from .answers import (
 )
 from .document import Document
 from .plain import OPTIONAL, PYTHON_ONLY, plain
-from .request import has_columns, read_data
+from .request import Request, has_columns, read_data
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -73,6 +73,8 @@ class FitResult(Document):
     groups: dict[str, "FitResult"] = field(default_factory=dict, metadata=PYTHON_ONLY)
     comparisons: Sequence[Comparison] = field(default=(), metadata=OPTIONAL)
     decision: Decision | None = field(default=None, metadata=OPTIONAL)
+    _request: Request | None = field(default=None, metadata=PYTHON_ONLY)
+    """With groups, the whole of what `_analysis` may be only the first part of."""
     _analysis: Analysis = field(metadata=PYTHON_ONLY)
     _indices: range = field(metadata=PYTHON_ONLY)
 
@@ -132,10 +134,13 @@ class FitResult(Document):
             for name, summary in answer.parameters.items()
         )
 
+    def _places(self) -> list[tuple[Analysis, int]]:
+        return [(each._analysis, each._indices[0]) for each in (self.groups or {"": self}).values()]
+
     def _pictured(self) -> list[tuple[CaseRecord, pl.DataFrame]]:
-        analysis = self._analysis
-        request, pictured = analysis.request, []
-        for index in self._indices[:MOST_PICTURED_GROUPS]:
+        pictured = []
+        for analysis, index in self._places()[:MOST_PICTURED_GROUPS]:
+            request = analysis.request
             data, pictures = single(analysis.data, index), Pictures(request.family)
             n, group = int(data.n[0]), list(request.dataset.samples)[index]
             pictures.add_posteriors(n, analysis.ways, index)
@@ -172,8 +177,8 @@ class FitResult(Document):
         return self._hidden().to_pandas()
 
     def _hidden(self) -> pl.DataFrame:
-        analysis, tables = self._analysis, []
-        for index in self._indices:
+        tables = []
+        for analysis, index in self._places():
             rows = analysis.samples[index].observations
             found = analysis.request.family.hidden(single(analysis.ml.estimate.values, index), rows)
             if not found or analysis.ml.status[index].name == "undefined":
@@ -205,14 +210,21 @@ class FitResult(Document):
         request = self._analysis.request
         if not isinstance(request.family, Sampleable) or request.prior is None:
             raise InputError(f"{self.model} has no PyMC model.")
-        data = take(self._analysis.data, self._indices)
-        return build_model(request.family, sampler_inputs(request.family, request.prior, data))
+        parts = {analysis: analysis.data for analysis, _ in self._places()}
+        if not self.groups:
+            parts = {self._analysis: single(self._analysis.data, self._indices[0])}
+        requests: list[Any] = [analysis.request for analysis in parts]
+        inputs = [
+            sampler_inputs(own.family, own.prior, data)
+            for own, data in zip(requests, parts.values(), strict=True)
+        ]
+        return build_model(request.family, concatenate(inputs))
 
     def update(
         self, data: Any = None, *, counts: Mapping[Any, Any] | None = None, **reading: Any
     ) -> "FitResult":
         """One fit of the old and the new data together, under the same prior and options."""
-        request = self._analysis.request
+        request = self._request or self._analysis.request
         old = request.dataset
         if not self.groups:
             group = list(old.samples)[self._indices[0]]
@@ -235,12 +247,8 @@ class FitResult(Document):
             raise InputError("The old and the new data must both have groups, or both have none.")
         options = self._analysis.options
         options = options if self.groups else options.model_copy(update={"baseline": None})
-        return result_of(
-            Analysis(
-                replace(request, dataset=old.joined(new), call=f"{request.call}.update(more_data)"),
-                options,
-            )
-        )
+        call = f"{request.call}.update(more_data)"
+        return result_of(replace(request, dataset=old.joined(new), call=call), options)
 
     def _traces(self) -> dict[str, bytes]:
         return {
@@ -253,53 +261,58 @@ class FitResult(Document):
         return self._analysis.request.call
 
 
-def result_of(analysis: Analysis) -> FitResult:
-    request, options = analysis.request, analysis.options
+def result_of(request: Request, options: FitOptions) -> FitResult:
+    analyses = [Analysis(part, options) for part in request.in_parts()]
+    places = [(analysis, index) for analysis in analyses for index in range(len(analysis.samples))]
     dataset, names = request.dataset, list(request.dataset.samples)
     shared: dict[str, Any] = {
         "model": request.family.name,
         "level": options.level,
         "seed": options.seed,
-        "_analysis": analysis,
     }
     source = {"origin": dataset.origin, "unit": dataset.unit, "notes": dataset.notes}
 
-    def of_group(index: int) -> FitResult:
+    def of_group(name: str, analysis: Analysis, index: int) -> FitResult:
         data, answers = single(analysis.data, index), analysis.answers(index)
-        own = request.for_data(data)
+        own = analysis.request.for_data(data)
         return FitResult(
             **shared,
             **answers,  # type: ignore[arg-type]
             n=int(data.n[0]),
             prior=questions.main_prior(own),
-            dropped=0 if names[index] else dataset.dropped,
-            data=source | {"description": request.family.describe(data)},
+            dropped=0 if name else dataset.dropped,
+            data=source | {"description": own.family.describe(data)},
             priors=questions.prior_effects(own, data, options.level),
-            bounds=questions.boundary_bounds(request, data, analysis.ml, index, options.level),
+            bounds=questions.boundary_bounds(own, data, analysis.ml, index, options.level),
             tails=questions.tails(answers, options.criteria),
             thresholds=[
                 questions.threshold(own, data, answers, *asked, options.level)
                 for asked in options.thresholds
             ],
+            _analysis=analysis,
             _indices=range(index, index + 1),
         )
 
     if names == [""]:
-        return of_group(0)
-    groups = {name: of_group(index) for index, name in enumerate(names)}
+        return of_group("", *places[0])
+    groups = {name: of_group(name, *place) for name, place in zip(names, places, strict=True)}
     answers = {name: group._answers() for name, group in groups.items()}
-    contest, baseline = comparing.contest_of(request, analysis.data), options.baseline or names[0]
+    each = [(analysis.request, single(analysis.data, index)) for analysis, index in places]
+    contest = comparing.contest_of(dict(zip(names, each, strict=True)))
+    columns, baseline = comparing.comparable_columns(request.family), options.baseline or names[0]
+    n = sum(group.n for group in groups.values())
     return FitResult(
         **shared,
-        n=int(analysis.data.n.sum()),
+        n=n,
         prior=questions.prior_of_groups(request, [group.prior for group in groups.values()]),
         dropped=dataset.dropped,
-        data=source
-        | {"description": f"{analysis.data.n.sum():,.0f} observations in {len(names)} groups"},
+        data=source | {"description": f"{n:,} observations in {len(names)} groups"},
         groups=groups,
-        comparisons=comparing.compare_groups(answers, contest, baseline, options.level),
+        comparisons=comparing.compare_groups(answers, contest, columns, baseline, options.level),
         decision=comparing.decide(
             request, contest, options.compare, options.level, options.lower_is_better
         ),
-        _indices=range(len(names)),
+        _request=request,
+        _analysis=analyses[0],
+        _indices=range(len(analyses[0].samples)),
     )

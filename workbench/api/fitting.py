@@ -10,7 +10,7 @@ from workbench.core.density import Density
 from workbench.core.errors import unknown
 from workbench.measures.check import ALPHA
 
-from .analysis import Analysis, FitOptions
+from .analysis import FitOptions
 from .catalogue import Catalogue, Model
 from .comparing import compared_by
 from .csv_files import refuse_to_replace, write_csv
@@ -88,7 +88,7 @@ def fit(
                 "for each group."
             )
         compared_by(request.family, compare)
-        result = result_of(Analysis(replace(request, call=call), settings))
+        result = result_of(replace(request, call=call), settings)
     states = None if hidden is None else result._hidden()
     if out is not None:
         result.save(out, overwrite=overwrite)

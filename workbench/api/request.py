@@ -1,8 +1,9 @@
 """The model, data and priors that `fit` and `check` are given, read and checked."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from workbench.core import Belief, Family, InputError, ReferenceOrWeak, Scaled, Setup, Statistics
@@ -32,10 +33,25 @@ class Request:
     """Those that `for_data` scaled to the data."""
     call: str = ""
     """Python that would repeat the fit."""
+    read_for: Callable[[Dataset], "Request"] | None = None
+    """The same request, made of other data."""
 
     @property
     def prior(self) -> Belief | None:
         return next(iter(self.priors.values()), None)
+
+    def in_parts(self) -> list["Request"]:
+        """Itself, or a request for each group, where a family adapts to its data, as a basis does
+        to their range. Groups always share what decides their parameters, such as categories."""
+        if len(self.dataset.samples) < 2 or self.read_for is None or not self.family.own_basis:
+            return [self]
+        parts = [
+            self.read_for(replace(self.dataset, samples={name: sample}))
+            for name, sample in self.dataset.samples.items()
+        ]
+        if all(part.family == self.family for part in parts):
+            return [self]
+        return [replace(part, call=self.call) for part in parts]
 
     def for_data(self, data: Statistics) -> "Request":
         """With the priors that one group gets, under the names of those that it does get."""
@@ -78,10 +94,21 @@ def read_request(
     family_type, selection = Catalogue().family(model), Selection.read(reading)
     layout = family_type.layout_for(Setup((), fix or {}, options or {}))
     dataset = read_data(data, counts, layout, selection)
-    family = family_type.build(dataset.setup(fix or {}, options or {}))
     several = isinstance(prior, Sequence) and not isinstance(prior, str)
     given: list[Any] = [*prior] if several and prior else [None if several else prior]
-    priors = {}
+    return _request(family_type, fix or {}, options or {}, given, selection, layout, dataset)
+
+
+def _request(
+    family_type: type[Family[Any]],
+    fix: Mapping[str, Any],
+    options: Mapping[str, Any],
+    given: list[Any],
+    selection: Selection,
+    layout: Layout,
+    dataset: Dataset,
+) -> Request:
+    family, priors = family_type.build(dataset.setup(fix, options)), {}
     for spec in given:
         if not isinstance(spec, str | Mapping | None):
             raise InputError("A prior is the name of a preset, or a dict of its keys.")
@@ -93,4 +120,5 @@ def read_request(
         if belief is not None:
             name = ", ".join(f"{k}={v}" for k, v in keys) or prior_name(spec, family)
             priors[name] = belief
-    return Request(family, dataset, selection, layout, priors)
+    read_for = partial(_request, family_type, fix, options, given, selection, layout)
+    return Request(family, dataset, selection, layout, priors, read_for=read_for)

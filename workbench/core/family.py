@@ -4,7 +4,7 @@
 """
 
 from abc import abstractmethod
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, ClassVar, NamedTuple
 
@@ -61,6 +61,9 @@ class Family[S: Statistics](Model):
     yardstick: ClassVar[str] = ""
     """What groups are ranked by, if not the first parameter: another, or one of the
     `other_marginals`."""
+    own_basis: ClassVar[tuple[str, ...]] = ()
+    """Parameters in a basis that `build` fits to the data. Each group then gets its own basis, and
+    groups are not compared on these."""
 
     fits_at_once: ClassVar[int] = 2**15
     """Over its number of columns, how many exact fits make a task."""
@@ -243,6 +246,11 @@ class Exact[S: Statistics, B: Belief](Bayesian[S, B]):
 
 class Sampleable[S: Statistics, B: Belief](Bayesian[S, B]):
     """A family with a PyMC model."""
+
+    @property
+    def compiled_as(self) -> Hashable:
+        """Families that are equal in this share one compilation of `pymc_model`."""
+        return self
 
     def sampler_inputs(self, prior: B, data: S) -> dict[str, Array]:
         """The numbers that `pymc_model` is given. By default, the fields of both records."""

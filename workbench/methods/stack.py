@@ -1,7 +1,7 @@
 """Sample many independent fits at once, as one vector-valued model in nutpie."""
 
 import ctypes
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from functools import partial
 from threading import Lock
@@ -62,16 +62,16 @@ class Compiled:
         return [each.reshape(len(positions), width, *each.shape[1:]) for each in joined]
 
 
-_compiled: dict[Sampleable[Any, Any], Compiled] = {}
+_compiled: dict[Hashable, Compiled] = {}
 _compiling = Lock()  # PyTensor is not thread-safe, and a Dask worker may have several threads
 
 
 def compiled(family: Sampleable[Any, Any], inputs: Inputs) -> Compiled:
     """Compiled once in a process. PyTensor keeps Numba's machine code on disk for the next."""
     with _compiling:
-        if family not in _compiled:
-            _compiled[family] = _compile(family, inputs)
-    return _compiled[family]
+        if (key := family.compiled_as) not in _compiled:
+            _compiled[key] = _compile(family, inputs)
+    return _compiled[key]
 
 
 def _compile(family: Sampleable[Any, Any], inputs: Inputs) -> Compiled:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from mpmath import MPContext
-from scipy import special
+from scipy import special, stats
 
 from audit.cells import Cell
 from workbench.core import (
@@ -27,6 +27,7 @@ from workbench.core import (
     Univariate,
 )
 from workbench.core.tabulated import LogTabulated
+from workbench.models._wishart_entry import WishartEntry
 
 mp: Any = MPContext()
 mp.dps = 90
@@ -174,8 +175,25 @@ def tabulated(shapes: tuple[float, ...]) -> Iterator[tuple[Univariate, Reference
         yield law, lambda x, a=a: gamma(a, x, 1 / x), f"a tabulated Gamma({a:g})"
 
 
+def covariance_entries(shapes: tuple[float, ...]) -> Iterator[Cell]:
+    """An inverse-Wishart entry is an inverse gamma times a Student t. That integral is too slow
+    for mpmath, so the reference is a fine trapezoid rule over SciPy's distributions."""
+    for df, correlation in product([1 + 2 * a for a in shapes if a >= 0.5], (0, 0.5, 0.999)):
+        law = WishartEntry(*np.array([[df], [df], [correlation * df], [df]]))
+        variance = stats.invgamma((df - 1) / 2, scale=df / 2)
+        scores = np.linspace(-4.4 if df > 1e5 else -7, 4.4 if df > 1e5 else 7, 8001)
+        nodes, weights = variance.ppf(special.ndtr(scores)), special.softmax(-(scores**2) / 2)
+        slope = stats.t(df, correlation, np.sqrt((1 - correlation**2) / df))
+        for q in (0.025, 0.975):
+            error = abs(slope.cdf(law.ppf(q) / nodes) @ weights - q) / 0.025
+            where = f"df = {df:g}, correlation {correlation}, quantile {q}"
+            claim = "A covariance's quantile: its tail's relative error against integration"
+            yield Cell(claim, where, error, 0, at_most=2e-3, is_share=False)
+
+
 def cells(quick: bool) -> Iterator[Cell]:
     shapes, tails = (QUICK_SHAPES, QUICK_TAILS) if quick else (SHAPES, TAILS)
+    yield from covariance_entries(shapes)
     for kind, bound, some, cases in [
         ("", TOLERANCE, tails, ((law, exact, repr(law)) for law, exact in laws(shapes))),
         ("tabulated ", 2e-3, (1e-6, 0.025), tabulated(shapes)),

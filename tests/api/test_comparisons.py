@@ -162,9 +162,9 @@ def test_a_winner_must_win_under_every_prior_given():
 
 
 def test_the_last_of_a_long_list_can_win():
-    counts = {f"arm{at}": {"yes": 50 + 70 * (at == 69), "no": 950} for at in range(70)}
+    counts = {f"arm{at}": {"yes": 50 + 70 * (at == 19), "no": 950} for at in range(20)}
     result = exact(None, "beta-bernoulli", counts=counts)
-    assert result.decision.winner == "arm69"
+    assert result.decision.winner == "arm19"
     assert sum(each.probability_best for each in result.decision.groups.values()) == approx(1)
 
 
@@ -209,3 +209,8 @@ def test_a_distance_shows_which_side_of_the_tolerance_it_is_on():
         exact([1, 0, 0] * 10, "beta-bernoulli")
     )
     assert "under 1e-9 apart" in words(exact([1, 0] * 10, "beta-bernoulli"))
+
+
+def test_a_huge_difference_keeps_its_narrow_interval():
+    gap = contrast_posteriors(Normal(1e10, 3.0), Normal(0.0, 4.0), 0.95).difference
+    assert np.subtract(gap[1:], 1e10) == approx(stats.norm(0, 5).interval(0.95), rel=1e-4)

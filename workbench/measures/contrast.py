@@ -1,5 +1,6 @@
 """Is B greater than A? The difference and ratio of two independent estimates."""
 
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ from workbench.core import Array, Beta, Univariate, quietly
 
 from .race import Runner, chance_greater, logarithm, plain, unbounded
 
-SCORES = np.arange(-8.0, 9)
+SCORES = np.arange(-7.0, 8)
 
 
 class Interval(NamedTuple):
@@ -84,9 +85,12 @@ def _gap_quantile(b: Runner, a: Runner, q: float) -> float:
     """Of b − a, for a q of at most ½. It lies between the gaps of their own q/2 quantiles."""
     from scipy.optimize import brentq
 
+    @cache
     def excess(gap: float) -> float:
-        chance = chance_greater(a.shifted(gap), b, steps=16)
-        return float(special.ndtri(np.clip(chance, 1e-300, 1 - 1e-16)) - special.ndtri(q))
+        """In normal scores, which are nearly straight in the gap. A zero ends the search."""
+        chance = chance_greater(a.shifted(gap), b, steps=8)
+        score = float(special.ndtri(min(max(chance, 1e-300), 1 - 1e-16)) - special.ndtri(q))
+        return score if abs(score) > 1e-6 else 0.0
 
     inside = np.abs(SCORES) <= np.ceil(-special.ndtri(q / 2))
     low = np.nanmin(b.knots[inside]) - np.nanmax(a.knots[inside])
@@ -96,7 +100,7 @@ def _gap_quantile(b: Runner, a: Runner, q: float) -> float:
     if not excess(low) < 0 < excess(high):
         # Both laws lie within a float or two.
         return b.median - a.median
-    return float(brentq(excess, low, high, xtol=max((high - low) * 1e-12, 1e-300), rtol=1e-8))
+    return float(brentq(excess, low, high, xtol=max((high - low) * 1e-14, 1e-300), maxiter=500))
 
 
 @quietly

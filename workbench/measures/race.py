@@ -6,6 +6,7 @@ same on any increasing scale, so such laws race as logarithms or logits.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy import special
@@ -49,12 +50,18 @@ class Runner:
         return float(self.knots[len(self.knots) // 2])
 
     @property
+    def spread(self) -> float:
+        middle = len(self.knots) // 2
+        return float(self.knots[middle + 1] - self.knots[middle - 1])
+
+    @cached_property
     def finite_knots(self) -> Array:
         return np.unique(self.knots[np.abs(self.knots) < 1e300])
 
     def log_cdf(self, grid: Array) -> Array:
         """On an increasing grid, from whichever tail is the smaller."""
-        lower, upper = np.split(grid, [grid.searchsorted(self.median, side="right")])
+        middle = grid.searchsorted(self.median, side="right")
+        lower, upper = grid[:middle], grid[middle:]
         logs = np.concatenate([np.log(self.cdf(lower)), np.log1p(-self.sf(upper))])
         return np.maximum.accumulate(np.fmax(logs, LOG_ZERO))
 
@@ -128,16 +135,11 @@ def _edges(knots: list[Array]) -> Array:
     return every[kept]
 
 
-def _grid(knots: list[Array], centre: float, steps: int) -> Array:
-    """Even within a panel, but geometric in the wide panels of a heavy tail."""
+def _grid(knots: list[Array], around: Runner, steps: int) -> Array:
+    """Nearly even within a panel, but geometric in the wide panels of a heavy tail."""
     edges = _edges(knots)
-    gaps = np.diff(edges)
-    ends = np.abs(edges - centre)
-    outward = np.sign(edges[1:] - centre) == np.sign(edges[:-1] - centre)
-    growth = np.where(outward, np.log(ends[1:] / ends[:-1]).clip(-30, 30), 0)
-    # Only a panel wider than the one inside it belongs to a heavy tail.
-    inner = np.where(growth > 0, np.roll(gaps, 1), np.roll(gaps, -1))
-    growth = np.nan_to_num(np.where(gaps > 2 * inner, growth, 0))[:, None]
+    gaps, distances = np.diff(edges), np.abs(edges - around.median) + around.spread
+    growth = np.nan_to_num(np.diff(np.log(distances)).clip(-30, 30))[:, None]
     parts = np.arange(steps) / steps
     shares = parts * special.exprel(growth * parts) / special.exprel(growth)
     return np.append(edges[:-1, None] + gaps[:, None] * shares, edges[-1])
@@ -152,12 +154,12 @@ def _extrapolated(estimate: Callable[[slice], Array]) -> Array:
 def _chances(logs: Array) -> Array:
     """The maximum's CDF is the product of the runners'. Its mass in each step goes to them in
     proportion to how far their log CDFs rise, so the chances sum to one and equals get the same."""
-    ends = np.ones((len(logs), 1))
-    logs = np.hstack([LOG_ZERO * ends, logs, 0 * ends])
 
     def estimate(points: slice) -> Array:
-        some = np.hstack([logs[:, :1], logs[:, 1:-1][:, points], logs[:, -1:]])
-        rises = np.diff(some)
+        inside = logs[:, points]
+        some = np.zeros((len(logs), inside.shape[1] + 2))
+        some[:, 0], some[:, 1:-1] = LOG_ZERO, inside
+        rises = some[:, 1:] - some[:, :-1]
         return rises @ (np.exp(some[:, 1:].sum(axis=0)) * special.exprel(-rises.sum(axis=0)))
 
     chances = _extrapolated(estimate)
@@ -167,7 +169,7 @@ def _chances(logs: Array) -> Array:
 @quietly
 def chance_greater(b: Runner, a: Runner, *, steps: int = 32) -> float:
     """P(b > a), with its leading digits however small it is."""
-    grid = _grid([b.finite_knots, a.finite_knots], b.median / 2 + a.median / 2, steps)
+    grid = _grid([b.finite_knots, a.finite_knots], max(b, a, key=lambda each: each.spread), steps)
     return float(_chances(np.array([b.log_cdf(grid), a.log_cdf(grid)]))[0])
 
 
@@ -179,7 +181,7 @@ def race(runners: Sequence[Runner], means: Array) -> tuple[Array, Array]:
     # The greatest is never below anyone's first knot. The leader's shortfall needs all its own.
     floor = max(own[0] for own in knots)
     knots = [own if at == leader else own[own >= floor] for at, own in enumerate(knots)]
-    grid = _grid(knots, runners[leader].median, 32 if len(runners) <= MANY else 8)
+    grid = _grid(knots, runners[leader], 32 if len(runners) <= MANY else 8)
     logs = np.array([runner.log_cdf(grid) for runner in runners])
 
     beaten = np.exp(logs[leader]) * -np.expm1(np.delete(logs, leader, axis=0).sum(axis=0))

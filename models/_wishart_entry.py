@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from workbench.core import Array, InverseGamma, StudentT, Univariate, quietly
+from workbench.core import Array, Gamma, InverseGamma, StudentT, Univariate, quietly
 from workbench.core.records import take
 
 
@@ -49,11 +49,11 @@ class WishartEntry(Univariate):
         ]:
             q, weights = special.ndtr(scores), weights / weights.sum()
             if (chosen := entries & over_slope).any():
-                steps = special.stdtrit(dfs[:, None], q)[which]
+                steps = StudentT(dfs[:, None], 0.0, 1.0).ppf(q)[which]
                 centre, scale = np.asarray(self._slope.loc), np.asarray(self._slope.scale)
                 rules.append((chosen, True, centre[..., None] + scale[..., None] * steps, weights))
             if (chosen := entries & ~over_slope).any():
-                gammas = special.gammainccinv((dfs[:, None] - 1) / 2, q)[which]
+                gammas = Gamma((dfs[:, None] - 1) / 2, 1.0).isf(q)[which]
                 rules.append((chosen, False, self.first[..., None] / 2 / gammas, weights))
         return rules
 

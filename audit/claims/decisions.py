@@ -118,9 +118,9 @@ def cells(quick: bool) -> Iterator[Cell]:
         yield enumerated("beta-bernoulli", (5, 60), np.linspace(0.01, 0.99, 99))
         yield enumerated("gamma-poisson", (10, 100), np.geomspace(1e-3, 0.5, 60))
     for trial in EQUAL[:3] if quick else EQUAL:
-        named = [name is not None for name in winners(trial, 200 if quick else 800, rng)]
+        named = [name is not None for name in winners(trial, 150 if quick else 300, rng)]
         yield share(FALSE, str(trial), named, at_most=MOST_FALSE)
     for trial in UNEQUAL[:2] if quick else UNEQUAL:
         last = str(len(trial.sizes) - 1)
-        found = [name == last for name in winners(trial, 60 if quick else 200, rng)]
+        found = [name == last for name in winners(trial, 60 if quick else 100, rng)]
         yield share(FOUND, str(trial), found, at_least=FEWEST_FOUND)

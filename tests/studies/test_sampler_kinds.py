@@ -1,5 +1,5 @@
 import pytest
-from support import config, rows, write
+from support import config, rows, study, write
 
 import workbench
 
@@ -81,3 +81,13 @@ def test_calibration_passes_only_with_the_power_to_fail(replicates, verdicts):
 def test_a_sampler_that_returns_the_wrong_shape_is_told_so():
     with pytest.raises(workbench.UnfinishedRun, match=r"shape \(4, 1000\)"):
         run(kind="samplers", samplers=["mine.py:misshapen"], replicates=1)
+
+
+def test_a_steps_first_call_compiles_and_is_not_timed(monkeypatch):
+    import pymc as pm
+
+    calls, step, sample = [], pm.Slice.step, pm.sample
+    monkeypatch.setattr(pm.Slice, "step", lambda *a: calls.append("step") or step(*a))
+    monkeypatch.setattr(pm, "sample", lambda **k: calls.append("timed") or sample(**k))
+    study(**COIN, kind="samplers", samplers=["slice"], replicates=1, mcmc={"draws": 100})
+    assert calls[:3] == ["step", "timed", "step"]

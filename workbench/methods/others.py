@@ -81,12 +81,20 @@ def _nutpie(problem: Problem) -> Sampled:
     return Sampled(chains, time.perf_counter() - start, bool(statistics["diverging"].any()))
 
 
+def _compiled(step: Any, model: Any) -> Any:
+    """Numba compiles at the first call, which would count as sampling. So take a step, undone."""
+    state = step.sampling_state
+    step.step(model.initial_point())
+    step.sampling_state = state
+    return step
+
+
 def _pm_sample(problem: Problem, step: str | None = None, nuts: str = "pymc") -> Sampled:
     import pymc as pm
 
     tuning = problem.tuning
-    with _quiet_pymc(), problem.model():
-        options: dict[str, Any] = {"step": getattr(pm, step)()} if step else {}
+    with _quiet_pymc(), problem.model() as model:
+        options: dict[str, Any] = {"step": _compiled(getattr(pm, step)(), model)} if step else {}
         # The default needs one JAX device a chain.
         on_one_device = {} if nuts == "pymc" else {"nuts": {"chain_method": "vectorized"}}
         trace = pm.sample(

@@ -193,7 +193,7 @@ class GaussianClasses(Grouped):
 
     def _weak_priors(self, data: Spread, narrow: Array, rows: Array) -> NormalInverseWishart:
         """Each is centred on its class, and expects the spread within all classes, which `narrow`
-        cuts down to their correlations and then to the class's own spread."""
+        cuts down to their correlations and then to the class's own spread. It weighs `rows`."""
         shares, df = (data.n / data.n.sum(axis=1, keepdims=True))[..., None], (data.n - 1).clip(0)
         centre = (shares * data.mean).sum(axis=1, keepdims=True)
         scatter, total = data.scatter.sum(axis=1, keepdims=True), df.sum(axis=1, keepdims=True)
@@ -206,8 +206,8 @@ class GaussianClasses(Grouped):
         if self.covariance == "separate" and narrow.any():
             scale = narrowed(scale, data.scatter, df)
         if self.covariance == "diagonal":
-            alone = (each[..., None, None] for each in (variances, diagonal(data.scatter)))
-            scale = narrowed(*alone, df[..., None])[..., 0] * identity
+            squares = diagonal(data.scatter)[..., None, None]
+            scale = narrowed(variances[..., None, None], squares, df[..., None])[..., 0] * identity
         scale = np.broadcast_to(select(narrow, scale, broad), data.scatter.shape)
         priors = NormalInverseWishart.weak(np.where(shares > 0, data.mean, centre), scale)
         return replace(

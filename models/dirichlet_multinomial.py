@@ -34,8 +34,9 @@ from workbench.core.family import standard_log_density
 
 MOST_UNIFORM = 10
 """Past this many categories, the default prior is `capped`."""
-LARGEST_PULL = 1 / 3
-"""In standard errors. A 95% interval that is off centre by this much still covers 93.7%."""
+LARGEST_PULL = 1 / 5
+"""In standard errors. With more, a small sample's commonest category is covered too seldom; with
+less, the rare ones are."""
 
 
 @dataclass(frozen=True)

@@ -263,7 +263,7 @@ class Polynomial(Exact[Triangle, CurveBelief], Sampleable[Triangle, CurveBelief]
         for part in blocks(fits, 256):
             share, fit = map(np.ravel, np.meshgrid(shares, np.arange(fits)[part]))
             height = self.log_evidence(prior(share, fit), take(data, fit)) + np.log(share) / 2
-            height[np.isnan(height) | (share < least[fit])] = -np.inf
+            height[np.isnan(height) | (share < least[part].repeat(len(shares)))] = -np.inf
             best[part] = height.reshape(-1, len(shares)).argmax(axis=1)
         return prior(shares[best], np.arange(fits))
 

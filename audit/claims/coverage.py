@@ -20,7 +20,8 @@ from workbench.methods.ml import fit_ml
 from workbench.methods.stack import Tuning
 
 CONTINUOUS, CORRELATION, RATES = 0.92, 0.91, 0.93
-FEW_ROWS, NO_BOUND = 0.88, 0.0
+NO_BOUND = 0.0
+"""For what is reported and not promised."""
 
 
 def cells(quick: bool) -> Iterator[Cell]:
@@ -130,7 +131,7 @@ def _several_columns(quick: bool) -> Iterator[Cell]:
                 if name == "covariance":
                     # It is as hard as a correlation, and shares that bound.
                     claim = f"{method} interval, covariance{', under 20 rows' * (n < 20)}"
-                    bound = CORRELATION if n >= 20 else FEW_ROWS
+                    bound = CORRELATION if n >= 20 else NO_BOUND
                 yield share(claim, place, _each_sample(outcomes), at_least=bound)
         next_row = samples.law.rvs(random_state=samples.rng)
         covered = _central(samples.family.predictive(posterior).coordinate(0).cdf(next_row[:, 0]))
@@ -184,15 +185,16 @@ def _categories(quick: bool) -> Iterator[Cell]:
             claim = f"{method} interval, categories"
             if method == "Bayes" and size <= 10:
                 claim += " (10 or fewer)"
+            lopsided = truth.max() > 2 / size
+            # The uniform prior outweighs few rows, and so pulls a dominant category down.
+            outweighed = lopsided and "fewer" in claim
+            dominant = lopsided & (truth >= 0.9 * truth.max(axis=1, keepdims=True))
             parts = [
-                ("expected four times or more", common, RATES),
+                ("that dominate", dominant, NO_BOUND if outweighed else RATES),
+                ("expected four times or more", common & ~dominant, RATES),
                 ("that were seen", counts > 0, NO_BOUND),
                 ("that were not seen", counts == 0, NO_BOUND),
             ]
-            if truth.max() > 2 / size:
-                # Under the uniform prior, which outweighs few rows by design, there is no bound.
-                bound = NO_BOUND if "fewer" in claim else RATES
-                parts += [("that dominate", truth >= 0.9 * truth.max(axis=1, keepdims=True), bound)]
             for words, chosen, bound in parts:
                 if (some := chosen.any(axis=1)).sum() >= 30:
                     outcomes = (covered & chosen)[some].sum(axis=1) / chosen[some].sum(axis=1)

@@ -89,7 +89,7 @@ def test_groups_of_one_shape_on_two_scales_are_not_told_apart():
 def test_setosas_petals_have_their_own_variance():
     iris = load_iris()
     rows = {"species": iris.target, "length": iris.data[:, 2], "width": iris.data[:, 3]}
-    setosa = exact(rows, "multivariate-gaussian", by="species").groups["0"]
+    setosa = exact(pd.DataFrame(rows)[:100], "multivariate-gaussian", by="species").groups["0"]
     found = setosa.bayes.parameters["covariance[length,length]"]
     squares = 50 * iris.data[:50, 2].var()
     assert found.estimate == approx(squares / 47)
@@ -184,7 +184,7 @@ def test_many_categories_do_not_outweigh_the_counts():
     common = result.bayes.parameters["p[c0000]"]
     assert result.prior["name"] == "capped"
     assert common.lower < 0.5 < common.upper
-    assert common.estimate == approx(0.5, abs=0.05 / 3 + 1e-9)
+    assert common.estimate == approx(0.5, abs=0.05 / 5 + 1e-9)
 
 
 @pytest.mark.parametrize(("size", "name"), [(10, "uniform"), (11, "capped")])

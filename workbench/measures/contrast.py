@@ -8,9 +8,7 @@ from scipy import special
 
 from workbench.core import Array, Beta, Univariate, quietly
 
-from .race import Runner, chance_greater, logarithm, plain, unbounded
-
-SCORES = np.arange(-7.0, 8)
+from .race import SCORES, Runner, chance_greater, logarithm, plain, probability_greater
 
 
 class Interval(NamedTuple):
@@ -65,7 +63,7 @@ def contrast_posteriors(b: Univariate, a: Univariate, level: float) -> Contrast:
         top, bottom = logarithm(b, SCORES), logarithm(a, SCORES)
         logs = _gap_quantile(top, bottom, 0.5), *_gap_interval(top, bottom, tail)
         ratio = Interval(*np.exp(logs).tolist())
-    return Contrast(posterior_difference(b, a, level), ratio, chance_greater(*unbounded([b, a])))
+    return Contrast(posterior_difference(b, a, level), ratio, probability_greater(b, a))
 
 
 @quietly

@@ -9,7 +9,7 @@ import numpy as np
 from workbench.core import Array, Beta, Gamma, Univariate
 
 from .contrast import Interval, posterior_difference
-from .race import chance_greater, race, unbounded
+from .race import probability_greater, race, unbounded
 
 CLEAR_LEAD = 0.6
 """A leader that the data rank no higher owes its place to the prior once it is this likely."""
@@ -144,7 +144,7 @@ def _p_value(high: Evidence, low: Evidence) -> float:
         return np.nan
     if high.lowest is None or low.highest is None:
         return 1.0
-    return min(1.0, 2 * chance_greater(*unbounded([low.highest, high.lowest])))
+    return min(1.0, 2 * probability_greater(low.highest, high.lowest))
 
 
 def judge(

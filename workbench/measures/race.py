@@ -13,6 +13,7 @@ from scipy import special
 
 from workbench.core import Array, Beta, Gamma, Univariate, quietly
 
+SCORES = np.arange(-7.0, 8)
 ALL_SCORES = np.arange(-37.0, 38)
 """Normal scores out to the smallest tail that a float holds."""
 LOG_ZERO = -745.0
@@ -111,12 +112,12 @@ def logit(law: Beta, scores: Array) -> Runner:
 
 
 @quietly
-def unbounded(laws: Sequence[Univariate]) -> list[Runner]:
+def unbounded(laws: Sequence[Univariate], scores: Array = ALL_SCORES) -> list[Runner]:
     """On one scale, which keeps the digits of them all."""
     if len(betas := [law for law in laws if isinstance(law, Beta)]) == len(laws):
-        return [logit(law, ALL_SCORES) for law in betas]
+        return [logit(law, scores) for law in betas]
     scale = logarithm if all(isinstance(law, Gamma) for law in laws) else plain
-    return [scale(law, ALL_SCORES) for law in laws]
+    return [scale(law, scores) for law in laws]
 
 
 def _edges(knots: list[Array]) -> Array:
@@ -171,6 +172,12 @@ def chance_greater(b: Runner, a: Runner, *, steps: int = 32) -> float:
     """P(b > a), with its leading digits however small it is."""
     grid = _grid([b.finite_knots, a.finite_knots], max(b, a, key=lambda each: each.spread), steps)
     return float(_chances(np.array([b.log_cdf(grid), a.log_cdf(grid)]))[0])
+
+
+def probability_greater(b: Univariate, a: Univariate) -> float:
+    """The far tails are slow to find, and matter only to a chance near 0 or 1."""
+    chance = chance_greater(*unbounded([b, a], SCORES))
+    return chance if 1e-5 < chance < 1 - 1e-5 else chance_greater(*unbounded([b, a]))
 
 
 @quietly

@@ -5,6 +5,8 @@ import pytest
 from scipy import stats
 
 import workbench
+from workbench.core import Beta
+from workbench.measures.rounding import saved_cells, unround
 
 EXACT = stats.beta(4, 8)
 
@@ -55,6 +57,14 @@ def test_coarse_rounding_is_inconclusive_but_hides_no_gross_error(u):
     right = coin(stats.beta(3001, 7001).ppf(u).round(2), 3000, 7000, alpha=1e-5)
     assert (right.check, "rounded" in right.reason) == ("inconclusive", True)
     assert coin(stats.beta(3101, 6901).ppf(u).round(2), 3000, 7000).check == "fail"
+
+
+def test_a_lone_draw_rounded_to_zero_is_placed_where_the_posterior_has_its_mass(u):
+    draws, law = EXACT.ppf(u).round(2).ravel(), Beta(np.array([4.0]), np.array([8.0]))
+    draws = np.append(draws[draws > 0], 0)
+    cells, rng = saved_cells(draws, (0, 1)), np.random.default_rng(0)
+    places = [unround(law, draws[-40:], [end[-40:] for end in cells], rng)[-1] for _ in range(100)]
+    assert stats.kstest(EXACT.cdf(places) / EXACT.cdf(0.005), "uniform").pvalue > 1e-5
 
 
 def test_one_value_is_a_stuck_sampler_unless_it_is_a_rare_event_rounded_away():

@@ -5,6 +5,7 @@ import numpy as np
 from workbench.core import Array, Univariate, quietly
 
 MOST_DIGITS = 15
+TAIL_CELLS = 10
 type Cells = tuple[Array, Array]
 """For each draw, the least and the greatest number that it may stand for."""
 
@@ -64,17 +65,19 @@ def _decimal_steps(size: Array) -> tuple[Array, Array]:
 @quietly
 def unround(law: Univariate, draws: Array, cells: Cells, rng: np.random.Generator) -> Array:
     """Each draw at a random place in its cell, so that rounded draws from `law` follow it again.
-    The law is taken to be flat across a cell so narrow that no other draw is in it."""
+    The law is taken to be flat across a cell that holds one draw, except in the far tails, where
+    even a wide cell holds few."""
     (low, high), place = cells, rng.random(draws.shape)
     spread = low + (high - low) * place
     _, first, cell, counts = np.unique(draws, True, True, True)
-    if (shared := counts[cell] > 1).any():
-        ends = np.zeros((2, len(counts)))
-        ends[:, counts > 1] = [law.cdf(end[first[counts > 1], None])[:, 0] for end in cells]
-        below, above = ends[:, cell[shared]]
-        exact = law.ppf((below + (above - below) * place[shared])[:, None])[:, 0]
-        inside = (exact >= low[shared]) & (exact <= high[shared])
-        spread[shared] = np.where(inside, exact, spread[shared])
+    uneven = counts > 1
+    uneven[:TAIL_CELLS] = uneven[-TAIL_CELLS:] = True
+    ends, picked = np.zeros((2, len(counts))), uneven[cell]
+    ends[:, uneven] = [law.cdf(end[first[uneven], None])[:, 0] for end in cells]
+    below, above = ends[:, cell[picked]]
+    exact = law.ppf((below + (above - below) * place[picked])[:, None])[:, 0]
+    inside = (exact >= low[picked]) & (exact <= high[picked])
+    spread[picked] = np.where(inside, exact, spread[picked])
     return np.asarray(spread)
 
 

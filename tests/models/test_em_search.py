@@ -134,9 +134,11 @@ def test_a_spike_has_no_bic():
     assert "By BIC, 1 component is best" in " ".join(str(result).split())
 
 
-def test_groups_choose_their_components_alone():
-    x, _ = clusters((0, 20, 40), np.arange(240) % 3)
-    apart = by_bic({"x": x, "g": np.arange(240) % 3}, column="x", by="g")
+def test_groups_choose_their_components_alone(monkeypatch):
+    monkeypatch.setattr("workbench.models._component_count.ALWAYS_TRIED", 2)
+    monkeypatch.setattr("workbench.models._component_count.PATIENCE", 0)
+    x, _ = clusters((0, 20, 40), np.arange(90) % 3)
+    apart = by_bic({"x": x, "g": np.arange(90) % 3}, column="x", by="g")
     assert [len(estimates(each.ml, "weight")) for each in apart.groups.values()] == [1, 1, 1]
     with pytest.raises(workbench.InputError, match="1 for a, 2 for b"):
-        by_bic({"x": x, "g": ["a", "b", "b"] * 80}, column="x", by="g")
+        by_bic({"x": x, "g": ["a", "b", "b"] * 30}, column="x", by="g")

@@ -7,6 +7,11 @@ from scipy import stats
 from support import estimates
 
 import workbench
+from workbench.core import Setup
+from workbench.core.model import numbered
+from workbench.methods.model import sampler_inputs
+from workbench.methods.stack import Tuning, sample_stack
+from workbench.models.hidden_markov import HiddenMarkov
 
 THIN = np.array([[1, 0.999], [0.999, 1]])
 
@@ -57,13 +62,31 @@ def test_an_exact_fit_does_not_set_the_priors_scale(model, option, per_variance,
     assert 0.5 < scale < 2
 
 
-def test_many_labels_do_not_outweigh_the_one_that_was_seen():
-    """The second state emits one label half of the time, and 40 others once each."""
-    x = ["quiet"] * 200 + [label for k in range(40) for label in ("common", f"rare{k}")]
-    options = {"emission": "categorical"}
-    found = workbench.fit(x, "hidden-markov", options=options, methods="mcmc").mcmc
-    quiet = max((found.parameters[f"emission[{k},quiet]"] for k in "12"), key=lambda p: p.lower)
-    assert quiet.lower > 0.6
+def emission_draws(x, prior=None):
+    """Of shape (draws, 2 states, 42 labels), from one short run."""
+    family = HiddenMarkov.build(Setup(numbered(42), options={"emission": "categorical"}))
+    rows = np.column_stack([x, np.arange(len(x)) == 0])
+    data = family.statistics(rows[None], np.ones((1, len(x))))
+    inputs = sampler_inputs(family, family.read_prior(prior), data)
+    chains, _ = sample_stack(family, inputs, Tuning(2, 400, 200), 0)
+    return chains.values_by_draw()["emission"].reshape(-1, 2, 42)
+
+
+def test_many_labels_do_not_outweigh_those_that_were_seen():
+    """One state always emits label 0. The other emits label 1 half of the time."""
+    busy = np.random.default_rng(0).permutation(np.append(np.ones(40), np.arange(2, 42)))
+    draws = emission_draws(np.append(np.zeros(100), busy))
+    assert draws[:, 0, 0].mean() > 0.97
+    low, high = np.quantile(draws[:, 1, 1], [0.025, 0.975])
+    assert 0.35 < low < 0.5 < high < 0.65
+
+
+def test_with_nothing_seen_many_labels_keep_their_dirichlet_prior():
+    draws = emission_draws(np.full(3, np.nan), {"alpha": 1, "emission": 0.05})
+    places = stats.beta.cdf(draws, 0.05, 41 * 0.05).reshape(20, -1)
+    for level in (0.1, 0.5, 0.9):
+        shares = (places < level).mean(axis=1)
+        assert abs(shares.mean() - level) < 5 * stats.sem(shares)
 
 
 def with_gaps(n, size, correlation, share):

@@ -205,7 +205,7 @@ class IncompleteGaussian(Iterative, Sampleable[Observed, NormalInverseWishart]):
         # Two rows' worth where the data are thin, and under a third of one in each variance.
         whitener = invert_triangle(cholesky(covariance))
         precision = whitener.mT @ whitener / 2 + 3 * np.eye(size) / diagonal(covariance)[:, None]
-        root = invert_triangle(cholesky(precision))
+        root = np.nan_to_num(invert_triangle(cholesky(precision)))
         return NormalInverseWishart(mean, np.full(len(mean), 0.01), nu, root.mT @ root)
 
     @property

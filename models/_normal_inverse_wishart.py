@@ -65,7 +65,7 @@ class NormalInverseWishart(Belief):
         return (
             f"covariance ~ InvWishart(nu = {self.nu[0]:.10g}, scale = {shown}), "
             f"mean ~ N({row(self.mean[0])}, covariance / kappa), kappa = {self.kappa[0]:.10g}"
-        )
+        ) + ("; improper" if self.nu[0] <= self.size - 1 else "")
 
     @classmethod
     def keys(cls, labels: tuple[str, ...]) -> tuple[Parameter, ...]:

@@ -232,3 +232,23 @@ def test_a_fit_does_not_depend_on_its_batch(model, prior):
     for at, data in enumerate(each):
         for key, alone in fit_bayes(family, belief, data, 0.95).by_parameter.items():
             assert together[key][at] == approx(alone[0], rel=1e-11, nan_ok=True)
+
+
+@pytest.mark.parametrize(
+    ("model", "categories"),
+    [("gamma", 0), ("polynomial", 0), ("multivariate-gaussian", 2)],
+)
+@pytest.mark.parametrize("prior", ["reference", "weak"])
+def test_calibration_refuses_a_prior_that_needs_data(model, categories, prior):
+    table = {"family": model, "prior": prior}
+    if categories:
+        table["categories"] = list(labelled(range(categories)))
+    with pytest.raises(workbench.InputError, match="fixed, proper"):
+        workbench.run({"kind": "calibration", "sizes": [5], "model": table}, "out", jobs=1)
+
+
+def test_calibration_takes_the_default_of_many_categories():
+    table = {"family": "dirichlet-multinomial", "categories": list(labelled(range(20)))}
+    config = {"kind": "calibration", "sizes": [5], "replicates": 2, "model": table}
+    summary = workbench.run(config, "out", jobs=1, report=False).summary
+    assert summary[summary.measure == "converged"]["mean"].tolist() == [1]

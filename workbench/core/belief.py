@@ -106,4 +106,4 @@ def _throughout(conditions: list[Array]) -> Array:
 
 def _exists(law: Univariate) -> Array:
     low, high = law.interval(0.5)
-    return np.isfinite(high - low) & (low <= high) & (law.logpdf(high) > -np.inf)
+    return np.isfinite(high - low) & (low <= high) & np.isfinite(law.logpdf(high))

@@ -12,7 +12,7 @@ from workbench.core.records import blank
 
 IMPROPER = (
     "The posterior is improper: these data are too few, or too alike, for this prior. Give a "
-    "proper prior: its keys, or the preset weak if the model has one."
+    "proper prior, with its keys. If the data vary and the model has the preset weak, that will do."
 )
 
 

@@ -6,7 +6,8 @@ from functools import partial
 
 import numpy as np
 
-from workbench.core import Array, InputError, Sampleable, Statistics, Values
+from workbench.core import Array, Exact, InputError, Sampleable, Statistics, Values
+from workbench.core.family import no_data
 from workbench.core.fit import Chains
 from workbench.core.parameters import to_columns
 from workbench.core.randomness import stream
@@ -39,6 +40,9 @@ class Calibration(SamplerStudy[CalibrationConfig]):
             raise InputError(
                 "Calibration draws its truths from the prior. Remove [truth] or [data]."
             )
+        if isinstance(self.family, Exact):
+            # A default that gives way to the data may still be a distribution before there are any.
+            self.prior = self.prior.for_data(no_data(self.family, 1))
         if not self.prior.proper()[0]:
             raise InputError(
                 "Calibration draws its truths from the prior, so it needs a fixed, proper one. "

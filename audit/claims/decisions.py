@@ -36,12 +36,13 @@ class Trial(NamedTuple):
 
 GAUSSIAN, GAMMA = {"mean": 0, "variance": 1}, {"shape": 2, "rate": 1}
 THIRDS, ABC = {"p": [0.02, 0.28, 0.7]}, ("a", "b", "c")
-PAIR, XY = {"mean": [0, 0], "covariance": [1, 0.9, 1]}, ("x", "y")
+PAIR, XY = {"mean": [0, 0], "covariance": [[1, 0.9], [0.9, 1]]}, ("x", "y")
 EQUAL = [
     Trial("gaussian", GAUSSIAN, (3, 300)),
     Trial("beta-bernoulli", {"p": 0.002}, (100, 100, 5000)),
     Trial("gamma-exponential", {"rate": 1}, (1, 200)),
-    *(Trial("gaussian", GAUSSIAN, n) for n in [(2, 2), (50, 50), (3, 30, 300), (10,) * 10]),
+    *(Trial("gaussian", GAUSSIAN, n) for n in [(2, 2), (50, 50), (3, 30, 300)]),
+    Trial("gaussian", GAUSSIAN, (10,) * 10, cost=3),
     Trial("gaussian", GAUSSIAN, (4, 40), {"variance": 0.01}),
     Trial("gaussian", GAUSSIAN, (4, 40), column="variance"),
     *(Trial("gamma-exponential", {"rate": 1}, n) for n in [(3, 3), (2, 20, 200)]),
@@ -50,7 +51,14 @@ EQUAL = [
     Trial("beta-bernoulli", {"p": 0.1}, tuple(range(50, 1050, 50)), cost=4),
     Trial("gamma-poisson", {"rate": 0.05}, (5, 50, 500, 500)),
     Trial("dirichlet-multinomial", THIRDS, (12, 2000), column="p[a]", labels=ABC),
-    Trial("markov-chain", {"transition": [0.9, 0.1, 0.3, 0.7]}, (20, 500), column="", labels=XY),
+    Trial(
+        "markov-chain",
+        {"transition": [0.9, 0.1, 0.3, 0.7]},
+        (20, 500),
+        column="",
+        labels=XY,
+        cost=2,
+    ),
     Trial("multivariate-gaussian", PAIR, (5, 100), column="mean[x]", labels=XY),
 ]
 UNEQUAL = [

@@ -214,3 +214,10 @@ def test_a_distance_shows_which_side_of_the_tolerance_it_is_on():
 def test_a_huge_difference_keeps_its_narrow_interval():
     gap = contrast_posteriors(Normal(1e10, 3.0), Normal(0.0, 4.0), 0.95).difference
     assert np.subtract(gap[1:], 1e10) == approx(stats.norm(0, 5).interval(0.95), rel=1e-4)
+
+
+def test_a_gamma_of_very_few_rows_needs_a_wider_margin():
+    many = stats.gamma(2).ppf(np.linspace(0.005, 0.995, 100))
+    decision = two_groups(many, [2.5, 3.1, 4.0], "gamma").decision
+    assert 0.975 < decision.groups["b"].probability_best < 0.9875
+    assert decision.winner is None

@@ -86,7 +86,7 @@ class Contest:
             if isinstance(law, Beta) or (isinstance(layout, Numbers) and layout.whole):
                 found[name] = Evidence.of_counts(law, prior[column])
             else:
-                found[name] = Evidence.of(law)
+                found[name] = Evidence.of(law, self.groups[name].data.n[0])
         return found
 
     def judged(self, column: str, level: float, lower_is_better: bool) -> Judgement:

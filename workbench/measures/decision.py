@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from workbench.core import Array, Beta, Gamma, Univariate
+from workbench.core import Array, Beta, Gamma, InverseGamma, Normal, StudentT, Univariate
 
 from .contrast import Interval, posterior_difference
 from .race import probability_greater, race, unbounded
@@ -15,6 +15,8 @@ CLEAR_LEAD = 0.6
 """A leader that the data rank no higher owes its place to the prior once it is this likely."""
 FAR_FROM_SIGNIFICANT = 4
 """A p-value this many times too large is no near miss: a prior that is sure did the convincing."""
+FEW_ROWS = 10
+"""With two or three rows, a gamma's posterior alone names a false winner in up to 8% of samples."""
 
 type Outcome = Literal["winner", "undecided", "prior", "unranked"]
 
@@ -60,10 +62,13 @@ class Evidence:
     estimate: float
     lowest: Univariate | None
     highest: Univariate | None
+    rough: bool = False
+    """Whether the posterior's tails only approximate a test's. Its p-values are then doubled."""
 
     @classmethod
-    def of(cls, posterior: Univariate) -> "Evidence":
-        return cls(float(posterior.ppf(0.5)), posterior, posterior)
+    def of(cls, posterior: Univariate, n: float = np.inf) -> "Evidence":
+        pivotal = isinstance(posterior, Normal | StudentT | Gamma | InverseGamma)
+        return cls(float(posterior.ppf(0.5)), posterior, posterior, not pivotal and n < FEW_ROWS)
 
     @classmethod
     def of_counts(cls, posterior: Univariate, prior: Univariate) -> "Evidence":
@@ -144,7 +149,8 @@ def _p_value(high: Evidence, low: Evidence) -> float:
         return np.nan
     if high.lowest is None or low.highest is None:
         return 1.0
-    return min(1.0, 2 * probability_greater(low.highest, high.lowest))
+    two_sided = 2 * probability_greater(low.highest, high.lowest)
+    return min(1.0, two_sided * (2 if high.rough or low.rough else 1))
 
 
 def judge(

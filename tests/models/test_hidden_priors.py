@@ -11,6 +11,7 @@ from workbench.core import Setup
 from workbench.core.model import numbered
 from workbench.methods.model import sampler_inputs
 from workbench.methods.stack import Tuning, sample_stack
+from workbench.models.gaussian_mixture import GaussianMixture
 from workbench.models.hidden_markov import HiddenMarkov
 
 THIN = np.array([[1, 0.999], [0.999, 1]])
@@ -38,6 +39,24 @@ def test_each_component_keeps_its_own_correlation_and_size():
             1 - np.corrcoef(rows.T)[0, 1] ** 2, rel=0.15
         )
         assert_allclose(entries[[0, 2]], rows.var(axis=0, ddof=1), rtol=0.1)
+
+
+def test_the_samplers_coordinates_leave_the_mixtures_prior_as_it_is():
+    """The rows set the coordinates, and then count for nothing."""
+    family, scale = GaussianMixture(numbered(2), 2, shared=False), [[8, 3], [3, 4]]
+    keys = {"alpha": 3, "mean": [1, -1], "sd": [2, 3], "nu": 9, "scale": scale}
+    prior = family.read_prior(keys | {"correlation": [[1, -0.7], [-0.7, 1]]})
+    x = np.random.default_rng(0).multivariate_normal([0, 0], [[1, 0.8], [0.8, 1]], (1, 40))
+    inputs = sampler_inputs(family, prior, family.statistics(x, np.ones((1, 40))))
+    inputs["weights"] = 0 * inputs["weights"]
+    drawn = sample_stack(family, inputs, Tuning(2, 2000, 300), 0)[0].values_by_draw()
+    for values in (drawn, prior.sample(np.random.default_rng(0), 4000)):
+        offsets = values["mean"].reshape(20, -1, 2) - [1, -1]
+        squares = offsets[..., [0, 0, 1]] * offsets[..., [0, 1, 1]]
+        entries = values["covariance"].reshape(20, -1, 3)
+        for found, right in [(squares, [4, -4.2, 9]), (entries, np.array([8, 3, 4]) / 6)]:
+            batches = found.mean(axis=1)
+            assert (np.abs(batches.mean(axis=0) - right) < 5 * stats.sem(batches)).all()
 
 
 def test_the_mixtures_prior_turns_and_stretches_with_the_data():

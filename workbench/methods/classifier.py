@@ -29,6 +29,8 @@ from .independent import IndependentFeatures
 
 FOLDS = 5
 MOST_FOLDS = 16
+HEAD_START = 2.0
+"""In nats. A few rows choose by luck, so the first prior stays unless another is clearly better."""
 PROJECTIONS = ("pca", "mda")
 
 
@@ -231,6 +233,7 @@ def _cross_validated(
             )
             loss -= trial.log_probabilities(x)[np.arange(len(x)), :, truth].sum(axis=0)
             loss[trial.densities.unusable.any(axis=-1)] = np.inf
+    losses[0] -= HEAD_START * (recipe.method != "ml")
     return np.nan_to_num(losses, nan=np.inf).argmin(axis=0)
 
 

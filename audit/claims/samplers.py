@@ -87,7 +87,10 @@ def _wrong_samplers(fits: int) -> Iterator[Cell]:
             "spread": 1 + np.median(right.smallest_spread),
         }
         for kind, size in stated.items():
-            seen = checked(fits, ess, seed=2, **{kind: size}).failed
+            wrong = checked(fits, ess, seed=2, **{kind: size})
+            # Each check states its own reach, and promises nothing of an error below that.
+            reach = wrong.smallest_shift if kind == "shift" else 1 + wrong.smallest_spread
+            seen = wrong.failed[reach <= size]
             claim = "The check sees the error that it says it would"
             yield share(claim, f"{kind}, {where}", seen, at_least=POWER)
 

@@ -1,5 +1,6 @@
 """The sampler check for draws from outside, which may be rounded and may lack some columns."""
 
+import zlib
 from dataclasses import dataclass
 from typing import Any
 
@@ -35,7 +36,9 @@ def check_saved(
     family: Family[Any], posterior: Belief, saved: dict[str, Array], alpha: float
 ) -> SavedCheck:
     """`saved` holds draws of shape (chains, draws) for some of the family's columns."""
-    marginals, rng = posterior.marginals(), stream(0, "unrounding")
+    # Under one seed for all draws, its luck would raise or lower the level of every check alike.
+    rng = stream(zlib.crc32(b"".join(each.tobytes() for each in saved.values())), "unrounding")
+    marginals = posterior.marginals()
     chains = len(next(iter(saved.values())))
     # Draws are unrounded twice. How far the two results differ is what rounding has lost.
     twins: dict[str, Array] = {}

@@ -222,9 +222,9 @@ class Gamma(Exact[Means, ShapeAndMean], Sampleable[Means, ShapeAndMean]):
 
     @quietly
     def sampler_inputs(self, prior: ShapeAndMean, data: Means) -> dict[str, Array]:
-        data = self.merge(prior.data, data)
-        unit = np.where(data.n > 0, data.mean, prior.mean)
-        shape = np.where(data.gap > 0, 0.5 / data.gap, prior.shape)
+        both = self.merge(prior.data, data)
+        unit = np.where(both.n > 0, both.mean, prior.mean)
+        shape = np.where(both.gap > 0, 0.5 / both.gap, prior.shape)
         return {
             "unit": unit,
             "shape_unit": shape,
@@ -234,6 +234,10 @@ class Gamma(Exact[Means, ShapeAndMean], Sampleable[Means, ShapeAndMean]):
             "prior_mean": prior.mean / unit,
             "n": data.n,
             "gap": data.gap,
+            "shift": np.log(np.where(data.n > 0, data.mean / unit, 1)),
+            "seen": prior.data.n,
+            "seen_gap": prior.data.gap,
+            "seen_shift": np.log(np.where(prior.data.n > 0, prior.data.mean / unit, 1)),
         }
 
     def pymc_model(self, given: Any) -> None:
@@ -245,18 +249,21 @@ class Gamma(Exact[Means, ShapeAndMean], Sampleable[Means, ShapeAndMean]):
         shape = given.shape_unit * pt.exp(log_shape)
         # ln (sample mean / mean), in steps that shrink as the shape grows. A small shape gives it
         # a tail of length 1 / events toward zero, and steps that way are stretched to match.
-        events = given.n * shape + given.weight
+        events = (given.n + given.seen) * shape + given.weight
         step, stretch = (1 + events) ** -0.5, 1 / events
         offset = steps * step - stretch * pt.softplus(-steps)
         slope = step + stretch * pt.sigmoid(-steps)
         of_mean = given.weight * (offset - given.prior_mean * pt.exp(offset)) + pt.log(slope)
         of_shape = -(((log_shape - given.prior_centre) * given.per_spread) ** 2) / 2
-        pm.Potential("prior", of_mean + of_shape)
         # a ln a − a − ln Γ(a), by Stirling's series where its terms would cancel
         series = (pt.log(shape) - LOG_2PI) / 2 - 1 / (12 * shape)
         constant = pt.switch(shape > 1e4, series, shape * (pt.log(shape) - 1) - pt.gammaln(shape))
-        pm.Potential(
-            "likelihood", given.n * (constant - shape * (given.gap + pt.expm1(offset) - offset))
-        )
+
+        def of_values(n: Any, gap: Any, shift: Any) -> Any:
+            return n * (constant - shape * (gap + pt.expm1(offset + shift) - (offset + shift)))
+
+        of_seen = of_values(given.seen, given.seen_gap, given.seen_shift)
+        pm.Potential("prior", of_mean + of_shape + of_seen)
+        pm.Potential("likelihood", of_values(given.n, given.gap, given.shift))
         pm.Deterministic("shape", shape)
         pm.Deterministic("rate", shape * pt.exp(offset) / given.unit)

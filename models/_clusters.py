@@ -3,8 +3,8 @@
 import numpy as np
 
 from workbench.core import Array, MultivariateNormal, quietly
-from workbench.core.iterative import Rows
 from workbench.core.matrices import cholesky, diagonal, invert_triangle
+from workbench.core.samples import Rows
 
 CANDIDATES = 3
 

@@ -6,8 +6,9 @@ import numpy as np
 
 from workbench.core import InputError
 from workbench.core.errors import listed
-from workbench.core.iterative import Iterative, Rows
+from workbench.core.iterative import Iterative
 from workbench.core.records import take
+from workbench.core.samples import Rows
 
 ALWAYS_TRIED, MOST_COMPONENTS = 6, 20
 PATIENCE = 2

@@ -7,8 +7,9 @@ import numpy as np
 
 from workbench.core import Array, Values, quietly
 from workbench.core.errors import listed
-from workbench.core.iterative import Rows, SampledPrior
+from workbench.core.iterative import SampledPrior
 from workbench.core.matrices import cholesky, diagonal, invert_triangle, outer
+from workbench.core.samples import Rows
 
 from ._clusters import collapsed
 from ._vector_sample import bartlett, spread_of

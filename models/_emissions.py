@@ -18,8 +18,8 @@ from workbench.core import (
     Univariate,
     Values,
 )
-from workbench.core.iterative import Rows
 from workbench.core.model import numbered
+from workbench.core.samples import Rows
 
 from . import _clusters as clusters
 from ._component_prior import Parts, weak_keys

@@ -15,6 +15,7 @@ from workbench.core import (
     Univariate,
     quietly,
 )
+from workbench.core.mixtures import averaged
 from workbench.core.model import numbered
 from workbench.core.records import take
 
@@ -122,7 +123,7 @@ class HiddenChain(Distribution):
                 np.vecmat(weights, self.emissions.probabilities), self.emissions.labels
             )
         return (
-            law.averaged() if self.over_draws else law,
+            averaged(law) if self.over_draws else law,
             None if observations is None else observations[:, 0],
         )
 

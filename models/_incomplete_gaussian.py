@@ -21,7 +21,7 @@ from workbench.core import (
     quietly,
 )
 from workbench.core.errors import listed
-from workbench.core.iterative import Iterative, Observed, Rows, Step
+from workbench.core.iterative import Iterative, Step
 from workbench.core.matrices import (
     cholesky,
     diagonal,
@@ -32,6 +32,7 @@ from workbench.core.matrices import (
     unpacked,
 )
 from workbench.core.records import concatenate, padded
+from workbench.core.samples import Observed, Rows
 from workbench.core.special import LOG_2PI
 
 from ._clusters import collapsed
@@ -88,7 +89,6 @@ class IncompleteGaussian(Iterative, Sampleable[Observed, NormalInverseWishart]):
     layout = Vectors(gaps=True)
     starts_wanted = 1
     tolerance = 1e-14  # a step's cost does not grow with n
-    fits_at_once = 300
     method_advice = "The option missing=drop leaves out rows with empty cells, and allows it."
     degenerate_reason = (
         "The ML covariance is singular: too few rows have some set of columns, or some columns "

@@ -7,7 +7,7 @@ in which gaps are likely, and the cuts that leave the least volume within their 
 import numpy as np
 
 from workbench.core import Array
-from workbench.core.iterative import Rows
+from workbench.core.samples import Rows
 
 from ._clusters import memberships, partitions
 

@@ -56,7 +56,6 @@ def bartlett(
 class VectorSample(DrawsStatistics[Spread]):
     name = "multivariate-gaussian"
     layout = Vectors()
-    fits_at_once = 2**12
 
     labels: tuple[str, ...]
 

@@ -55,7 +55,6 @@ class Gamma(Exact[Means, ShapeAndMean], Sampleable[Means, ShapeAndMean]):
     yardstick = "mean"
     layout = Numbers(lower=0, open=True)
     example_truth: ClassVar = {"shape": 4, "rate": 0.25}
-    fits_at_once = 200
 
     # The model
 

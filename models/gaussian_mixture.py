@@ -15,12 +15,12 @@ import numpy as np
 from workbench.core import (
     Array,
     Belief,
-    Family,
     InputError,
     Mixture,
     MultivariateNormal,
     Normal,
     Parameter,
+    Parametric,
     Sampleable,
     Scaled,
     Setup,
@@ -30,7 +30,7 @@ from workbench.core import (
     limits,
     quietly,
 )
-from workbench.core.iterative import Iterative, Observed, Rows, Step
+from workbench.core.iterative import Iterative, Step
 from workbench.core.matrices import (
     diagonal,
     invert_triangle,
@@ -43,6 +43,7 @@ from workbench.core.model import numbered
 from workbench.core.multivariate import NormalBlend
 from workbench.core.parameters import sorted_by
 from workbench.core.records import concatenate
+from workbench.core.samples import Observed, Rows
 
 from . import _clusters as clusters
 from ._component_count import MOST_COMPONENTS, SCORES, chosen_count
@@ -101,7 +102,7 @@ class GaussianMixture(Iterative, Sampleable[Observed, ComponentPrior]):
         )
         return replace(family, components=components, tried=tried)
 
-    def alternatives(self) -> dict[str, Family[Any]]:
+    def alternatives(self) -> dict[str, Parametric[Any]]:
         return {
             counted(count, "component"): replace(self, components=count)
             for count in range(1, self.tried + 1)

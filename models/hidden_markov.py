@@ -25,9 +25,10 @@ from workbench.core import (
     counted,
     quietly,
 )
-from workbench.core.iterative import SCREENING_ROWS, Iterative, Observed, Rows, Step
+from workbench.core.iterative import SCREENING_ROWS, Iterative, Step
 from workbench.core.model import numbered
 from workbench.core.records import concatenate, take
+from workbench.core.samples import Observed, Rows
 
 from . import _clusters as clusters
 from ._chain_prior import ChainPrior

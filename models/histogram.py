@@ -24,11 +24,11 @@ class Histogram(Density):
     """Along each column. With 0, Scott's rule sets their width."""
 
     @classmethod
-    def build(cls, setup: Setup) -> "Histogram":
+    def with_options(cls, setup: Setup) -> "Histogram":
         setup.allow(options=("bins",))
         return cls(setup.whole_option("bins", 1, 1, 10_000) if "bins" in setup.options else 0)
 
-    def describe(self) -> str:
+    def rule_in_words(self) -> str:
         return (
             f"a histogram with {self.bins} bins" if self.bins else "a histogram with Scott's bins"
         )

@@ -17,12 +17,12 @@ from workbench.core import (
     Belief,
     Estimate,
     Exact,
-    Family,
     Gamma,
     InputError,
     MultivariateNormal,
     MultivariateT,
     Parameter,
+    Parametric,
     ReferenceOrWeak,
     Sampleable,
     Scaled,
@@ -68,7 +68,7 @@ class MultivariateGaussian(
     example_truth: ClassVar = {"mean": [1, -2], "covariance": [[4, 1.2], [1.2, 1]]}
 
     @classmethod
-    def build(cls, setup: Setup) -> Family[Any]:
+    def build(cls, setup: Setup) -> Parametric[Any]:
         setup.allow(fixed=("covariance",), options=("missing",))
         size = len(setup.categories)
         if size < 2:

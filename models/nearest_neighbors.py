@@ -44,7 +44,7 @@ class NearestNeighbors(Density):
     """With 0, it is √n."""
 
     @classmethod
-    def build(cls, setup: Setup) -> "NearestNeighbors":
+    def with_options(cls, setup: Setup) -> "NearestNeighbors":
         setup.allow(options=("k",))
         return cls(
             0 if setup.options.get("k", "sqrt") == "sqrt" else setup.whole_option("k", 1, 1, 10**6)
@@ -52,9 +52,9 @@ class NearestNeighbors(Density):
 
     @classmethod
     def for_classes(cls, setup: Setup) -> "Vote":
-        return Vote(cls.build(setup))
+        return Vote(cls.with_options(setup))
 
-    def describe(self) -> str:
+    def rule_in_words(self) -> str:
         return f"the {self.k or '√n'} nearest neighbour{'s' * (self.k != 1)}"
 
     def neighbours(self, n: int) -> int:
@@ -80,7 +80,7 @@ class Vote(NonParametricClasses):
     estimator: NearestNeighbors
 
     def describe(self) -> str:
-        return f"a vote of {self.estimator.describe()}"
+        return f"a vote of {self.estimator.rule_in_words()}"
 
     def error_bound(self, bayes_error: float) -> tuple[str, float] | None:
         return ("twice the Bayes error", 2 * bayes_error) if self.estimator.k == 1 else None

@@ -30,7 +30,7 @@ class Parzen(Density):
     """A Gaussian window's sd, or a box's side."""
 
     @classmethod
-    def build(cls, setup: Setup) -> "Parzen":
+    def with_options(cls, setup: Setup) -> "Parzen":
         setup.allow(options=("window", "width", "h1"))
         window = setup.choice_option("window", ("gaussian", "box"))
         if "h1" in setup.options and "width" in setup.options:
@@ -40,7 +40,7 @@ class Parzen(Density):
             return cls(window, setup.choice_option("width", ("cv", "scott")))
         return cls(window, rule, float(Parameter(key, lower=0).read(setup.options[key])[0]))
 
-    def describe(self) -> str:
+    def rule_in_words(self) -> str:
         widths = {
             "cv": "a cross-validated width",
             "scott": "Scott's width",

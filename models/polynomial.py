@@ -19,10 +19,10 @@ from workbench.core import (
     Belief,
     Estimate,
     Exact,
-    Family,
     InputError,
     Pairs,
     Parameter,
+    Parametric,
     Sampleable,
     Scaled,
     Setup,
@@ -83,7 +83,7 @@ class Polynomial(Exact[Triangle, CurveBelief], Sampleable[Triangle, CurveBelief]
         """The truth has the degree of its own coefficients, whatever the model's."""
         return replace(cls.build(setup), degree=np.size(given.get("coefficient", 0)) - 1)
 
-    def alternatives(self) -> dict[str, Family[Any]]:
+    def alternatives(self) -> dict[str, Parametric[Any]]:
         highest = min(max(self.degree + 2, 5), HIGHEST_DEGREE)
         return {f"degree {degree}": replace(self, degree=degree) for degree in range(highest + 1)}
 

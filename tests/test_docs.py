@@ -1,5 +1,6 @@
 """The manual's examples run as written."""
 
+import pkgutil
 import re
 import shlex
 import shutil
@@ -14,8 +15,11 @@ from typer.main import get_command
 
 import workbench
 from workbench.cli.main import app
-from workbench.studies import class_config, config
+from workbench.measures.trial import McmcTable
+from workbench.studies import config
+from workbench.studies.classification.config import ClassifierTable, ExamplesTable
 from workbench.studies.experiment import KINDS
+from workbench.views.view import FigureTable
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -83,8 +87,8 @@ def test_the_manual_names_every_option():
     "table",
     [
         *(kind.config_type for kind in KINDS.values()),
-        *(config.ModelTable, config.DataTable, config.McmcTable, config.FigureTable),
-        *(class_config.ExamplesTable, class_config.ClassifierTable),
+        *(config.ModelTable, config.DataTable, McmcTable, FigureTable),
+        *(ExamplesTable, ClassifierTable),
     ],
 )
 def test_the_manual_names_every_config_key(table):
@@ -95,3 +99,14 @@ def test_the_manual_names_every_config_key(table):
 def test_the_instructors_page_names_every_experiment():
     named = set(re.findall(r"`([\w-]+)`", (ROOT / "docs/teaching.md").read_text()))
     assert workbench.list_available().experiments.keys() <= named
+
+
+def test_every_name_that_the_manual_shows_can_be_imported():
+    text = "".join(page.read_text() for page in PAGES)
+    names = set(re.findall(r"\b(?:workbench|core)(?:\.(?!py\b|families\b)\w+)+", text))
+    for module, imported in re.findall(r"from (workbench[\w.]*) import ([\w, ]+)", text):
+        names |= {f"{module}.{name.strip()}" for name in imported.split(",")}
+    names |= {f"core.{name}" for name in ("Family", "Exact", "Sampleable", "iterative.Iterative")}
+    assert len(names) > 25
+    for name in names:
+        assert pkgutil.resolve_name(name if name.startswith("workbench") else f"workbench.{name}")

@@ -7,7 +7,8 @@ from .caches import use_writable_caches
 
 if TYPE_CHECKING:
     from .api.checking import CheckResult, check
-    from .api.classifying import ClassifyResult, classify
+    from .api.classify_result import ClassifyResult
+    from .api.classifying import classify
     from .api.diagnosis import Diagnosis, diagnose
     from .api.estimator import BayesClassifier
     from .api.fit_result import FitResult
@@ -29,7 +30,8 @@ use_writable_caches()
 # Imported on first use, so that `import workbench` and `--help` load no numerical library.
 _HOMES = {
     "api.checking": ("CheckResult", "check"),
-    "api.classifying": ("ClassifyResult", "classify"),
+    "api.classifying": ("classify",),
+    "api.classify_result": ("ClassifyResult",),
     "api.estimator": ("BayesClassifier",),
     "api.diagnosis": ("Diagnosis", "diagnose"),
     "api.fit_result": ("FitResult",),

@@ -10,14 +10,13 @@ from audit.cells import Cell, share
 from audit.simulating import LEVEL, Samples, category_truths, correlated, seeded, sticky_chain
 from workbench.api.request import read_request
 from workbench.core import Array, Regression
-from workbench.core.fit import Fit
 from workbench.core.matrices import unpacked
 from workbench.core.parameters import column_names, from_columns
 from workbench.core.records import concatenate, take
-from workbench.methods.bayes import fit_bayes
-from workbench.methods.mcmc import fit_mcmc
-from workbench.methods.ml import fit_ml
-from workbench.methods.stack import Tuning
+from workbench.methods.bayes import BAYES
+from workbench.methods.mcmc import MCMC
+from workbench.methods.method import Fit, Problem, Tuning
+from workbench.methods.ml import ML
 
 CONTINUOUS, CORRELATION, RATES = 0.92, 0.91, 0.93
 NO_BOUND = 0.0
@@ -38,15 +37,15 @@ def cells(quick: bool) -> Iterator[Cell]:
 
 def _both_ways(samples: Samples) -> dict[str, Fit]:
     return {
-        "ML": fit_ml(samples.family, samples.data, LEVEL),
-        "Bayes": fit_bayes(samples.family, samples.prior, samples.data, LEVEL),
+        "ML": Problem(samples.family, samples.data, level=LEVEL).solved(ML),
+        "Bayes": Problem(samples.family, samples.data, samples.prior, LEVEL).solved(BAYES),
     }
 
 
 def _covered(samples: Samples, fit: Fit) -> dict[str, Array]:
     """A fit with no interval counts as a miss."""
     lower, upper = (
-        from_columns(samples.family.parameters, fit.by_parameter[end]) for end in ("lower", "upper")
+        from_columns(samples.family.parameters, fit.numbers[end]) for end in ("lower", "upper")
     )
     return {name: (lower[name] <= x) & (x <= upper[name]) for name, x in samples.truth.items()}
 
@@ -116,7 +115,7 @@ def _several_columns(quick: bool) -> Iterator[Cell]:
         posterior = samples.posterior()
         laws = posterior.marginals().items()
         ways = {
-            "ML": _covered(samples, fit_ml(samples.family, samples.data, LEVEL)),
+            "ML": _covered(samples, Problem(samples.family, samples.data, level=LEVEL).solved(ML)),
             "Bayes": {name: _central(law.cdf(samples.truth[name])) for name, law in laws},
         }
         on_diagonal = np.equal(*np.triu_indices(columns))
@@ -254,7 +253,7 @@ def _group_outcomes(
         assert part.prior is not None
         data = concatenate([sample.statistics(family) for sample in part.dataset.samples.values()])
         ends, at = (
-            fit_bayes(family, part.prior, data, LEVEL).by_parameter,
+            Problem(family, data, part.prior, LEVEL).solved(BAYES).numbers,
             column_names(family.parameters).index(column),
         )
         truth = truths[[int(name) for name in part.dataset.samples]]
@@ -271,7 +270,7 @@ def _sampled() -> Iterator[Cell]:
         Samples("correlation 0.999", "multivariate-gaussian", correlated(2, 0.999), 5, 120),
     ]:
         family, tuning = samples.family, Tuning(4, 1000, 400)
-        fit = fit_mcmc(family, samples.prior, samples.data, LEVEL, tuning, samples.rng)
+        fit = Problem(family, samples.data, samples.prior, LEVEL, tuning, samples.rng).solved(MCMC)
         yield from _parameters("MCMC interval, continuous", samples, fit, CONTINUOUS)
         converged = fit.status.equals("ok")
         yield share("MCMC converges under the default", samples.where, converged, at_least=0.97)

@@ -15,11 +15,12 @@ from scipy import special, stats
 
 from audit.cells import Cell, share
 from workbench.core import Array, Setup, Values, quietly
-from workbench.core.iterative import Rows
 from workbench.core.matrices import diagonal, outer, unpacked
 from workbench.core.model import numbered
 from workbench.core.records import blocks, concatenate, take
-from workbench.methods.stack import Tuning, sample_stack
+from workbench.core.samples import Rows
+from workbench.methods.method import Tuning
+from workbench.methods.stack import sample_stack
 from workbench.models.gaussian_mixture import GaussianMixture
 from workbench.models.hidden_markov import HiddenMarkov
 from workbench.models.multivariate_gaussian import MultivariateGaussian

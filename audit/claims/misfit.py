@@ -12,7 +12,8 @@ from workbench.api.request import read_request
 from workbench.core import Array
 from workbench.core.records import take
 from workbench.measures.misfit import Scrutiny, can_misfit, find_misfits
-from workbench.methods.ml import fit_ml
+from workbench.methods.method import Problem
+from workbench.methods.ml import ML
 
 FALSE_ALARM = "A right model draws a misfit warning"
 FOUND = "A misfit is warned of, by its cause"
@@ -29,7 +30,7 @@ def causes(model: str, samples: Array, **setup: Any) -> list[set[str]]:
         first, model, None, None, setup.get("fix"), setup.get("options"), reading
     )
     weights = np.ones(samples.shape[:2])
-    fit = fit_ml(request.family, request.family.statistics(samples * 1.0, weights), 0.95)
+    fit = Problem(request.family, request.family.statistics(samples * 1.0, weights)).solved(ML)
     return [
         {m.cause for m in find_misfits(take(fit.predictive, at), rows, weights[at], Scrutiny())}
         for at, rows in enumerate(samples * 1.0)

@@ -5,7 +5,7 @@ from scipy import stats
 from support import exact
 
 from workbench.measures.agreement import agreement_size
-from workbench.measures.summary import summarise_replicates
+from workbench.store.replicates import summarise_replicates
 
 
 def coin(successes, trials, **options):

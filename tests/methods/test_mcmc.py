@@ -9,8 +9,10 @@ import workbench
 from workbench.core import Parameter
 from workbench.core.fit import Chains
 from workbench.core.records import repeat
-from workbench.methods import mcmc, stack
+from workbench.methods import stack
 from workbench.methods.diagnostics import converged, diagnose_chains
+from workbench.methods.mcmc import MCMC
+from workbench.methods.method import Problem
 from workbench.models.gaussian import Gaussian
 
 
@@ -50,7 +52,7 @@ def test_draws_that_never_move_have_not_converged():
 def sample(fits, n, tuning, prior=NIG):
     family, rng = Gaussian(), np.random.default_rng(0)
     data = family.draw_statistics(repeat(family.read_values(family.example_truth), fits), n, rng)
-    return mcmc.fit_mcmc(family, family.read_prior(prior), data, 0.95, tuning, rng)
+    return Problem(family, data, family.read_prior(prior), 0.95, tuning, rng).solved(MCMC)
 
 
 def test_one_compilation_serves_every_width(monkeypatch):
@@ -66,7 +68,7 @@ def test_two_observations_converge_under_the_reference_prior():
 def test_retries_are_bounded_counted_and_reported():
     fit = sample(3, 10, stack.Tuning(2, 20, 50))
     assert fit.status.equals("unconverged").all()
-    assert list(fit.overall["retries"]) == [2, 2, 2]
+    assert list(fit.numbers["retries"]) == [2, 2, 2]
     assert fit.chains.draws.shape == (3, 3, 2, 20)
 
 

@@ -12,7 +12,8 @@ import workbench
 from tests.support import ROOT, exact, three_ways
 from workbench import BayesClassifier
 from workbench.core.records import concatenate
-from workbench.methods.bayes import fit_bayes
+from workbench.methods.bayes import BAYES
+from workbench.methods.method import Problem
 from workbench.models._vector_sample import spread_of
 from workbench.models._weak_scale import weak_scale
 from workbench.models.polynomial import Polynomial
@@ -160,8 +161,13 @@ def test_a_curve_through_every_point_gives_no_vanishing_noise(degree, n):
     family = Polynomial(degree, (-1, 1))
     x, rng = np.tile(np.linspace(-1, 1, n), (40, 1)), np.random.default_rng(n)
     data = family.statistics(np.stack([x, x + rng.normal(0, 0.3, x.shape)], -1), np.ones(x.shape))
-    assert fit_bayes(family, family.read_prior(None), data, 0.95).status.equals("undefined").all()
-    weak = fit_bayes(family, family.read_prior("weak"), data, 0.95)
+    assert (
+        Problem(family, data, family.read_prior(None), 0.95)
+        .solved(BAYES)
+        .status.equals("undefined")
+        .all()
+    )
+    weak = Problem(family, data, family.read_prior("weak"), 0.95).solved(BAYES)
     assert weak.posterior.marginals()["sd"].ppf(0.975).min() > 0.03
 
 
@@ -223,9 +229,9 @@ def test_a_fit_does_not_depend_on_its_batch(model, prior):
     example = Example(model)
     each = [example.reduce(example.simulate(1, n)) for n in (2, 6, 200)]
     family, belief = example.family, example.family.read_prior(prior)
-    together = fit_bayes(family, belief, concatenate(each), 0.95).by_parameter
+    together = Problem(family, concatenate(each), belief, 0.95).solved(BAYES).numbers
     for at, data in enumerate(each):
-        for key, alone in fit_bayes(family, belief, data, 0.95).by_parameter.items():
+        for key, alone in Problem(family, data, belief, 0.95).solved(BAYES).numbers.items():
             assert together[key][at] == approx(alone[0], rel=1e-11, nan_ok=True)
 
 

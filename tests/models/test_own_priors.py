@@ -10,8 +10,8 @@ from scipy import stats
 import workbench
 from tests.support import exact
 from workbench import core
+from workbench.models._rate import GammaBelief
 from workbench.models.beta_bernoulli import BetaBelief
-from workbench.models.gamma_poisson import GammaBelief
 from workbench.testing import check_family
 
 

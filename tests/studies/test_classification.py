@@ -4,7 +4,7 @@ from scipy import stats
 from support import ERRORS, rows
 
 import workbench
-from workbench.studies.class_sources import REFERENCE_ROWS, class_counts
+from workbench.classifier.sources import REFERENCE_ROWS, class_counts
 
 COVARIANCE = [[2, 0.6], [0.6, 1]]
 CLASSES = {

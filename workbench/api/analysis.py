@@ -1,29 +1,34 @@
 """Every group of a data set, fitted every way, in one batch."""
 
-from dataclasses import replace
+from dataclasses import fields, replace
 from typing import Any
 
 import numpy as np
 from pydantic import field_validator
 
-from workbench.core import Exact, Sampleable, Statistics
-from workbench.core.family import single
-from workbench.core.fit import Fit
+from workbench.core import Parametric, Statistics, Values, quietly
 from workbench.core.parameters import column_names
 from workbench.core.randomness import stream
-from workbench.core.records import concatenate, take
-from workbench.data.settings import Label, NumberList, Settings
+from workbench.core.records import concatenate, single
+from workbench.data.settings import Label, NumberList
+from workbench.data.sources import Given
 from workbench.measures.agreement import Criteria, judge_agreement, mass_outside
 from workbench.measures.check import check_chains
 from workbench.measures.check_outcome import Check
 from workbench.measures.misfit import Misfit, Scrutiny, can_misfit, find_misfits
 from workbench.measures.projection import project_agreement_size
-from workbench.methods.bayes import BayesFit, fit_bayes
-from workbench.methods.mcmc import SAMPLER, McmcFit, fit_mcmc
-from workbench.methods.ml import fit_ml
-from workbench.studies.config import McmcTable, Names, Probability, Seed, known_methods
+from workbench.measures.trial import Case, Probability, Procedure, Trial
+from workbench.methods.bayes import BAYES, BayesFit
+from workbench.methods.density import DensityFit
+from workbench.methods.mcmc import MCMC, SAMPLER, McmcFit
+from workbench.methods.method import Fit, Method, choose_methods
+from workbench.methods.ml import ML, MlFit
+from workbench.store.curves import Curves
+from workbench.store.manifest import CaseRecord
+from workbench.studies.config import Names, known_methods
 from workbench.studies.memory import memory_for_draws, require_memory
-from workbench.studies.ways import Ways, choose_methods
+from workbench.views.record import describe_case
+from workbench.views.view import VIEWS, Scene
 
 from . import questions
 from .answers import (
@@ -32,6 +37,7 @@ from .answers import (
     Answer,
     BayesAnswer,
     BayesSummary,
+    DensityAnswer,
     McmcAnswer,
     McmcSummary,
     MlAnswer,
@@ -44,12 +50,11 @@ from .request import Request
 MORE_DRAWS = (1, 4, 16)
 """Multiples of the requested draws, tried in turn until the check has the power for a verdict."""
 MOST_EXTRA_DRAWS = 2**24
+FIT_VIEWS = ("predictive", "em", "hidden", "posterior", "priors", "profile")
 
 
-class FitOptions(Settings):
+class FitOptions(Procedure):
     methods: Names | None
-    seed: Seed
-    level: Probability
     tolerance: Probability
     above: NumberList
     below: NumberList
@@ -57,7 +62,6 @@ class FitOptions(Settings):
     baseline: Label | None
     compare: str | None
     lower_is_better: bool
-    mcmc: McmcTable
 
     _known_methods = field_validator("methods")(known_methods)
 
@@ -73,103 +77,110 @@ class FitOptions(Settings):
 class Analysis:
     def __init__(self, request: Request, options: FitOptions) -> None:
         self.request, self.options = request, options
-        family, prior = request.family, request.prior
-        methods = choose_methods(family, options.methods)
-        questions.check_questions(family, options.criteria, options.thresholds)
-        self.samples = list(request.dataset.samples.values())
-        self.data: Statistics = concatenate([sample.statistics(family) for sample in self.samples])
-        self.columns = column_names(family.parameters)
-        self.ml = fit_ml(family, self.data, options.level)
-        self.exact: BayesFit | None = None
-        if isinstance(family, Exact) and prior is not None and methods != ("ml",):
-            self.exact = fit_bayes(family, prior, self.data, options.level)
-        self.checks: dict[int, Check] = {}
-        self.ways = Ways(
-            self.ml if "ml" in methods else None,
-            self.exact if "bayes" in methods else None,
-            self._sample() if "mcmc" in methods else None,
+        model, dataset = request.family, request.dataset
+        self.case = Case(
+            options,
+            model,
+            Given(),
+            dataset.origin,
+            sizes=(),
+            unit=dataset.unit,
+            categories=dataset.categories,
+            priors=request.priors,
+            methods=choose_methods(model, options.methods),
         )
+        questions.check_questions(model, options.criteria, options.thresholds)
+        self.samples, self.columns = list(dataset.samples.values()), column_names(model.parameters)
+        self.data: Statistics = concatenate([sample.statistics(model) for sample in self.samples])
+        self.problem = self.case.problem(self.data, stream(options.seed, "mcmc"))
+        self.checks: dict[int, Check] = {}
+        if MCMC in self.case.methods:
+            self._sample()
 
-    def _sample(self) -> McmcFit:
-        family, prior, options = self.request.family, self.request.prior, self.options
-        assert isinstance(family, Sampleable)
-        assert prior is not None
-        series = len(self.samples) * len(self.columns) * options.mcmc.chains
-        needed = memory_for_draws(len(self.samples) * len(self.columns), options.mcmc)
-        require_memory(needed, "The draws", "--draws, or leave out mcmc with --methods ml,bayes")
-        rng = stream(options.seed, "mcmc")
-        for multiple in MORE_DRAWS:
-            tuning = replace(options.mcmc.tuning, draws=options.mcmc.draws * multiple)
-            if multiple > 1 and series * tuning.draws > MOST_EXTRA_DRAWS:
+    def asked[F: Fit](self, method: Method[F]) -> F | None:
+        return self.problem.solved(method) if method in self.case.methods else None
+
+    def _sample(self) -> None:
+        mcmc, series = self.options.mcmc, len(self.samples) * len(self.columns)
+        advice = "--draws, or leave out mcmc with --methods ml,bayes"
+        require_memory(memory_for_draws(series, mcmc), "The draws", advice)
+        for draws in (mcmc.draws * multiple for multiple in MORE_DRAWS):
+            if draws > mcmc.draws and series * mcmc.chains * draws > MOST_EXTRA_DRAWS:
                 break
-            fit = fit_mcmc(family, prior, self.data, options.level, tuning, rng)
-            self.checks = {
-                index: check_chains(
-                    single(fit.chains, index),
-                    single(self.exact.posterior, index),
-                    options.mcmc.alpha,
-                )
-                for index in range(len(self.samples))
-                if self.exact and self.exact.status[index].name == "ok"
-            }
+            self.problem = replace(self.problem, tuning=replace(mcmc.tuning, draws=draws))
+            if BAYES.applies(self.case.model):
+                chains, exact = self.problem.solved(MCMC).chains, self.problem.solved(BAYES)
+                self.checks = {
+                    at: check_chains(single(chains, at), single(exact.posterior, at), mcmc.alpha)
+                    for at in np.flatnonzero(exact.status.equals("ok")).tolist()
+                }
             # Only the ESS decides this, never what the check found.
             if all(check.powerful[0] or check.lumped[0] for check in self.checks.values()):
                 break
-        return fit
 
-    def _common(self, fit: Fit, index: int, summary: type) -> dict[str, Any]:
-        rows = {key: table[index].tolist() for key, table in fit.by_parameter.items()}
+    def _common(self, fit: Fit, index: int, summary: type = Summary) -> dict[str, Any]:
+        keys = [key.name for key in fields(summary) if key.name in fit.numbers]
+        rows = zip(*(fit.numbers[key][index].tolist() for key in keys), strict=True)
         return {
             "status": fit.status[index].name,
             "reason": fit.status[index].reason,
             "parameters": {
-                column: summary(**{key: row[at] for key, row in rows.items()})
-                for at, column in enumerate(self.columns)
+                column: summary(**dict(zip(keys, row, strict=True)))
+                for column, row in zip(self.columns, rows, strict=False)
             },
-            "predictive": take(fit.predictive, index),
+            "predictive": fit.law(index),
         }
 
-    def answers(self, index: int) -> dict[str, Answer[Any]]:
-        answers: dict[str, Answer[Any]] = {}
-        family = self.request.family
-        if ml := self.ways.ml:
-            answers["ml"] = MlAnswer(
-                **self._common(ml, index, MlSummary),
-                interval=ml.estimate.interval,
-                search=ml.estimate.searches[index] if ml.estimate.searches else None,
-                log_likelihood=float(ml.overall["log_likelihood"][index]),
-            )
-        if bayes := self.ways.bayes:
-            posterior = Posterior(family, single(bayes.posterior, index))
-            answers["bayes"] = BayesAnswer(
-                **self._common(bayes, index, BayesSummary),
-                posterior=posterior,
-                description=repr(posterior) if bayes.status[index].name == "ok" else None,
-                log_evidence=float(bayes.overall["log_evidence"][index]),
-            )
-        if mcmc := self.ways.mcmc:
-            check = self.checks.get(index)
-            answers["mcmc"] = McmcAnswer(
-                **self._common(mcmc, index, McmcSummary),
-                sampler=SAMPLER,
-                check=check.verdict(0) if check else None,
-                check_reason=check.reason(0, column_names(family.free_parameters))
-                if check
-                else None,
-                chains=mcmc.chains.draws.shape[2],
-                draws=mcmc.chains.draws.shape[3],
-                retries=int(np.nan_to_num(mcmc.overall["retries"][index])),
-                stack_divergences=int(np.nan_to_num(mcmc.overall["stack_divergences"][index])),
-                source=(mcmc, index),
-            )
-        return answers
+    def answers(self, index: int) -> dict[str, Answer]:
+        fits = {method.name: self.problem.solved(method) for method in self.case.methods}
+        return {name: self._answer(fit, index) for name, fit in fits.items()}
+
+    def _answer(self, fit: Fit, index: int) -> Answer:
+        model: Any = self.case.model
+        match fit:
+            case MlFit(estimate=estimate):
+                return MlAnswer(
+                    **self._common(fit, index, MlSummary),
+                    interval=estimate.interval,
+                    search=estimate.searches[index] if estimate.searches else None,
+                    log_likelihood=float(fit.numbers["log_likelihood"][index]),
+                )
+            case BayesFit():
+                posterior = Posterior(model, single(fit.posterior, index))
+                return BayesAnswer(
+                    **self._common(fit, index, BayesSummary),
+                    posterior=posterior,
+                    description=repr(posterior) if fit.status[index].name == "ok" else None,
+                    log_evidence=float(fit.numbers["log_evidence"][index]),
+                )
+            case McmcFit():
+                check, free = self.checks.get(index), column_names(model.free_parameters)
+                return McmcAnswer(
+                    **self._common(fit, index, McmcSummary),
+                    sampler=SAMPLER,
+                    check=check.verdict(0) if check else None,
+                    check_reason=check.reason(0, free) if check else None,
+                    chains=fit.chains.draws.shape[2],
+                    draws=fit.chains.draws.shape[3],
+                    retries=int(np.nan_to_num(fit.numbers["retries"][index])),
+                    stack_divergences=int(np.nan_to_num(fit.numbers["stack_divergences"][index])),
+                    source=(fit, index),
+                )
+            case DensityFit():
+                return DensityAnswer(
+                    **self._common(fit, index),
+                    description=model.rule_in_words(),
+                    settings={k: np.squeeze(v).tolist() for k, v in fit.settings[index].items()},
+                    integrates_to_one=model.integrates_to_one,
+                )
+        return Answer(**self._common(fit, index))
 
     def agreement(self, index: int) -> AgreementAnswer | None:
-        family, prior, criteria = self.request.family, self.request.prior, self.options.criteria
-        if not (self.ways.ml and self.ways.bayes and isinstance(family, Exact) and prior):
+        if not ((ml := self.asked(ML)) and (bayes := self.asked(BAYES))):
             return None
-        bayes, rng = self.ways.bayes, stream(self.options.seed, "agreement")
-        plug_in, predictive = single(self.ml.predictive, index), single(bayes.predictive, index)
+        family, criteria = self.problem.model, self.options.criteria
+        rng = stream(self.options.seed, "agreement")
+        plug_in, predictive = single(ml.predictive, index), single(bayes.predictive, index)
         draws = max(2**14 // family.dimension, 64)
         verdict = judge_agreement(
             family,
@@ -184,7 +195,8 @@ class Analysis:
         agree, size = bool(verdict.agree[0]), None
         if bayes.status[index].name == "ok":
             data = single(self.data, index)
-            size = project_agreement_size(family, prior.for_data(data), data, agree, criteria, rng)
+            prior = replace(self.problem, data=data).prior
+            size = project_agreement_size(family, prior, data, agree, criteria, rng)
         return AgreementAnswer(
             agree=agree,
             total_variation=float(verdict.total_variation[0]),
@@ -196,11 +208,12 @@ class Analysis:
         )
 
     def misfits(self, index: int) -> list[Misfit]:
-        if not can_misfit(self.ml.predictive, self.ml.status[index].name):
+        ml = self.problem.solved(ML) if ML.applies(self.case.model) else None
+        if not (ml and can_misfit(ml.predictive, ml.status[index].name)):
             return []
         sample, dataset = self.samples[index], self.request.dataset
         return find_misfits(
-            take(self.ml.predictive, index),
+            ml.law(index),
             sample.observations,
             sample.weights,
             Scrutiny(self.options.level, looks=len(self.samples)),
@@ -209,7 +222,48 @@ class Analysis:
         )
 
     def quantities(self, index: int) -> dict[str, dict[str, Summary]]:
-        return questions.quantities(self.request, self.ways, index, self.options.level)
+        """Exact Bayes's come from independent posterior draws, unless the model knows the mean."""
+        model, level = self.problem.model, self.options.level
+        found: dict[str, dict[str, Summary]] = {}
+
+        def add(method: str, draws: Values, means: Values) -> None:
+            for name, values in model.quantities(draws).items():
+                lower, upper = np.nan, np.nan
+                if values.size > 1:
+                    lower, upper = np.quantile(values, [(1 - level) / 2, (1 + level) / 2])
+                mean = float(np.mean(means.get(name, values)))
+                found.setdefault(name, {})[method] = Summary(
+                    estimate=mean, lower=lower, upper=upper
+                )
+
+        if not self.columns or type(model).quantities is Parametric.quantities:
+            return found
+        if ml := self.asked(ML):
+            add("ml", single(ml.estimate.values, index), {})
+        if bayes := self.asked(BAYES):
+            posterior, count = single(bayes.posterior, index), min(2**22 // model.dimension, 40_000)
+            draws = posterior.sample(stream(0, "quantities"), count)
+            add("bayes", draws, model.exact_means(posterior))
+        if mcmc := self.asked(MCMC):
+            add("mcmc", single(mcmc.chains, index).values_by_draw(), {})
+        return found
 
     def alternatives(self, index: int) -> dict[str, Alternative]:
-        return questions.alternatives(self.request, self.samples[index])
+        versions = self.problem.model.alternatives() if self.columns else {}
+        return {
+            name: questions.alternative(each, self.samples[index])
+            for name, each in versions.items()
+        }
+
+    def pictured(self, index: int) -> tuple[CaseRecord, Curves]:
+        data, group = single(self.data, index), list(self.request.dataset.samples)[index]
+        labels, n = {"group": group} if group else {}, int(data.n[0])
+        case = replace(
+            self.case, sizes=(n,), labels=labels, priors=self.request.for_data(data).priors
+        )
+        trial = Trial(case, self.problem, case.methods)
+        scene = Scene(trial, index, n, lambda: self.samples[index], Curves())
+        for view in (VIEWS[name] for name in FIT_VIEWS):
+            if view.applies(case):
+                quietly(view.store)(scene)
+        return describe_case(case), scene.curves

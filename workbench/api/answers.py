@@ -1,8 +1,9 @@
 """The typed parts of a fit's result. NaN stands for undefined."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any, NotRequired, TypedDict
 
 from workbench.measures.contrast import Contrast
 from workbench.methods.mcmc import McmcFit
@@ -10,6 +11,28 @@ from workbench.methods.trace import to_datatree
 
 from .plain import OPTIONAL, PYTHON_ONLY
 from .posterior import Posterior
+
+if TYPE_CHECKING:
+    from .fit_result import FitResult
+
+type Fitted = FitResult
+"""For the text and figures, which the result itself imports."""
+
+
+class DataFacts(TypedDict):
+    origin: str
+    unit: str
+    notes: Sequence[str]
+    description: NotRequired[str]
+
+
+class PriorFacts(TypedDict):
+    """The prior's own keys stand beside these."""
+
+    name: str
+    description: str
+    proper: bool
+    empirical: bool
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,30 +63,33 @@ class McmcSummary(Summary):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Answer[S: Summary]:
+class Answer:
     status: str
     reason: str | None = field(metadata=OPTIONAL)
-    parameters: dict[str, S]
+    parameters: Mapping[str, Summary]
     predictive: Any = field(metadata=PYTHON_ONLY, repr=False)
     """The distribution of the next observation, with `pdf` or `pmf`, `cdf`, `ppf` and `rvs`."""
 
 
 @dataclass(frozen=True, kw_only=True)
-class MlAnswer(Answer[MlSummary]):
+class MlAnswer(Answer):
+    parameters: Mapping[str, MlSummary]
     interval: str
     search: str | None = field(metadata=OPTIONAL)
     log_likelihood: float
 
 
 @dataclass(frozen=True, kw_only=True)
-class BayesAnswer(Answer[BayesSummary]):
+class BayesAnswer(Answer):
+    parameters: Mapping[str, BayesSummary]
     posterior: Posterior
     description: str | None
     log_evidence: float
 
 
 @dataclass(frozen=True, kw_only=True)
-class McmcAnswer(Answer[McmcSummary]):
+class McmcAnswer(Answer):
+    parameters: Mapping[str, McmcSummary]
     sampler: str
     check: str | None
     check_reason: str | None
@@ -80,14 +106,12 @@ class McmcAnswer(Answer[McmcSummary]):
 
 
 @dataclass(frozen=True, kw_only=True)
-class DensityAnswer:
-    status: str
-    reason: str | None = field(metadata=OPTIONAL)
+class DensityAnswer(Answer):
+    parameters: Mapping[str, Summary] = field(metadata=PYTHON_ONLY, repr=False)
     description: str
     settings: dict[str, Any]
     """What the estimator chose: a number, or one for each column."""
     integrates_to_one: bool
-    predictive: Any = field(metadata=PYTHON_ONLY, repr=False)
 
 
 @dataclass(frozen=True)
@@ -104,7 +128,7 @@ class AgreementAnswer:
 
 @dataclass(frozen=True)
 class PriorEffect:
-    prior: dict[str, Any]
+    prior: PriorFacts
     parameters: dict[str, Summary]
     shifts: dict[str, Summary]
     """From the first prior's answer, in the parameter's units."""

@@ -12,20 +12,19 @@ from importlib import import_module, metadata, resources
 from pathlib import Path
 from typing import Any
 
-from workbench.core import Family, InputError
-from workbench.core.density import Density
+from workbench.core import InputError, Parametric
 from workbench.core.errors import unknown
-from workbench.core.model import Model as AnyModel
+from workbench.core.model import Model
 
 from .source_code import RUN_NAME, Source, imported_files, run_file, source_of_class
 
 ENTRY_POINT_GROUP = "workbench.families"
 
-type Model = str | type[AnyModel]
+type ModelSpec = str | type[Model]
 
 
 def _is_family(candidate: object) -> bool:
-    return isinstance(candidate, type) and issubclass(candidate, Family | Density)
+    return isinstance(candidate, type) and issubclass(candidate, Model)
 
 
 def _shipped_modules() -> dict[str, str]:
@@ -69,7 +68,7 @@ def _file_of(reference: str) -> Path:
 class Catalogue:
     """Looks names up, and remembers the source that each led to."""
 
-    def __init__(self, given: Mapping[str, Model] | None = None) -> None:
+    def __init__(self, given: Mapping[str, ModelSpec] | None = None) -> None:
         self._sources: dict[str, Source | type] = {}
         self._given = dict(given or {})
         self._files: dict[Path, tuple[dict[str, Any], Source]] = {}
@@ -83,14 +82,14 @@ class Catalogue:
             hashes |= {name: source.own_hash, f"imports of {name}": source.hash_of_imports()}
         return hashes
 
-    def family(self, name: Model) -> type[Family[Any]]:
-        if not issubclass(found := self.model(name), Family):
+    def family(self, name: ModelSpec) -> type[Parametric[Any]]:
+        if not issubclass(found := self.model(name), Parametric):
             raise InputError(
                 f"{found.name} has no parameters, and a parametric family is needed here."
             )
         return found
 
-    def model(self, name: Model) -> Any:
+    def model(self, name: ModelSpec) -> Any:
         """The class of a family or of a density estimator."""
         model = self._given.get(name, name) if isinstance(name, str) else name
         if isinstance(model, str):

@@ -4,19 +4,20 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from workbench.core import Exact, InputError
+from workbench.core import InputError, Solvable
 from workbench.core.errors import listed
 from workbench.core.randomness import stream
 from workbench.data.draws import read_draws
 from workbench.measures.blind_spots import mistake_changes
 from workbench.measures.check import ALPHA, FEWEST_DRAWS
 from workbench.measures.saved_draws import check_saved
+from workbench.measures.trial import McmcTable
 from workbench.methods.bayes import IMPROPER
 from workbench.render.blocks import Block
 from workbench.render.check_text import check_blocks
-from workbench.studies.config import McmcTable
 
-from .catalogue import Model
+from .answers import PriorFacts
+from .catalogue import ModelSpec
 from .display import Displayed
 from .plain import plain
 from .questions import prior_document
@@ -55,20 +56,20 @@ class CheckResult(Displayed):
     notes: list[str]
     """How the draws were read."""
     data: str
-    prior: dict[str, Any]
+    prior: PriorFacts
 
     def to_dict(self) -> dict[str, Any]:
         document: dict[str, Any] = plain(self)
         return document
 
     def blocks(self) -> list[Block]:
-        return check_blocks(self.to_dict())
+        return check_blocks(self)
 
 
 def check(
     draws: Any,
     data: Any = None,
-    model: Model | None = None,
+    model: ModelSpec | None = None,
     *,
     counts: Mapping[Any, Any] | None = None,
     prior: PriorSpec | None = None,
@@ -88,7 +89,7 @@ def check(
     request = read_request(data, model, counts, prior, fix, options, reading)
     request = request.for_data(request.dataset.pooled().statistics(request.family))
     family, belief = request.family, request.prior
-    if not isinstance(family, Exact) or belief is None:
+    if not isinstance(family, Solvable) or belief is None:
         raise InputError(f"{family.name} has no exact posterior to check draws against.")
     if len(request.priors) > 1 or list(request.dataset.samples) != [""]:
         raise InputError("A check takes one prior and one group. Pick rows with --where.")

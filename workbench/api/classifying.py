@@ -2,36 +2,30 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
-import polars as pl
 from pydantic import Field
 from sklearn.base import clone
 from sklearn.model_selection import StratifiedKFold
 
-from workbench.core import Array, InputError
-from workbench.core.errors import listed
+from workbench.core import InputError
 from workbench.data.labelled import Labelled, read_labelled, read_loss, read_loss_file
 from workbench.data.selection import Selection
 from workbench.data.settings import Settings, Whole
 from workbench.measures.error_rate import error_interval
+from workbench.measures.trial import Probability, Seed
 from workbench.methods.classifier import decide, default_methods
-from workbench.store.curves import Curves
-from workbench.store.manifest import CaseRecord
-from workbench.studies.class_pictures import add_calibration, add_class_pictures
-from workbench.studies.config import Names, Probability, Seed
+from workbench.store.summary_file import write_csv
+from workbench.studies.config import Names
 
-from .catalogue import Catalogue, Model
-from .csv_files import refuse_to_replace, write_csv
-from .document import Document, as_call
+from .catalogue import Catalogue, ModelSpec
+from .classify_result import ClassifyResult, known_classes
+from .csv_files import refuse_to_replace
+from .document import as_call
 from .estimator import BayesClassifier, NoDensity
-from .plain import OPTIONAL, PYTHON_ONLY, plain
+from .performance import Performance, Training
 from .request import PriorSpec
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 class _Options(Settings):
@@ -41,109 +35,12 @@ class _Options(Settings):
     seed: Seed
 
 
-@dataclass(frozen=True, kw_only=True)
-class Performance:
-    """`confusion[i][j]` counts the rows of class i that were called class j."""
-
-    status: str = "ok"
-    reason: str | None = field(default=None, metadata=OPTIONAL)
-    error: float = np.nan
-    lower: float = np.nan
-    upper: float = np.nan
-    log_loss: float = np.nan
-    mean_loss: float = field(default=np.nan, metadata=OPTIONAL)
-    """Under the loss matrix, if one was given."""
-    confusion: list[list[int]] | None = None
-    discriminants: dict[str, Any] = field(default_factory=dict, metadata=OPTIONAL)
-    tuned: dict[str, float] = field(default_factory=dict, metadata=OPTIONAL)
-    setup: dict[str, Any]
-    classifier: BayesClassifier | None = field(default=None, metadata=PYTHON_ONLY, repr=False)
-    """Trained on all the training rows."""
-    log_probabilities: Array | None = field(default=None, metadata=PYTHON_ONLY, repr=False)
-
-
-@dataclass(frozen=True, repr=False)
-class ClassifyResult(Document):
-    kind = "classify"
-
-    methods: dict[str, Performance]
-    classes: list[str]
-    _train: Labelled
-    _scored: Labelled
-    _loss: Array | None
-    _python: str
-
-    def __getitem__(self, method: str) -> Performance:
-        return self.methods[method]
-
-    def to_dict(self) -> dict[str, Any]:
-        return plain(self.methods)
-
-    def _call(self) -> str:
-        return self._python
-
-    def _predictions(self) -> pl.DataFrame:
-        columns: dict[str, Any] = {"row": self._scored.rows}
-        if self._scored.classes is not None:
-            columns["class"] = self._scored.classes.tolist()
-        for method, found in self.methods.items():
-            if (logs := found.log_probabilities) is not None:
-                columns[method] = np.array(self.classes)[decide(logs, self._loss)]
-                columns |= {
-                    f"{method} P({name})": np.exp(each)
-                    for name, each in zip(self.classes, logs.T, strict=True)
-                }
-        return pl.DataFrame(columns)
-
-    def to_dataframe(self) -> "pd.DataFrame":
-        """Each scored row's decision and class probabilities, by every method."""
-        return self._predictions().to_pandas()
-
-    def _pictured(self) -> list[tuple[CaseRecord, pl.DataFrame]]:
-        train, curves, n = self._train, Curves(), len(self._train.rows)
-        trained = {m: found.classifier for m, found in self.methods.items() if found.classifier}
-        if train.features.dtype.kind == "f":
-            examples = {name: train.features[train.classes == name] for name in self.classes}
-            log_joints = {
-                method: classifier.predict_joint_log_proba for method, classifier in trained.items()
-            }
-            add_class_pictures(curves, n, examples, log_joints, self._loss)
-        for method, found in self.methods.items():
-            if found.log_probabilities is not None and found.confusion is not None:
-                known, truth = _known_classes(self._scored, self.classes)
-                add_calibration(curves, n, method, found.log_probabilities[known], truth)
-        record = CaseRecord(
-            labels={},
-            family="",
-            prior="",
-            source=train.origin,
-            sizes=[n],
-            columns=[],
-            free_columns=[],
-            categories=self.classes,
-            coordinates=list(train.names),
-        )
-        return [(record, curves.table())]
-
-
-def _known_classes(scored: Labelled, classes: list[str]) -> tuple[Array, Array]:
-    """Which rows have a class, and its position."""
-    given = scored.classes if scored.classes is not None else np.full(len(scored.rows), None)
-    known = np.array([name is not None for name in given], bool)
-    position = {name: at for at, name in enumerate(classes)}
-    if strangers := sorted(set(given[known]) - set(classes)):
-        raise InputError(
-            f"{scored.origin} has the class {listed(strangers)}, which the training rows lack."
-        )
-    return known, np.array([position[name] for name in given[known]], int)
-
-
 def _perform(
     estimator: BayesClassifier,
     train: Labelled,
     test: Labelled | None,
     options: _Options,
-    setup: dict[str, Any],
+    setup: Training,
 ) -> Performance:
     classes, labels = setup["classes"], np.asarray(train.classes, str)
     try:
@@ -185,7 +82,7 @@ def _perform(
         "discriminants": getattr(estimator, "discriminants_", {}),
         "tuned": estimator.tuned_ if len(estimator.model_.choices(estimator.method_)) > 1 else {},
     }
-    known, truth = _known_classes(test or train, classes)
+    known, truth = known_classes(test or train, classes)
     if len(truth):
         loss = read_loss(estimator.loss, classes)
         decisions = decide(logs[known], loss)
@@ -207,7 +104,7 @@ def _perform(
 def classify(
     data: Any,
     label: str,
-    model: Model,
+    model: ModelSpec,
     *,
     test: Any = None,
     methods: str | Sequence[str] | None = None,
@@ -255,16 +152,16 @@ def classify(
             "one. Mend that label, or give --test."
         )
     classes: list[str] = names.tolist()
-    _known_classes(tested or train, classes)
+    known_classes(tested or train, classes)
     loss = read_loss_file(loss) if isinstance(loss, str | os.PathLike) else loss
-    setup = {
+    setup: Training = {
         "classes": classes,
-        "counts": counts,
+        "counts": counts.tolist(),
         "features": train.names,
         "origin": train.origin,
         "dropped": len(read.rows) - len(train.rows),
         "incomplete": int(train.incomplete.sum()),
-        "test": tested and tested.origin,
+        "test": tested.origin if tested else None,
         "folds": None if tested else min(settings.folds, int(counts.min())),
         "level": settings.level,
         "interval": "Clopper–Pearson",

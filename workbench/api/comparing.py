@@ -7,7 +7,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from workbench.core import Belief, Beta, Binary, Exact, Family, Numbers, Statistics, Univariate
+from workbench.core import (
+    Belief,
+    Beta,
+    Binary,
+    Numbers,
+    Solvable,
+    Statistics,
+    Univariate,
+)
 from workbench.core.errors import unknown
 from workbench.core.parameters import column_names
 from workbench.measures.contrast import (
@@ -37,7 +45,7 @@ from .questions import Answers, draws_of
 from .request import Request
 
 
-def compared_by(family: Family[Any], asked: str | None) -> str | None:
+def compared_by(family: Any, asked: str | None) -> str | None:
     """What makes one group better than another. No entry of a vector is picked unasked."""
     own = [family.yardstick] if family.yardstick else []
     if asked is not None and asked not in (known := [*own, *comparable_columns(family)]):
@@ -47,7 +55,7 @@ def compared_by(family: Family[Any], asked: str | None) -> str | None:
 
 
 class Entrant(NamedTuple):
-    family: Exact[Any, Any]
+    family: Solvable[Any, Any]
     priors: Mapping[str, Belief]
     data: Statistics
 
@@ -102,12 +110,12 @@ def contest_of(groups: Mapping[str, tuple[Request, Statistics]]) -> Contest | No
     entrants = {
         name: Entrant(request.family, request.priors, data)
         for name, (request, data) in groups.items()
-        if isinstance(request.family, Exact)
+        if isinstance(request.family, Solvable)
     }
     return Contest(entrants) if entrants else None
 
 
-def comparable_columns(family: Family[Any]) -> list[str]:
+def comparable_columns(family: Any) -> list[str]:
     return column_names([p for p in family.parameters if p.name not in family.own_basis])
 
 
@@ -154,7 +162,7 @@ def decide(
     )
 
 
-def _contrast(b: Answer[Any], a: Answer[Any], column: str, level: float) -> Contrast:
+def _contrast(b: Answer, a: Answer, column: str, level: float) -> Contrast:
     ends = [
         Interval(s.estimate, s.lower, s.upper) for s in (b.parameters[column], a.parameters[column])
     ]

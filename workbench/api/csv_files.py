@@ -3,12 +3,9 @@
 import os
 from pathlib import Path
 
-import polars as pl
-
 from workbench.core import InputError
 from workbench.store.folder import OUR_NAMES
 from workbench.store.inputs import Inputs
-from workbench.store.summary_file import spreadsheet_safe
 
 
 def refuse_to_replace(
@@ -32,7 +29,3 @@ def refuse_to_replace(
         raise InputError(f"{target} exists. Choose another name, or give --overwrite.")
     if not path.parent.is_dir():
         raise InputError(f"{target} is in a folder that does not exist.")
-
-
-def write_csv(target: str | os.PathLike[str], table: pl.DataFrame) -> None:
-    Path(target).expanduser().write_text(spreadsheet_safe(table).write_csv(), "utf-8")

@@ -8,21 +8,23 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import polars as pl
 from threadpoolctl import threadpool_limits
 
 from workbench.core import InputError
 from workbench.core.errors import unknown
-from workbench.core.family import single
+from workbench.core.randomness import stream
+from workbench.core.records import single
+from workbench.methods.mcmc import MCMC
 from workbench.methods.trace import to_datatree
 from workbench.render.blocks import Block, Paragraph
-from workbench.render.health import health_blocks, health_of_fits
+from workbench.render.health import health_blocks
 from workbench.store.folder import Folder
+from workbench.store.health import Health
 from workbench.store.stored import Stored
-from workbench.studies.convergence import Convergence
-from workbench.studies.experiment import Experiment
+from workbench.studies.experiment import KINDS, Experiment
+from workbench.studies.study import Study
 
-from .catalogue import Catalogue, Model, family_names
+from .catalogue import Catalogue, ModelSpec, family_names
 from .display import Displayed
 
 
@@ -49,7 +51,7 @@ def diagnose(
     where: Mapping[str, str] | None = None,
     method: str | None = None,
     alone: bool = False,
-    model: Model | None = None,
+    model: ModelSpec | None = None,
 ) -> Diagnosis:
     """With no fit picked, the health of the whole run.
 
@@ -61,13 +63,13 @@ def diagnose(
     methods = stored.sampled_methods()
     labels = dict(where or {}) | ({} if prior is None else {"prior": prior})
     if (
-        stored.manifest.kind != "fit"
+        stored.manifest.kind in KINDS
         and not (labels or alone or method)
         and n is None
         and replicate is None
     ):
-        fits = health_of_fits(stored)
-        return Diagnosis(health_blocks(stored, fits), fits=fits.to_pandas())
+        health = Health(stored)
+        return Diagnosis(health_blocks(health), fits=health.table.to_pandas())
 
     from workbench.render.arviz_views import summary_table, write_diagnostic_plots
 
@@ -94,11 +96,11 @@ def diagnose(
 class _Wary(Catalogue):
     """Runs a file only if the caller names it, never because the folder does."""
 
-    def __init__(self, model: Model | None, hashes: dict[str, str]) -> None:
+    def __init__(self, model: ModelSpec | None, hashes: dict[str, str]) -> None:
         super().__init__()
         self._model, self._hashes = model, hashes
 
-    def model(self, name: Model) -> Any:
+    def model(self, name: ModelSpec) -> Any:
         if name in family_names():
             return super().model(name)
         if self._model is None:
@@ -118,43 +120,41 @@ class _Wary(Catalogue):
 
 
 def _replay(
-    stored: Stored, case: int, n: int, replicate: int, alone: bool, model: Model | None
+    stored: Stored, case: int, n: int, replicate: int, alone: bool, model: ModelSpec | None
 ) -> tuple[Any, str]:
     manifest = stored.manifest
-    if manifest.kind != "convergence":
+    if not KINDS.get(manifest.kind, Study).replays:
         raise InputError(
             f"A {manifest.kind} folder keeps replicate 0's traces and cannot replay others."
         )
-    fits = stored.fits(case).filter(n=n, method="mcmc")
-    recorded = fits.filter(replicate=replicate)
-    if recorded.is_empty():
+    uppers = [f"upper:{column}" for column in manifest.cases[case].columns]
+    fits = stored.fits_of(case, MCMC.name, ["status", "reason", *uppers]).filter(n=n)
+    if not 0 <= replicate < len(fits):
         raise InputError(f"Replicates run from 0 to {len(fits) - 1}; there is no {replicate}.")
-    if recorded["status"][0] == "undefined":
-        raise InputError(f"That fit was not sampled. {recorded['reason'][0]}")
+    _, _, status, reason, *before = fits.row(replicate)
+    if status == "undefined":
+        raise InputError(f"That fit was not sampled. {reason}")
     with stored.folder.reading("config.toml"):
         table = tomllib.loads(stored.config())
     experiment = Experiment(table, _Wary(model, manifest.source_hashes))
     if experiment.data_hashes != manifest.data_hashes:
         raise InputError("The data file has changed since the run, so its fits cannot be replayed.")
     study = experiment.studies[case]
-    assert isinstance(study, Convergence)
     position = study.config.sizes.index(n)
     task = next(t for t in study.tasks() if position in t.positions and replicate in t.replicates)
     index = task.positions.index(position) * len(task.replicates) + task.replicates.index(replicate)
-    data = study.data(task)
+    (trial,) = study.trials(task)
     if alone:
-        fit = study.sample(task, single(data, index), purpose=f"alone {index}")
-        return to_datatree(
-            fit, 0
-        ), "a new fit of the same data, sampled alone; not the draws that were scored"
-
+        rng = stream(study.config.seed, f"alone {index}", *task.place)
+        fit = study.case.problem(single(trial.problem.data, index), rng).solved(MCMC)
+        origin = "a new fit of the same data, sampled alone; not the draws that were scored"
+        return to_datatree(fit, 0), origin
     with threadpool_limits(1):
-        fit = study.sample(task, data)
-    before = recorded.select(pl.selectors.starts_with("upper:")).to_numpy()[0]
-    if np.array_equal(before, fit.by_parameter["upper"][index]):
-        return to_datatree(
-            fit, index
-        ), f"replayed in its stack of {task.fits}, with the very draws that were scored"
-    return to_datatree(
-        fit, index
-    ), "replayed, but the draws differ from those scored: the packages or the machine have changed"
+        fit = trial.solved(MCMC)
+    origin = f"replayed in its stack of {task.fits}, with the very draws that were scored"
+    if not np.array_equal(before, fit.numbers["upper"][index]):
+        origin = (
+            "replayed, but the draws differ from those scored: the packages or the machine have "
+            "changed"
+        )
+    return to_datatree(fit, index), origin

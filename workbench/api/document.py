@@ -5,28 +5,26 @@ import inspect
 import json
 import os
 from abc import abstractmethod
-from collections.abc import Callable
-from functools import cache
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar, Self
 
-import polars as pl
-
-from workbench.core.errors import unknown
 from workbench.methods.mcmc import SAMPLER
 from workbench.render.blocks import Block
-from workbench.render.documents import document_blocks, document_drawings
+from workbench.render.report import Contents, Page, write_report
+from workbench.store.case_result import CaseResult
+from workbench.store.curves import Curves
 from workbench.store.folder import DOCUMENT, REPORT, Folder, Standing, parquet_bytes
 from workbench.store.inputs import Inputs
 from workbench.store.manifest import CaseRecord, Manifest, installed_versions
-from workbench.store.stored import curves_file, task_name
+from workbench.store.stored import Stored, curves_file, task_name
+from workbench.views.canvas import Drawing, Figure, pick_figure
+from workbench.views.view import FigureTable
 
 from .catalogue import files_of
 from .display import Displayed
-from .plain import plain
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+from .plain import plain, restored
 
 
 class Call(str):
@@ -39,7 +37,19 @@ class Document(Displayed):
     kind: ClassVar[str]
 
     @abstractmethod
-    def _pictured(self) -> list[tuple[CaseRecord, pl.DataFrame]]: ...
+    def _pictured(self) -> list[tuple[CaseRecord, Curves]]: ...
+
+    @property
+    @abstractmethod
+    def title(self) -> str: ...
+
+    @abstractmethod
+    def _drawings(self, cases: list[CaseResult]) -> Iterable[Drawing]: ...
+
+    @classmethod
+    def from_dict(cls, document: dict[str, Any]) -> Self:
+        """Enough of a stored result to describe and draw it."""
+        return restored(cls, document)
 
     @abstractmethod
     def _call(self) -> str:
@@ -52,21 +62,13 @@ class Document(Displayed):
         """What `--json` prints."""
         return plain(self)
 
-    def blocks(self) -> list[Block]:
-        return document_blocks(self.kind, self.to_dict())
-
-    def plot(self, view: str | None = None) -> "Figure":
+    def plot(self, view: str | None = None) -> Figure:
         """The first of the report's figures, or the one of this name."""
-        drawings = document_drawings(self.kind, self.to_dict(), self._pictured())
-        for drawing in drawings:
-            if view in (None, drawing.view):
-                return drawing.figure()
-        raise unknown("view", str(view), dict.fromkeys(drawing.view for drawing in drawings))
+        cases = [CaseResult(record, partial(Curves, curves)) for record, curves in self._pictured()]
+        return pick_figure(list(self._drawings(cases)), view)
 
     def save(self, out: str | os.PathLike[str], *, overwrite: bool = False) -> Path:
         """Write the numbers, traces, figures and report to a folder. Returns the report's path."""
-        from workbench.render.report import write_report
-
         call, pictured, traces = self._call(), self._pictured(), self._traces()
         folder = Folder(out, call.inputs if isinstance(call, Call) else None)
         document = json.dumps(self.to_dict(), indent=1).encode()
@@ -80,18 +82,37 @@ class Document(Displayed):
             cases=[record for record, _ in pictured],
             tasks=[task_name(case, 0, 0) for case in range(len(pictured))],
         )
-        curves = {
-            curves_file(task): parquet_bytes(table)
-            for task, (_, table) in zip(manifest.tasks, pictured, strict=True)
+        tables = {
+            curves_file(task): parquet_bytes(curves.table())
+            for task, (_, curves) in zip(manifest.tasks, pictured, strict=True)
         }
-        files = {DOCUMENT: document} | curves | traces
+        files = {DOCUMENT: document} | tables | traces
         with folder.claimed(manifest, [*files, REPORT], overwrite):
             folder.write_manifest(manifest)
             for name, content in files.items():
                 folder.write(name, content)
             manifest.finished = True
             folder.write_manifest(manifest)
-            return write_report(folder, leave=Standing.CHANGED if overwrite else Standing.OURS)
+            contents = DocumentContents(Stored(folder), type(self))
+            return write_report(contents, leave=Standing.CHANGED if overwrite else Standing.OURS)
+
+
+class DocumentContents(Contents):
+    def __init__(self, stored: Stored, kind: type[Document]) -> None:
+        super().__init__(stored)
+        with stored.folder.reading(DOCUMENT):
+            self.result = kind.from_dict(stored.document())
+
+    def blocks(self) -> list[Block]:
+        return self.result.blocks()
+
+    def drawings(self, specs: Sequence[FigureTable] = ()) -> list[Drawing]:
+        records = enumerate(self.stored.manifest.cases)
+        cases = [CaseResult(record, partial(self.stored.curves, at)) for at, record in records]
+        return list(self.result._drawings(cases))
+
+    def page(self) -> Page:
+        return Page(self.result.title, self.blocks(), self.stored.manifest.settings["call"])
 
 
 @cache

@@ -18,7 +18,7 @@ from workbench.data.labelled import Encoder, read_class_priors, read_loss
 from workbench.data.labels import plain_label
 from workbench.methods.classifier import Recipe, class_model, default_methods, projected_size, train
 
-from .catalogue import Catalogue, Model
+from .catalogue import Catalogue, ModelSpec
 from .request import PriorSpec
 
 
@@ -38,7 +38,7 @@ class BayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def __init__(
         self,
-        model: Model = "gaussian",
+        model: ModelSpec = "gaussian",
         method: str | None = None,
         *,
         covariance: str | None = None,

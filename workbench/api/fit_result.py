@@ -1,26 +1,28 @@
-"""What `fit` returns for a parametric family."""
+"""What `fit` returns."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
-import polars as pl
+import numpy as np
 
-from workbench.core import Array, Binary, InputError, Sampleable, Series, Vectors
-from workbench.core.family import single
-from workbench.core.records import concatenate
+from workbench.core import Binary, InputError, Sampleable, Vectors
+from workbench.core.records import concatenate, single
 from workbench.data.selection import Selection
 from workbench.measures.decision import Decision
 from workbench.measures.misfit import Misfit
 from workbench.methods.model import build_model, sampler_inputs
 from workbench.methods.trace import to_netcdf
+from workbench.render.blocks import Block
+from workbench.render.fit_figures import fit_drawings
+from workbench.render.fit_text import fit_blocks
+from workbench.store.case_result import CaseResult
+from workbench.store.curves import Curves
 from workbench.store.manifest import CaseRecord
 from workbench.store.stored import trace_file
-from workbench.studies.pictures import Pictures
-from workbench.studies.predictive_pictures import add_predictives
-from workbench.studies.records import describe_family
-from workbench.studies.search_pictures import add_search_pictures
+from workbench.store.summary_file import table_of
+from workbench.views.canvas import Drawing
 
 from . import comparing, questions
 from .analysis import Analysis, FitOptions
@@ -31,16 +33,19 @@ from .answers import (
     BayesAnswer,
     Bound,
     Comparison,
+    DataFacts,
     DensityAnswer,
     McmcAnswer,
     MlAnswer,
     PriorEffect,
+    PriorFacts,
     Summary,
     Tail,
     Threshold,
 )
 from .document import Document
-from .plain import OPTIONAL, PYTHON_ONLY, plain
+from .hidden import hidden_columns
+from .plain import OPTIONAL, PYTHON_ONLY, computed
 from .request import Request, has_columns, read_data
 
 if TYPE_CHECKING:
@@ -58,19 +63,21 @@ class FitResult(Document):
     model: str
     n: int
     dropped: int
-    data: dict[str, Any]
+    data: DataFacts
     level: float
     seed: int
-    prior: dict[str, Any] | None
+    prior: PriorFacts | None
     ml: MlAnswer | None = field(default=None, metadata=OPTIONAL)
     bayes: BayesAnswer | None = field(default=None, metadata=OPTIONAL)
     mcmc: McmcAnswer | None = field(default=None, metadata=OPTIONAL)
     density: DensityAnswer | None = field(default=None, metadata=OPTIONAL)
+    others: dict[str, Answer] = field(default_factory=dict, metadata=OPTIONAL)
+    """The answers of methods that a user has added."""
     priors: Sequence[PriorEffect] = field(default=(), metadata=OPTIONAL)
     bounds: Sequence[Bound] = field(default=(), metadata=OPTIONAL)
     tails: Sequence[Tail] = field(default=(), metadata=OPTIONAL)
     thresholds: Sequence[Threshold] = field(default=(), metadata=OPTIONAL)
-    groups: dict[str, "FitResult"] = field(default_factory=dict, metadata=PYTHON_ONLY)
+    groups: dict[str, "FitResult"] = field(default_factory=dict, metadata=OPTIONAL)
     comparisons: Sequence[Comparison] = field(default=(), metadata=OPTIONAL)
     decision: Decision | None = field(default=None, metadata=OPTIONAL)
     _request: Request | None = field(default=None, metadata=PYTHON_ONLY)
@@ -80,7 +87,7 @@ class FitResult(Document):
 
     # These cost far more than the estimates, so they wait until they are read.
 
-    @cached_property
+    @computed
     def agreement(self) -> AgreementAnswer | None:
         return self._of_its_sample(Analysis.agreement)
 
@@ -88,122 +95,76 @@ class FitResult(Document):
     def _misfits(self) -> list[Misfit]:
         return self._of_its_sample(Analysis.misfits) or []
 
-    @property
+    @computed
     def misfit(self) -> str | None:
         return " ".join(each.text for each in self._misfits) or None
 
-    @property
+    @computed
     def misfit_causes(self) -> list[str]:
         return [each.cause for each in self._misfits]
 
-    @cached_property
+    @computed
     def quantities(self) -> dict[str, dict[str, Summary]]:
         return self._of_its_sample(Analysis.quantities) or {}
 
-    @cached_property
+    @computed
     def alternatives(self) -> dict[str, Alternative]:
         return self._of_its_sample(Analysis.alternatives) or {}
 
     def _of_its_sample[T](self, question: Callable[[Analysis, int], T]) -> T | None:
         return None if self.groups else question(self._analysis, self._indices[0])
 
-    def to_dict(self) -> dict[str, Any]:
-        unless_empty = {
-            "misfit_causes": self.misfit_causes,
-            "quantities": plain(self.quantities),
-            "alternatives": plain(self.alternatives),
-            "groups": {name: group.to_dict() for name, group in self.groups.items()},
-        }
-        always = {"agreement": plain(self.agreement), "misfit": self.misfit}
-        return plain(self) | always | {key: value for key, value in unless_empty.items() if value}
-
-    def _answers(self) -> dict[str, Answer[Any]]:
-        each = {"ml": self.ml, "bayes": self.bayes, "mcmc": self.mcmc}
-        return {method: answer for method, answer in each.items() if answer is not None}
+    @property
+    def answers(self) -> dict[str, Answer]:
+        """By method."""
+        named = {"ml": self.ml, "bayes": self.bayes, "mcmc": self.mcmc, "density": self.density}
+        return {method: answer for method, answer in named.items() if answer} | self.others
 
     def to_dataframe(self) -> "pd.DataFrame":
-        """One row per method and parameter, and per group where there are groups."""
+        """One row per method and parameter, and per group where there are groups.
+
+        For a density, its values on a grid.
+        """
         import pandas as pd
 
+        if self.density:
+            if len(self._analysis.case.categories) > 1:
+                raise InputError("For several columns, evaluate result.density.predictive.pdf.")
+            found = self._pictured()[0][1].where(series="density")
+            return pd.DataFrame(
+                np.transpose(found[0].xy) if found else [], columns=["x", "density"]
+            )
         return pd.DataFrame(
             ({"group": group} if self.groups else {})
             | {"method": method, "parameter": name, "status": answer.status}
             | vars(summary)
             for group, result in (self.groups or {"": self}).items()
-            for method, answer in result._answers().items()
+            for method, answer in result.answers.items()
             for name, summary in answer.parameters.items()
         )
+
+    @property
+    def title(self) -> str:
+        return f"A {self.model} fit of {self.data['unit'] or self.data['origin']}"
+
+    def blocks(self) -> list[Block]:
+        return fit_blocks(self)
 
     def _places(self) -> list[tuple[Analysis, int]]:
         return [(each._analysis, each._indices[0]) for each in (self.groups or {"": self}).values()]
 
-    def _pictured(self) -> list[tuple[CaseRecord, pl.DataFrame]]:
-        pictured = []
-        for analysis, index in self._places()[:MOST_PICTURED_GROUPS]:
-            request = analysis.request
-            data, pictures = single(analysis.data, index), Pictures(request.family)
-            n, group = int(data.n[0]), list(request.dataset.samples)[index]
-            pictures.add_posteriors(n, analysis.ways, index)
-            add_predictives(
-                pictures, n, analysis.ways, index, analysis.samples[index] if n else None
-            )
-            add_search_pictures(
-                pictures,
-                n,
-                data,
-                analysis.ways,
-                index,
-                analysis.samples[index].observations,
-                {"em", "hidden"},
-            )
-            own = request.for_data(data)
-            if len(own.priors) > 1:
-                pictures.add_priors(own.priors, data)
-            pictures.add_profiles(data, analysis.ways, index)
-            record = describe_family(
-                request.family,
-                own.prior,
-                labels={"group": group} if group else {},
-                source=self.data["origin"],
-                sizes=[n],
-                unit=self.data["unit"],
-                level=self.level,
-            )
-            pictured.append((record, pictures.table()))
-        return pictured
+    def _pictured(self) -> list[tuple[CaseRecord, Curves]]:
+        return [each.pictured(at) for each, at in self._places()[:MOST_PICTURED_GROUPS]]
+
+    def _drawings(self, cases: list[CaseResult]) -> Iterable[Drawing]:
+        return fit_drawings(self, cases)
 
     def hidden(self) -> "pd.DataFrame":
         """By ML, each row's likeliest hidden state or component, and the probability of each."""
         return self._hidden().to_pandas()
 
-    def _hidden(self) -> pl.DataFrame:
-        tables = []
-        for analysis, index in self._places():
-            rows = analysis.samples[index].observations
-            found = analysis.request.family.hidden(single(analysis.ml.estimate.values, index), rows)
-            if not found or analysis.ml.status[index].name == "undefined":
-                raise InputError(f"This {self.model} fit has no hidden variables to give.")
-            group = (
-                {"group": [list(analysis.request.dataset.samples)[index]] * len(rows)}
-                if self.groups
-                else {}
-            )
-            tables.append(
-                pl.DataFrame(
-                    group | self._as_given(rows) | found | {"row": analysis.samples[index].rows}
-                )
-            )
-        return pl.concat(tables)
-
-    def _as_given(self, rows: Array) -> dict[str, Any]:
-        request = self._analysis.request
-        labels, columns = request.dataset.categories, rows.reshape(len(rows), -1).T
-        if isinstance(request.family.layout, Vectors) and len(labels) > 1:
-            return {f"value[{name}]": each for name, each in zip(labels, columns, strict=True)}
-        values = pl.Series(columns[0], nan_to_null=True)
-        if isinstance(request.family.layout, Series) and labels:
-            return {"value": pl.Series(labels).gather(values.cast(pl.Int64))}
-        return {"value": values}
+    def _hidden(self) -> Any:
+        return table_of(hidden_columns(*place, bool(self.groups)) for place in self._places())
 
     def pymc_model(self) -> Any:
         """The PyMC model that was sampled. Its variables have a first axis with one entry a fit."""
@@ -239,6 +200,8 @@ class FitResult(Document):
         elif old.categories and not old.categories[0].startswith("not "):
             kept |= {"categories": old.categories}
         new = read_data(data, counts, request.layout, Selection.read(kept | reading))
+        if new.pooled().observations.shape[1:] != old.pooled().observations.shape[1:]:
+            raise InputError("The new data have another number of columns.")
         if new.gaps and not old.gaps:
             raise InputError(
                 "The new rows have empty cells, which changes the model. Fit all the rows afresh."
@@ -270,20 +233,22 @@ def result_of(request: Request, options: FitOptions) -> FitResult:
         "level": options.level,
         "seed": options.seed,
     }
-    source = {"origin": dataset.origin, "unit": dataset.unit, "notes": dataset.notes}
+    facts = partial(DataFacts, origin=dataset.origin, unit=dataset.unit, notes=dataset.notes)
 
     def of_group(name: str, analysis: Analysis, index: int) -> FitResult:
         data, answers = single(analysis.data, index), analysis.answers(index)
         own = analysis.request.for_data(data)
+        named: dict[str, Any] = {k: v for k, v in answers.items() if k in FitResult.__annotations__}
         return FitResult(
             **shared,
-            **answers,  # type: ignore[arg-type]
+            **named,
+            others={name: answer for name, answer in answers.items() if name not in named},
             n=int(data.n[0]),
             prior=questions.main_prior(own),
             dropped=0 if name else dataset.dropped,
-            data=source | {"description": own.family.describe(data)},
+            data=facts(description=own.family.describe(data)),
             priors=questions.prior_effects(own, data, options.level),
-            bounds=questions.boundary_bounds(own, data, analysis.ml, index, options.level),
+            bounds=questions.boundary_bounds(own, data, analysis.problem, index),
             tails=questions.tails(answers, options.criteria),
             thresholds=[
                 questions.threshold(own, data, answers, *asked, options.level)
@@ -296,7 +261,7 @@ def result_of(request: Request, options: FitOptions) -> FitResult:
     if names == [""]:
         return of_group("", *places[0])
     groups = {name: of_group(name, *place) for name, place in zip(names, places, strict=True)}
-    answers = {name: group._answers() for name, group in groups.items()}
+    answers = {name: group.answers for name, group in groups.items()}
     each = [(analysis.request, single(analysis.data, index)) for analysis, index in places]
     contest = comparing.contest_of(dict(zip(names, each, strict=True)))
     columns, baseline = comparing.comparable_columns(request.family), options.baseline or names[0]
@@ -306,7 +271,7 @@ def result_of(request: Request, options: FitOptions) -> FitResult:
         n=n,
         prior=questions.prior_of_groups(request, [group.prior for group in groups.values()]),
         dropped=dataset.dropped,
-        data=source | {"description": f"{n:,} observations in {len(names)} groups"},
+        data=facts(description=f"{n:,} observations in {len(names)} groups"),
         groups=groups,
         comparisons=comparing.compare_groups(answers, contest, columns, baseline, options.level),
         decision=comparing.decide(

@@ -6,15 +6,14 @@ from dataclasses import replace
 from typing import Any
 
 from workbench.core import InputError
-from workbench.core.density import Density
 from workbench.core.errors import unknown
 from workbench.measures.check import ALPHA
+from workbench.store.summary_file import write_csv
 
 from .analysis import FitOptions
-from .catalogue import Catalogue, Model
+from .catalogue import ModelSpec
 from .comparing import compared_by
-from .csv_files import refuse_to_replace, write_csv
-from .density_fit import fit_density
+from .csv_files import refuse_to_replace
 from .document import as_call
 from .fit_result import FitResult, result_of
 from .request import PriorSpec, read_request
@@ -22,7 +21,7 @@ from .request import PriorSpec, read_request
 
 def fit(
     data: Any = None,
-    model: Model | None = None,
+    model: ModelSpec | None = None,
     *,
     counts: Mapping[Any, Any] | None = None,
     prior: PriorSpec | Sequence[PriorSpec] | None = None,
@@ -70,25 +69,23 @@ def fit(
         }
     )
     refuse_to_replace(hidden, overwrite, call.inputs, out)
-    result: FitResult
-    if model is not None and issubclass(estimator := Catalogue().model(model), Density):
-        if prior or fix or threshold or hidden or compare or lower_is_better:
-            raise InputError(
-                f"{estimator.name} has no parameters, so no prior, --fix, --threshold, --hidden, "
-                "--compare or --lower-is-better."
-            )
-        result = fit_density(estimator, data, counts, options or {}, settings, reading, call)
-    else:
-        request = read_request(data, model, counts, prior, fix, options, reading)
-        if settings.baseline is not None and settings.baseline not in request.dataset.samples:
-            raise unknown("group", settings.baseline, filter(None, request.dataset.samples))
-        if (compare or lower_is_better) and "" in request.dataset.samples:
-            raise InputError(
-                "--compare and --lower-is-better rank groups. Give --by COLUMN, or --counts once "
-                "for each group."
-            )
+    request = read_request(data, model, counts, prior, fix, options, reading)
+    groups = list(filter(None, request.dataset.samples))
+    if groups and not request.family.parameters:
+        raise InputError(
+            f"{request.family.name} has no parameters to compare between groups. Pick one with "
+            "--where."
+        )
+    if settings.baseline is not None and settings.baseline not in groups:
+        raise unknown("group", settings.baseline, groups)
+    if (compare or lower_is_better) and not groups:
+        raise InputError(
+            "--compare and --lower-is-better rank groups. Give --by COLUMN, or --counts once for "
+            "each group."
+        )
+    if groups:
         compared_by(request.family, compare)
-        result = result_of(replace(request, call=call), settings)
+    result = result_of(replace(request, call=call), settings)
     states = None if hidden is None else result._hidden()
     if out is not None:
         result.save(out, overwrite=overwrite)

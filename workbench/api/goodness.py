@@ -1,40 +1,44 @@
 """`gof`: which family fits a column, and whether any does."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Annotated, Any
 
 import numpy as np
-import polars as pl
 from pydantic import Field
 
 from workbench.core import (
     Array,
-    Family,
     InputError,
     Numbers,
     Setup,
-    Univariate,
     counted,
     limits,
     quietly,
 )
 from workbench.core.parameters import column_names, to_columns
-from workbench.core.records import take
+from workbench.core.records import evenly_spaced, take
 from workbench.data.observations import read_dataset
 from workbench.data.selection import Selection
 from workbench.data.settings import Settings, Whole
 from workbench.measures.goodness import bootstrap_p_value, ks_statistic
 from workbench.measures.rounded import Grid, IntervalFit, find_grid
-from workbench.methods.ml import fit_ml
+from workbench.measures.trial import Seed
+from workbench.methods.method import Problem
+from workbench.methods.ml import ML
+from workbench.render.blocks import Block
+from workbench.render.gof_figures import gof_drawing
+from workbench.render.gof_text import Candidate, gof_blocks
+from workbench.store.case_result import CaseResult
 from workbench.store.curves import Curves
 from workbench.store.manifest import CaseRecord
-from workbench.studies.config import Seed
+from workbench.views.canvas import Drawing
 
-from .catalogue import Catalogue, Model, family_names, installed_family
+from .answers import DataFacts
+from .catalogue import Catalogue, ModelSpec, family_names, installed_family
 from .document import Document, as_call
-from .plain import OPTIONAL, PYTHON_ONLY
+from .plain import PYTHON_ONLY
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -48,20 +52,6 @@ class _Options(Settings):
     seed: Seed
 
 
-@dataclass(frozen=True)
-class Candidate:
-    model: str
-    ks: float = np.nan
-    p_value: float = np.nan
-    log_likelihood: float = np.nan
-    aic: float = np.nan
-    bic: float = np.nan
-    parameters: dict[str, float] = field(default_factory=dict)
-    reason: str | None = field(default=None, metadata=OPTIONAL)
-    """Why it could not be fitted."""
-    distribution: Univariate | None = field(default=None, metadata=PYTHON_ONLY, repr=False)
-
-
 @dataclass(frozen=True, repr=False)
 class GofResult(Document):
     kind = "gof"
@@ -70,7 +60,7 @@ class GofResult(Document):
     """By BIC, the best first."""
     n: int
     dropped: int
-    data: dict[str, Any]
+    data: DataFacts
     resamples: int
     step: float
     """The width of the interval that each value stands for, or 0 where they are taken as exact."""
@@ -80,15 +70,25 @@ class GofResult(Document):
     def _call(self) -> str:
         return self._python
 
+    @property
+    def title(self) -> str:
+        return f"Which family fits {self.data['unit'] or self.data['origin']}?"
+
+    def blocks(self) -> list[Block]:
+        return gof_blocks(self)
+
+    def _drawings(self, cases: list[CaseResult]) -> Iterable[Drawing]:
+        return [gof_drawing(self, cases[0])]
+
     def to_dataframe(self) -> "pd.DataFrame":
         import pandas as pd
 
         return pd.DataFrame(self.to_dict()["models"])
 
     @quietly
-    def _pictured(self) -> list[tuple[CaseRecord, pl.DataFrame]]:
+    def _pictured(self) -> list[tuple[CaseRecord, Curves]]:
         values, n, curves = self._ascending, self.n, Curves()
-        ranks = np.unique(np.linspace(0, n - 1, POINTS).round().astype(int))
+        ranks = np.array(evenly_spaced(n, POINTS))
         margin = np.ptp(values) / 20
         x = np.linspace(values[0] - margin, values[-1] + margin, POINTS)
         curves.add_data_histogram(n, "density", values, np.ones(n), whole=not (values % 1).any())
@@ -104,16 +104,11 @@ class GofResult(Document):
                     n, "quantiles", "", candidate.model, law.ppf((ranks + 0.5) / n), values[ranks]
                 )
         record = CaseRecord(
-            labels={},
-            family="",
-            prior="",
             source=self.data["origin"],
             sizes=[n],
-            columns=[],
-            free_columns=[],
             unit=self.data["unit"],
         )
-        return [(record, curves.table())]
+        return [(record, curves)]
 
 
 def _why_not(layout: Numbers, ascending: Array, grid: Grid) -> str | None:
@@ -127,7 +122,7 @@ def _why_not(layout: Numbers, ascending: Array, grid: Grid) -> str | None:
     return None
 
 
-def _judge(family: Family[Any], ascending: Array, grid: Grid, options: _Options) -> Candidate:
+def _judge(family: Any, ascending: Array, grid: Grid, options: _Options) -> Candidate:
     layout, n = family.layout, len(ascending)
     if not isinstance(layout, Numbers):
         raise InputError(f"gof takes models of one column of numbers, which {family.name} is not.")
@@ -142,7 +137,7 @@ def _judge(family: Family[Any], ascending: Array, grid: Grid, options: _Options)
     inside = ascending
     if grid.coarse and not layout.whole:
         inside = np.where(ascending == layout.lower, layout.lower + grid.step / 4, ascending)
-    fit = fit_ml(family, family.statistics(inside[None], np.ones((1, n))), 0.95)
+    fit = Problem(family, family.statistics(inside[None], np.ones((1, n)))).solved(ML)
     if fit.status[0].name != "ok":
         return Candidate(family.name, reason=fit.status[0].reason)
     if grid.coarse:
@@ -152,7 +147,7 @@ def _judge(family: Family[Any], ascending: Array, grid: Grid, options: _Options)
     else:
         simulated = n * options.resamples
         limits.require_at_most(simulated, MOST_SIMULATED, "Rows × resamples", "Lower --resamples.")
-        values, likelihood = fit.estimate.values, float(fit.overall["log_likelihood"][0])
+        values, likelihood = fit.estimate.values, float(fit.numbers["log_likelihood"][0])
         ks = float(ks_statistic(family, values, ascending[None])[0])
         p_value = bootstrap_p_value(
             family, values, ascending, grid.step, options.resamples, options.seed
@@ -173,7 +168,7 @@ def _judge(family: Family[Any], ascending: Array, grid: Grid, options: _Options)
 
 def gof(
     data: Any,
-    model: Model | Sequence[Model] | None = None,
+    model: ModelSpec | Sequence[ModelSpec] | None = None,
     *,
     resamples: int = 1999,
     seed: int = 1,

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from workbench.core import Array, Belief, Exact, Family, InputError, Univariate
+from workbench.core import Array, Belief, Exact, InputError, Univariate
 from workbench.core.distribution import Seed
 from workbench.core.errors import listed, unknown
 from workbench.core.parameters import column_names, sorted_by
@@ -16,7 +16,7 @@ class Posterior:
     """`posterior["mean"]` is one parameter's marginal. With a single free parameter, the
     posterior's own `pdf`, `cdf`, `ppf` and `rvs` are that marginal's."""
 
-    def __init__(self, family: Family[Any], belief: Belief) -> None:
+    def __init__(self, family: Any, belief: Belief) -> None:
         self._family, self._belief = family, belief
         self._free = column_names(family.free_parameters)
 
@@ -27,6 +27,9 @@ class Posterior:
     def hyperparameters(self) -> dict[str, Any]:
         """Under the prior's keys, so that they can be given as the next prior."""
         return {key: value[0].tolist() for key, value in self._belief.hyperparameters().items()}
+
+    def _asdict(self) -> dict[str, Any]:
+        return self.hyperparameters
 
     def __getitem__(self, column: str) -> Univariate:
         for parameter in self._family.parameters:

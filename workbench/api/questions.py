@@ -1,33 +1,31 @@
 """The questions that people bring to a fit, each answered by every method that can."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from workbench.core import (
     Array,
     Categorical,
-    Exact,
     InputError,
+    Model,
+    Parametric,
+    Solvable,
     Statistics,
     Univariate,
-    Values,
     quietly,
 )
 from workbench.core.errors import unknown
-from workbench.core.family import Family, single
 from workbench.core.iterative import Iterative
 from workbench.core.parameters import column_names
-from workbench.core.randomness import stream
 from workbench.data.dataset import Sample
-from workbench.data.sources import blank_distribution
 from workbench.measures.agreement import Criteria, probability_below
 from workbench.measures.contrast import Interval
 from workbench.measures.decision import flips
-from workbench.methods.bayes import fit_bayes
-from workbench.methods.ml import MlFit, fit_ml
-from workbench.studies.ways import Ways
+from workbench.methods.bayes import BAYES
+from workbench.methods.method import Problem
+from workbench.methods.ml import ML
 
 from .answers import (
     Alternative,
@@ -37,6 +35,7 @@ from .answers import (
     McmcAnswer,
     MlAnswer,
     PriorEffect,
+    PriorFacts,
     Summary,
     Tail,
     Threshold,
@@ -46,21 +45,20 @@ from .request import Request
 
 MOST_BOUNDS = 12
 
-type Answers = Mapping[str, Answer[Any]]
+type Answers = Mapping[str, Answer]
 
 
-def has_tails(law: object) -> bool:
-    return isinstance(law, Univariate) and not isinstance(law, Categorical)
-
-
-def check_questions(
-    family: Family[Any], criteria: Criteria, thresholds: list[tuple[str, float]]
-) -> None:
-    if (criteria.above or criteria.below) and not has_tails(blank_distribution(family)):
+def require_tails(law: object) -> None:
+    if not isinstance(law, Univariate) or isinstance(law, Categorical):
         raise InputError(
-            "--above and --below are for a model of independent numbers. For a parameter, use "
-            "--threshold."
+            "--above and --below need a distribution of one number that integrates to one. For a "
+            "parameter, use --threshold."
         )
+
+
+def check_questions(family: Model, criteria: Criteria, thresholds: list[tuple[str, float]]) -> None:
+    if (criteria.above or criteria.below) and family.outline:
+        require_tails(family.outline)
     parameters = {column: p for p in family.parameters for column in p.columns}
     for column, value in thresholds:
         if column not in parameters:
@@ -69,41 +67,45 @@ def check_questions(
             raise InputError(f"--threshold {column}={value:g} is outside that parameter's range.")
 
 
-def prior_document(name: str, request: Request) -> dict[str, Any]:
+def prior_document(name: str, request: Request) -> PriorFacts:
     belief = request.priors[name]
     facts = {"name": name, "description": belief.describe(), "proper": bool(belief.proper()[0])}
     facts["empirical"] = name in request.empirical
-    return facts | Posterior(request.family, belief).hyperparameters
+    return cast(PriorFacts, facts | Posterior(request.family, belief).hyperparameters)
 
 
-def main_prior(request: Request) -> dict[str, Any] | None:
+def main_prior(request: Request) -> PriorFacts | None:
     return next((prior_document(name, request) for name in request.priors), None)
 
 
-def prior_of_groups(request: Request, each: list[dict[str, Any] | None]) -> dict[str, Any] | None:
+def prior_of_groups(request: Request, each: list[PriorFacts | None]) -> PriorFacts | None:
     """The one that they all got, or else the rule that gave each its own."""
     if request.prior is None or all(prior == each[0] for prior in each):
         return each[0]
-    facts = {"name": next(iter(request.priors)), "description": request.prior.describe()}
-    own = [prior for prior in each if prior]
-    return facts | {key: all(prior[key] for prior in own) for key in ("proper", "empirical")}
+    return PriorFacts(
+        name=next(iter(request.priors)),
+        description=request.prior.describe(),
+        proper=all(prior["proper"] for prior in each if prior),
+        empirical=all(prior["empirical"] for prior in each if prior),
+    )
 
 
 def prior_effects(request: Request, data: Statistics, level: float) -> list[PriorEffect]:
     family = request.family
     if len(request.priors) < 2:
         return []
-    if not isinstance(family, Exact):
+    if not BAYES.applies(family):
         raise InputError(f"{family.name} has no exact posterior, so give one prior at a time.")
 
     def summaries(table: Array) -> dict[str, Summary]:
         rows = zip(column_names(family.parameters), table.T.tolist(), strict=True)
         return {name: Summary(estimate=e, lower=low, upper=high) for name, (e, low, high) in rows}
 
-    fits = {name: fit_bayes(family, prior, data, level) for name, prior in request.priors.items()}
-    tables = {
-        name: np.vstack([f.by_parameter[k] for k in Interval._fields]) for name, f in fits.items()
+    fits = {
+        name: Problem(family, data, prior, level).solved(BAYES)
+        for name, prior in request.priors.items()
     }
+    tables = {name: np.vstack([f.numbers[k] for k in Interval._fields]) for name, f in fits.items()}
     first = next(iter(tables.values()))
     with np.errstate(invalid="ignore"):
         return [
@@ -114,19 +116,22 @@ def prior_effects(request: Request, data: Statistics, level: float) -> list[Prio
 
 def _posteriors(request: Request, data: Statistics, given: bool) -> dict[str, Posterior]:
     """Under the preset priors, and with `given` the user's too, wherever they are proper."""
-    family = request.family
-    if not isinstance(family, Exact):
-        return {}
-    priors = {**family.presets(), **request.priors} if given else family.presets()
-    beliefs = {name: family.posterior(prior.for_data(data), data) for name, prior in priors.items()}
+    model = request.family
+    priors = (
+        {**model.presets(), **(request.priors if given else {})} if BAYES.applies(model) else {}
+    )
+    fits = {name: Problem(model, data, prior).solved(BAYES) for name, prior in priors.items()}
     return {
-        name: Posterior(family, belief) for name, belief in beliefs.items() if belief.proper()[0]
+        k: Posterior(model, fit.posterior) for k, fit in fits.items() if fit.status[0].name == "ok"
     }
 
 
 def boundary_bounds(
-    request: Request, data: Statistics, ml: MlFit, index: int, level: float
+    request: Request, data: Statistics, problem: Problem, index: int
 ) -> list[Bound]:
+    if not BAYES.applies(problem.model):
+        return []
+    ml, level = problem.solved(ML), problem.level
     if ml.status[index].name != "boundary" or not (posteriors := _posteriors(request, data, False)):
         return []
     on_edge = [
@@ -150,6 +155,8 @@ def boundary_bounds(
 
 def tails(answers: Mapping[str, Any], criteria: Criteria) -> list[Tail]:
     laws: dict[str, Univariate] = {method: answer.predictive for method, answer in answers.items()}
+    for law in laws.values() if criteria.above or criteria.below else ():
+        require_tails(law)
     return [
         *(
             Tail("above", x, {m: float(law.sf(x)) for m, law in laws.items()})
@@ -162,59 +169,19 @@ def tails(answers: Mapping[str, Any], criteria: Criteria) -> list[Tail]:
     ]
 
 
-def quantities(
-    request: Request, ways: Ways, index: int, level: float
-) -> dict[str, dict[str, Summary]]:
-    """Exact Bayes's come from independent posterior draws, unless the family knows the mean."""
-    family = request.family
-    found: dict[str, dict[str, Summary]] = {}
-
-    def add(method: str, draws: Values, means: Values) -> None:
-        for name, values in family.quantities(draws).items():
-            ends = (
-                np.quantile(values, [(1 - level) / 2, (1 + level) / 2])
-                if values.size > 1
-                else [np.nan] * 2
-            )
-            estimate = float(np.mean(means.get(name, values)))
-            found.setdefault(name, {})[method] = Summary(
-                estimate=estimate, lower=ends[0], upper=ends[1]
-            )
-
-    if type(family).quantities is Family.quantities:
-        return found
-    if ways.ml:
-        add("ml", single(ways.ml.estimate.values, index), {})
-    if ways.bayes and isinstance(family, Exact):
-        posterior = single(ways.bayes.posterior, index)
-        draws = min(2**22 // family.dimension, 40_000)
-        add(
-            "bayes", posterior.sample(stream(0, "quantities"), draws), family.exact_means(posterior)
-        )
-    if ways.mcmc:
-        add("mcmc", single(ways.mcmc.chains, index).values_by_draw(), {})
-    return found
-
-
 @quietly
-def alternatives(request: Request, sample: Sample) -> dict[str, Alternative]:
-    """Evidence needs a proper prior, so each has the first of its presets that is."""
-    found = {}
-    for name, family in request.family.alternatives().items():
-        data = sample.statistics(family)
-        ml = fit_ml(family, data, 0.95)
-        likelihood = float(ml.overall["log_likelihood"][0])
-        if isinstance(family, Iterative) and ml.status[0].name == "boundary":
-            likelihood = np.nan  # a spike's height is only that of its floor
-        evidence = np.nan
-        if isinstance(family, Exact):
-            priors = (preset.for_data(data) for preset in family.presets().values())
-            if prior := next((each for each in priors if each.proper()[0]), None):
-                evidence = float(family.log_evidence(prior, data)[0])
-        found[name] = Alternative(
-            likelihood, family.dimension * np.log(data.n[0]) - 2 * likelihood, evidence
-        )
-    return found
+def alternative(model: Parametric[Any], sample: Sample) -> Alternative:
+    """Evidence needs a proper prior, so it has the first of the presets that is."""
+    data, evidence = sample.statistics(model), np.nan
+    ml = Problem(model, data).solved(ML)
+    likelihood = float(ml.numbers["log_likelihood"][0])
+    if isinstance(model, Iterative) and ml.status[0].name == "boundary":
+        likelihood = np.nan  # a spike's height is only that of its floor
+    if isinstance(model, Solvable):
+        priors = (preset.for_data(data) for preset in model.presets().values())
+        if prior := next((each for each in priors if each.proper()[0]), None):
+            evidence = float(model.log_evidence(prior, data)[0])
+    return Alternative(likelihood, model.dimension * np.log(data.n[0]) - 2 * likelihood, evidence)
 
 
 def draws_of(answer: McmcAnswer, column: str) -> Array:

@@ -6,23 +6,33 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from workbench.core import Belief, Family, InputError, ReferenceOrWeak, Scaled, Setup, Statistics
+from workbench.core import (
+    Belief,
+    Family,
+    InputError,
+    Model,
+    Numbers,
+    ReferenceOrWeak,
+    Scaled,
+    Setup,
+    Statistics,
+)
+from workbench.core.density import Density
 from workbench.core.errors import listed
-from workbench.core.family import read_prior
 from workbench.core.layouts import Layout
 from workbench.data.dataset import Dataset
 from workbench.data.observations import dataset_from_counts, read_dataset
 from workbench.data.selection import Selection
 from workbench.studies.cases import prior_name
 
-from .catalogue import Catalogue, Model, family_names
+from .catalogue import Catalogue, ModelSpec, family_names
 
 type PriorSpec = str | Mapping[str, Any]
 
 
 @dataclass(frozen=True)
 class Request:
-    family: Family[Any]
+    family: Model
     dataset: Dataset
     selection: Selection
     layout: Layout
@@ -82,7 +92,7 @@ def read_data(
 
 def read_request(
     data: Any,
-    model: Model | None,
+    model: ModelSpec | None,
     counts: Mapping[Any, Any] | None,
     prior: PriorSpec | Sequence[PriorSpec] | None,
     fix: Mapping[str, Any] | None,
@@ -91,8 +101,10 @@ def read_request(
 ) -> Request:
     if model is None:
         raise InputError(f"Name a model. Choose from: {listed(family_names(), 30)}.")
-    family_type, selection = Catalogue().family(model), Selection.read(reading)
+    family_type, selection = Catalogue().model(model), Selection.read(reading)
     layout = family_type.layout_for(Setup((), fix or {}, options or {}))
+    if counts is not None and issubclass(family_type, Density):
+        layout = Numbers()  # counted values are one column
     dataset = read_data(data, counts, layout, selection)
     several = isinstance(prior, Sequence) and not isinstance(prior, str)
     given: list[Any] = [*prior] if several and prior else [None if several else prior]
@@ -113,7 +125,7 @@ def _request(
         if not isinstance(spec, str | Mapping | None):
             raise InputError("A prior is the name of a preset, or a dict of its keys.")
         try:
-            belief = read_prior(family, spec)
+            belief = family.read_prior(spec)
         except InputError as error:
             raise InputError(f"Prior: {error}") from None
         keys = spec.items() if isinstance(spec, Mapping) else ()

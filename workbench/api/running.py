@@ -15,7 +15,7 @@ from workbench.studies.config import with_keys
 from workbench.studies.experiment import Experiment
 
 from . import results
-from .catalogue import Catalogue, Model, anchored, find_experiment, read_config
+from .catalogue import Catalogue, ModelSpec, anchored, find_experiment, read_config
 
 
 def run(
@@ -42,7 +42,7 @@ def run(
     else:
         path = find_experiment(experiment)
         name, origin, table = path.stem, f"{experiment}: ", anchored(read_config(path), path.parent)
-    classes: dict[str, Model] = {}
+    classes: dict[str, ModelSpec] = {}
     try:
         table = _with_classes_named(with_keys(table, anchored(set or {}, Path())), classes)
         catalogue = Catalogue(classes)
@@ -67,11 +67,13 @@ def run(
         from workbench.render.report import write_report
 
         with folder.locked():
-            write_report(folder, leave=Standing.CHANGED if overwrite else Standing.OURS)
+            write_report(
+                results.contents_of(folder), leave=Standing.CHANGED if overwrite else Standing.OURS
+            )
     return results.load(folder.path)
 
 
-def _with_classes_named(node: Any, classes: dict[str, Model]) -> Any:
+def _with_classes_named(node: Any, classes: dict[str, ModelSpec]) -> Any:
     """A family given as a class goes into `classes`, and its name into the config."""
     if isinstance(node, Mapping):
         return {key: _with_classes_named(value, classes) for key, value in node.items()}

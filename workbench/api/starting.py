@@ -7,11 +7,11 @@ from pathlib import Path
 
 import tomli_w
 
-from workbench.core import Bayesian, Family, InputError, Setup
+from workbench.core import InputError, Setup
 from workbench.core.iterative import Iterative
+from workbench.methods.method import choose_methods
 from workbench.render.blocks import Block, Table
 from workbench.render.pages import template
-from workbench.studies.ways import choose_methods
 
 from .catalogue import (
     Catalogue,
@@ -57,24 +57,21 @@ def new(name: str | os.PathLike[str], model: str) -> Path:
     """Write a commented config that runs as it stands. An existing file is never replaced."""
     path = Path(name if str(name).endswith(".toml") else f"{name}.toml").expanduser()
     model_type = Catalogue().model(model)
-    methods: tuple[str, ...]
-    family, methods, truth = None, ("density",), {"scipy": "norm"}
-    if issubclass(model_type, Family):
-        if not (truth := dict(getattr(model_type, "example_truth", {}))):
-            raise InputError(f"{model_type.name} has no example_truth to start a config from.")
-        family = model_type.build(Setup(model_type.truth_categories(truth)))
-        methods = choose_methods(family, None)
+    if not (truth := dict(model_type.example_truth)):
+        raise InputError(f"{model_type.name} has no example_truth to start a config from.")
+    family = model_type.build(Setup(model_type.truth_categories(truth)))
+    is_slow = isinstance(family, Iterative)
     if names_a_file(model):
         model = os.path.relpath(anchored(model, Path(), "family"), path.absolute().parent)
     text = template("config.toml.jinja").render(
         name=path.name,
         family=tomli_w.dumps({"family": model}).strip(),
         truth=tomli_w.dumps(truth).strip(),
-        methods=methods,
-        replicates=5 if isinstance(family, Iterative) else 100,
-        largest=200 if isinstance(family, Iterative) else 2000,
-        presets=list(family.presets()) if isinstance(family, Bayesian) else [],
-        keys=[key.name for key in family.prior_keys] if isinstance(family, Bayesian) else [],
+        methods=[method.name for method in choose_methods(family)],
+        replicates=5 if is_slow else 100,
+        largest=200 if is_slow else 2000,
+        presets=list(family.presets()),
+        keys=[key.name for key in family.prior_keys],
     )
     try:
         with path.open("x", encoding="utf-8") as file:

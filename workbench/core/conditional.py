@@ -11,6 +11,7 @@ import numpy as np
 
 from .categorical import Categorical
 from .distribution import Distribution, Univariate
+from .mixtures import averaged
 from .records import Array
 
 
@@ -109,4 +110,4 @@ class _AveragedRegression(Regression):
         return self.components.batch_shape[:-1]
 
     def at(self, context: Any) -> Univariate:
-        return self.components.at(np.asarray(context)[..., None]).averaged()
+        return averaged(self.components.at(np.asarray(context)[..., None]))

@@ -8,14 +8,16 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from . import limits
 from .belief import Belief
 from .distribution import Distribution
-from .errors import InputError
+from .errors import InputError, counted
 from .grouped import ClassDensities, Examples, Grouped
 from .layouts import Vectors
 from .model import Model, Setup
 from .multivariate import Multivariate
 from .records import Array
+from .samples import Observed
 
 MOST_COLUMNS = 10
 
@@ -30,15 +32,28 @@ class Smoothed:
 
 class Density(Model):
     layout = Vectors()
-    integrates_to_one: ClassVar[bool] = True
+    example_truth: ClassVar = {"scipy": "norm"}
     has_width: ClassVar[bool] = True
 
     @classmethod
     @abstractmethod
-    def build(cls, setup: Setup) -> "Density": ...
+    def with_options(cls, setup: Setup) -> "Density": ...
+
+    @classmethod
+    def build(cls, setup: Setup) -> "Density":
+        columns, advice = len(setup.categories), "Choose some with --column."
+        limits.require_at_most(columns, MOST_COLUMNS, "The number of columns", advice)
+        return cls.with_options(setup)
 
     @abstractmethod
-    def describe(self) -> str: ...
+    def rule_in_words(self) -> str: ...
+
+    def describe(self, data: Observed) -> str:
+        return counted(data.n[0], "row")
+
+    @property
+    def title(self) -> str:
+        return f"{self.name}: {self.rule_in_words()}"
 
     @abstractmethod
     def estimate(self, rows: Array) -> Smoothed | str:
@@ -50,7 +65,25 @@ class Density(Model):
 
     @classmethod
     def for_classes(cls, setup: Setup) -> Grouped:
-        return _DensityClasses(cls.build(setup))
+        return _DensityClasses(cls.with_options(setup))
+
+
+@dataclass(frozen=True)
+class Separate(Distribution):
+    """A batch of densities that share no form, and can only be evaluated."""
+
+    laws: Array
+    """An object array, with None where there is no density."""
+
+    def logpdf(self, x: Any) -> Array:
+        """For points of shape (points, fits or 1, ...)."""
+        each = np.broadcast_to(x.swapaxes(0, 1), (len(self.laws), *x[:, 0].shape))
+        nothing = np.full(len(x), np.nan)
+        pairs = zip(self.laws, each, strict=True)
+        return np.transpose([law.logpdf(points) if law else nothing for law, points in pairs])
+
+    def draw(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
+        raise InputError("These densities cannot be sampled from.")
 
 
 @dataclass(frozen=True)
@@ -156,7 +189,7 @@ class _DensityClasses(NonParametricClasses):
     estimator: Density
 
     def describe(self) -> str:
-        return f"for each class, {self.estimator.describe()}"
+        return f"for each class, {self.estimator.rule_in_words()}"
 
     def learn(self, classes: list[Array]) -> Callable[[Array], Array] | None:
         laws = [

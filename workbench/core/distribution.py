@@ -51,9 +51,9 @@ class Distribution(ABC):
         """For a single mixture, its weights and components."""
         return [(1.0, self)]
 
-    @abstractmethod
-    def averaged(self) -> "Distribution":
-        """The equal mixture over the batch's last axis: a predictive, from one per draw."""
+    def averaged(self) -> "Distribution | None":
+        """The equal mixture over the batch's last axis, where that has a form of its own."""
+        return None
 
 
 class Univariate(Distribution):
@@ -111,11 +111,6 @@ class Univariate(Distribution):
         """The same distributions, as a batch with one axis."""
         shape = self.batch_shape
         return map_arrays(lambda array: np.broadcast_to(array, shape).ravel(), self)
-
-    def averaged(self) -> "Univariate":
-        from .mixtures import Mixture  # which builds on this class
-
-        return Mixture(self, np.broadcast_to(1 / self.batch_shape[-1], self.batch_shape))
 
     def weighted_pdf(self, x: Array, weights: Array) -> Array:
         """The density of the mixture over the batch's last axis."""

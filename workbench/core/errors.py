@@ -32,3 +32,7 @@ def missing_extra(what: str, extra: str) -> InputError:
     return InputError(
         f'{what} needs the {extra} extra. Run: pip install "bayes-workbench[{extra}]"'
     )
+
+
+def counted(count: float, noun: str, plural: str | None = None) -> str:
+    return f"{count:,.15g} {noun if count == 1 else plural or noun + 's'}"

@@ -6,7 +6,7 @@
 from abc import abstractmethod
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field, fields, replace
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, cast
 
 import numpy as np
 
@@ -14,17 +14,11 @@ from .belief import Belief
 from .distribution import Distribution, Univariate
 from .errors import InputError, unknown
 from .model import Model, Setup
-from .parameters import Parameter, sorted_by
-from .records import Array, Values, field_values, map_arrays, take
+from .parameters import Parameter, sorted_by, undefined_values
+from .records import Array, Values, field_values
+from .samples import Statistics
 from .special import LOG_2PI
 from .status import Status
-
-
-@dataclass(frozen=True)
-class Statistics:
-    """Sufficient statistics, with a first axis of fits. `n` is the total weight."""
-
-    n: Array
 
 
 @dataclass(frozen=True)
@@ -51,34 +45,17 @@ class Theory(NamedTuple):
     values: Array
 
 
-class Family[S: Statistics](Model):
-    """A parametric model with sufficient statistics. Subclasses are frozen dataclasses."""
+class Parametric[S: Statistics](Model):
+    """A model with parameters and a likelihood, which it maximises in its own way."""
 
-    example_truth: ClassVar[Mapping[str, Any]]
-    """Typical parameter values, for `workbench new` and the common checks."""
-    method_advice: ClassVar[str] = ""
-    """What to tell a user who asks for a method that the family lacks."""
     yardstick: ClassVar[str] = ""
     """What groups are ranked by, if not the first parameter: another, or one of the
     `other_marginals`."""
-    own_basis: ClassVar[tuple[str, ...]] = ()
-    """Parameters in a basis that `build` fits to the data. Each group then gets its own basis, and
-    groups are not compared on these."""
-
-    fits_at_once: ClassVar[int] = 2**15
-    """Over its number of columns, how many exact fits make a task."""
-    stack_coordinates: ClassVar[int] = 200
-    """Wider stacks share more overhead but need more leapfrog steps; the two balance near here."""
 
     @classmethod
-    def build(cls, setup: Setup) -> "Family[Any]":
-        setup.allow()
-        return cls()
-
-    @classmethod
-    def build_truth(cls, setup: Setup, given: Mapping[str, Any]) -> "Family[Any]":
+    def build_truth(cls, setup: Setup, given: Mapping[str, Any]) -> "Parametric[Any]":
         """The member of this family that a study's `[truth]` table describes."""
-        return cls.build(replace(setup, fixed={}))
+        return cast("Parametric[Any]", cls.build(replace(setup, fixed={})))
 
     @property
     @abstractmethod
@@ -89,22 +66,14 @@ class Family[S: Statistics](Model):
         """The distribution of one observation."""
 
     @abstractmethod
-    def statistics(self, observations: Array, weights: Array) -> S:
-        """Reduce observations of shape (fits, n). A weight is a number of repeats."""
-
-    @abstractmethod
     def log_likelihood(self, values: Values, data: S) -> Array: ...
 
     @abstractmethod
     def max_likelihood(self, data: S, level: float) -> Estimate: ...
 
-    @abstractmethod
-    def unit_errors(self, values: Values) -> Values:
-        """√n times each estimate's large-sample standard error: the Cramér–Rao bound's root."""
-
-    def merge(self, first: S, second: S) -> S:
-        """The statistics of two samples together. By default they add."""
-        return map_arrays(np.add, first, second)
+    @property
+    def outline(self) -> Distribution:
+        return self.distribution(undefined_values(self.parameters))
 
     def derive(self, values: Values) -> Values:
         """`values` with the derived parameters added, and any labels that can switch in order."""
@@ -114,23 +83,39 @@ class Family[S: Statistics](Model):
         """The free parameters that derived ones imply, for draws that come as those."""
         return {}
 
-    @property
-    def free_parameters(self) -> tuple[Parameter, ...]:
-        return tuple(parameter for parameter in self.parameters if not parameter.derived)
-
-    @property
-    def dimension(self) -> int:
-        return sum(p.size - p.simplex for p in self.free_parameters)
-
     def read_values(self, given: Mapping[str, Any]) -> Values:
         """A user's parameter values, checked, as a batch of one."""
         free = {parameter.name: parameter for parameter in self.free_parameters}
         ordered = sorted_by(list(free), given, "parameter")
         return self.derive({name: free[name].read(value) for name, value in ordered})
 
-    def describe(self, data: S) -> str:
-        """What the first fit's data were understood to be."""
-        return counted(data.n[0], "observation")
+    def quantities(self, values: Values) -> Values:
+        """Functions of the parameters that `fit` reports by every method."""
+        return {}
+
+    def alternatives(self) -> dict[str, "Parametric[Any]"]:
+        """Simpler and richer versions that `fit` sets beside this one, by name."""
+        return {}
+
+    def hidden(self, values: Values, observations: Array) -> dict[str, Array]:
+        """For one fit: what its hidden variables probably were, in columns with a row each."""
+        return {}
+
+    def mean_squared_error(self, values: Values, data: S) -> Array | None:
+        """For a family that predicts one column from another."""
+        return None
+
+
+class Family[S: Statistics](Parametric[S]):
+    """A model with sufficient statistics, and with closed forms for large samples."""
+
+    @abstractmethod
+    def statistics(self, observations: Array, weights: Array) -> S:
+        """Reduce observations of shape (fits, n). A weight is a number of repeats."""
+
+    @abstractmethod
+    def unit_errors(self, values: Values) -> Values:
+        """√n times each estimate's large-sample standard error: the Cramér–Rao bound's root."""
 
     def normal_approximation(self, values: Values, data: S, scores: Array) -> tuple[Values, Array]:
         """Move standard normal `scores`, of shape (..., fits, dimension), to the large-sample
@@ -150,22 +135,6 @@ class Family[S: Statistics](Model):
         """For one fit, the most likely values with one column held at each point of `grid`."""
         return {self.parameters[0].name: grid} if self.dimension == 1 and column == 0 else None
 
-    def quantities(self, values: Values) -> Values:
-        """Functions of the parameters that `fit` reports by every method."""
-        return {}
-
-    def alternatives(self) -> dict[str, "Family[Any]"]:
-        """Simpler and richer versions that `fit` sets beside this one, by name."""
-        return {}
-
-    def hidden(self, values: Values, observations: Array) -> dict[str, Array]:
-        """For one fit: what its hidden variables probably were, in columns with a row each."""
-        return {}
-
-    def mean_squared_error(self, values: Values, data: S) -> Array | None:
-        """For a family that predicts one column from another."""
-        return None
-
     def theory(self, truth: Values, n: Array) -> list[Theory]:
         """Exact results that replace or add to the general large-sample ones."""
         return []
@@ -183,8 +152,8 @@ class DrawsStatistics[S: Statistics](Family[S]):
         """The statistics of a sample of size n ≥ 1 for each fit in `values`."""
 
 
-class Bayesian[S: Statistics, B: Belief](Family[S]):
-    """A family that takes a prior."""
+class Bayesian[S: Statistics, B: Belief](Parametric[S]):
+    """A model that takes a prior."""
 
     @abstractmethod
     def presets(self) -> Mapping[str, Belief]:
@@ -206,7 +175,11 @@ class Bayesian[S: Statistics, B: Belief](Family[S]):
         if given is not None and given not in presets:
             keys = ",".join(f"{key.name}=…" for key in self.prior_keys)
             raise InputError(f"{unknown('prior', given, presets)} Or give keys: {keys}")
-        return presets[given or next(iter(presets))]
+        return presets[given or self.default_prior]
+
+    def posterior_exists(self, prior: B, data: S) -> Array:
+        """With no exact posterior to ask, only a proper prior is sure to give a proper one."""
+        return prior.proper()
 
     def read_keys(self, keys: Mapping[str, Any]) -> dict[str, Any]:
         known = {key.name: key for key in self.prior_keys}
@@ -218,8 +191,8 @@ class Bayesian[S: Statistics, B: Belief](Family[S]):
         return type(self.read_prior(None))(**self.read_keys(keys))
 
 
-class Exact[S: Statistics, B: Belief](Bayesian[S, B]):
-    """A family whose posterior is known without sampling."""
+class Solvable[S: Statistics, B: Belief](Bayesian[S, B]):
+    """A model whose posterior is known without sampling."""
 
     @abstractmethod
     def posterior(self, prior: B, data: S) -> B: ...
@@ -244,8 +217,12 @@ class Exact[S: Statistics, B: Belief](Bayesian[S, B]):
         return joint - posterior.log_density(middle)
 
 
+class Exact[S: Statistics, B: Belief](Solvable[S, B], Family[S]):
+    """A family whose likelihood and posterior both have closed forms."""
+
+
 class Sampleable[S: Statistics, B: Belief](Bayesian[S, B]):
-    """A family with a PyMC model."""
+    """A model that MCMC can sample."""
 
     @property
     def compiled_as(self) -> Hashable:
@@ -270,34 +247,6 @@ def standard_log_density(scores: Array) -> Array:
     return np.asarray(-0.5 * (np.square(scores).sum(axis=-1) + scores.shape[-1] * LOG_2PI))
 
 
-def counted(count: float, noun: str, plural: str | None = None) -> str:
-    return f"{count:,.15g} {noun if count == 1 else plural or noun + 's'}"
-
-
 def one(value: float) -> Array:
     """A number as a batch of one, for writing presets."""
     return np.array([value], dtype=float)
-
-
-def single[R](record: R, fit: int = 0) -> R:
-    """One fit of a batch, still as a batch."""
-    return take(record, slice(fit, fit + 1))
-
-
-def offered_methods(family: Family[Any]) -> tuple[str, ...]:
-    needs: dict[str, type] = {"ml": Family, "bayes": Exact, "mcmc": Sampleable}
-    return tuple(method for method, needed in needs.items() if isinstance(family, needed))
-
-
-def read_prior(family: Family[Any], prior: str | Mapping[str, Any] | None) -> Belief | None:
-    if isinstance(family, Bayesian):
-        belief: Belief = family.read_prior(prior)
-        return belief
-    if prior is not None:
-        raise InputError(f"{family.name} takes no prior.")
-    return None
-
-
-def no_data(family: Family[Any], fits: int) -> Statistics:
-    statistics: Statistics = family.statistics(np.empty((fits, 0)), np.empty((fits, 0)))
-    return statistics

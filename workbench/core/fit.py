@@ -1,23 +1,11 @@
-"""The result that every method gives for a batch of data sets."""
+"""A sampler's draws, for a batch of fits."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
-from .distribution import Distribution
 from .parameters import Parameter, from_columns
 from .records import Array, Values, map_arrays
-from .status import Status
-
-
-@dataclass(frozen=True)
-class Fit:
-    status: Status
-    predictive: Distribution
-    by_parameter: dict[str, Array]
-    """`estimate`, `lower`, `upper` and the method's own extras, each of shape (fits, columns)."""
-    overall: dict[str, Array] = field(default_factory=dict)
-    """Numbers about the fit as a whole, each of shape (fits,)."""
 
 
 @dataclass(frozen=True)

@@ -7,16 +7,16 @@ Libraries' EM takes neither weights, which a truth's population needs, nor a bat
 from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
 
 from .belief import Belief
 from .distribution import Univariate
-from .family import Estimate, Family, Statistics
+from .family import Estimate, Parametric
 from .parameters import undefined_values
-from .records import Array, Values, concatenate, map_arrays, padded, take
+from .records import Array, Values, concatenate, map_arrays, repeat, take
+from .samples import Observed, Rows
 from .special import quietly
 from .status import Status
 
@@ -46,47 +46,6 @@ class Climb:
     """Where every start stood after the first heat."""
     screened_on: int = 0
     """If the starts competed on only some of the rows, how many."""
-
-
-@dataclass(frozen=True)
-class Rows:
-    rows: Array
-    weights: Array
-
-    @cached_property
-    @quietly
-    def moments(self) -> tuple[Array, Array]:
-        """Each column's mean and variance, from the cells that it has."""
-        weights = self.weights[:, None] * ~np.isnan(self.rows)
-        origin = np.fmin.reduce(self.rows, initial=np.inf)
-        offsets, total = np.nan_to_num(self.rows - origin), weights.sum(axis=0)
-        shift = (weights * offsets).sum(axis=0) / total
-        return origin + shift, (weights * (offsets - shift) ** 2).sum(axis=0) / total
-
-    @cached_property
-    def climbs(self) -> "dict[Iterative, Climb | None]":
-        """The estimate, a scaled prior and the sampler's units all ask for the same search."""
-        return {}
-
-
-@dataclass(frozen=True)
-class Observed(Statistics):
-    samples: Array
-    """An object array, with each fit's `Rows`."""
-
-    def moments(self) -> Array:
-        """The means and the variances, each of shape (fits, columns)."""
-        return np.transpose([sample.moments for sample in self.samples], (1, 0, 2))
-
-    def padded(self) -> Rows:
-        """Every fit's rows in one array, filled out with zeros of no weight."""
-        return padded(list(self.samples))
-
-
-def observed(samples: list[Rows]) -> Observed:
-    return Observed(
-        np.array([sample.weights.sum() for sample in samples]), np.fromiter(samples, object)
-    )
 
 
 class SampledPrior(Belief):
@@ -136,9 +95,7 @@ class _Race:
         )
 
 
-class Iterative(Family[Observed]):
-    fits_at_once: ClassVar[int] = 100
-    stack_coordinates: ClassVar[int] = 30
+class Iterative(Parametric[Observed]):
     starts_wanted: ClassVar[int] = 24
     tolerance: ClassVar[float] = 1e-10
     """The gain in log-likelihood, per row, under which EM has converged."""
@@ -182,16 +139,7 @@ class Iterative(Family[Observed]):
         }
 
     def statistics(self, observations: Array, weights: Array) -> Observed:
-        rows = observations.reshape(*weights.shape, *self.row_shape)
-        return observed([Rows(x[w > 0], w[w > 0]) for x, w in zip(rows, weights, strict=True)])
-
-    def merge(self, first: Observed, second: Observed) -> Observed:
-        return observed(
-            [concatenate(pair) for pair in zip(first.samples, second.samples, strict=True)]
-        )
-
-    def unit_errors(self, values: Values) -> Values:
-        return map_arrays(lambda value: value * np.nan, values)
+        return super().statistics(observations.reshape(*weights.shape, *self.row_shape), weights)
 
     @quietly
     def log_likelihood(self, values: Values, data: Observed) -> Array:
@@ -299,6 +247,6 @@ class Iterative(Family[Observed]):
             (degenerate, "boundary", self.degenerate_reason),
             (climbing, "unconverged", f"EM was still climbing after {MOST_STEPS:,} steps."),
         )
-        unknown = self.unit_errors(values)
+        unknown = repeat(nothing, len(climbs))
         searches = tuple(map(self._account, climbs))
         return Estimate(values, unknown, unknown, "no", status, searches=searches)

@@ -179,3 +179,9 @@ class UnivariateBlend(Blend, Univariate):
         return np.sqrt(
             (self._each("std") ** 2 + (self._each("mean") - self.mean()) ** 2) @ self.weights
         )
+
+
+def averaged(law: Any) -> Any:
+    """The equal mixture over the batch's last axis: a predictive, from one law for each draw."""
+    shape = law.batch_shape
+    return law.averaged() or Mixture(law, np.broadcast_to(1 / shape[-1], shape))

@@ -7,10 +7,14 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from .errors import InputError, unknown
+from .belief import Belief
+from .distribution import Distribution
+from .errors import InputError, counted, unknown
 from .grouped import Grouped
 from .layouts import Layout
-from .records import Array
+from .parameters import Parameter
+from .records import Array, map_arrays
+from .samples import Rows, observed
 
 
 @dataclass(frozen=True)
@@ -57,8 +61,80 @@ class Setup:
 
 
 class Model(ABC):
+    """A name, a layout and a way to reduce rows. Subclasses are frozen dataclasses."""
+
     name: ClassVar[str]
     layout: ClassVar[Layout]
+    example_truth: ClassVar[Mapping[str, Any]] = {}
+    """Typical parameter values, for `workbench new` and the common checks."""
+    own_basis: ClassVar[tuple[str, ...]] = ()
+    """Parameters in a basis that `build` fits to the data. Each group then gets its own basis, and
+    groups are not compared on these."""
+    integrates_to_one: ClassVar[bool] = True
+    method_advice: ClassVar[str] = ""
+    """What to tell a user who asks for a method that the model lacks."""
+
+    @classmethod
+    def build(cls, setup: Setup) -> "Model":
+        setup.allow()
+        return cls()
+
+    @property
+    def title(self) -> str:
+        return self.name
+
+    @property
+    def parameters(self) -> tuple[Parameter, ...]:
+        return ()
+
+    @property
+    def free_parameters(self) -> tuple[Parameter, ...]:
+        return tuple(parameter for parameter in self.parameters if not parameter.derived)
+
+    @property
+    def dimension(self) -> int:
+        return sum(p.size - p.simplex for p in self.free_parameters)
+
+    @property
+    def outline(self) -> Distribution | None:
+        """A distribution with undefined values, of the kind that the model always gives."""
+        return None
+
+    def statistics(self, observations: Array, weights: Array) -> Any:
+        """Reduce observations of shape (fits, n). By default they are kept."""
+        return observed(
+            [
+                Rows(*map(np.ascontiguousarray, (x, w))) if w.all() else Rows(x[w > 0], w[w > 0])
+                for x, w in zip(observations, weights, strict=True)
+            ]
+        )
+
+    def no_data(self, fits: int) -> Any:
+        return self.statistics(np.empty((fits, 0)), np.empty((fits, 0)))
+
+    def merge(self, first: Any, second: Any) -> Any:
+        """The statistics of two samples together. By default they add."""
+        return map_arrays(np.add, first, second)
+
+    def describe(self, data: Any) -> str:
+        """What the first fit's data were understood to be."""
+        return counted(data.n[0], "observation")
+
+    def presets(self) -> Mapping[str, Belief]:
+        return {}
+
+    @property
+    def prior_keys(self) -> tuple[Parameter, ...]:
+        return ()
+
+    @property
+    def default_prior(self) -> str:
+        return next(iter(self.presets()), "none")
+
+    def read_prior(self, given: str | Mapping[str, Any] | None) -> Belief | None:
+        if given is not None:
+            raise InputError(f"{self.name} takes no prior.")
+        return None
 
     @classmethod
     def layout_for(cls, setup: Setup) -> Layout:

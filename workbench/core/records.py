@@ -93,3 +93,13 @@ def padded[R](records: Sequence[R]) -> R:
         return np.pad(array, [(0, longest - len(array)), *[(0, 0)] * (array.ndim - 1)])[None]
 
     return concatenate([map_arrays(filled, record) for record in records])
+
+
+def single[R](record: R, fit: int = 0) -> R:
+    """One fit of a batch, still as a batch."""
+    return take(record, slice(fit, fit + 1))
+
+
+def evenly_spaced(total: int, most: int) -> list[int]:
+    """At most so many positions, with the first and the last."""
+    return np.unique(np.linspace(0, total - 1, most).round().astype(int)).tolist()

@@ -26,6 +26,13 @@ class Status:
         codes = np.select([where for where, _, _ in faults], list(range(1, len(faults) + 1)), 0)
         return cls(codes, (Outcome("ok"), *(Outcome(name, why) for _, name, why in faults)))
 
+    @classmethod
+    def undefined_where(cls, reasons: list[str | None]) -> "Status":
+        """From each fit's reason for having no answer, if it has one."""
+        known = list(dict.fromkeys([None, *reasons]))
+        outcomes = (Outcome("undefined" if reason else "ok", reason) for reason in known)
+        return cls(np.array([known.index(reason) for reason in reasons]), tuple(outcomes))
+
     def __getitem__(self, fit: int) -> Outcome:
         return self.outcomes[int(self.codes[fit])]
 

@@ -2,17 +2,16 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Any
 
 from workbench.core import (
     Array,
-    Family,
+    Model,
     Setup,
     Statistics,
-    limits,
 )
 from workbench.core.records import concatenate
+from workbench.core.samples import Rows
 
 
 @dataclass(frozen=True)
@@ -23,25 +22,10 @@ class Sample:
     """Where each observation stands in its file."""
 
     def one_by_one(self) -> Array:
-        """Each observation as many times as it was seen."""
-        total, advice = self.weights.sum(), "Take a random subset."
-        limits.require_at_most(total, limits.SIMULATED_ROWS, "The number of rows", advice)
-        if total == len(self.weights):
-            return self.observations
-        return self.observations.repeat(self.weights.astype(int), axis=0)
+        return Rows(self.observations, self.weights).one_by_one()
 
-    @cached_property
-    def _reduced(self) -> list[tuple[Family[Any], Statistics]]:
-        return []
-
-    def statistics(self, family: Family[Any]) -> Statistics:
-        """Worked out once, though a scaled prior and the fit both ask."""
-        for asked, found in self._reduced:
-            if asked is family:
-                return found
-        found = family.statistics(self.observations[None], self.weights[None])
-        self._reduced.append((family, found))
-        return found
+    def statistics(self, model: Model) -> Statistics:
+        return model.statistics(self.observations[None], self.weights[None])
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from workbench.core import Array, Family, InputError, Parameter
+from workbench.core import Array, InputError, Parameter, Parametric
 from workbench.core.errors import listed
 from workbench.core.parameters import column_names
 
@@ -29,7 +29,7 @@ class Draws:
 
 
 def read_draws(
-    given: Any, family: Family[Any], renames: Mapping[str, str], reading: Mapping[str, Any]
+    given: Any, family: Parametric[Any], renames: Mapping[str, str], reading: Mapping[str, Any]
 ) -> Draws:
     """From one source, or from a list of them with one chain or more each."""
     sources = list(given) if isinstance(given, list | tuple) else [given]
@@ -70,7 +70,7 @@ def _shape(columns: dict[str, Array]) -> tuple[int, ...]:
     return shapes.pop()
 
 
-def _read(source: Source, family: Family[Any], renames: Mapping[str, str]) -> Draws:
+def _read(source: Source, family: Parametric[Any], renames: Mapping[str, str]) -> Draws:
     labels = {
         old: new for old, new in renames.items() if re.match(r"(.+\[).+\]=\1", f"{old}={new}")
     }

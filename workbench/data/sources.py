@@ -4,13 +4,22 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
-from workbench.core import Array, Distribution, DrawsStatistics, Family, Statistics, Values, Vectors
-from workbench.core.family import no_data
-from workbench.core.parameters import undefined_values
+from workbench.core import (
+    Array,
+    Belief,
+    Distribution,
+    DrawsStatistics,
+    InputError,
+    Model,
+    Parametric,
+    Statistics,
+    Values,
+    Vectors,
+)
 from workbench.core.randomness import stream
 from workbench.core.records import blocks, concatenate, repeat, take
 
@@ -18,23 +27,33 @@ from .dataset import Sample
 
 
 class Source(ABC):
+    has_rows: ClassVar[bool] = True
+    """Whether the statistics are those of `observations`."""
+
+    @property
+    def has_test_rows(self) -> bool:
+        return False
+
+    def test_observations(self, replicate: int) -> Array:
+        return np.empty(0)
+
     @abstractmethod
     def observations(self, replicate: int, n: int) -> Array: ...
 
-    def reduced(self, family: Family[Any], rows: Array) -> Statistics:
+    def first_sample(self, n: int) -> Sample:
+        """Replicate 0's observations, for a figure."""
+        return Sample(self.observations(0, n), np.ones(n))
+
+    def reduced(self, family: Model, rows: Array) -> Statistics:
         return family.statistics(rows, np.broadcast_to(1.0, rows.shape[:2]))
 
-    def shown_sample(self, n: int) -> Sample | None:
-        """Replicate 0's observations, for a figure."""
-        return Sample(self.observations(0, n), np.ones(n)) if n else None
-
     def statistics(
-        self, family: Family[Any], sizes: Sequence[int], wanted: range, replicates: range
+        self, family: Model, sizes: Sequence[int], wanted: range, replicates: range
     ) -> Statistics:
         """For each of the sizes at the positions `wanted`, then each replicate."""
         chosen = [sizes[position] for position in wanted]
         by_size: list[list[Statistics]] = [[] for _ in chosen]
-        for part in blocks(len(replicates), 2**22 // (max(chosen[-1], 1) * family.dimension)):
+        for part in blocks(len(replicates), 2**22 // max(chosen[-1] * (family.dimension or 1), 1)):
             rows = np.stack([self.observations(r, chosen[-1]) for r in replicates[part]])
             for found, n in zip(by_size, chosen, strict=True):
                 found.append(self.reduced(family, rows[:, :n]))
@@ -74,7 +93,7 @@ class SimulatedWithGaps(Simulated):
             stream(self.seed, "gaps", replicate).random(rows.shape) < self.missing, np.nan, rows
         )
 
-    def reduced(self, family: Family[Any], rows: Array) -> Statistics:
+    def reduced(self, family: Model, rows: Array) -> Statistics:
         if family.layout == Vectors(gaps=True):
             return super().reduced(family, rows)
         kept = [
@@ -90,13 +109,11 @@ class SimulatedWithGaps(Simulated):
 class SimulatedStatistics(Simulated):
     """The same, where the family can skip the observations."""
 
+    has_rows = False
     values: Values
 
-    def shown_sample(self, n: int) -> None:
-        return None
-
     def statistics(
-        self, family: Family[Any], sizes: Sequence[int], wanted: range, replicates: range
+        self, family: Model, sizes: Sequence[int], wanted: range, replicates: range
     ) -> Statistics:
         assert isinstance(family, DrawsStatistics)
         # Whole blocks are drawn, however few replicates a task needs, so that the data never
@@ -107,7 +124,7 @@ class SimulatedStatistics(Simulated):
         for block in range(replicates.start // size, (replicates.stop - 1) // size + 1):
             rng = stream(self.seed, "statistics", block)
             rows = slice(max(replicates.start - block * size, 0), replicates.stop - block * size)
-            so_far, previous = no_data(family, size), 0
+            so_far, previous = family.no_data(size), 0
             for position, n in enumerate(sizes[: wanted.stop]):
                 if n > previous:
                     so_far = family.merge(so_far, family.draw_statistics(truth, n - previous, rng))
@@ -115,11 +132,6 @@ class SimulatedStatistics(Simulated):
                 if position in wanted:
                     by_size[position - wanted.start].append(take(so_far, rows))
         return concatenate([batch for found in by_size for batch in found])
-
-
-def blank_distribution(family: Family[Any]) -> Distribution:
-    """Of undefined values: it shows what kind of distribution the family has."""
-    return family.distribution(undefined_values(family.parameters))
 
 
 @dataclass(frozen=True)
@@ -130,6 +142,10 @@ class Subsets(Source):
     held_out: int
     shuffle: bool
     seed: int
+
+    @property
+    def has_test_rows(self) -> bool:
+        return self.held_out > 0
 
     @cached_property
     def _row_ends(self) -> Array:
@@ -160,3 +176,26 @@ class Subsets(Source):
 
     def test_observations(self, replicate: int) -> Array:
         return self._rows(replicate, 0)[1]
+
+
+@dataclass(frozen=True)
+class FromPrior(Source):
+    """Each replicate has a truth of its own, drawn from the prior."""
+
+    model: Parametric[Any]
+    prior: Belief
+    seed: int
+
+    def truth(self, replicate: int) -> Values:
+        return take(self.prior.sample(stream(self.seed, "truth", replicate), 1), 0)
+
+    def observations(self, replicate: int, n: int) -> Array:
+        law = take(self.model.distribution(self.truth(replicate)), 0)
+        return draw_in_order(law, n, self.seed, replicate)
+
+
+class Given(Source):
+    """Stands for observations that come from elsewhere, and cannot be made to grow."""
+
+    def observations(self, replicate: int, n: int) -> Array:
+        raise InputError("The config needs a [truth] to simulate from, or [data] to subsample.")

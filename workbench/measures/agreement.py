@@ -12,8 +12,8 @@ from workbench.core import (
     Categorical,
     Conditional,
     Distribution,
-    Family,
     MultivariateNormal,
+    Parametric,
     Transitions,
     Univariate,
     quietly,
@@ -53,7 +53,7 @@ def probability_below(law: Univariate, x: float) -> Array:
 
 @quietly
 def judge_agreement(
-    family: Family[Any],
+    family: Parametric[Any],
     posterior: Belief,
     plug_in: Distribution,
     predictive: Distribution,
@@ -86,7 +86,7 @@ def judge_agreement(
 
 
 def _distances_from(
-    family: Family[Any],
+    family: Parametric[Any],
     posterior: Belief,
     plug_in: Distribution,
     draws: int,

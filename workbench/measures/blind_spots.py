@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from workbench.core import Array, Belief, Exact, Statistics, Values, quietly
+from workbench.core import Array, Belief, Solvable, Statistics, Values, quietly
 from workbench.core.parameters import column_names, to_columns
 
 DRAWS = 4000
@@ -20,7 +20,7 @@ class Change(NamedTuple):
 
 @quietly
 def mistake_changes(
-    family: Exact[Any, Any],
+    family: Solvable[Any, Any],
     prior: Belief,
     data: Statistics,
     columns: Collection[str],

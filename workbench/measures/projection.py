@@ -7,9 +7,19 @@ from typing import Any
 
 import numpy as np
 
-from workbench.core import Array, Belief, DrawsStatistics, Exact, Statistics, Values, limits
-from workbench.core.family import no_data
-from workbench.core.records import blank, blocks, concatenate, repeat, take
+from workbench.core import (
+    Array,
+    Belief,
+    DrawsStatistics,
+    Solvable,
+    Statistics,
+    Values,
+    limits,
+)
+from workbench.core.records import blocks, concatenate, repeat, take
+from workbench.methods.bayes import BAYES
+from workbench.methods.method import Problem
+from workbench.methods.ml import ML
 
 from .agreement import SHARE_OF_REPLICATES, Criteria, agreement_size, judge_agreement
 
@@ -22,7 +32,7 @@ ROUND_SIZES = sorted({round(step * 10**power) for power in range(12) for step in
 
 
 def project_agreement_size(
-    family: Exact[Any, Any],
+    family: Solvable[Any, Any],
     prior: Belief,
     data: Statistics,
     agree_now: bool,
@@ -36,7 +46,7 @@ def project_agreement_size(
     truths = take(family.posterior(prior, data).sample(rng, futures), np.s_[:, 0])
     reach = limits.OBSERVATIONS if isinstance(family, DrawsStatistics) else MOST_DRAWN_ROWS
     if agree_now:
-        start = no_data(family, futures)
+        start = family.no_data(futures)
         sizes = [size for size in ROUND_SIZES if family.dimension <= size < min(n, reach)]
     else:
         start = repeat(data, futures)
@@ -72,7 +82,7 @@ def project_agreement_size(
 
 
 def _grown(
-    family: Exact[Any, Any],
+    family: Solvable[Any, Any],
     truths: Values,
     so_far: Statistics,
     sizes: list[int],
@@ -84,7 +94,7 @@ def _grown(
         yield so_far
 
 
-def _more(family: Exact[Any, Any], truths: Values, n: int, rng: np.random.Generator) -> Any:
+def _more(family: Solvable[Any, Any], truths: Values, n: int, rng: np.random.Generator) -> Any:
     if isinstance(family, DrawsStatistics):
         return family.draw_statistics(truths, n, rng)
     law, parts = family.distribution(truths), []
@@ -95,16 +105,14 @@ def _more(family: Exact[Any, Any], truths: Values, n: int, rng: np.random.Genera
 
 
 def _agree(
-    family: Exact[Any, Any],
+    family: Solvable[Any, Any],
     prior: Belief,
     data: Statistics,
     criteria: Criteria,
     rng: np.random.Generator,
 ) -> Array:
-    posterior = family.posterior(prior, data)
-    posterior = blank(posterior, ~posterior.proper())
-    plug_in = family.distribution(family.max_likelihood(data, 0.95).values)
-    predictive = family.predictive(posterior)
+    problem = Problem(family, data, prior)
+    ml, bayes = problem.solved(ML), problem.solved(BAYES)
     return judge_agreement(
-        family, posterior, plug_in, predictive, criteria, rng, rounds=(8, 48)
+        family, bayes.posterior, ml.predictive, bayes.predictive, criteria, rng, rounds=(8, 48)
     ).agree

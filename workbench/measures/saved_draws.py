@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from workbench.core import Array, Belief, Family, Values, quietly
+from workbench.core import Array, Belief, Parametric, Values, quietly
 from workbench.core.fit import Sorted
 from workbench.core.randomness import stream
 from workbench.core.records import take
@@ -33,7 +33,7 @@ class SavedCheck:
 
 @quietly
 def check_saved(
-    family: Family[Any], posterior: Belief, saved: dict[str, Array], alpha: float
+    family: Parametric[Any], posterior: Belief, saved: dict[str, Array], alpha: float
 ) -> SavedCheck:
     """`saved` holds draws of shape (chains, draws) for some of the family's columns."""
     # Under one seed for all draws, its luck would raise or lower the level of every check alike.
@@ -94,7 +94,7 @@ def _blur(scores: Array, others: Array) -> Array:
     return np.asarray((np.nan_to_num(scores - others) ** 2 / 2 + one_only).mean(axis=-1))
 
 
-def _values(family: Family[Any], columns: dict[str, Array]) -> Values:
+def _values(family: Parametric[Any], columns: dict[str, Array]) -> Values:
     """The parameters that these columns give whole or imply, as a belief takes them."""
     given = {
         p.name: np.stack([columns[c] for c in p.columns], axis=-1)[:, None]
@@ -106,7 +106,7 @@ def _values(family: Family[Any], columns: dict[str, Array]) -> Values:
     return family.from_derived(given) | given
 
 
-def _free_name(family: Family[Any], column: str, columns: dict[str, Array]) -> str:
+def _free_name(family: Parametric[Any], column: str, columns: dict[str, Array]) -> str:
     """A number that stands in for a free one has the same scores, and is listed as that one."""
     alone = _values(family, {column: columns[column][0]})
     stands_for = [p.name for p in family.free_parameters if p.name in alone and not p.labels]

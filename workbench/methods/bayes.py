@@ -1,14 +1,14 @@
 """Exact Bayes."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
-from workbench.core import Belief, Exact, Statistics, Status, quietly
-from workbench.core.fit import Fit
+from workbench.core import Array, Belief, Solvable, Status
 from workbench.core.parameters import to_columns
-from workbench.core.records import blank
+from workbench.core.records import blank, repeat
+
+from .method import INTERVAL, METHODS, Fit, Method, Problem
 
 IMPROPER = (
     "The posterior is improper: these data are too few, or too alike, for this prior. Give a "
@@ -16,33 +16,46 @@ IMPROPER = (
 )
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class BayesFit(Fit):
     posterior: Belief
     """NaN for the fits whose posterior is improper."""
 
 
-@quietly
-def fit_bayes(family: Exact[Any, Any], prior: Belief, data: Statistics, level: float) -> BayesFit:
-    prior = prior.for_data(data)
-    posterior = family.posterior(prior, data)
+def _fit(problem: Problem) -> BayesFit:
+    model, prior, data, level = problem.model, problem.prior, problem.data, problem.level
+    posterior = model.posterior(prior, data)
     improper = ~posterior.proper()
     posterior = blank(posterior, improper)
-    marginals = posterior.marginals()
-    summaries = {
-        "estimate": {name: law.mean() for name, law in marginals.items()},
-        "sd": {name: law.std() for name, law in marginals.items()},
-        "mode": {name: law.mode() for name, law in marginals.items()},
-        "lower": {name: law.ppf((1 - level) / 2) for name, law in marginals.items()},
-        "upper": {name: law.ppf((1 + level) / 2) for name, law in marginals.items()},
-    }
-    evidence = np.full(len(data.n), np.nan)
-    if prior.proper().any():
-        evidence = np.where(prior.proper(), family.log_evidence(prior, data), np.nan)
+
+    def summarise() -> dict[str, Array]:
+        laws = posterior.marginals().items()
+        tables = {
+            "estimate": {name: law.mean() for name, law in laws},
+            "sd": {name: law.std() for name, law in laws},
+            "mode": {name: law.mode() for name, law in laws},
+            "lower": {name: law.ppf((1 - level) / 2) for name, law in laws},
+            "upper": {name: law.ppf((1 + level) / 2) for name, law in laws},
+        }
+        evidence = np.full(len(data.n), np.nan)
+        if prior.proper().any():
+            evidence = np.where(prior.proper(), model.log_evidence(prior, data), np.nan)
+        numbers = {key: to_columns(model.parameters, values) for key, values in tables.items()}
+        return numbers | {"log_evidence": evidence}
+
     return BayesFit(
         status=Status.unless((improper, "undefined", IMPROPER)),
-        predictive=family.predictive(posterior),
-        by_parameter={key: to_columns(family.parameters, v) for key, v in summaries.items()},
-        overall={"log_evidence": evidence},
+        predictive=model.predictive(posterior),
+        summarise=summarise,
         posterior=posterior,
     )
+
+
+REPORTS = (*INTERVAL, "sd", "mode", "log_evidence")
+BAYES = METHODS.add(Method("bayes", lambda m: isinstance(m, Solvable), _fit, REPORTS, place=1))
+
+
+def has_posterior(problem: Problem) -> Array:
+    if BAYES.applies(problem.model):
+        return problem.solved(BAYES).status.equals("ok")
+    return problem.model.posterior_exists(repeat(problem.prior, len(problem.data.n)), problem.data)

@@ -1,7 +1,8 @@
 """One Bayes classifier over any family and any method, for a batch of training sets."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,18 +15,23 @@ from workbench.core import (
     Family,
     InputError,
     Labels,
+    Model,
     MultivariateNormal,
     Numbers,
     Setup,
+    Statistics,
+    Status,
     Vectors,
     quietly,
 )
 from workbench.core.density import Density
+from workbench.core.errors import unknown
 from workbench.core.grouped import ClassDensities, Examples, Grouped
 from workbench.core.matrices import log_determinant
-from workbench.core.records import blocks
+from workbench.core.records import blocks, field_values
 
 from .independent import IndependentFeatures
+from .method import Fit, Method, Problem
 
 FOLDS = 5
 MOST_FOLDS = 16
@@ -62,14 +68,28 @@ def class_model(
 
 
 @dataclass(frozen=True)
-class Recipe:
-    model: Grouped
-    method: str
-    prior: Belief | None
+class Recipe(Model):
+    """A classifier, as a model whose data are examples of each class."""
+
+    name = "classifier"
+    classes: Grouped
+    method: str = "ml"
+    prior: Belief | None = None
     class_priors: Array | None = None
     """By default, each class's share of the training rows."""
     projection: str | None = None
     components: int = 0
+
+    @property
+    def title(self) -> str:
+        return self.classes.describe()
+
+    @property
+    def default_prior(self) -> str:
+        return "default"
+
+    def read_prior(self, given: str | Mapping[str, Any] | None) -> Belief | None:
+        return self.classes.read_prior(given)
 
 
 @dataclass(frozen=True)
@@ -112,6 +132,10 @@ class Classifier:
         logs -= top
         logs -= np.log(np.exp(logs).sum(axis=-1, keepdims=True))
         return logs
+
+    def first_log_joint(self, x: Array) -> Array:
+        """Of the first fit, for x of shape (rows, features)."""
+        return self.log_joint(x[:, None])[:, 0]
 
     def decisions(self, x: Array, loss: Array | None) -> Array:
         """Of the first fit, for x of shape (rows, features)."""
@@ -167,9 +191,9 @@ def train(recipe: Recipe, classes: Sequence[Examples], rng: np.random.Generator)
             ]
         )
         classes = [Examples(rows @ axes, weights) for rows, weights in classes]
-    choices, fits = recipe.model.choices(recipe.method), len(classes[0].rows)
+    choices, fits = recipe.classes.choices(recipe.method), len(classes[0].rows)
     if recipe.method != "ml":
-        versions = recipe.model.prior_choices(recipe.prior, classes)
+        versions = recipe.classes.prior_choices(recipe.prior, classes)
         choices = [choice | version for choice in choices for version in versions]
     best = (
         np.zeros(fits, int)
@@ -192,7 +216,7 @@ def _with(
         if recipe.class_priors is None
         else np.broadcast_to(recipe.class_priors, counts.shape)
     )
-    densities = recipe.model.densities(classes, recipe.method, recipe.prior, tuned, rng)
+    densities = recipe.classes.densities(classes, recipe.method, recipe.prior, tuned, rng)
     return Classifier(densities, np.log(shares / shares.sum(axis=-1, keepdims=True)), tuned)
 
 
@@ -266,3 +290,29 @@ def _axes(recipe: Recipe, classes: list[Array]) -> Array:
         found = LinearDiscriminantAnalysis().fit(rows, labels).scalings_[:, : recipe.components]
         axes[:, : found.shape[1]] = found
     return axes
+
+
+@dataclass(frozen=True)
+class ByClass(Statistics):
+    examples: list[Examples]
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class ClassFit(Fit):
+    recipe: Recipe
+    classifier: Classifier
+
+
+def _trained(name: str, problem: Problem) -> ClassFit:
+    recipe = replace(problem.model, method=name, prior=problem.stated_prior)
+    classifier = train(recipe, problem.data.examples, problem.rng)
+    law, unusable, reason = field_values(classifier.densities).values()
+    status = Status.unless((unusable.any(axis=-1), "undefined", reason.format("a class")))
+    return ClassFit(status=status, predictive=law, recipe=recipe, classifier=classifier)
+
+
+def class_method(name: str, classes: Grouped) -> Method[ClassFit]:
+    """Fits each class by the method of this name."""
+    if name not in classes.methods:
+        raise unknown("method for these classes", name, classes.methods)
+    return Method(name, lambda model: True, partial(_trained, name))

@@ -11,19 +11,17 @@ from workbench.core import (
     Array,
     Belief,
     Distribution,
-    Exact,
+    Model,
     Statistics,
     Vectors,
     quietly,
 )
-from workbench.core.family import Family, offered_methods, read_prior
 from workbench.core.grouped import ClassDensities, Examples, Grouped, Independent
-from workbench.core.records import blank, concatenate, select, take
+from workbench.core.records import concatenate, select, take
 
-from .mcmc import fit_mcmc
-from .stack import Tuning
+from .bayes import has_posterior
+from .method import METHODS, Problem, choose_methods
 
-TUNING = Tuning(4, 1000, 400)
 REASONS = {
     "ml": "ML gives {} no density: its rows are too few or too alike. Use Bayes, or MCMC.",
     "bayes": (
@@ -36,12 +34,12 @@ REASONS = {
 
 @dataclass(frozen=True)
 class IndependentFeatures(Grouped):
-    families: tuple[Family[Any], ...]
+    families: tuple[Model, ...]
     """One a feature, differing only in their categories; or one for the whole vector."""
 
     @property
     def methods(self) -> tuple[str, ...]:
-        return offered_methods(self.families[0])
+        return tuple(method.name for method in choose_methods(self.families[0]))
 
     def describe(self) -> str:
         return f"{self.families[0].name} classes" + (
@@ -49,7 +47,7 @@ class IndependentFeatures(Grouped):
         )
 
     def read_prior(self, given: str | Mapping[str, Any] | None) -> Belief | None:
-        beliefs = [belief for family in self.families if (belief := read_prior(family, given))]
+        beliefs = [belief for family in self.families if (belief := family.read_prior(given))]
         return _EachFeature(beliefs) if beliefs else None
 
     @quietly
@@ -73,7 +71,7 @@ class IndependentFeatures(Grouped):
             belief = None
             if isinstance(prior, _EachFeature) and method != "ml":
                 belief = _class_priors(family, prior.beliefs[index], each)
-            law, lacking = _predictive(family, belief, concatenate(each), method, rng)
+            law, lacking = _predictive(Problem(family, concatenate(each), belief, rng=rng), method)
             laws.append([take(law, slice(k * fits, (k + 1) * fits)) for k in range(len(classes))])
             unusable |= lacking
         return ClassDensities(Independent(laws), unusable.reshape(-1, fits).T, REASONS[method])
@@ -90,29 +88,20 @@ class _EachFeature(Belief):
         return self.beliefs[0].describe()
 
 
-def _class_priors(family: Family[Any], prior: Belief, classes: list[Statistics]) -> Belief:
+def _class_priors(family: Model, prior: Belief, classes: list[Statistics]) -> Belief:
     """Each class's own. One whose rows give a scaled prior no scale takes that of all the rows."""
     own = prior.for_data(data := concatenate(classes))
     if own is prior:
         return own
-    usable = (family.posterior(own, data) if isinstance(family, Exact) else own).proper()
+    usable = has_posterior(Problem(family, data, own))
     if usable.all():
         return own
     pooled = concatenate([reduce(family.merge, classes)] * len(classes))
     return select(usable, own, prior.for_data(pooled))
 
 
-def _predictive(
-    family: Any, prior: Belief | None, data: Statistics, method: str, rng: np.random.Generator
-) -> tuple[Distribution, Array]:
-    if prior is None:
-        estimate = family.max_likelihood(data, 0.95)
-        law = family.distribution(estimate.values)
-        # A probability of zero is still a distribution; a variance of zero is not a density.
-        no_density = estimate.status.equals("boundary") & (not getattr(law, "discrete", False))
-        return law, estimate.status.equals("undefined") | no_density
-    if method == "mcmc":
-        fit = fit_mcmc(family, prior, data, 0.95, TUNING, rng)
-        return fit.predictive, ~fit.status.equals("ok")
-    posterior = family.posterior(prior, data)
-    return family.predictive(blank(posterior, ~posterior.proper())), ~posterior.proper()
+def _predictive(problem: Problem, method: str) -> tuple[Distribution, Array]:
+    fit = problem.solved(METHODS[method])
+    # A probability of zero is still a distribution; a variance of zero is not a density.
+    harmless = fit.status.equals("boundary") & getattr(fit.predictive, "discrete", False)
+    return fit.predictive, ~(fit.status.equals("ok") | harmless)

@@ -5,20 +5,26 @@ rig the check against it. It is asked only whether the posterior and its moments
 """
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
-from workbench.core import Array, Belief, Exact, Family, Sampleable, Statistics, Status, quietly
-from workbench.core.fit import Chains, Fit, Sorted
-from workbench.core.iterative import Iterative, Observed
+from workbench.core import (
+    Array,
+    Model,
+    Sampleable,
+    Status,
+)
+from workbench.core.fit import Chains, Sorted
+from workbench.core.iterative import Iterative
+from workbench.core.mixtures import averaged
 from workbench.core.parameters import column_names, to_columns
-from workbench.core.records import blank, blocks, map_arrays, put, repeat, take
+from workbench.core.records import blocks, map_arrays, put, repeat, take
 
-from .bayes import IMPROPER
+from .bayes import BAYES, IMPROPER, has_posterior
 from .diagnostics import DIAGNOSTICS, ESS_FLOOR, R_HAT_LIMIT, converged, diagnose_chains
+from .method import METHODS, Fit, Method, Problem, Tuning
 from .model import sampler_inputs
-from .stack import Tuning, sample_stack
+from .stack import sample_stack
 
 SAMPLER = "nutpie"
 LAST_RETRY_WIDTH = 8
@@ -31,7 +37,7 @@ MISSED_PEAK = (
 )
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class McmcFit(Fit):
     chains: Chains
     """The draws that were summarised. NaN where the posterior is improper."""
@@ -48,20 +54,9 @@ def safer_tunings(first: Tuning) -> list[Tuning]:
     ]
 
 
-def fit_mcmc(
-    family: Sampleable[Any, Any],
-    prior: Belief,
-    data: Statistics,
-    level: float,
-    tuning: Tuning,
-    rng: np.random.Generator,
-) -> McmcFit:
-    fits = len(data.n)
-    prior = repeat(prior.for_data(data), fits)
-    posterior = family.posterior(prior, data) if isinstance(family, Exact) else None
-    improper = ~(posterior or prior).proper()
-    if isinstance(family, Iterative) and isinstance(data, Observed):
-        improper = ~family.posterior_exists(prior, data)
+def _fit(problem: Problem) -> McmcFit:
+    family, data, tuning, fits = problem.model, problem.data, problem.tuning, len(problem.data.n)
+    prior = repeat(problem.prior, fits)
     chains = _unsampled(family, fits, tuning)
     diagnostics = {key: np.full(chains.pooled.shape[:2], np.nan) for key in DIAGNOSTICS}
     statistics: list[dict[str, Array]] = [{}] * fits
@@ -69,12 +64,12 @@ def fit_mcmc(
         key: np.full(fits, np.nan) for key in ("retries", "stack_divergences", "stack_step_size")
     }
 
-    pending = np.flatnonzero(~improper)
+    pending = np.flatnonzero(has_posterior(problem))
     attempts = zip([tuning, *safer_tunings(tuning)], [fits, fits, LAST_RETRY_WIDTH], strict=True)
     for retries, (attempt, width) in enumerate(attempts):
         for stack in (pending[part] for part in blocks(len(pending), width)):
             inputs = sampler_inputs(family, take(prior, stack), take(data, stack))
-            drawn, shared = sample_stack(family, inputs, attempt, int(rng.integers(2**63)))
+            drawn, shared = sample_stack(family, inputs, attempt, int(problem.rng.integers(2**63)))
             if len(stack) == fits:
                 chains = drawn
             else:
@@ -93,22 +88,16 @@ def fit_mcmc(
         healthy = converged(diagnostics) & (overall["stack_divergences"] == 0)
         pending = pending[~healthy[pending]]
 
-    fit = summarise(
-        family,
-        chains,
-        diagnostics,
-        None if posterior is None else blank(posterior, improper),
-        level,
-        diverged=overall["stack_divergences"] > 0,
-        missed_peak=_missed_peak(family, data, diagnostics),
-    )
-    return replace(fit, overall=fit.overall | overall, sampler_statistics=statistics)
+    diverged, missed_peak = overall["stack_divergences"] > 0, _missed_peak(problem, diagnostics)
+    fit = fit_from_chains(problem, chains, diagnostics | overall, diverged, missed_peak)
+    return replace(fit, sampler_statistics=statistics)
 
 
-def _missed_peak(family: Family[Any], data: Statistics, diagnostics: dict[str, Array]) -> Array:
+def _missed_peak(problem: Problem, diagnostics: dict[str, Array]) -> Array:
     """Chains that agree may all sit on one of two peaks, which EM's many starts reveal."""
+    family, data = problem.model, problem.data
     missed = np.zeros(len(data.n), bool)
-    if isinstance(family, Iterative) and isinstance(data, Observed):
+    if isinstance(family, Iterative):
         for fit, sample in enumerate(data.samples):
             if (peaks := family.high_peaks(sample)) is not None:
                 places = to_columns(family.parameters, peaks)
@@ -121,7 +110,7 @@ def _missed_peak(family: Family[Any], data: Statistics, diagnostics: dict[str, A
     return missed
 
 
-def _unsampled(family: Family[Any], fits: int, tuning: Tuning) -> Chains:
+def _unsampled(family: Model, fits: int, tuning: Tuning) -> Chains:
     shape = fits, len(column_names(family.parameters)), tuning.chains * tuning.draws
     nothing = np.broadcast_to(np.nan, shape)
     return Chains(
@@ -131,31 +120,27 @@ def _unsampled(family: Family[Any], fits: int, tuning: Tuning) -> Chains:
     )
 
 
-@quietly
-def summarise(
-    family: Family[Any],
+def fit_from_chains(
+    problem: Problem,
     chains: Chains,
     diagnostics: dict[str, Array],
-    posterior: Belief | None,
-    level: float,
     diverged: Array,
     missed_peak: Array | bool = False,
 ) -> McmcFit:
-    """Any sampler's draws as a fit. `posterior` says which moments exist."""
-    pooled = chains.pooled
+    """Any sampler's draws as a fit. The exact posterior says which moments exist."""
+    family, level, pooled = problem.model, problem.level, chains.pooled
     lower, upper = map(chains.sorted.quantile, [(1 - level) / 2, (1 + level) / 2])
     table = diagnostics | {"lower": lower, "upper": upper}
     improper = np.isnan(pooled[:, 0]).all(axis=-1)
-    if posterior is not None:
-        improper = ~posterior.proper()
-        laws = posterior.marginals().items()
-        mean = to_columns(family.parameters, {name: law.mean() for name, law in laws})
-        sd = to_columns(family.parameters, {name: law.std() for name, law in laws})
+    if BAYES.applies(family):
+        improper = ~has_posterior(problem)
+        mean, sd = (problem.solved(BAYES).numbers[key] for key in ("estimate", "sd"))
         # An average of draws is always finite, and means nothing where the moment is not.
         table["estimate"] = np.where(np.isfinite(mean), table["estimate"], mean)
         table["sd"] = np.where(np.isfinite(sd), table["sd"], sd)
         table["mcse"] = np.where(np.isfinite(sd), table["mcse"], np.nan)
     missed = ~converged(diagnostics)
+    table["converged"] = np.where(improper, np.nan, ~(missed | diverged | missed_peak))
     return McmcFit(
         status=Status.unless(
             (improper, "undefined", IMPROPER),
@@ -167,9 +152,21 @@ def summarise(
             (diverged, "unconverged", "The sampler diverged, so it may have missed a region."),
             (np.asarray(missed_peak), "unconverged", MISSED_PEAK),
         ),
-        predictive=family.distribution(chains.values_by_fit()).averaged(),
-        by_parameter=table,
-        overall={"converged": np.where(improper, np.nan, ~(missed | diverged | missed_peak))},
+        predictive=averaged(family.distribution(chains.values_by_fit())),
+        summarise=table.copy,
         chains=chains,
         sampler_statistics=[{}] * len(pooled),
     )
+
+
+REPORTS = (*DIAGNOSTICS, "lower", "upper", "converged")
+MCMC = METHODS.add(
+    Method(
+        "mcmc",
+        lambda model: isinstance(model, Sampleable),
+        _fit,
+        (*REPORTS, "retries"),
+        is_sampler=True,
+        place=2,
+    )
+)

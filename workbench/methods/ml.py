@@ -1,27 +1,34 @@
 """Maximum likelihood, with the plug-in predictive."""
 
 from dataclasses import dataclass
-from typing import Any
 
-from workbench.core import Estimate, Family, Statistics
-from workbench.core.fit import Fit
+from workbench.core import Array, Estimate, Parametric
 from workbench.core.parameters import to_columns
 
+from .method import INTERVAL, METHODS, Fit, Method, Problem
 
-@dataclass(frozen=True, kw_only=True)
+
+@dataclass(frozen=True, kw_only=True, eq=False)
 class MlFit(Fit):
     estimate: Estimate
 
 
-def fit_ml(family: Family[Any], data: Statistics, level: float) -> MlFit:
-    estimate = family.max_likelihood(data, level)
-    tables = {"estimate": estimate.values, "lower": estimate.lower, "upper": estimate.upper}
-    if estimate.unbiased:
-        tables["unbiased"] = estimate.unbiased
+def _fit(problem: Problem) -> MlFit:
+    model, data = problem.model, problem.data
+    estimate = model.max_likelihood(data, problem.level)
+
+    def summarise() -> dict[str, Array]:
+        tables = dict(zip(INTERVAL, (estimate.values, estimate.lower, estimate.upper), strict=True))
+        if estimate.unbiased:
+            tables["unbiased"] = estimate.unbiased
+        numbers = {key: to_columns(model.parameters, values) for key, values in tables.items()}
+        return numbers | {"log_likelihood": model.log_likelihood(estimate.values, data)}
+
+    predictive = model.distribution(estimate.values)
     return MlFit(
-        status=estimate.status,
-        predictive=family.distribution(estimate.values),
-        by_parameter={key: to_columns(family.parameters, values) for key, values in tables.items()},
-        overall={"log_likelihood": family.log_likelihood(estimate.values, data)},
-        estimate=estimate,
+        status=estimate.status, predictive=predictive, summarise=summarise, estimate=estimate
     )
+
+
+REPORTS = (*INTERVAL, "unbiased", "log_likelihood")
+ML = METHODS.add(Method("ml", lambda model: isinstance(model, Parametric), _fit, REPORTS, place=0))

@@ -12,19 +12,29 @@ from typing import Any
 
 import numpy as np
 
-from workbench.core import Array, Belief, Family, InputError, Sampleable, Statistics, Values
+from workbench.core import (
+    Array,
+    Belief,
+    InputError,
+    Model,
+    Parametric,
+    Sampleable,
+    Statistics,
+    Values,
+)
 from workbench.core.errors import missing_extra
 from workbench.core.fit import Chains
 
+from .method import Tuning
 from .model import build_model, sampler_inputs
-from .stack import Tuning, sample_stack
+from .stack import sample_stack
 
 ADVI_STEPS = 30_000
 
 
 @dataclass(frozen=True)
-class Problem:
-    family: Family[Any]
+class OneFit:
+    family: Parametric[Any]
     prior: Belief
     observations: Array
     data: Statistics
@@ -50,7 +60,7 @@ class Sampled:
     diverged: bool = False
 
 
-type Sampler = Callable[[Problem], Sampled]
+type Sampler = Callable[[OneFit], Sampled]
 
 
 @contextmanager
@@ -72,7 +82,7 @@ def _require_whole(done: Mapping[str, int], **wanted: int) -> None:
         raise KeyboardInterrupt
 
 
-def _nutpie(problem: Problem) -> Sampled:
+def _nutpie(problem: OneFit) -> Sampled:
     assert isinstance(problem.family, Sampleable)
     inputs = sampler_inputs(problem.family, problem.prior, problem.data)
     sample_stack(problem.family, inputs, Tuning(1, 8, 20), 0)  # compiling is not timed
@@ -89,7 +99,7 @@ def _compiled(step: Any, model: Any) -> Any:
     return step
 
 
-def _pm_sample(problem: Problem, step: str | None = None, nuts: str = "pymc") -> Sampled:
+def _pm_sample(problem: OneFit, step: str | None = None, nuts: str = "pymc") -> Sampled:
     import pymc as pm
 
     tuning = problem.tuning
@@ -117,7 +127,7 @@ def _pm_sample(problem: Problem, step: str | None = None, nuts: str = "pymc") ->
     return Sampled(problem.chains(trace["posterior"]), seconds, diverged)
 
 
-def _smc(problem: Problem) -> Sampled:
+def _smc(problem: OneFit) -> Sampled:
     """SMC starts from the prior, which may be improper here. So it tempers from a wide Student t
     over the model's own coordinates, and the target is divided by that."""
     import pymc as pm
@@ -150,7 +160,7 @@ def _smc(problem: Problem) -> Sampled:
     return Sampled(problem.chains(trace["posterior"]), time.perf_counter() - start)
 
 
-def _advi(problem: Problem) -> Sampled:
+def _advi(problem: OneFit) -> Sampled:
     """Mean-field ADVI. Its independent draws are dealt into chains."""
     import pymc as pm
 
@@ -176,7 +186,7 @@ SAMPLERS: dict[str, Sampler] = {
 }
 
 
-def built_in(name: str, family: Family[Any]) -> Sampler:
+def built_in(name: str, family: Model) -> Sampler:
     if name in ("numpyro", "blackjax") and find_spec(name) is None:
         raise missing_extra(f"The {name} sampler", "jax")
     if not isinstance(family, Sampleable):
@@ -184,7 +194,7 @@ def built_in(name: str, family: Family[Any]) -> Sampler:
     return SAMPLERS[name]
 
 
-def users_own(draw: Callable[..., Mapping[str, Any]], problem: Problem) -> Sampled:
+def users_own(draw: Callable[..., Mapping[str, Any]], problem: OneFit) -> Sampled:
     prior = {
         key: value[0]
         for key, value in problem.prior.for_data(problem.data).hyperparameters().items()

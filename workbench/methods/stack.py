@@ -13,6 +13,7 @@ from workbench.core import Array, Sampleable
 from workbench.core.fit import Chains
 from workbench.core.records import blocks
 
+from .method import Tuning
 from .model import Inputs, build_model
 
 CELLS_AT_ONCE = 2**15
@@ -23,16 +24,6 @@ SAMPLER_STATISTICS = {
     "n_steps": "n_steps",
     "depth": "tree_depth",
 }
-
-
-@dataclass(frozen=True)
-class Tuning:
-    chains: int
-    draws: int
-    tune: int
-    thin: int = 1
-    target_accept: float = 0.8
-    adaptation: str = "diag"
 
 
 @dataclass(frozen=True)

@@ -6,16 +6,16 @@ from pathlib import Path
 from typing import Any
 
 import arviz as az
-import polars as pl
 import xarray as xr
 from matplotlib import pyplot
 from matplotlib.figure import Figure
 
+from workbench.core import Array
 from workbench.store.folder import Folder
+from workbench.views.canvas import house_style, image_bytes
+from workbench.views.looks import literal
 
 from .blocks import Table
-from .sampler_findings import rank_columns
-from .style import house_style, image_bytes, literal
 from .wording import number
 
 MOST_SERIES = 8
@@ -93,12 +93,12 @@ def write_diagnostic_plots(folder: Folder, name: str, trace: Any) -> tuple[Path,
     return tuple(written)
 
 
-def ranks_figure(fits: pl.DataFrame) -> Figure:
-    ranks = list(rank_columns(fits).items())
+def ranks_figure(quantities: dict[str, Array]) -> Figure:
+    ranks = list(quantities.items())
     shown = dict(ranks[: MOST_SERIES - 3] + ranks[-1:])
     data = xr.Dataset(
         {
-            literal(name).replace("/", "∕"): (("chain", "draw"), values.to_numpy()[None])
+            literal(name).replace("/", "∕"): (("chain", "draw"), values[None])
             for name, values in shown.items()
         }
     )

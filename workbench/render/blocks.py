@@ -2,10 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
-
-type Document = dict[str, Any]
-"""What `--json` prints."""
+from typing import Literal
 
 
 @dataclass(frozen=True)

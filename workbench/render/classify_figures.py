@@ -1,69 +1,43 @@
 """The figures of a `classify` result."""
 
+from collections.abc import Iterator
 from functools import partial
-from typing import Any
 
-import polars as pl
+from workbench.api.performance import Performances
+from workbench.store.case_result import CaseResult
+from workbench.views.canvas import Drawing
+from workbench.views.classes.calibration import calibration_figure
+from workbench.views.classes.densities import CLASSES
+from workbench.views.classes.regions import REGIONS
+from workbench.views.view import FigureTable
 
-from workbench.store.manifest import CaseRecord
-
-from .class_views import calibration_figure, class_figure
 from .classify_text import finding
-from .style import Drawing
 from .wording import joined, method_name, number
 
 
-def drawings(
-    document: dict[str, Any], pictured: list[tuple[CaseRecord, pl.DataFrame]]
-) -> list[Drawing]:
-    ((record, curves),) = pictured
-    fitted, features = curves.filter(pl.col("series") != "data")["view"], len(record.coordinates)
-    found = []
-    if "regions" in fitted:
-        caption = (
-            "Boundaries in the plane of the first two features"
-            + (", with the others integrated out" if features > 2 else "")
-            + "."
-        )
-        found.append(
-            Drawing(
-                "regions",
-                finding(document),
-                caption,
-                partial(class_figure, "regions", record, [("", curves)]),
-            )
-        )
-    if "classes" in fitted:
-        title = (
-            finding(document)
-            if features == 1
-            else f"How the classes differ in {record.coordinates[0]}"
-        )
+def classify_drawings(methods: Performances, case: CaseResult) -> Iterator[Drawing]:
+    features, fitted = case.record.coordinates, case.curves.drawn()
+    if fitted.where(view="regions"):
+        others = ", with the others integrated out" * (len(features) > 2)
+        caption = f"Boundaries in the plane of the first two features{others}."
+        spec = FigureTable(view="regions", title=finding(methods), caption=caption)
+        yield from REGIONS.drawings([case], spec)
+    if fitted.where(view="classes"):
+        title = f"How the classes differ in {features[0]}" if features[1:] else finding(methods)
         caption = (
             "Each class's density times its prior, over its training rows. Under zero-one loss the "
             "highest curve wins."
         )
-        found.append(
-            Drawing(
-                "classes", title, caption, partial(class_figure, "classes", record, [("", curves)])
-            )
+        yield from CLASSES.drawings(
+            [case], FigureTable(view="classes", title=title, caption=caption)
         )
-    if "calibration" in fitted:
-        losses = [
-            f"{number(each['log_loss'])} for {method_name(m)}"
-            for m, each in document.items()
-            if each["confusion"]
-        ]
-        caption = (
+    if curves := fitted.where(view="calibration"):
+        scored = {method_name(name): each for name, each in methods.items() if each.confusion}
+        losses = [f"{number(each.log_loss)} for {name}" for name, each in scored.items()]
+        yield Drawing(
+            "calibration",
+            f"The log loss is {joined(losses)}",
             "Rows are binned by the probability of their likeliest class; bars are 95% Wilson "
-            "intervals."
+            "intervals.",
+            partial(calibration_figure, curves),
         )
-        found.append(
-            Drawing(
-                "calibration",
-                f"The log loss is {joined(losses)}",
-                caption,
-                partial(calibration_figure, curves),
-            )
-        )
-    return found

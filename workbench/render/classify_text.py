@@ -1,30 +1,29 @@
 """A `classify` result in words and tables."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
+import numpy as np
+
+from workbench.api.performance import Discriminant, Performances, Training
 from workbench.core import counted
 from workbench.core.errors import listed
 
-from .blocks import Block, Document, Paragraph, Table
+from .blocks import Block, Paragraph, Table
 from .wording import joined, method_name, number, percent
 
 MOST_CLASSES = 20
 MOST_FEATURES = 4
 
 
-def title(document: Document) -> str:
-    return f"Classifying {next(iter(document.values()))['setup']['origin']}"
-
-
-def finding(document: Document) -> str:
+def finding(methods: Performances) -> str:
     errors = [
-        f"{percent(each['error'])} for {method_name(m)}"
-        for m, each in document.items()
-        if each["confusion"]
+        f"{percent(each.error)} for {method_name(m)}"
+        for m, each in methods.items()
+        if each.confusion
     ]
     if errors:
         return f"The error is {joined(errors)}"
-    trained = any(each["status"] == "ok" for each in document.values())
+    trained = any(each.status == "ok" for each in methods.values())
     return (
         "The test rows have no classes to score against"
         if trained
@@ -32,8 +31,8 @@ def finding(document: Document) -> str:
     )
 
 
-def blocks(document: Document) -> list[Block]:
-    setup = min(document.values(), key=lambda each: each["status"] != "ok")["setup"]
+def classify_blocks(methods: Performances) -> list[Block]:
+    setup = min(methods.values(), key=lambda each: each.status != "ok").setup
     sizes = listed(
         f"{name} {count:,}" for name, count in zip(setup["classes"], setup["counts"], strict=True)
     )
@@ -54,35 +53,35 @@ def blocks(document: Document) -> list[Block]:
     notes += [
         *setup["notes"],
         *(
-            f"{method_name(m)} is undefined. {each['reason']}"
-            for m, each in document.items()
-            if "reason" in each
+            f"{method_name(m)} is undefined. {each.reason}"
+            for m, each in methods.items()
+            if each.reason
         ),
     ]
     return [
-        Paragraph(f"{finding(document)}.", "verdict"),
+        Paragraph(f"{finding(methods)}.", "verdict"),
         Paragraph(f"Model: {setup['model']}, of {listed(setup['features'])}{projected}."),
         Paragraph(f"Trained on {setup['origin']} ({sizes}), and scored {scored}."),
         *(Paragraph(note, "warning") for note in notes),
-        *_tables(document, setup),
+        *_tables(methods, setup),
     ]
 
 
-def _tables(document: Document, setup: Document) -> Iterator[Block]:
-    scored = {method_name(method): each for method, each in document.items() if each["confusion"]}
-    has_loss = any("mean_loss" in each for each in scored.values())
+def _tables(methods: Performances, setup: Training) -> Iterator[Block]:
+    scored = {method_name(method): each for method, each in methods.items() if each.confusion}
+    has_loss = any(np.isfinite(each.mean_loss) for each in scored.values())
     rows = [
         [
             name,
-            percent(each["error"]),
-            f"[{percent(each['lower'])}, {percent(each['upper'])}]",
-            number(each["log_loss"]),
-            *([number(each["mean_loss"])] if has_loss else []),
+            percent(each.error),
+            f"[{percent(each.lower)}, {percent(each.upper)}]",
+            number(each.log_loss),
+            *([number(each.mean_loss)] if has_loss else []),
         ]
         for name, each in scored.items()
     ]
     if rows:
-        note = _interval_note(setup, sum(map(sum, next(iter(scored.values()))["confusion"])))
+        note = _interval_note(setup, sum(map(sum, next(iter(scored.values())).confusion or [])))
         header = [
             "method",
             "error",
@@ -95,37 +94,37 @@ def _tables(document: Document, setup: Document) -> Iterator[Block]:
     for name, each in scored.items() if len(classes) <= MOST_CLASSES else ():
         counts = [
             [label, *(f"{count:,}" for count in row)]
-            for label, row in zip(classes, each["confusion"], strict=True)
+            for label, row in zip(classes, each.confusion or [], strict=True)
         ]
         yield Table(
             f"Confusion, {name}", ["true class", *(f"called {label}" for label in classes)], counts
         )
-    for method, each in document.items():
-        if "tuned" in each:
-            chosen = [f"{key} {value:g}" for key, value in each["tuned"].items()]
+    for method, each in methods.items():
+        if each.tuned:
+            chosen = [f"{key} {value:g}" for key, value in each.tuned.items()]
             yield Paragraph(f"For {method_name(method)}, cross-validation chose {joined(chosen)}.")
-        if "discriminants" in each and len(setup["features"]) <= MOST_FEATURES:
-            yield _discriminants(each["discriminants"], setup["features"])
+        if each.discriminants and len(setup["features"]) <= MOST_FEATURES:
+            yield _discriminants(each.discriminants, setup["features"])
 
 
-def _interval_note(setup: Document, rows: int) -> str:
+def _interval_note(setup: Training, rows: int) -> str:
     if "interval" not in setup:  # a stored result that names none has Wilson's
         return "Wilson intervals."
     scored = f"From {counted(rows, 'scored row')}. The interval is for the error on new rows"
     if setup["test"]:
         return f"{scored} like these, with the same mix of classes."
     return (
-        f"{scored} like these, of a classifier trained on {1 - 1 / setup['folds']:.0%} of the "
-        "rows, as each fold's was. It is widened because the folds share training rows."
+        f"{scored} like these, of a classifier trained on {1 - 1 / (setup['folds'] or 1):.0%} of "
+        "the rows, as each fold's was. It is widened because the folds share training rows."
     )
 
 
-def _discriminants(discriminants: Document, features: list[str]) -> Table:
+def _discriminants(discriminants: dict[str, Discriminant], features: Sequence[str]) -> Table:
     each = list(discriminants.values())
     terms = {"1": [one["constant"] for one in each]} | {
         name: [one["linear"][at] for one in each] for at, name in enumerate(features)
     }
-    is_linear = all(one["quadratic"] == each[0]["quadratic"] for one in each)
+    is_linear = all(np.array_equal(one["quadratic"], each[0]["quadratic"]) for one in each)
     for i, first in enumerate([] if is_linear else features):
         for j in range(i, len(features)):
             terms[f"{first}²" if i == j else f"{first} × {features[j]}"] = [

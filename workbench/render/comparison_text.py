@@ -3,11 +3,16 @@
 import math
 from collections.abc import Iterator
 
-from .blocks import Block, Document, Paragraph, Table
+import numpy as np
+
+from workbench.api.answers import Comparison, Fitted
+from workbench.measures.contrast import Contrast, Interval
+from workbench.measures.decision import Decision
+
+from .blocks import Block, Paragraph, Table
 from .question_text import MOST_ROWS, count_of_draws, rows_left_out
 from .wording import (
     NEGLIGIBLE,
-    as_float,
     chance,
     joined,
     method_name,
@@ -22,41 +27,41 @@ from .wording import (
 MOST_FLIPS = 6
 
 
-def comparison_blocks(document: Document) -> Iterator[Block]:
-    comparisons = document.get("comparisons", [])
-    if decision := document.get("decision"):
-        yield Paragraph(decision["reason"], "verdict")
-    yield from _flips([each for each in comparisons if each.get("prior_flips_answer")])
-    if decision and decision["lead"]:
+def comparison_blocks(result: Fitted) -> Iterator[Block]:
+    comparisons = result.comparisons
+    if decision := result.decision:
+        yield Paragraph(decision.reason, "verdict")
+    yield from _flips([each for each in comparisons if each.prior_flips_answer])
+    if decision and decision.lead:
         yield _standings(decision)
     if comparisons:
-        yield _contrasts(document, "methods", f"Against {comparisons[0]['baseline']}")
-    if any("priors" in each for each in comparisons):
-        yield _contrasts(document, "priors", "Does the prior matter to the comparison?")
+        yield _contrasts(result, "methods", f"Against {comparisons[0].baseline}")
+    if any(each.priors for each in comparisons):
+        yield _contrasts(result, "priors", "Does the prior matter to the comparison?")
 
 
-def _flips(comparisons: list[Document]) -> Iterator[Block]:
+def _flips(comparisons: list[Comparison]) -> Iterator[Block]:
     for each in comparisons[:MOST_FLIPS]:
         chances = [
-            f"{chance(contrast['probability_greater'])} under {prior}"
-            for prior, contrast in each["priors"].items()
+            f"{chance(contrast.probability_greater)} under {prior}"
+            for prior, contrast in each.priors.items()
         ]
         yield Paragraph(
-            f"The choice of prior flips an answer: the probability that {each['parameter']} is "
-            f"greater in {each['group']} than in {each['baseline']} is {joined(chances)}.",
+            f"The choice of prior flips an answer: the probability that {each.parameter} is "
+            f"greater in {each.group} than in {each.baseline} is {joined(chances)}.",
             "warning",
         )
     if (more := len(comparisons) - MOST_FLIPS) > 0:
         yield Paragraph(f"It flips {more:,} more, which --json marks.", "warning")
 
 
-def _standings(decision: Document) -> Table:
+def _standings(decision: Decision) -> Table:
     """Best first, so that a long list loses only its tail."""
-    groups = decision["groups"]
-    names = sorted(groups, key=lambda name: -(groups[name]["probability_best"] or 0))
+    groups = decision.groups
+    names = sorted(groups, key=lambda name: -np.nan_to_num(groups[name].probability_best))
     rows = []
     for name in names[:MOST_ROWS]:
-        best, loss = (as_float(groups[name][key]) for key in ("probability_best", "expected_loss"))
+        best, loss = groups[name].probability_best, groups[name].expected_loss
         rows.append(
             [
                 name,
@@ -65,8 +70,8 @@ def _standings(decision: Document) -> Table:
             ]
         )
     extreme, parameter = (
-        "lowest" if decision["lower_is_better"] else "highest",
-        decision["parameter"],
+        "lowest" if decision.lower_is_better else "highest",
+        decision.parameter,
     )
     return Table(
         f"Which group has the {extreme} {parameter}?",
@@ -77,18 +82,22 @@ def _standings(decision: Document) -> Table:
     )
 
 
-def _contrasts(document: Document, by: str, title: str) -> Table:
-    draws = count_of_draws(next(iter(document["groups"].values())))
-    comparisons, rows = document["comparisons"], []
-    too_long = sum(len(each.get(by, ())) for each in comparisons) > MOST_ROWS
-    if too_long and (lead := document.get("decision", {}).get("lead")):
-        comparisons = sorted(comparisons, key=lambda each: each["group"] != lead["group"])
+def _contrasts(result: Fitted, by: str, title: str) -> Table:
+    draws = count_of_draws(next(iter(result.groups.values())))
+    comparisons, rows = result.comparisons, []
+
+    def contrasts(comparison: Comparison) -> dict[str, Contrast]:
+        return comparison.methods if by == "methods" else comparison.priors
+
+    too_long = sum(len(contrasts(each)) for each in comparisons) > MOST_ROWS
+    if too_long and result.decision and (lead := result.decision.lead):
+        comparisons = sorted(comparisons, key=lambda each: each.group != lead.group)
     for comparison in comparisons:
-        for position, (name, contrast) in enumerate(comparison.get(by, {}).items()):
-            cells = ["", ""] if position else [comparison["parameter"], comparison["group"]]
+        for position, (name, contrast) in enumerate(contrasts(comparison).items()):
+            cells = ["", ""] if position else [comparison.parameter, comparison.group]
             cells.append(method_name(name) if by == "methods" else name)
-            cells += [_interval(contrast["difference"]), _interval(contrast["ratio"])]
-            if (greater := contrast["probability_greater"]) is None:
+            cells += [_interval(contrast.difference), _interval(contrast.ratio)]
+            if math.isnan(greater := contrast.probability_greater):
                 cells.append("")
             else:
                 cells.append(share_of_draws(greater, draws) if name == "mcmc" else chance(greater))
@@ -98,16 +107,16 @@ def _contrasts(document: Document, by: str, title: str) -> Table:
         ["parameter", "group", by.removesuffix("s"), "difference", "ratio", "P(greater)"],
         rows[:MOST_ROWS],
         text_columns=3,
-        note=f"With {percent(document['level'], 6)} intervals, which make no allowance for the "
+        note=f"With {percent(result.level, 6)} intervals, which make no allowance for the "
         "number of comparisons. A Bayesian ratio is the posterior median."
         + rows_left_out(len(rows)),
     )
 
 
-def _interval(part: Document) -> str:
-    if part["estimate"] is None and part["lower"] is None:
+def _interval(part: Interval) -> str:
+    if math.isnan(part.estimate) and math.isnan(part.lower):
         return ""
-    estimate, width = as_float(part["estimate"]), width_of(part)
-    if abs(estimate) < NEGLIGIBLE * width < math.inf and as_float(part["lower"]) < 0:
+    estimate, width = part.estimate, width_of(part)
+    if abs(estimate) < NEGLIGIBLE * width < math.inf and part.lower < 0:
         estimate = 0
     return f"{to_precision(estimate, width)} {span(part)}"

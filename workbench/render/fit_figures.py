@@ -1,181 +1,103 @@
 """The figures of a single fit."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import numpy as np
-import polars as pl
-from matplotlib.figure import Figure
-from scipy.special import ndtri
 
-from workbench.store.manifest import CaseRecord
+from workbench.api.answers import Fitted
+from workbench.store.case_result import CaseResult
+from workbench.views.canvas import Drawing, Figure, add_legend, wrapped_grid
+from workbench.views.looks import (
+    literal,
+    method_look,
+)
+from workbench.views.view import VIEWS, FigureTable
 
-from .blocks import Document
-from .density_views import axis_label, by_series, density_ceiling, line_look, posterior_figure
-from .fit_text import METHODS, misfits_shape
-from .predictive_views import predictive_figure
-from .search_views import search_drawings
-from .style import THEORY, TRUTH, Drawing, add_legend, literal, look, method_look, wrapped_grid
-from .wording import as_float, method_name, number, percent, span
+from .fit_text import misfits_shape
+from .wording import method_name, number, percent, span
 
 MOST_PARAMETERS = 6
 MOST_GROUPS = 40
 
 
-def drawings(document: Document, pictured: list[tuple[CaseRecord, pl.DataFrame]]) -> list[Drawing]:
-    groups = document.get("groups")
-    found = [_forest(document)] if groups else []
-    for record, curves in pictured:
-        group = record.labels.get("group")
-        found += _of_one(
-            groups[group] if groups else document, record, curves, f" ({group})" if groups else ""
-        )
-    return found
+def fit_drawings(result: Fitted, cases: list[CaseResult]) -> Iterator[Drawing]:
+    if result.groups:
+        yield _forest(result)
+    for case in cases:
+        group = case.record.labels.get("group")
+        for spec in _figures(result.groups[group] if group else result, case):
+            for drawing in VIEWS[spec.view].drawings([case], spec):
+                yield replace(drawing, title=drawing.title + f" ({group})" * bool(group))
 
 
-def _of_one(
-    document: Document, record: CaseRecord, curves: pl.DataFrame, suffix: str
-) -> list[Drawing]:
-    def parameters(view: str) -> list[str]:
-        drawn = curves.filter(pl.col("y").is_not_nan(), view=view)["parameter"]
-        return drawn.unique(maintain_order=True).to_list()[:MOST_PARAMETERS]
+def _figures(result: Fitted, case: CaseResult) -> Iterator[FigureTable]:
+    """The views that were stored, each titled with what this fit found."""
 
-    drawings, level = [], percent(record.level, 6)
-    if "predictive" in curves["view"]:
-        title = "The data, and what each method predicts"
-        if (agreement := document["agreement"]) and agreement["total_variation"] is not None:
-            title = (
-                "The plug-in and Bayesian predictives are "
-                f"{number(agreement['total_variation'], 2)} apart"
-            )
-        title = (
-            f"The {document['model']} model misfits these data"
-            if misfits_shape(document)
-            else title
-        )
-        caption = (
-            "The data, under each method's distribution for the next observation. Distance is "
-            "total variation."
-        )
-        drawings.append(
-            Drawing(
-                "predictive",
-                title + suffix,
-                caption,
-                partial(predictive_figure, record, curves, record.sizes),
-            )
-        )
-    drawings += [
-        replace(each, title=each.title + suffix) for each in search_drawings(record, curves)
-    ]
-    if shown := parameters("posterior"):
-        summary = (document.get("bayes") or document["mcmc"])["parameters"][shown[0]]
-        title = f"With {level} probability, {shown[0]} lies in {span(summary)}{suffix}"
-        caption = "Each parameter's marginal posterior."
-        drawings.append(
-            Drawing(
-                "posterior",
-                title,
-                caption,
-                partial(posterior_figure, record, curves, shown, record.sizes),
-            )
-        )
-    if shown := parameters("priors"):
-        means = [each["parameters"][shown[0]]["estimate"] for each in document["priors"]]
-        known = sorted(float(mean) for mean in means if mean is not None)
-        ends = " to ".join(dict.fromkeys(map(number, known[:1] + known[-1:]))) or "undefined"
-        title = f"Across the priors, the estimate of {shown[0]} is {ends}"
-        caption = "The exact posterior under each prior. A thin line is the prior, if it is proper."
-        draw = partial(_priors_figure, record, curves, shown)
-        drawings.append(Drawing("priors", title + suffix, caption, draw))
-    if shown := parameters("profile"):
-        peak = number(document["ml"]["parameters"][shown[0]]["estimate"], 6)
-        caption = (
-            "The log-likelihood below its peak, with the other parameters at their best for each "
-            "value."
-        )
-        title = f"The likelihood peaks at {shown[0]} = {peak}{suffix}"
-        drawings.append(
-            Drawing("profile", title, caption, partial(_profile_figure, record, curves, shown))
-        )
-    return drawings
+    def parameters(view: str) -> tuple[str, ...]:
+        return tuple(case.curves.where(view=view).drawn().parameters()[:MOST_PARAMETERS])
 
-
-def _priors_figure(record: CaseRecord, curves: pl.DataFrame, parameters: list[str]) -> Figure:
-    figure, axes = wrapped_grid(len(parameters))
-    for ax, parameter in zip(axes, parameters, strict=True):
-        after, before, marks = (
-            by_series(curves.filter(view=view, parameter=parameter))
-            for view in ("priors", "before", "posterior")
-        )
-        for position, (name, curve) in enumerate(after.items()):
-            # The second look is ML's.
-            style: dict[str, Any] = look(position + bool(position)) | {"marker": ""}
-            ax.plot(*curve, label=literal(name, 40), **style)
-            if name in before:
-                ax.plot(*before[name], color=style["color"], linewidth=0.7)
-        if before:
-            ax.plot([], [], color=TRUTH, linewidth=0.7, label="thin: the prior")
-        if "ml" in marks:
-            ax.axvline(marks["ml"][0][0], label="ML estimate", **line_look("ml"))
-        top = density_ceiling(list(after.values()))
-        ax.set(xlabel=axis_label(record, parameter), ylabel="density", ylim=(0, top))
-        ax.locator_params(nbins=5)
-    add_legend(figure)
-    return figure
-
-
-def _profile_figure(record: CaseRecord, curves: pl.DataFrame, parameters: list[str]) -> Figure:
-    figure, axes = wrapped_grid(len(parameters))
-    drop = ndtri((1 + record.level) / 2) ** 2 / 2
-    for ax, parameter in zip(axes, parameters, strict=True):
-        x, y = by_series(curves.filter(view="profile", parameter=parameter))["ml"]
-        ax.plot(x, y, label="profile log-likelihood", **line_look("ml"))
-        ax.axhline(-drop, label=f"{percent(record.level, 6)} likelihood-ratio cut", **THEORY)
-        ax.set(
-            xlabel=axis_label(record, parameter),
-            ylabel="log-likelihood − its peak",
-            ylim=(-2.6 * drop, 0.15 * drop),
-        )
-        ax.locator_params(axis="x", nbins=5)
-    add_legend(figure)
-    return figure
-
-
-def _forest(document: Document) -> Drawing:
-    title = "Each group's estimates"
-    decision = document.get("decision", {})
-    if decision.get("winner") and decision["parameter"] in _forest_parameters(document):
-        extreme = "lowest" if decision["lower_is_better"] else "highest"
-        title += f": {decision['winner']} has the {extreme} {decision['parameter']}"
+    title = "The data, and what each method predicts"
+    if misfits_shape(result):
+        title = f"The {result.model} model misfits these data"
+    elif result.agreement and np.isfinite(distance := result.agreement.total_variation):
+        title = f"The plug-in and Bayesian predictives are {number(distance, 2)} apart"
     caption = (
-        f"Estimates with {percent(document['level'], 6)} intervals. Two intervals can overlap "
+        "The data, under each method's distribution for the next observation. Distance is total "
+        "variation."
+    )
+    yield FigureTable(view="predictive", title=title, caption=caption)
+    yield from (FigureTable(view=view) for view in ("em", "hidden"))
+    if (shown := parameters("posterior")) and (answer := result.bayes or result.mcmc):
+        ends = span(answer.parameters[shown[0]])
+        title = f"With {percent(result.level, 6)} probability, {shown[0]} lies in {ends}"
+        caption = "Each parameter's marginal posterior."
+        yield FigureTable(view="posterior", title=title, caption=caption, parameters=shown)
+    if shown := parameters("priors"):
+        means = [each.parameters[shown[0]].estimate for each in result.priors]
+        ends = " to ".join(dict.fromkeys(number(end.reduce(means)) for end in (np.fmin, np.fmax)))
+        title = f"Across the priors, the estimate of {shown[0]} is {ends}"
+        yield FigureTable(view="priors", title=title, parameters=shown)
+    if (shown := parameters("profile")) and result.ml:
+        peak = number(result.ml.parameters[shown[0]].estimate, 6)
+        title = f"The likelihood peaks at {shown[0]} = {peak}"
+        yield FigureTable(view="profile", title=title, parameters=shown)
+
+
+def _forest(result: Fitted) -> Drawing:
+    title = "Each group's estimates"
+    decision = result.decision
+    if decision and decision.winner and decision.parameter in _forest_parameters(result):
+        extreme = "lowest" if decision.lower_is_better else "highest"
+        title += f": {decision.winner} has the {extreme} {decision.parameter}"
+    caption = (
+        f"Estimates with {percent(result.level, 6)} intervals. Two intervals can overlap "
         "although the difference is clear."
     )
-    return Drawing("forest", title, caption, partial(_forest_figure, document))
+    return Drawing("forest", title, caption, partial(_forest_figure, result))
 
 
-def _forest_parameters(document: Document) -> list[str]:
-    first = next(iter(document["groups"].values()))
-    return list(next(first[method] for method in METHODS if method in first)["parameters"])[:3]
+def _forest_parameters(result: Fitted) -> list[str]:
+    first = next(iter(result.groups.values()))
+    return list(next(iter(first.answers.values())).parameters)[:3]
 
 
-def _forest_figure(document: Document) -> Figure:
-    winner = document.get("decision", {}).get("winner")
-    shown = sorted(document["groups"], key=lambda name: name != winner)[:MOST_GROUPS]
-    groups = {name: group for name, group in document["groups"].items() if name in shown}
+def _forest_figure(result: Fitted) -> Figure:
+    winner = result.decision and result.decision.winner
+    shown = sorted(result.groups, key=lambda name: name != winner)[:MOST_GROUPS]
+    groups = {name: group for name, group in result.groups.items() if name in shown}
     first = next(iter(groups.values()))
-    methods = [method for method in METHODS if method in first]
-    parameters = _forest_parameters(document)
+    methods = list(first.answers)
+    parameters = _forest_parameters(result)
     figure, axes = wrapped_grid(len(parameters), sharey=True)
     figure.set_figheight(1.8 + 0.5 * len(groups))
-    unit = document["data"]["unit"]
+    unit = result.data["unit"]
     for ax, parameter in zip(axes, parameters, strict=True):
         for position, method in enumerate(methods):
-            summaries = [group[method]["parameters"][parameter] for group in groups.values()]
-            estimate, lower, upper = (
-                [as_float(s[key]) for s in summaries] for key in ("estimate", "lower", "upper")
+            summaries = [group.answers[method].parameters[parameter] for group in groups.values()]
+            estimate, lower, upper = np.transpose(
+                [(s.estimate, s.lower, s.upper) for s in summaries]
             )
             rows = np.arange(len(groups)) + (position - (len(methods) - 1) / 2) * 0.22
             style = method_look(method)

@@ -3,29 +3,29 @@
 from functools import partial
 from typing import Any
 
-import polars as pl
-from matplotlib.figure import Figure
-
+from workbench.store.case_result import CaseResult
+from workbench.store.curves import Curves
 from workbench.store.manifest import CaseRecord
+from workbench.views.canvas import Drawing, Figure, add_legend, wrapped_grid
+from workbench.views.looks import THEORY, density_ceiling, literal, look
 
-from .density_views import by_series, density_ceiling
-from .gof_text import finding
-from .style import THEORY, Drawing, add_legend, literal, look, wrapped_grid
+from .gof_text import Ranking, finding
 
 
-def drawings(
-    document: dict[str, Any], pictured: list[tuple[CaseRecord, pl.DataFrame]]
-) -> list[Drawing]:
+def gof_drawing(result: Ranking, case: CaseResult) -> Drawing:
     caption = (
         "Each candidate at its ML estimate. A family that fits follows the diagonal of the Q–Q "
         "plot."
     )
-    return [Drawing("gof", finding(document), caption, partial(_figure, *pictured[0]))]
+    return Drawing("gof", finding(result), caption, partial(_figure, case.record, case.curves))
 
 
-def _figure(record: CaseRecord, curves: pl.DataFrame) -> Figure:
+def _figure(record: CaseRecord, curves: Curves) -> Figure:
     figure, (density, cdf, quantiles) = wrapped_grid(3)
-    found = {view: by_series(curves.filter(view=view)) for view in ("density", "cdf", "quantiles")}
+    found = {
+        view: {c.series: c.xy for c in curves.where(view=view)}
+        for view in ("density", "cdf", "quantiles")
+    }
     if "data" in found["density"]:
         density.fill(*found["density"]["data"], color="#d5d5d5", linewidth=0, label="data")
     cdf.step(*found["cdf"]["data"], where="post", color="#999999", linewidth=2.5)
@@ -39,7 +39,7 @@ def _figure(record: CaseRecord, curves: pl.DataFrame) -> Figure:
     quantiles.plot(ends, ends, **THEORY)
     unit = literal(record.unit or "value", 30)
     density.set(
-        xlabel=unit, ylabel="density", ylim=(0, density_ceiling(list(found["density"].values())))
+        xlabel=unit, ylabel="density", ylim=(0, density_ceiling(curves.where(view="density")))
     )
     cdf.set(xlabel=unit, ylabel="share at or below")
     quantiles.set(xlabel="the model's quantile", ylabel=unit)

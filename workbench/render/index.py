@@ -1,32 +1,32 @@
 """One page that links to every run in a folder."""
 
 import re
+from collections.abc import Callable
 from pathlib import Path
 from urllib.parse import quote
 
 from workbench.core import InputError
 from workbench.store.checksums import checksum
 from workbench.store.folder import MANIFEST, Folder
-from workbench.store.stored import Stored
 from workbench.store.unlisted import SIGNATURE
 
 from .blocks import Paragraph
-from .documents import DOCUMENT_KINDS, document_blocks
-from .findings import findings
 from .pages import template
-from .report import write_report
+from .report import Contents, write_report
 
 SEAL = re.compile(rb'<meta name="checksum" content="(\w*)">')
 
 
-def write_index(root: Path, overwrite: bool = False) -> Path:
+def write_index(root: Path, read: Callable[[Folder], Contents], overwrite: bool = False) -> Path:
     page = root / "index.html"
     if page.exists() and not (overwrite or _is_untouched(page.read_bytes())):
         raise InputError(
             f"{page} is not as the workbench wrote it, so it will not be replaced. Move it away, "
             "or give --overwrite."
         )
-    runs = [_entry(Folder(manifest.parent)) for manifest in sorted(root.glob(f"*/{MANIFEST}"))]
+    runs = [
+        _entry(Folder(manifest.parent), read) for manifest in sorted(root.glob(f"*/{MANIFEST}"))
+    ]
     content = template("index.html").render(title="Runs", runs=runs).encode()
     seal = f'<meta name="checksum" content="{checksum(content)}">'.encode()
     page.write_bytes(content.replace(SIGNATURE, SIGNATURE + seal, 1))
@@ -40,25 +40,21 @@ def _is_untouched(content: bytes) -> bool:
     return SIGNATURE in content and b"<title>Runs</title>" in content
 
 
-def _entry(folder: Folder) -> dict[str, object]:
+def _entry(folder: Folder, read: Callable[[Folder], Contents]) -> dict[str, object]:
     """A run that cannot be opened is listed with the reason, and the rest go on."""
     name = folder.path.name
     try:
-        stored = Stored(folder)
-        stored.require_finished()
+        contents = read(folder)
         if not (folder.path / "report.html").exists():
             with folder.locked():
-                write_report(folder)
-        kind = stored.manifest.kind
-        blocks = (
-            document_blocks(kind, stored.document()) if kind in DOCUMENT_KINDS else findings(stored)
-        )
+                write_report(contents)
+        blocks = contents.blocks()
     except InputError as error:
         return {"name": name, "title": "", "link": "", "picture": "", "verdicts": [str(error)]}
     picture = next(iter(sorted(folder.path.glob("figures/[0-9][0-9]-*.png"))), None)
     return {
         "name": name,
-        "title": stored.manifest.settings.get("title", ""),
+        "title": contents.stored.manifest.settings.get("title", ""),
         "link": quote(f"{name}/report.html"),
         "picture": quote(picture.relative_to(folder.path.parent).as_posix()) if picture else "",
         "verdicts": [b.text for b in blocks if isinstance(b, Paragraph) and b.tone == "verdict"][

@@ -3,13 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
-import polars as pl
-from matplotlib.ticker import MaxNLocator
 
-from workbench.store.manifest import CaseRecord
-
-from .density_views import by_series, density_ceiling
-from .predictive_views import MOST_CATEGORIES
+from workbench.store.case_result import CaseResult
+from workbench.store.curves import Curves
+from workbench.views.looks import density_ceiling
+from workbench.views.predictive.panel import MOST_CATEGORIES
 
 WIDTH, HEIGHT = 400, 200
 
@@ -29,46 +27,46 @@ class Slider:
     panes: list[Pane]
 
 
-def build_slider(name: str, record: CaseRecord, curves: pl.DataFrame) -> Slider | None:
-    sizes = curves.filter(view="predictive")["n"].unique().sort().to_list()
-    if len(sizes) < 2:
+def build_slider(case: CaseResult) -> Slider | None:
+    record, predictives = case.record, case.curves.where(view="predictive")
+    if len(sizes := predictives.sizes()) < 2:
         return None
     panes = [
-        _density_pane(f"Posterior of {column}", rows, sizes)
+        _density_pane(f"Posterior of {column}", curves, sizes)
         for column in record.free_columns[:2]
-        if (rows := curves.filter(view="posterior", parameter=column))["y"].is_not_nan().any()
+        if (curves := case.curves.where(view="posterior", parameter=column)).drawn()
     ]
-    rows = curves.filter(view="predictive")
     title = "The next observation"
     if record.categories:
-        panes.append(_bars_pane(title, rows, sizes, record.categories))
+        panes.append(_bars_pane(title, predictives, sizes, record.categories))
     elif record.geometry == "curves":
-        panes.append(_density_pane(title, rows, sizes))
-    return Slider(name, sizes, panes) if panes else None
+        panes.append(_density_pane(title, predictives, sizes))
+    return Slider(case.name, sizes, panes) if panes else None
 
 
 def _path(x: np.ndarray, y: np.ndarray) -> str:
     return "M" + "L".join(f"{a:.1f} {HEIGHT * (1 - b):.0f}" for a, b in zip(x, y, strict=True))
 
 
-def _density_pane(title: str, rows: pl.DataFrame, sizes: list[int]) -> Pane:
+def _density_pane(title: str, curves: Curves, sizes: list[int]) -> Pane:
+    from matplotlib.ticker import MaxNLocator
+
     # The axis suits the second-widest picture, as the first is often far wider than the rest.
-    spans = rows.drop_nans("x").group_by("n").agg(low=pl.col("x").min(), high=pl.col("x").max())
-    spans = spans.sort(pl.col("high") - pl.col("low"))[: -1 if len(spans) > 3 else None]
-    low, high = spans["low"].to_numpy().min(), spans["high"].to_numpy().max()
+    points = [np.concatenate([curve.x for curve in curves.where(n=n)]) for n in curves.sizes()]
+    spans = sorted((x[np.isfinite(x)] for x in points if np.isfinite(x).any()), key=np.ptp)
+    shown = np.concatenate(spans[: -1 if len(spans) > 3 else None])
+    low, high = shown.min(), shown.max()
     scale = WIDTH / ((high - low) or 1)
     frames = []
     for n in sizes:
-        found, frame = by_series(rows.filter(n=n)), {}
-        top = density_ceiling(list(found.values()))
-        for series, (x, y) in found.items():
+        found, frame = curves.where(n=n), {}
+        top = density_ceiling(found)
+        for _, view, _, series, x, y, _ in found:
             across = ((x - low) * scale).clip(-WIDTH, 2 * WIDTH)
             if len(x) == 1 and np.isfinite(x[0]):
                 frame[f"{series} mark"] = _path(across.repeat(2), np.array([0, 1]))
             elif len(x) > 1:
-                filled = series in ("truth", "data") or (
-                    series == "mcmc" and rows["view"][0] == "posterior"
-                )
+                filled = series in ("truth", "data") or (series == "mcmc" and view == "posterior")
                 heights = np.nan_to_num(y / top).clip(0, 1.1)
                 area = _path(across[[0, *range(len(x)), -1]], np.pad(heights, 1))
                 frame[f"{series} area" if filled else series] = (
@@ -83,9 +81,9 @@ def _density_pane(title: str, rows: pl.DataFrame, sizes: list[int]) -> Pane:
     )
 
 
-def _bars_pane(title: str, rows: pl.DataFrame, sizes: list[int], labels: list[str]) -> Pane:
+def _bars_pane(title: str, curves: Curves, sizes: list[int], labels: list[str]) -> Pane:
     labels = labels[:MOST_CATEGORIES]
-    step, top = WIDTH / len(labels), 1.05 * rows["y"].fill_nan(0).to_numpy().max()
+    step, top = WIDTH / len(labels), 1.05 * max(np.nan_to_num(curve.y).max() for curve in curves)
     centres = (np.arange(len(labels)) + 0.5) * step
     shapes = {
         "truth": (0, 0.42),
@@ -96,7 +94,7 @@ def _bars_pane(title: str, rows: pl.DataFrame, sizes: list[int], labels: list[st
     }
     frames = []
     for n in sizes:
-        found = by_series(rows.filter(n=n))
+        found = curves.where(n=n).by_series()
         frames.append(
             {
                 f"{series} bar": "".join(
@@ -104,7 +102,7 @@ def _bars_pane(title: str, rows: pl.DataFrame, sizes: list[int], labels: list[st
                         centre + step * (offset + half * np.array([-1, -1, 1, 1])),
                         np.array([0, 1, 1, 0]) * p / top,
                     )
-                    for centre, p in zip(centres, found[series][1], strict=False)
+                    for centre, p in zip(centres, found[series].y, strict=False)
                 )
                 for series, (offset, half) in shapes.items()
                 if series in found

@@ -3,9 +3,10 @@
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby
+from typing import Protocol
 
-type Stored = float | str | None
-"""A number as JSON holds it: None is undefined, and "inf" infinite."""
+type Number = float | None
+"""None is undefined, as NaN is."""
 
 METHOD_NAMES = {
     "ml": "ML", "bayes": "Bayes", "mcmc": "MCMC", "nuts": "PyMC NUTS", "metropolis": "Metropolis",
@@ -19,11 +20,11 @@ def method_name(method: str) -> str:
     return METHOD_NAMES.get(method, method)
 
 
-def as_float(value: Stored) -> float:
+def as_float(value: Number) -> float:
     return math.nan if value is None else float(value)
 
 
-def number(value: Stored, digits: int = 3) -> str:
+def number(value: Number, digits: int = 3) -> str:
     x = as_float(value)
     if not math.isfinite(x):
         return "undefined" if math.isnan(x) else "inf" if x > 0 else "-inf"
@@ -32,7 +33,7 @@ def number(value: Stored, digits: int = 3) -> str:
     return f"{x:.{digits}g}".replace("e-0", "e-").replace("e+", "e")
 
 
-def to_precision(value: Stored, width: float) -> str:
+def to_precision(value: Number, width: float) -> str:
     """With the digits that matter beside an interval of this width."""
     x = as_float(value)
     if not (math.isfinite(x) and x and 0 < width < math.inf):
@@ -44,25 +45,33 @@ def to_precision(value: Stored, width: float) -> str:
     return number(x, digits)
 
 
-def width_of(summary: Mapping[str, Stored]) -> float:
-    return as_float(summary["upper"]) - as_float(summary["lower"])
+class HasEnds(Protocol):
+    @property
+    def lower(self) -> float: ...
+
+    @property
+    def upper(self) -> float: ...
 
 
-def span(summary: Mapping[str, Stored], width: float | None = None) -> str:
-    if summary["lower"] is None:
+def width_of(summary: HasEnds) -> float:
+    return summary.upper - summary.lower
+
+
+def span(summary: HasEnds, width: float | None = None) -> str:
+    if math.isnan(summary.lower):
         return "undefined"
     width = width or width_of(summary)
-    return f"[{to_precision(summary['lower'], width)}, {to_precision(summary['upper'], width)}]"
+    return f"[{to_precision(summary.lower, width)}, {to_precision(summary.upper, width)}]"
 
 
-def percent(share: Stored, digits: int = 3) -> str:
+def percent(share: Number, digits: int = 3) -> str:
     x = as_float(share)
     if 1 - 10.0**-digits < x < 1:
         return f"over {100 - 10.0 ** (2 - digits):g}%"
     return f"{number(100 * x, digits)}%" if math.isfinite(x) else number(x)
 
 
-def chance(probability: Stored) -> str:
+def chance(probability: Number) -> str:
     """Never 0 or 1, and never a figure so small that it could be rounding error."""
     x = as_float(probability)
     if x < NEGLIGIBLE:
@@ -74,7 +83,7 @@ def chance(probability: Stored) -> str:
     return f"{x:.{1 - math.floor(math.log10(1 - x))}f}" if x >= 0.999 else number(x)
 
 
-def share_of_draws(share: Stored, draws: int) -> str:
+def share_of_draws(share: Number, draws: int) -> str:
     """Draws cannot tell a small probability from none."""
     if share in (0, 1):
         return f"{'all' if share else 'none of'} {draws:,} draws"

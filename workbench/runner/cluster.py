@@ -15,7 +15,7 @@ from typing import Any
 import cloudpickle
 
 from workbench.core.errors import InputError, missing_extra
-from workbench.studies.study import Task
+from workbench.studies.tasks import Task
 
 from .jobs import Failure, Files, Job, Receiver, perform
 

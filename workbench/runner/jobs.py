@@ -7,9 +7,11 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
+from workbench.store.fits_table import fits_table
 from workbench.store.folder import parquet_bytes
 from workbench.store.stored import curves_file, fits_file
-from workbench.studies.study import Study, Task
+from workbench.studies.study import Study
+from workbench.studies.tasks import Task
 
 from .interrupts import stopped_by_interrupt
 
@@ -38,6 +40,6 @@ def perform(job: Job) -> Files | Failure:
     except Exception:
         return Failure(traceback.format_exc())
     files = dict(output.traces)
-    if job.task.first_replicates():
-        files[curves_file(job.task.name)] = parquet_bytes(output.curves)
-    return files | {fits_file(job.task.name): parquet_bytes(output.fits)}
+    if job.task.has_first_replicate:
+        files[curves_file(job.task.name)] = parquet_bytes(output.curves.table())
+    return files | {fits_file(job.task.name): parquet_bytes(fits_table(output.fits))}

@@ -4,8 +4,8 @@ import time
 import tomllib
 from collections.abc import Callable
 from contextlib import nullcontext, suppress
+from typing import Any
 
-import polars as pl
 import psutil
 import tomli_w
 from threadpoolctl import threadpool_limits
@@ -13,11 +13,11 @@ from threadpoolctl import threadpool_limits
 from workbench.core.errors import UnfinishedRun
 from workbench.store.folder import CONFIG, REPORT, SUMMARY, Folder, WriteError
 from workbench.store.manifest import Manifest
-from workbench.store.stored import curves_file, fits_file, trace_file
-from workbench.store.summary_file import summary_to_csv
+from workbench.store.stored import case_of, curves_file, fits_file, trace_file
+from workbench.store.summarise import summarise, write_summary
 from workbench.studies.experiment import Experiment
 from workbench.studies.memory import memory_for_draws
-from workbench.studies.summarise import summarise
+from workbench.studies.study import Study
 
 from .cluster import ClusterLost, connect, run_on_cluster
 from .jobs import Failure, Files, Job
@@ -79,7 +79,9 @@ def run_experiment(
             sampled = time.perf_counter()
             if not manifest.failures:
                 with threadpool_limits(1):  # a threaded sum would depend on the number of cores
-                    manifest.summary_rows = _write_summary(experiment, jobs, folder)
+                    manifest.summary_rows = _write_summary(
+                        experiment.studies, manifest.tasks, folder
+                    )
             if not manifest.finished:
                 manifest.timings = {
                     "fits": sampled - start,
@@ -115,18 +117,16 @@ def _holds_config(folder: Folder, config: str) -> bool:
 def _tables(job: Job) -> list[str]:
     name = job.task.name
     return (
-        [fits_file(name), curves_file(name)] if job.task.first_replicates() else [fits_file(name)]
+        [fits_file(name), curves_file(name)] if job.task.has_first_replicate else [fits_file(name)]
     )
 
 
 def _traces(job: Job) -> list[str]:
     """The names that its traces have, if it keeps any."""
-    study, task = job.study, job.task
-    if not (study.samplers and task.first_replicates()):
-        return []
-    methods = {"mcmc", study.methods[task.variant]}
-    sizes = [study.config.sizes[position] for position in task.positions]
-    return [trace_file(task.case, method, n) for method in sorted(methods) for n in sizes]
+    case, task = job.study.case, job.task
+    samplers = [method.name for method in job.study.methods_of(task) if method.is_sampler]
+    positions = task.positions if task.has_first_replicate else ()
+    return [trace_file(task.case, name, case.sizes[at]) for name in samplers for at in positions]
 
 
 def _is_done(folder: Folder, job: Job) -> bool:
@@ -146,10 +146,15 @@ def _affordable(processes: int, experiment: Experiment) -> int:
     return max(min(processes, int(psutil.virtual_memory().available // (each + 6e8))), 1)
 
 
-def _write_summary(experiment: Experiment, jobs: list[Job], folder: Folder) -> int:
+def _write_summary(studies: list[Study[Any]], tasks: list[str], folder: Folder) -> int:
     parts = [
-        summarise(folder, study, [job.task for job in jobs if job.study is study])
-        for study in experiment.studies
+        summarise(
+            folder,
+            [task for task in tasks if case_of(task) == study.index],
+            study.case.labels,
+            [method.name for method in study.case.methods],
+            study.has_error,
+        )
+        for study in studies
     ]
-    folder.write(SUMMARY, summary_to_csv(pl.concat(parts)))
-    return sum(map(len, parts))
+    return write_summary(folder, parts)

@@ -1,6 +1,6 @@
-"""The table of curves that figures are drawn from."""
+"""The curves that figures are drawn from."""
 
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import polars as pl
@@ -11,24 +11,61 @@ SCHEMA = {
     "n": pl.Int64, "view": pl.String, "parameter": pl.String, "series": pl.String,
     "x": pl.Float64, "y": pl.Float64, "z": pl.Float64,
 }  # fmt: skip
+KEYS = list(SCHEMA)[:4]
 
 
-class Curves:
-    """A row with no `y` marks a point on the x axis."""
+class Curve(NamedTuple):
+    """Points in order, or a square grid row by row. With no `y`, it marks the x axis."""
 
-    def __init__(self) -> None:
-        self._parts: list[tuple[tuple[Any, ...], Array]] = []
+    n: int
+    view: str
+    parameter: str
+    series: str
+    x: Array
+    y: Array
+    z: Array
+
+    @property
+    def xy(self) -> tuple[Array, Array]:
+        return self.x, self.y
+
+    def grid(self) -> Array:
+        return np.reshape([self.x, self.y, self.z], (3, round(len(self.x) ** 0.5), -1))
+
+
+class Curves(list[Curve]):
+    @classmethod
+    def from_table(cls, table: pl.DataFrame) -> Self:
+        parts = table.partition_by(KEYS, as_dict=True, include_key=False)
+        return cls(Curve._make([*key, *rows.to_numpy().T]) for key, rows in parts.items())
+
+    def table(self) -> pl.DataFrame:
+        keys = pl.DataFrame([curve[:4] for curve in self], list(SCHEMA.items())[:4], orient="row")
+        x, y, z = np.hstack([np.empty((3, 0)), *([c.x, c.y, c.z] for c in self)])
+        rows = np.repeat(np.arange(len(self)), np.array([len(c.x) for c in self], int))
+        return keys[rows].with_columns(x=pl.Series(x), y=pl.Series(y), z=pl.Series(z))
+
+    def where(self, **keys: str | int) -> "Curves":
+        return Curves(c for c in self if all(getattr(c, key) == keys[key] for key in keys))
+
+    def drawn(self) -> "Curves":
+        """Those that are more than a mark, and not the data or the truth."""
+        return Curves(
+            c for c in self if c.series not in ("data", "truth") and not np.isnan(c.y).all()
+        )
+
+    def by_series(self) -> dict[str, Curve]:
+        return {curve.series: curve for curve in self}
+
+    def sizes(self) -> list[int]:
+        return sorted({curve.n for curve in self})
+
+    def parameters(self) -> list[str]:
+        return list(dict.fromkeys(curve.parameter for curve in self))
 
     def add(self, n: int, view: str, parameter: str, series: str, *xyz: Any) -> None:
         padded = np.broadcast_arrays(*xyz, *[np.nan] * (3 - len(xyz)))
-        self._parts.append(((n, view, parameter, series), np.reshape(padded, (3, -1))))
-
-    def table(self) -> pl.DataFrame:
-        keys = pl.DataFrame([key for key, _ in self._parts], list(SCHEMA.items())[:4], orient="row")
-        lengths = [points.shape[1] for _, points in self._parts]
-        x, y, z = np.hstack([np.empty((3, 0)), *(points for _, points in self._parts)])
-        rows = np.repeat(np.arange(len(lengths)), np.array(lengths, int))
-        return keys[rows].with_columns(x=pl.Series(x), y=pl.Series(y), z=pl.Series(z))
+        self.append(Curve(n, view, parameter, series, *np.array(padded, float).reshape(3, -1)))
 
     def add_histogram(
         self,

@@ -37,13 +37,13 @@ class TheoryCurve(Record):
 class CaseRecord(Record):
     """All that drawing needs to know about one model, truth and prior."""
 
-    labels: dict[str, str]
-    family: str
-    prior: str
+    labels: dict[str, str] = {}
+    family: str = ""
+    prior: str = ""
     source: str
     sizes: list[int]
-    columns: list[str]
-    free_columns: list[str]
+    columns: list[str] = []
+    free_columns: list[str] = []
     categories: list[str] = []
     discrete: bool = False
     simplex: bool = False

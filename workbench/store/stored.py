@@ -9,11 +9,11 @@ from typing import Any
 import polars as pl
 
 from workbench.core.errors import InputError, listed, unknown
+from workbench.render.wording import distinguishing
 
+from .curves import Curves
 from .folder import CONFIG, Folder
 from .summary_file import summary_from_csv
-
-SAMPLER_KINDS = ("samplers", "calibration")
 
 
 def fits_file(task: str) -> str:
@@ -61,6 +61,10 @@ class Stored:
             raise self.folder.damaged("summary.csv has lost or gained rows")
         return summary
 
+    @cached_property
+    def case_names(self) -> list[str]:
+        return distinguishing([case.labels for case in self.manifest.cases])
+
     def summary_of(self, case: int) -> pl.DataFrame:
         labels = self.manifest.cases[case].labels
         return self.summary.filter(*(pl.col(key) == value for key, value in labels.items()))
@@ -76,11 +80,9 @@ class Stored:
         wanted = (table.select("n", "replicate", *columns) for table in tables if len(table))
         return pl.concat(wanted).sort("n", "replicate")
 
-    def curves(self, case: int) -> pl.DataFrame:
-        tasks = [
-            task for task in self.manifest.tasks if case_of(task) == case and keeps_curves(task)
-        ]
-        return pl.concat(self.folder.table(curves_file(task)) for task in tasks)
+    def curves(self, case: int) -> Curves:
+        tasks = [t for t in self.manifest.tasks if case_of(t) == case and keeps_curves(t)]
+        return Curves.from_table(pl.concat(self.folder.table(curves_file(t)) for t in tasks))
 
     def config(self) -> str:
         """The config as it was run, in TOML."""
@@ -114,11 +116,20 @@ class Stored:
         return n
 
     def sampled_methods(self) -> list[str]:
+        """Where the samplers are not themselves the methods, the one method is `mcmc`."""
         if self.manifest.sampler is None:
             raise InputError(f"{self.folder.path} holds no MCMC fits. Add mcmc to the methods.")
+        names = self.manifest.sampler.split(", ")
         return (
-            self.manifest.sampler.split(", ") if self.manifest.kind in SAMPLER_KINDS else ["mcmc"]
+            names if self.manifest.summary_rows and names[0] in self.summary["method"] else ["mcmc"]
         )
+
+    def every_fit(self) -> pl.DataFrame:
+        tables = [
+            self.fits(index).select(*(pl.lit(v).alias(k) for k, v in case.labels.items()), pl.all())
+            for index, case in enumerate(self.manifest.cases)
+        ]
+        return pl.concat(tables, how="diagonal")
 
     def trace(self, case: int, method: str, n: int) -> Any:
         import xarray as xr

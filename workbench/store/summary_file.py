@@ -1,5 +1,8 @@
 """`summary.csv`, written so that a spreadsheet shows users' labels as text."""
 
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import Any
 
 import polars as pl
@@ -33,3 +36,12 @@ def summary_from_csv(content: bytes) -> pl.DataFrame:
         pl.col(pl.String).fill_null("").str.strip_prefix("'"),
         pl.col(*NUMBERS).fill_null(float("nan")),
     )
+
+
+def write_csv(target: str | os.PathLike[str], table: pl.DataFrame) -> None:
+    Path(target).expanduser().write_text(spreadsheet_safe(table).write_csv(), "utf-8")
+
+
+def table_of(parts: Iterable[Mapping[str, Any]]) -> pl.DataFrame:
+    """From runs of rows, each as columns. NaN becomes an empty cell."""
+    return pl.concat(pl.DataFrame(dict(part), nan_to_null=True) for part in parts)

@@ -4,40 +4,42 @@ import hashlib
 import json
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from itertools import product
 from math import prod
 from pathlib import Path
 from typing import Any, Protocol
 
 from workbench.core import (
-    Bayesian,
-    Belief,
     Binary,
-    Family,
+    DrawsStatistics,
     InputError,
     Labels,
+    Model,
     Parameter,
+    Parametric,
     Sequences,
     Series,
     Setup,
     Vectors,
     limits,
 )
-from workbench.core.family import read_prior
 from workbench.core.layouts import Layout
 from workbench.data.dataset import Dataset
 from workbench.data.observations import read_dataset
 from workbench.data.sources import (
+    Given,
     Simulated,
     SimulatedStatistics,
     SimulatedWithGaps,
     Source,
     Subsets,
 )
+from workbench.data.truth import Truth
+from workbench.measures.trial import Case
 
 from .config import Config, DataTable, ModelTable, with_keys
-from .truths import Truth, read_truth, truth_categories
+from .truths import read_truth, truth_categories
 
 MOST_HELD_OUT = 1000
 
@@ -45,31 +47,11 @@ MOST_HELD_OUT = 1000
 class Finder(Protocol):
     """Turns the names in a config into code."""
 
-    def family(self, name: str) -> type[Family[Any]]: ...
+    def family(self, name: str) -> type[Parametric[Any]]: ...
 
     def model(self, name: str) -> Any: ...
 
     def function(self, name: str) -> Callable[..., Any]: ...
-
-
-@dataclass(frozen=True)
-class Case[C: Config]:
-    config: C
-    family: Family[Any]
-    origin: str
-    """Where the observations come from, in words."""
-    source: Source | None = None
-    truth: Truth | None = None
-    unit: str = ""
-    categories: tuple[str, ...] = ()
-    index: int = 0
-    labels: dict[str, str] = field(default_factory=dict)
-    prior: Belief | None = None
-
-    def required_source(self) -> Source:
-        if self.source is None:
-            raise InputError("The config needs a [truth] to simulate from, or [data] to subsample.")
-        return self.source
 
 
 @contextmanager
@@ -78,14 +60,6 @@ def in_table(name: str) -> Iterator[None]:
         yield
     except InputError as error:
         raise InputError(f"[{name}]: {error}") from None
-
-
-def prior_name(prior: str | Mapping[str, Any] | None, family: Family[Any]) -> str:
-    if not isinstance(family, Bayesian):
-        return "none"
-    if prior is None:
-        return next(iter(family.presets()))
-    return prior if isinstance(prior, str) else "custom"
 
 
 def sweep_points[C: Config](config: C) -> list[tuple[C, dict[str, str]]]:
@@ -112,103 +86,86 @@ def sweep_points[C: Config](config: C) -> list[tuple[C, dict[str, str]]]:
 class CaseBuilder[C: Config]:
     def __init__(self, config: C, finder: Finder) -> None:
         self.finder = finder
-        self.cases: list[Case[C]] = []
         self.data_hashes: dict[str, str] = {}
         self._datasets: dict[tuple[str, object], Dataset] = {}
-        for swept, labels in sweep_points(config):
-            for name, table in swept.model_tables.items():
-                self._add_model(swept, table, name, labels)
+        self.cases = [
+            each
+            for swept, labels in sweep_points(config)
+            for name, table in swept.model_tables.items()
+            for each in self._of_model(swept, table, name, labels)
+        ]
 
-    def _add_model(
+    def _of_model(
         self, config: C, table: ModelTable, name: str | None, swept: dict[str, str]
-    ) -> None:
+    ) -> Iterator[tuple[C, Case]]:
+        """Each case, with the config as it stands for that case."""
         overridden = {"sizes", "replicates", "methods"} & set(type(config).model_fields)
-        config = config.model_copy(update=table.model_dump(include=overridden, exclude_none=True))
+        changes = table.model_dump(include=overridden, exclude_none=True)
         own = table.truth is not None or table.data is not None
-        truths: Mapping[str, Any] = {"": table.truth if own else config.truth}
-        if config.truths and not own:
-            truths = config.truths
-        for truth_name, given in truths.items():
-            labels = ({} if name is None else {"model": name}) | (
-                {"truth": truth_name} if config.truths else {}
-            )
-            place = "model" if name is None else f"models.{name}"
-            case = self._case(config, table, place, given, table.data if own else config.data)
-            with in_table(place):
-                only: Mapping[str, Any] = {prior_name(table.prior, case.family): table.prior}
-                for label, prior in (table.priors or only).items():
-                    belief = read_prior(case.family, prior)
-                    self.cases.append(
-                        replace(
-                            case,
-                            index=len(self.cases),
-                            labels=labels | swept | {"prior": label},
-                            prior=belief,
-                        )
-                    )
+        if own:
+            changes |= {"truth": table.truth, "data": table.data}
+        truths: Mapping[str, Any] = {} if own else config.truths or {}
+        place = "model" if name is None else f"models.{name}"
+        for truth, given in truths.items() or [("", None)]:
+            alone = config.model_copy(update=changes | ({"truth": given} if truths else {}))
+            case = replace(self.case(alone, table, place), has_rivals=bool(config.models))
+            labels = {} if name is None else {"model": name}
+            labels |= ({"truth": truth} if config.truths else {}) | swept
+            only: Mapping[str, Any] = {prior_name(table.prior, case.model): table.prior}
+            for label, prior in (table.priors or only).items():
+                with in_table(place):
+                    belief = case.model.read_prior(prior)
+                priors = {label: belief} if belief else {}
+                yield alone, replace(case, labels=labels | {"prior": label}, priors=priors)
 
-    def _case(
-        self,
-        config: C,
-        table: ModelTable,
-        place: str,
-        given: dict[str, Any] | None,
-        data: DataTable | None,
-    ) -> Case[C]:
+    def case(self, config: C, table: ModelTable, place: str) -> Case:
         with in_table(place):
-            model = self.finder.model(table.family)
-            layout = model.layout_for(Setup((), table.fix, table.options))
-        if data is not None:
+            kind = self.finder.model(table.family)
+            layout = kind.layout_for(Setup((), table.fix, table.options))
+        if data := config.data:
             with in_table("data"):
                 dataset = self._dataset(data, table, layout)
             with in_table(place):
-                family = model.build(dataset.setup(table.fix, table.options))
-            in_order = data.model_copy(
-                update={"shuffle": data.shuffle and not isinstance(layout, Series)}
+                model = kind.build(dataset.setup(table.fix, table.options))
+            shuffle = data.shuffle and not isinstance(layout, Series)
+            source, origin = _subsets(dataset, data.model_copy(update={"shuffle": shuffle}), config)
+            return Case(
+                config, model, source, origin, config.sizes, None, dataset.unit, dataset.categories
             )
-            source, origin = _subsets(dataset, in_order, config)
-            return Case(config, family, origin, source, None, dataset.unit, dataset.categories)
-
         with in_table("truth"):
-            keys = {key: value for key, value in (given or {}).items() if key != "missing"}
-            missing = float(Parameter("missing", 0, 1).read((given or {}).get("missing", 0))[0])
-            if missing and not isinstance(layout, Vectors):
-                raise InputError("missing is for a model of several columns.")
-            categories = table.categories or truth_categories(keys, model, self.finder.family)
+            keys = dict(config.truth or {})
+            missing = float(Parameter("missing", 0, 1).read(keys.pop("missing", 0))[0])
+            if missing and not (isinstance(layout, Vectors) and issubclass(kind, Parametric)):
+                raise InputError("missing is for a parametric model of several columns.")
+            categories = table.categories or truth_categories(keys, kind, self.finder.family)
             limits.require_at_most(len(categories), limits.CATEGORIES, "The number of categories")
-        setup = Setup(
-            categories,
-            table.fix,
-            table.options,
-            gaps=bool(missing) and layout == Vectors(gaps=True),
-        )
+        gaps = bool(missing) and layout == Vectors(gaps=True)
+        setup = Setup(categories, table.fix, table.options, gaps=gaps)
         with in_table(place):
-            family = model.build(setup)
-        if given is None:
-            return Case(config, family, "each parameter drawn from the prior")
+            model = kind.build(setup)
+        if config.truth is None:
+            return Case(config, model, Given(), "", config.sizes)
         with in_table("truth"):
             truth = replace(
-                read_truth(keys, family, setup, self.finder.family, model), missing=missing
+                read_truth(keys, model, setup, self.finder.family, kind), missing=missing
             )
-        # Competitors on one truth must see the same observations, so those are drawn.
-        competes = (
-            config.models is not None
-            and sum(t.truth is None and t.data is None for t in config.models.values()) > 1
-        )
         origin = truth.description + (f", with {missing:.0%} of cells missing" if missing else "")
-        source = _simulation(truth, config, competes and table.truth is None)
-        return Case(config, family, origin, source, truth, categories=categories)
+        source = _simulation(truth, model, config, table)
+        return Case(config, model, source, origin, config.sizes, truth, categories=categories)
 
     def _dataset(self, data: DataTable, table: ModelTable, layout: Layout) -> Dataset:
         if table.categories and isinstance(layout, Binary | Labels | Sequences | Series):
             data = data.model_copy(update={"categories": table.categories})
         key = (data.model_dump_json(), layout)
         if key not in self._datasets:
-            dataset = read_dataset(data.file or data.values, layout, data)
-            self._datasets[key] = dataset
+            self._datasets[key] = read_dataset(data.file or data.values, layout, data)
             if data.file:
                 self.data_hashes[data.file] = file_hash(data.file)
         return self._datasets[key]
+
+
+def prior_name(prior: str | Mapping[str, Any] | None, model: Model) -> str:
+    return model.default_prior if prior is None else prior if isinstance(prior, str) else "custom"
 
 
 def file_hash(name: str) -> str:
@@ -239,8 +196,11 @@ def _subsets(dataset: Dataset, data: DataTable, config: Config) -> tuple[Source,
     return Subsets(sample, held_out, data.shuffle, config.seed), " ".join([origin, *dataset.notes])
 
 
-def _simulation(truth: Truth, config: Config, competes: bool) -> Source:
-    if truth.draws_statistics and not (competes or truth.missing):
+def _simulation(truth: Truth, model: Model, config: Config, table: ModelTable) -> Source:
+    # Competitors on one truth must see the same observations, so those are drawn.
+    sharing = [t for t in config.model_tables.values() if t.truth is None and t.data is None]
+    competes = len(sharing) > 1 and table.truth is None
+    if truth.is_regular and isinstance(model, DrawsStatistics) and not competes:
         return SimulatedStatistics(truth.law, config.seed, truth.target)
     require_drawable(config)
     return (

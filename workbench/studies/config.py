@@ -2,20 +2,17 @@
 
 from collections.abc import Mapping
 from copy import deepcopy
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
 from workbench.core import InputError, limits
-from workbench.core.errors import unknown
 from workbench.data.selection import Selection
-from workbench.data.settings import LabelList, NumberList, Settings, Whole
-from workbench.measures.agreement import Criteria
-from workbench.measures.check import ALPHA, FEWEST_DRAWS
-from workbench.methods.stack import Tuning
-
-METHODS = ("ml", "bayes", "mcmc", "density")
+from workbench.data.settings import LabelList, Settings, Whole
+from workbench.measures.trial import Procedure
+from workbench.methods.method import METHODS
+from workbench.views.view import FigureTable
 
 
 def _comma_separated(value: Any) -> Any:
@@ -30,16 +27,11 @@ def _prior(value: Any) -> Any:
 
 Names = Annotated[tuple[str, ...], BeforeValidator(_comma_separated), Field(min_length=1)]
 Prior = Annotated[str | dict[str, Any], BeforeValidator(_prior)]
-Probability = Annotated[float, Field(gt=0, lt=1)]
 Replicates = Annotated[Whole, Field(ge=1, le=limits.REPLICATES)]
-Seed = Annotated[Whole, Field(ge=0, lt=2**63)]
 
 
 def known_methods(names: tuple[str, ...] | None) -> tuple[str, ...] | None:
-    for name in names or ():
-        if name not in METHODS:
-            raise unknown("method", name, METHODS)
-    return names and tuple(method for method in METHODS if method in names)
+    return names and tuple(sorted({*names}, key=lambda name: (METHODS[name].place, name)))
 
 
 class SizeRange(Settings):
@@ -104,78 +96,18 @@ class ModelTable(Settings):
         return self
 
 
-class McmcTable(Settings):
-    chains: Whole = Field(4, ge=1, le=limits.CHAINS)
-    draws: Whole = Field(1000, ge=FEWEST_DRAWS, le=limits.DRAWS)
-    tune: Whole = Field(400, ge=20, le=limits.DRAWS)
-    target_accept: Probability = 0.8
-    alpha: Probability = ALPHA
-
-    @property
-    def tuning(self) -> Tuning:
-        return Tuning(self.chains, self.draws, self.tune, target_accept=self.target_accept)
-
-
-class AgreementTable(Settings):
-    tolerance: Probability = 0.01
-    above: NumberList = ()
-    below: NumberList = ()
-
-    @property
-    def criteria(self) -> Criteria:
-        return Criteria(self.tolerance, self.above, self.below)
-
-
-class FigureTable(Settings):
-    view: Literal[
-        "curve",
-        "posterior",
-        "predictive",
-        "steps",
-        "plane",
-        "ranks",
-        "classes",
-        "regions",
-        "em",
-        "peaks",
-        "hidden",
-    ]
-    title: str | None = None
-    caption: str | None = None
-    measure: str | None = None
-    parameters: LabelList = ()
-    methods: LabelList = ()
-    sizes: tuple[Whole, ...] = ()
-    where: dict[str, str] = {}
-    compare: str | None = None
-    """The label, such as `prior`, whose values share a panel."""
-    x: str | None = None
-    """A swept key to put on the horizontal axis, with a panel for each size."""
-    scale: Literal["log", "linear"] | None = None
-    theory: bool = True
-
-    @model_validator(mode="after")
-    def _has_measure(self) -> Self:
-        if (self.view == "curve") != (self.measure is not None):
-            raise InputError("A curve needs a measure, and no other view takes one")
-        return self
-
-
-class Config(Settings):
+class Config(Procedure):
     kind: str = "convergence"
     title: str | None = None
     description: str | None = None
-    seed: Seed = 1
     sizes: Sizes
     replicates: Replicates = 100
-    level: Probability = 0.95
     model: ModelTable | None = None
     models: dict[str, ModelTable] | None = Field(None, min_length=1)
     truth: dict[str, Any] | None = None
     truths: dict[str, dict[str, Any]] | None = Field(None, min_length=1)
     data: DataTable | None = None
     sweep: dict[str, Annotated[list[Any], Field(min_length=1)]] = {}
-    mcmc: McmcTable = Field(default_factory=McmcTable)
     figures: tuple[FigureTable, ...] = ()
 
     @field_validator("sweep", mode="before")

@@ -8,16 +8,15 @@ from typing import Any
 from workbench.core import InputError, limits
 from workbench.core.errors import unknown
 from workbench.store.manifest import Manifest, installed_versions
+from workbench.views.view import FigureTable
 
-from .calibration import Calibration
+from .calibration.study import Calibration
 from .cases import Finder
-from .classification import Classification
-from .config import FigureTable
-from .convergence import Convergence
+from .classification.study import Classification, Timing
+from .convergence.study import Convergence
 from .memory import memory_for_draws, require_memory
-from .samplers import Samplers
+from .samplers.study import Samplers
 from .study import Study
-from .timing import Timing
 
 KINDS: dict[str, type[Study[Any]]] = {
     "convergence": Convergence,
@@ -35,7 +34,9 @@ class Experiment:
         if kind not in KINDS:
             raise unknown("kind", kind, KINDS)
         self.config = KINDS[kind].config_type.read(table)
-        self.studies, self.data_hashes = KINDS[kind].plan(self.config, finder)
+        built = KINDS[kind].builder(self.config, finder)
+        self.data_hashes = built.data_hashes
+        self.studies = [KINDS[kind](at, *each, finder) for at, each in enumerate(built.cases)]
         self._refuse_too_large()
         for number, figure in enumerate(self.config.figures, 1):
             try:
@@ -49,7 +50,8 @@ class Experiment:
             fits, limits.FITS, "The number of fits", "Lower replicates or sizes."
         )
         rows = sum(
-            len(s.config.sizes) * len(s.methods) * (len(s.columns) + 1) * 12 for s in self.studies
+            len(s.config.sizes) * len(s.case.methods) * (len(s.columns) + 1) * 12
+            for s in self.studies
         )
         require_memory(
             rows * BYTES_PER_SUMMARY_ROW, "The summary", "sizes or the number of categories"
@@ -63,7 +65,7 @@ class Experiment:
                 )
 
     def _check_figure(self, figure: FigureTable) -> None:
-        labels = self.studies[0].labels
+        labels = self.studies[0].case.labels
         for key in [*figure.where, *filter(None, [figure.compare, figure.x])]:
             if key not in labels:
                 raise unknown("label", key, labels)
@@ -75,33 +77,40 @@ class Experiment:
                 f"x must be a key that [sweep] gives numbers for, and {figure.x} is not."
             )
         for key, value in figure.where.items():
-            if value not in (known := {study.labels[key]: 0 for study in studies}):
+            if value not in (known := {study.case.labels[key]: 0 for study in studies}):
                 raise unknown(key, value, known)
-            studies = [study for study in studies if study.labels[key] == value]
+            studies = [study for study in studies if study.case.labels[key] == value]
         for what, asked, offered in [
-            ("measure", filter(None, [figure.measure]), [m for s in studies for m in s.measures()]),
+            (
+                "measure",
+                filter(None, [figure.measure]),
+                [m for s in studies for m in s.measure_names()],
+            ),
             ("parameter", figure.parameters, [column for s in studies for column in s.columns]),
-            ("method", figure.methods, [method for s in studies for method in s.methods]),
+            ("method", figure.methods, [m.name for s in studies for m in s.case.methods]),
             ("size", map(str, figure.sizes), [str(n) for s in studies for n in s.config.sizes]),
         ]:
             for name in asked:
                 if name not in offered:
                     raise unknown(what, name, dict.fromkeys(offered))
         for study in studies:
-            study.check_view(figure.view)
+            if not (view := study.view(figure.view)).applies(study.case):
+                raise InputError(f"A {view.name} view needs {view.needs}. Pick cases with where.")
 
     def resolved_config(self) -> dict[str, Any]:
         """With the defaults that depend on the family filled in too."""
         table = self.config.as_table()
         if (
             "methods" in type(self.config).model_fields
-            and len({s.methods for s in self.studies}) == 1
+            and len({s.case.methods for s in self.studies}) == 1
         ):
-            table.setdefault("methods", list(self.studies[0].methods))
+            table.setdefault("methods", [method.name for method in self.studies[0].case.methods])
         for name, model in (
             table["models"] if "models" in table else {None: table["model"]}
         ).items():
-            priors = {s.labels["prior"] for s in self.studies if s.labels.get("model") == name}
+            priors = {
+                s.case.labels["prior"] for s in self.studies if s.case.labels.get("model") == name
+            }
             if (
                 "priors" not in model
                 and len(priors) == 1

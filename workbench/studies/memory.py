@@ -3,8 +3,7 @@
 import psutil
 
 from workbench.core import InputError
-
-from .config import McmcTable
+from workbench.measures.trial import McmcTable
 
 BYTES_PER_DRAW = 100
 """One draw of one column, with the sampler's and the check's working copies."""

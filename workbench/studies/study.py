@@ -1,60 +1,42 @@
-"""What every kind of experiment gives the runner: tasks, and a pure function to run one."""
+"""What every kind of experiment shares: methods fit each trial, and measures and views read it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from math import ceil
-from typing import Any, ClassVar
+from functools import partial
+from typing import Any, ClassVar, cast
 
 import numpy as np
-import polars as pl
 
-from workbench.core import Array, Status, limits
-from workbench.core.errors import unknown
-from workbench.core.records import blocks
+from workbench.core import Array, Family, InputError, Statistics, quietly
+from workbench.core.parameters import column_names
+from workbench.core.randomness import stream
+from workbench.core.records import evenly_spaced
+from workbench.measures.measure import MEASURES, Measure, described
+from workbench.measures.trial import Case, Trial
+from workbench.methods.mcmc import MCMC, SAMPLER
+from workbench.methods.method import Method
+from workbench.methods.trace import to_netcdf
+from workbench.render.blocks import Block, Table
+from workbench.store.case_result import CaseResult
+from workbench.store.curves import Curves
+from workbench.store.fits_table import Measured
 from workbench.store.manifest import CaseRecord
-from workbench.store.stored import task_name
+from workbench.store.stored import trace_file
+from workbench.views.record import describe_case
+from workbench.views.view import VIEWS, Scene, View
 
-from .cases import Finder
+from .cases import CaseBuilder, Finder
 from .config import Config
+from .tasks import Task, fits_at_once, tiled
 
-
-@dataclass(frozen=True)
-class Task:
-    """Some sizes by some replicates of one case. Its fits are ordered by size, then replicate."""
-
-    case: int
-    positions: range
-    replicates: range
-    variant: int = 0
-
-    @property
-    def name(self) -> str:
-        return task_name(self.case, self.positions.start, self.replicates.start, self.variant)
-
-    @property
-    def place(self) -> tuple[int, ...]:
-        """What seeds its random streams."""
-        return self.case, self.positions.start, self.replicates.start
-
-    @property
-    def fits(self) -> int:
-        return len(self.positions) * len(self.replicates)
-
-    def sizes(self, config: Config) -> Array:
-        return np.repeat(
-            config.sizes[self.positions.start : self.positions.stop], len(self.replicates)
-        )
-
-    def first_replicates(self) -> range:
-        """Where replicate 0 stands among the fits, if this task has it."""
-        return range(0, self.fits if self.replicates.start == 0 else 0, len(self.replicates))
+MOST_PICTURED_SIZES = 40
 
 
 @dataclass(frozen=True)
 class Output:
-    fits: pl.DataFrame
-    curves: pl.DataFrame
+    fits: list[Measured] = field(default_factory=list)
+    curves: Curves = field(default_factory=Curves)
     traces: dict[str, bytes] = field(default_factory=dict)
 
 
@@ -62,90 +44,148 @@ class Study[C: Config](ABC):
     """One case of one kind of experiment. It is sent to workers, so it holds no open resource."""
 
     config_type: ClassVar[type[Config]]
-    views: ClassVar[tuple[str, ...]]
+    builder: ClassVar[type[CaseBuilder[Any]]] = CaseBuilder
+    default_views: ClassVar[tuple[View, ...]] = ()
+    default_curves: ClassVar[tuple[str, ...]] = ()
+    only_measures: ClassVar[tuple[str, ...]] = ()
+    """If empty, every measure that applies."""
     runs_alone: ClassVar[bool] = False
     """Whether other work on the machine would spoil its numbers."""
+    replays: ClassVar[bool] = False
+    """Whether `diagnose` can sample one of its fits again."""
 
-    def __init__(self, index: int, labels: dict[str, str], config: C) -> None:
-        self.index, self.labels, self.config = index, labels, config
-        self.columns: list[str] = []
-        self.free_columns: list[str] = []
+    def __init__(self, index: int, config: C, case: Case, finder: Finder) -> None:
+        self.index, self.config = index, config
+        self.case = case = self.prepared(case, finder)
+        self.columns = column_names(case.model.parameters)
+        figures = [figure for figure in config.figures if figure.shows(case.labels)]
+        views = [*self.default_views, *(self.view(figure.view) for figure in figures)]
+        self.views = [view for view in dict.fromkeys(views) if view.applies(case)]
+        asked = {*self.only_measures, *(figure.measure for figure in figures)}
+        self.measures = {
+            method: [
+                measure
+                for measure in self._offered(method)
+                if measure.name in asked or measure.by_default(case)
+            ]
+            for method in case.methods
+        }
+        if not self.measure_names():
+            raise InputError(f"{case.model.name} has no log score, so its study needs a [truth].")
+
+    @abstractmethod
+    def prepared(self, case: Case, finder: Finder) -> Case:
+        """With its methods. Refuses, before any work starts, whatever cannot be done."""
+
+    @staticmethod
+    @abstractmethod
+    def findings(case: CaseResult) -> Iterable[Block]: ...
+
+    @staticmethod
+    def findings_across(cases: list[CaseResult]) -> Iterable[Block]:
+        return ()
+
+    @staticmethod
+    def overview(case: CaseResult, most: int) -> Table | None:
+        return None
+
+    @staticmethod
+    def details(case: CaseResult) -> Table | None:
+        return None
 
     @classmethod
-    def plan(cls, config: C, finder: Finder) -> "tuple[Sequence[Study[C]], dict[str, str]]":
-        """A study for each of the config's cases, and the hashes of the data files that they read.
+    def view(cls, name: str) -> View:
+        return next((view for view in cls.default_views if view.name == name), None) or VIEWS[name]
 
-        Refuses, before any work starts, whatever cannot be done. Only a kind needs this.
-        """
-        raise NotImplementedError
+    def _offered(self, method: Method[Any]) -> list[Measure]:
+        allowed = (m for m in MEASURES if m.name in self.only_measures or not self.only_measures)
+        return [measure for measure in allowed if measure.applies(self.case, method)]
 
-    @abstractmethod
-    def record(self) -> CaseRecord: ...
-
-    def check_view(self, view: str) -> None:
-        if view not in self.views:
-            raise unknown("view", view, self.views)
+    def measure_names(self) -> list[str]:
+        """Those that a figure may ask for."""
+        each = [[*m.reports, *(one.name for one in self._offered(m))] for m in self.case.methods]
+        return [name for names in each for name in names]
 
     @property
-    @abstractmethod
-    def methods(self) -> tuple[str, ...]: ...
+    def samplers(self) -> list[str]:
+        names = [method.name for method in self.case.methods if method.is_sampler]
+        return [SAMPLER if name == MCMC.name else name for name in names]
 
-    @property
-    @abstractmethod
-    def samplers(self) -> tuple[str, ...]:
-        """Empty if it runs none."""
+    @quietly
+    def record(self) -> CaseRecord:
+        case, model = self.case, self.case.model
+        measures = {m.name: m for method in case.methods for m in self._offered(method)}
+        theory = [curve for measure in measures.values() for curve in measure.theory(case)]
+        if case.truth and case.unit_errors:
+            theory += cast(Family[Any], model).theory(
+                case.truth.target, np.array(case.sizes, float)
+            )
+        return describe_case(case, theory)
 
-    @abstractmethod
-    def measures(self) -> list[str]:
-        """The measures that a figure may ask for."""
+    def tasks(self) -> Iterator[Task]:
+        sizes, replicates = len(self.case.sizes), self.config.replicates
+        return tiled(self.index, sizes, replicates, fits_at_once(self.case))
 
-    @abstractmethod
-    def tasks(self) -> Iterator[Task]: ...
+    def methods_of(self, task: Task) -> tuple[Method[Any], ...]:
+        return self.case.methods
 
-    @abstractmethod
-    def run(self, task: Task) -> Output: ...
+    def trial(self, task: Task, data: Statistics, *rows: Array) -> Trial:
+        case, sizes = self.case, self.case.sizes[task.positions.start : task.positions.stop]
+        problem = case.problem(data, stream(self.config.seed, "mcmc", *task.place), *rows)
+        target = case.truth.target if case.truth else None
+        return Trial(
+            case, problem, self.methods_of(task), sizes, task.replicates, task.place, target
+        )
+
+    def trials(self, task: Task) -> Iterator[Trial]:
+        model, source, sizes = self.case.model, self.case.source, self.case.sizes
+        yield self.trial(task, source.statistics(model, sizes, task.positions, task.replicates))
+
+    def pictured_sizes(self) -> set[int]:
+        sizes = self.case.sizes
+        return {sizes[at] for at in evenly_spaced(len(sizes), MOST_PICTURED_SIZES)}
+
+    @quietly
+    def run(self, task: Task) -> Output:
+        output = Output()
+        for trial in self.trials(task):
+            for method in trial.methods:
+                fit = trial.solved(method)
+                own = {m.name: m.compute(trial, fit) for m in self.measures[method] if m.compute}
+                numbers = self._by_column(fit.numbers | own)
+                output.fits.append(
+                    Measured(method.name, trial.sizes, trial.replicates, fit.status, numbers)
+                )
+            if 0 in trial.replicates:
+                self._keep_first_replicate(trial, output)
+        return output
+
+    def _by_column(self, numbers: dict[str, Array]) -> dict[str, Array]:
+        """A parameter's measure becomes the column `measure:parameter`."""
+        free = column_names(self.case.model.free_parameters)
+        columns: dict[str, Array] = {}
+        for name, values in numbers.items():
+            own = self.columns if values.shape[-1] == len(self.columns) else free
+            names = [name] if values.ndim == 1 else [f"{name}:{column}" for column in own]
+            columns |= dict(zip(names, np.atleast_2d(values.T), strict=True))
+        return columns
+
+    def _keep_first_replicate(self, trial: Trial, output: Output) -> None:
+        pictured = self.pictured_sizes() | {n for each in self.config.figures for n in each.sizes}
+        for position, n in enumerate(trial.sizes):
+            sample = partial(self.case.source.first_sample, n)
+            scene = Scene(trial, position * len(trial.replicates), n, sample, output.curves)
+            for view in self.views if n in pictured else ():
+                view.store(scene)
+            for method in trial.methods:
+                if method.is_sampler and (fit := scene.answer(method)):
+                    name = trace_file(self.index, method.name, n)
+                    output.traces[name] = to_netcdf(fit, scene.index)
 
     def warm_up(self) -> None:
         """Do a new process's slow start before it is given a task."""
         if self.samplers:
             import nutpie  # noqa: F401
 
-    def has_variance(self, method: str, measure: str, n: int) -> bool:
-        return True
-
-    def tiled(self, width: int, variant: int = 0) -> Iterator[Task]:
-        """Tasks of up to `width` fits, as even as can be. Fits of like size go together."""
-        sizes, replicates = len(self.config.sizes), self.config.replicates
-        limits.require_at_most(
-            sizes * replicates / width,
-            limits.TASKS,
-            "The number of tasks",
-            "Lower replicates or sizes.",
-        )
-        for positions in _even_ranges(sizes, max(width // replicates, 1)):
-            for some in _even_ranges(replicates, width):
-                yield Task(self.index, positions, some, variant)
-
-    def table(
-        self, task: Task, method: str, status: Status, measures: Mapping[str, Array]
-    ) -> pl.DataFrame:
-        """One row per fit. A parameter's measure becomes the column `measure:parameter`."""
-        columns: dict[str, Any] = {
-            "n": task.sizes(self.config),
-            "replicate": np.tile(np.array(task.replicates), len(task.positions)),
-            "method": pl.repeat(method, task.fits, eager=True),
-            "status": pl.Series([outcome.name for outcome in status.outcomes]).gather(status.codes),
-            "reason": pl.Series([o.reason for o in status.outcomes], dtype=pl.String).gather(
-                status.codes
-            ),
-        }
-        names = []
-        for measure, values in measures.items():
-            own = self.columns if values.shape[-1] == len(self.columns) else self.free_columns
-            names += [measure] if values.ndim == 1 else [f"{measure}:{name}" for name in own]
-        numbers = np.vstack([values.T for values in measures.values()], dtype=float)
-        return pl.DataFrame(columns).hstack(pl.from_numpy(numbers.T, names, orient="row"))
-
-
-def _even_ranges(total: int, most: int) -> list[range]:
-    return [range(total)[part] for part in blocks(total, ceil(total / ceil(total / most)))]
+    def has_error(self, method: str, measure: str, n: int) -> bool:
+        return described(measure, method).has_error(self.case, method, n)

@@ -10,51 +10,28 @@ from workbench.core import (
     Categorical,
     Conditional,
     Distribution,
-    DrawsStatistics,
-    Family,
     FromSciPy,
     InputError,
+    Model,
     Numbers,
     Parameter,
+    Parametric,
     Setup,
-    Statistics,
     Univariate,
     Values,
 )
-from workbench.core.density import Density
 from workbench.core.errors import listed, unknown
 from workbench.core.mixtures import Blend, UnivariateBlend
 from workbench.core.multivariate import Multivariate
-from workbench.core.nodes import population
 from workbench.core.parameters import sorted_by
 from workbench.core.records import take
-from workbench.data.sources import blank_distribution
+from workbench.data.truth import Truth, endless_sample
+from workbench.measures.density_error import comparable
 from workbench.measures.distances import kl_divergence
 
-type FamilyType = type[Family[Any]]
+type FamilyType = type[Parametric[Any]]
 
 NO_ERROR = 1e-6
-POPULATION = 1e9
-
-
-@dataclass(frozen=True)
-class Truth:
-    law: Distribution
-    target: Values
-    """What the model's estimates converge to, as a batch of one."""
-    description: str
-    model_error: float
-    """The KL divergence to the model's nearest member: a floor that no n removes."""
-    draws_statistics: bool
-    missing: float = 0
-    """The chance that a simulated cell is lost."""
-
-    @property
-    def in_model(self) -> bool:
-        return not self.model_error
-
-    def population(self, model: Family[Any]) -> Statistics:
-        return _population(model, self.law)
 
 
 def truth_categories(
@@ -85,11 +62,11 @@ class _Reader:
         numbers = {key: value for key, value in given.items() if key != "family"}
         return take(family.distribution(values), 0), f"{family.name}({_listed(numbers)})"
 
-    def member(self, given: Mapping[str, Any]) -> tuple[Family[Any], Values]:
+    def member(self, given: Mapping[str, Any]) -> tuple[Parametric[Any], Values]:
         """In the model's own family, a parameter that the model fixes may be left out."""
         keys = {key: value for key, value in given.items() if key not in ("family", "options")}
         family_type = self.find(given["family"]) if "family" in given else self.model_type
-        if not issubclass(family_type, Family):
+        if not issubclass(family_type, Parametric):
             raise InputError(
                 f"{family_type.name} cannot be a truth. Add a key: family, scipy or mixture."
             )
@@ -169,17 +146,6 @@ def _kind(law: Any) -> tuple[Any, ...]:
     )
 
 
-def _population(model: Family[Any], law: Distribution) -> Statistics:
-    points, weights = population(law)
-    lowest = (
-        model.layout.lower if isinstance(model.layout, Numbers) and model.layout.open else -np.inf
-    )
-    usable = (weights > 0) & (np.isfinite(points) & (points > lowest)).reshape(len(points), -1).all(
-        axis=1
-    )
-    return model.statistics(points[usable][None], POPULATION * weights[usable][None])
-
-
 def read_law(
     given: Mapping[str, Any],
     categories: tuple[str, ...],
@@ -193,23 +159,25 @@ def read_law(
 
 def read_truth(
     given: Mapping[str, Any],
-    model: Family[Any] | Density,
+    model: Model,
     setup: Setup,
     find: Callable[[str], FamilyType],
     model_type: FamilyType,
 ) -> Truth:
-    if not isinstance(model, Family):
+    if not isinstance(model, Parametric):
         law, name = _Reader(frozenset(), setup, find, model_type).law(given)
-        return Truth(law, {}, f"simulated from {name}", 0, False)
+        if not comparable(law):
+            raise InputError(f"{model.name} needs a continuous truth of one or two columns.")
+        return Truth(law, {}, f"simulated from {name}")
     reader = _Reader(frozenset(p.name for p in model.parameters), setup, find, model_type)
     law, name = reader.law(given)
     description = f"simulated from {name}"
     if not {"mixture", "scipy"} & given.keys():
         family, values = reader.member(given)
         if family == model:
-            return Truth(law, values, description, 0, isinstance(model, DrawsStatistics))
+            return Truth(law, values, description)
 
-    if _kind(law) != _kind(blank_distribution(model)):
+    if _kind(law) != _kind(model.outline):
         raise InputError(f"{model.name} cannot describe this truth's kind of observation.")
     if (
         isinstance(model.layout, Numbers)
@@ -220,11 +188,10 @@ def read_truth(
             f"The truth gives values below {model.layout.lower:g}, which {model.name} rules out."
         )
     # Maximum likelihood on the whole population minimises the KL divergence from the truth.
-    target = model.max_likelihood(_population(model, law), 0.95).values
+    target = model.max_likelihood(endless_sample(model, law), 0.95).values
     if not np.isfinite(floor := float(kl_divergence(law, model.distribution(target))[0])):
         raise InputError(
             f"The truth's tails are too heavy: no {model.name} is at a finite KL divergence from "
             "it."
         )
-    floor *= floor > NO_ERROR
-    return Truth(law, target, description, floor, not floor and isinstance(model, DrawsStatistics))
+    return Truth(law, target, description, floor * (floor > NO_ERROR))

@@ -10,13 +10,15 @@ from typing import Any
 import numpy as np
 from numpy.testing import assert_allclose
 
-from workbench.api.catalogue import Catalogue, Model
+from workbench.api.catalogue import Catalogue, ModelSpec
 from workbench.core import (
     Array,
     Belief,
     DrawsStatistics,
     Exact,
     Family,
+    Model,
+    Parametric,
     Sampleable,
     Setup,
     StudentT,
@@ -29,9 +31,9 @@ from workbench.core.iterative import Iterative
 from workbench.core.parameters import to_columns
 from workbench.core.records import arrays_of, concatenate, map_arrays, repeat, take
 from workbench.measures.check import check_chains
-from workbench.methods.mcmc import fit_mcmc
+from workbench.methods.mcmc import MCMC
+from workbench.methods.method import Problem, Tuning
 from workbench.methods.model import build_model, sampler_inputs
-from workbench.methods.stack import Tuning
 
 ERRORS = 5
 """Tolerances are this many Monte Carlo errors."""
@@ -43,7 +45,7 @@ class Example:
 
     def __init__(
         self,
-        model: Model,
+        model: ModelSpec,
         truth: Mapping[str, Any] | None = None,
         fix: Mapping[str, Any] | None = None,
         options: Mapping[str, Any] | None = None,
@@ -51,9 +53,10 @@ class Example:
     ) -> None:
         family_type = Catalogue().family(model)
         given = family_type.example_truth if truth is None else truth
-        self.family: Any = family_type.build(
+        family: Any = family_type.build(
             Setup(family_type.truth_categories(given), fix or {}, options or {})
         )
+        self.family = family
         self.truth: Values = self.family.read_values(
             {k: v for k, v in given.items() if k not in (fix or {})}
         )
@@ -242,23 +245,21 @@ def mcmc_matches_exact_posterior(example: Example) -> None:
     data = example.reduce(example.rows[:, :6])
     for prior in (example.family.read_prior(None).for_data(data), example.proper_prior()):
         if (posterior := example.family.posterior(prior, data)).proper()[0]:
-            fit = fit_mcmc(example.family, prior, data, 0.95, Tuning(4, 4000, 500), example.rng)
+            fit = Problem(
+                example.family, data, prior, 0.95, Tuning(4, 4000, 500), example.rng
+            ).solved(MCMC)
             _assert_passes(fit.chains, posterior, example)
 
 
-def _all_of(*capabilities: type) -> Callable[[Family[Any]], bool]:
+def _all_of(*capabilities: type) -> Callable[[Model], bool]:
     return lambda family: all(isinstance(family, capability) for capability in capabilities)
 
 
-def _in_closed_form(family: Family[Any]) -> bool:
-    return not isinstance(family, Iterative)
-
-
-FAMILY_CHECKS: dict[Callable[[Example], None], Callable[[Family[Any]], bool]] = {
-    likelihood_matches_raw_data: _all_of(Family),
-    statistics_merge_and_weigh: _in_closed_form,
-    estimate_maximises_likelihood: _in_closed_form,
-    errors_and_intervals_hold_in_large_samples: _in_closed_form,
+FAMILY_CHECKS: dict[Callable[[Example], None], Callable[[Model], bool]] = {
+    likelihood_matches_raw_data: _all_of(Parametric),
+    statistics_merge_and_weigh: _all_of(Family),
+    estimate_maximises_likelihood: _all_of(Family),
+    errors_and_intervals_hold_in_large_samples: _all_of(Family),
     em_climbs_past_the_truth: _all_of(Iterative),
     drawn_statistics_match_simulated_ones: _all_of(DrawsStatistics),
     posterior_matches_integration: _all_of(Exact),
@@ -269,7 +270,7 @@ FAMILY_CHECKS: dict[Callable[[Example], None], Callable[[Family[Any]], bool]] = 
 """Each check, and whether it applies to a family."""
 
 
-def check_family(model: Model, **example: Any) -> list[str]:
+def check_family(model: ModelSpec, **example: Any) -> list[str]:
     """Run every check that applies, and return their names. Takes `Example`'s arguments."""
     passed = []
     for check, applies in FAMILY_CHECKS.items():

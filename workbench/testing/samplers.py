@@ -2,14 +2,14 @@
 
 from typing import Any
 
-from workbench.api.catalogue import Model
+from workbench.api.catalogue import ModelSpec
 from workbench.api.checking import CheckResult, check
 
 
 def assert_posterior(
     draws: Any,
     data: Any = None,
-    model: Model | None = None,
+    model: ModelSpec | None = None,
     *,
     partial: bool = False,
     **options: Any,

@@ -1,0 +1,1 @@
+"""One Bayes classifier over any model and any method."""

@@ -1,0 +1,138 @@
+"""ML beside Bayes, on the same samples."""
+
+from typing import Any
+
+import numpy as np
+
+from workbench.core import Array, Family
+from workbench.core.records import take
+from workbench.methods.bayes import BAYES, BayesFit
+from workbench.methods.method import Fit, Method
+from workbench.methods.ml import ML, MlFit
+
+from .agreement import SHARE_OF_REPLICATES, Agreement, agreement_size, judge_agreement, mass_outside
+from .chains import is_checked
+from .distances import total_variation
+from .estimates import estimated
+from .measure import Line, Measure, level_line
+from .normal_limit import distance_to_normal
+from .predictions import has_divergence, has_held_out, kl, log_loss, risk_has_variance
+from .trial import Case, Trial, once
+
+BOTH = "ML against Bayes"
+
+
+def beside_bayes(case: Case, method: Method[Any]) -> bool:
+    return method == ML and BAYES in case.methods and estimated(case, method)
+
+
+@once
+def _agreement(trial: Trial, fit: Fit) -> Agreement:
+    bayes, criteria, rng = trial.solved(BAYES), trial.case.procedure.criteria, trial.rng("measures")
+    return judge_agreement(
+        trial.problem.model, bayes.posterior, fit.predictive, bayes.predictive, criteria, rng
+    )
+
+
+@Measure(
+    "total variation",
+    "The distance between the plug-in and Bayesian predictives",
+    lambda case, method: beside_bayes(case, method) or is_checked(case, method),
+    rate=lambda line: ("1/n", -1) if line.method == "ml" else None,
+    about="ml",
+    log=True,
+)
+def tv_to_bayes(trial: Trial, fit: Fit) -> Array:
+    """Total variation from each method's predictive to the exact Bayesian one. A right sampler's is
+    only sampling noise."""
+    if isinstance(fit, MlFit):
+        return _agreement(trial, fit).total_variation
+    return total_variation(fit.predictive, trial.solved(BAYES).predictive)
+
+
+@Measure(
+    "|ML − posterior mean|",
+    "The gap between the ML estimate and the posterior mean",
+    beside_bayes,
+    rate=lambda line: ("1/n", -1),
+    who=BOTH,
+    log=True,
+)
+def gap_to_bayes(trial: Trial, fit: Fit) -> Array:
+    return np.abs(fit.numbers["estimate"] - trial.solved(BAYES).numbers["estimate"])
+
+
+@Measure(
+    "probability", "Bayes's probability outside the plug-in's 99% region", beside_bayes, log=True
+)
+def outside_99(trial: Trial, fit: Fit) -> Array:
+    """Above 0.01, the plug-in is the more confident of the two."""
+    return mass_outside(fit.predictive, trial.solved(BAYES).predictive)
+
+
+def _agree_from(lines: list[Line]) -> str:
+    first = lines[0].series
+    sizes = [agreement_size(first.n, line.series.mean) for line in lines]
+    reached = [size for size in sizes if size is not None]
+    if len(reached) < len(sizes):
+        return f"ML and Bayes do not {'always ' * bool(reached)}agree by n = {first.n[-1]:,}"
+    who = "Nine samples in ten" if first.count[0] > 1 else "ML and Bayes"
+    return f"{who} agree from n = {max(reached):,}{' at the latest' * (len(set(sizes)) > 1)}"
+
+
+@Measure(
+    "share that agree",
+    "Agreement",
+    beside_bayes,
+    theory=lambda case: [level_line(case, "agree", "the share needed", SHARE_OF_REPLICATES)],
+    finding=_agree_from,
+    who="ML and Bayes",
+    is_share=True,
+)
+def agree(trial: Trial, fit: Fit) -> Array:
+    """The share of replicates in which ML and Bayes meet every condition for agreeing."""
+    return _agreement(trial, fit).agree
+
+
+def _both_are_scored(case: Case, method: Method[Any]) -> bool:
+    scored = has_divergence(case, method) or has_held_out(case, method)
+    return scored and beside_bayes(case, method)
+
+
+@Measure(
+    "ML's loss − Bayes's (nats)",
+    "Bayes's lead",
+    _both_are_scored,
+    has_error=risk_has_variance,
+    who=BOTH,
+)
+def loss_gap(trial: Trial, fit: Fit) -> Array:
+    """Paired on the same samples. Above zero, Bayes predicts better."""
+    loss = kl if trial.case.truth else log_loss
+    return loss(trial, fit) - loss(trial, trial.solved(BAYES))
+
+
+@Measure("share won by Bayes", "Bayes's win rate", _both_are_scored, who=BOTH, is_share=True)
+def bayes_wins(trial: Trial, fit: Fit) -> Array:
+    """How often Bayes has the smaller loss on the same sample."""
+    return (np.sign(loss_gap(trial, fit)) + 1) / 2
+
+
+@Measure(
+    "total variation",
+    "The posterior's distance from the normal at the ML estimate",
+    lambda case, method: method == BAYES and ML in case.methods and isinstance(case.model, Family),
+    rate=lambda line: ("1/√n", -0.5),
+    log=True,
+)
+def tv_to_normal(trial: Trial, fit: BayesFit) -> Array:
+    """Total variation between the joint posterior and its large-sample normal. It is undefined
+    where ML is on the boundary."""
+    ml, distance = trial.solved(ML), np.full(len(fit.status.codes), np.nan)
+    inside = np.flatnonzero(ml.status.equals("ok") & fit.status.equals("ok"))
+    posterior, estimate = take(fit.posterior, inside), take(ml.estimate.values, inside)
+    data = take(trial.problem.data, inside)
+    distance[inside] = distance_to_normal(
+        trial.problem.model, posterior, estimate, data, trial.rng("measures")
+    )
+    return distance

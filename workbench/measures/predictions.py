@@ -1,0 +1,195 @@
+"""How well each method predicts: against the truth, or on rows that were held out."""
+
+from collections.abc import Iterator
+from typing import Any, cast
+
+import numpy as np
+
+from workbench.classifier.sources import SimulatedClasses
+from workbench.core import (
+    Array,
+    Distribution,
+    Family,
+    Multivariate,
+    Regression,
+    Statistics,
+    Theory,
+    Univariate,
+)
+from workbench.core.density import Separate
+from workbench.core.parameters import from_columns
+from workbench.core.randomness import stream
+from workbench.core.records import take
+from workbench.data.truth import Truth, endless_sample
+from workbench.methods.method import Fit, Method
+from workbench.methods.ml import ML
+from workbench.render.wording import joined, number
+
+from .classes import ClassTrial, class_scores
+from .density_error import comparable, integrated_squared_error
+from .distances import kl_divergence, kolmogorov_to_truth
+from .estimates import against_truth, estimated
+from .measure import Line, Measure, level_line
+from .trial import Case, Trial, once
+
+TEST_ROWS = 2000
+
+
+def _truth(trial: Trial) -> Truth:
+    assert trial.case.truth is not None
+    return trial.case.truth
+
+
+def has_divergence(case: Case, method: Method[Any]) -> bool:
+    return case.truth is not None and case.model.integrates_to_one
+
+
+def has_held_out(case: Case, method: Method[Any]) -> bool:
+    return case.source.has_test_rows and case.model.integrates_to_one
+
+
+def risk_has_variance(case: Case, method: str, n: int) -> bool:
+    if method == ML.name and case.truth and isinstance(case.model, Family):
+        return case.model.plug_in_risk_has_variance(n)
+    return True
+
+
+def _expected_divergence(case: Case) -> Iterator[Theory]:
+    assert case.truth is not None
+    errors = case.unit_errors
+    if not case.truth.in_model:
+        yield level_line(case, "kl", "model error", case.truth.model_error)
+    # The expansion needs a truth inside the parameter space.
+    elif case.truth.is_regular and not any((each == 0).any() for each in errors.values()):
+        yield Theory("", "kl", "", "d / 2n", case.model.dimension / (2 * np.array(case.sizes)))
+
+
+def _model_error(lines: list[Line]) -> str | None:
+    floors = sorted({line.case.record.model_error for line in lines} - {0})
+    errors = joined([*dict.fromkeys(number(floor, 2) for floor in floors)][:4])
+    return errors and f"A wrong model's loss tends to its model error ({errors} nats), not to 0"
+
+
+@Measure(
+    "KL from the truth (nats)",
+    "The loss in prediction",
+    has_divergence,
+    has_error=risk_has_variance,
+    theory=_expected_divergence,
+    finding=_model_error,
+    log=True,
+)
+@once
+def kl(trial: Trial, fit: Fit) -> Array:
+    """KL divergence from the true distribution to each method's predictive."""
+    truth, seed = _truth(trial).law, trial.case.procedure.seed
+    if not isinstance(fit.predictive, Separate):
+        return kl_divergence(truth, fit.predictive)
+    # A spiky estimate defeats quadrature, so this is a mean over each replicate's own draws.
+    draws = [truth.rvs(TEST_ROWS, stream(seed, "test", each)) for each in trial.replicates]
+    x = np.stack(draws * len(trial.sizes), axis=1)
+    return np.mean(truth.logpdf(x) - fit.predictive.logpdf(x), axis=0)
+
+
+def _is_classifier(case: Case) -> bool:
+    return isinstance(case.source, SimulatedClasses)
+
+
+@Measure(
+    "loss above the model's best",
+    "Estimation error",
+    lambda case, method: against_truth(case, method) or _is_classifier(case),
+    by_default=lambda case: not (case.truth and case.truth.in_model),
+    log=True,
+)
+def estimation_error(trial: Trial, fit: Fit) -> Array:
+    """The loss, less that of the best fit that the model allows."""
+    if isinstance(trial, ClassTrial):
+        return class_scores(trial, fit).excess - trial.classes.model_error
+    return kl(trial, fit) - _truth(trial).model_error
+
+
+@Measure(
+    "integrated squared error",
+    "The density's squared error",
+    lambda case, method: case.truth is not None and comparable(case.truth.law),
+    by_default=lambda case: case.has_rivals or not case.model.parameters,
+    log=True,
+)
+def ise(trial: Trial, fit: Fit) -> Array:
+    """Integrated between the truth's 0.1% and 99.9% points in each column."""
+    return integrated_squared_error(_truth(trial).law, fit.predictive)
+
+
+@Measure(
+    "largest gap between CDFs",
+    "The distance from the true CDF",
+    lambda case, method: case.truth is not None and isinstance(case.model.outline, Univariate),
+    by_default=lambda case: False,
+    log=True,
+)
+def ks_to_truth(trial: Trial, fit: Fit) -> Array:
+    """The Kolmogorov distance from each method's predictive to the truth."""
+    return kolmogorov_to_truth(*cast(list[Univariate], [_truth(trial).law, fit.predictive]))
+
+
+def log_density_of_seen(law: Distribution, points: Array) -> Array:
+    """Of shape (points, fits). Empty cells are integrated out."""
+    if not isinstance(law, Multivariate) or not np.isnan(points).any():
+        return law.logpdf(points[:, None])
+    return np.array(
+        [
+            law.marginal(np.flatnonzero(~np.isnan(row)).tolist()).logpdf(row[~np.isnan(row)])
+            for row in points
+        ]
+    )
+
+
+@Measure("held-out log loss (nats)", "Held-out loss", has_held_out)
+@once
+def log_loss(trial: Trial, fit: Fit) -> Array:
+    """Minus the mean log density that each predictive gives to rows that it was not fitted to."""
+    if isinstance(trial, ClassTrial):
+        return class_scores(trial, fit).log_loss
+    loss = np.empty(len(fit.status.codes))
+    for offset, replicate in enumerate(trial.replicates):
+        fits = slice(offset, None, len(trial.replicates))
+        points = trial.case.source.test_observations(replicate)
+        repeats: Array = np.ones(len(points))
+        if points.ndim == 1:
+            points, repeats = np.unique(points, return_counts=True)
+        logs = log_density_of_seen(take(fit.predictive, fits), points)
+        # One impossible row makes the loss infinite, even beside a row on a point mass.
+        loss[fits] = np.where(
+            (logs == -np.inf).any(axis=0), np.inf, -repeats @ logs / repeats.sum()
+        )
+    return loss
+
+
+def _is_regression(case: Case, method: Method[Any]) -> bool:
+    return estimated(case, method) and isinstance(case.model.outline, Regression)
+
+
+def _squared_error_on(data: Statistics, trial: Trial, fit: Fit) -> Array:
+    model: Any = trial.case.model
+    return model.mean_squared_error(from_columns(model.parameters, fit.numbers["estimate"]), data)
+
+
+@Measure("mean squared error", "Training error", _is_regression, log=True)
+def train_error(trial: Trial, fit: Fit) -> Array:
+    """On the points that were fitted."""
+    return _squared_error_on(trial.problem.data, trial, fit)
+
+
+def _has_new_points(case: Case, method: Method[Any]) -> bool:
+    return _is_regression(case, method) and bool(case.truth or case.source.has_test_rows)
+
+
+@Measure("mean squared error", "Test error", _has_new_points, log=True)
+def test_error(trial: Trial, fit: Fit) -> Array:
+    """On new points, from the truth or held out."""
+    model, source = trial.case.model, trial.case.source
+    if trial.case.truth:
+        return _squared_error_on(endless_sample(model, trial.case.truth.law), trial, fit)
+    rows = [source.test_observations(replicate) for replicate in trial.replicates]
+    return _squared_error_on(source.reduced(model, np.array(rows * len(trial.sizes))), trial, fit)

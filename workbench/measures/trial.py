@@ -1,0 +1,120 @@
+"""What is measured: a case, and one batch of its samples."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property, wraps
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import Field
+
+from workbench.core import Array, Belief, Family, Model, Statistics, Values, limits
+from workbench.core.randomness import stream
+from workbench.data.settings import Settings, Whole
+from workbench.data.sources import Source
+from workbench.data.truth import Truth
+from workbench.methods.method import Fit, Method, Problem, Tuning
+
+from .agreement import Criteria
+from .check import ALPHA, FEWEST_DRAWS
+
+Probability = Annotated[float, Field(gt=0, lt=1)]
+Seed = Annotated[Whole, Field(ge=0, lt=2**63)]
+
+
+class McmcTable(Settings):
+    chains: Whole = Field(4, ge=1, le=limits.CHAINS)
+    draws: Whole = Field(1000, ge=FEWEST_DRAWS, le=limits.DRAWS)
+    tune: Whole = Field(400, ge=20, le=limits.DRAWS)
+    target_accept: Probability = 0.8
+    alpha: Probability = ALPHA
+
+    @property
+    def tuning(self) -> Tuning:
+        return Tuning(self.chains, self.draws, self.tune, target_accept=self.target_accept)
+
+
+class Procedure(Settings):
+    """The settings that a single fit and a study share."""
+
+    seed: Seed = 1
+    level: Probability = 0.95
+    mcmc: McmcTable = Field(default_factory=McmcTable)
+
+    @property
+    def criteria(self) -> Criteria:
+        return Criteria()
+
+
+@dataclass(frozen=True)
+class Case:
+    """One model, under one prior, on one source of data."""
+
+    procedure: Procedure
+    model: Model
+    source: Source
+    origin: str
+    """Where the observations come from, in words."""
+    sizes: tuple[int, ...]
+    truth: Truth | None = None
+    unit: str = ""
+    categories: tuple[str, ...] = ()
+    labels: dict[str, str] = field(default_factory=dict)
+    priors: dict[str, Belief] = field(default_factory=dict)
+    """The first is the one that is fitted. Empty for a model that takes none."""
+    methods: tuple[Method[Any], ...] = ()
+    has_rivals: bool = False
+    """Whether it is set beside other models."""
+
+    @property
+    def prior(self) -> Belief | None:
+        return next(iter(self.priors.values()), None)
+
+    @cached_property
+    def unit_errors(self) -> Values:
+        """At the truth, where theory gives them."""
+        if self.truth and self.truth.is_regular and isinstance(self.model, Family):
+            return self.model.unit_errors(self.truth.target)
+        return {}
+
+    def problem(self, data: Statistics, rng: np.random.Generator, *rows: Array) -> Problem:
+        level, tuning = self.procedure.level, self.procedure.mcmc.tuning
+        return Problem(self.model, data, self.prior, level, tuning, rng, rows)
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A batch of one case's samples, ordered by size and then by replicate."""
+
+    case: Case
+    problem: Problem
+    methods: tuple[Method[Any], ...]
+    sizes: tuple[int, ...] = ()
+    replicates: range = range(1)
+    place: tuple[int, ...] = ()
+    """What seeds its random streams."""
+    target: Values | None = None
+    """What the estimates should come to: a batch of one, or one for each fit."""
+    memory: dict[Any, Any] = field(default_factory=dict)
+
+    def solved[F: Fit](self, method: Method[F]) -> F:
+        """By the case's own method of that name, as a classifier has."""
+        own = next((each for each in self.case.methods if each == method), method)
+        return self.problem.solved(own)
+
+    def rng(self, purpose: str) -> np.random.Generator:
+        """One stream, which goes on from one measure to the next."""
+        fresh = stream(self.case.procedure.seed, purpose, *self.place)
+        return self.memory.setdefault(purpose, fresh)
+
+
+def once[T: Trial, F: Fit, R](work: Callable[[T, F], R]) -> Callable[[T, F], R]:
+    """For work that several measures share."""
+
+    @wraps(work)
+    def remembered(trial: T, fit: F) -> R:
+        if (key := (work, fit)) not in trial.memory:
+            trial.memory[key] = work(trial, fit)
+        return trial.memory[key]
+
+    return remembered

@@ -1,0 +1,101 @@
+"""The `classification` kind, and `timing`, which measures its seconds in place of its errors."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import ClassVar, cast
+
+import numpy as np
+
+from workbench.classifier.sources import TEST_ROWS, ClassSource, class_counts
+from workbench.core.grouped import Examples
+from workbench.core.randomness import stream
+from workbench.core.records import blocks
+from workbench.measures.classes import ClassTrial
+from workbench.measures.trial import Case, Trial
+from workbench.methods.classifier import ByClass, Recipe
+from workbench.methods.mcmc import MCMC
+from workbench.studies.cases import Finder
+from workbench.studies.study import Study
+from workbench.studies.tasks import Task
+from workbench.views.classes.densities import CLASSES
+from workbench.views.classes.regions import REGIONS
+from workbench.views.view import View
+
+from .cases import ClassCases
+from .config import ClassificationConfig
+from .findings import class_findings, errors_table, timing_findings
+
+CELLS = 2**22
+
+
+class Classification(Study[ClassificationConfig]):
+    config_type = ClassificationConfig
+    builder = ClassCases
+    default_views: ClassVar[tuple[View, ...]] = (REGIONS, CLASSES)
+    default_curves: ClassVar[tuple[str, ...]] = ("error", "log_loss")
+    findings = staticmethod(class_findings)
+    overview = staticmethod(errors_table)
+
+    @property
+    def source(self) -> ClassSource:
+        return cast(ClassSource, self.case.source)
+
+    def prepared(self, case: Case, finder: Finder) -> Case:
+        source, recipe = cast(ClassSource, case.source), cast(Recipe, case.model)
+        return replace(case, source=source.with_floors(replace(recipe, prior=case.prior)))
+
+    def replicates_at_once(self) -> int:
+        features, classes = len(self.source.features), len(self.source.names)
+        cells = (self.case.sizes[-1] + TEST_ROWS * classes + features * classes) * features
+        return min(max(CELLS // cells, 1), 10 if MCMC in self.case.methods else 50)
+
+    def tasks(self) -> Iterator[Task]:
+        """Each has every size, so that a replicate's test set is drawn once."""
+        sizes, every = range(len(self.case.sizes)), range(self.config.replicates)
+        for part in blocks(len(every), self.replicates_at_once()):
+            yield Task(self.index, sizes, every[part])
+
+    def trials(self, task: Task) -> Iterator[Trial]:
+        case, source, replicates = self.case, self.source, task.replicates
+        rng, test_set = (
+            stream(self.config.seed, "classifier", *task.place),
+            source.test_set(replicates),
+        )
+        most = class_counts(source.shares, case.sizes[-1])
+        drawn = [
+            np.array(each) for each in zip(*(source.rows(r, most) for r in replicates), strict=True)
+        ]
+        for n in case.sizes:
+            counts = zip(drawn, class_counts(source.shares, n), strict=True)
+            examples = [Examples.of(rows[:, :count]) for rows, count in counts]
+            problem = case.problem(ByClass(np.full(len(replicates), n), examples), rng)
+            yield ClassTrial(
+                case,
+                problem,
+                case.methods,
+                (n,),
+                replicates,
+                classes=source,
+                examples=examples,
+                test_set=test_set,
+            )
+
+    def pictured_sizes(self) -> set[int]:
+        figures, sizes = self.config.figures, self.case.sizes
+        if figures and all(figure.measure for figure in figures):
+            return set()
+        return {sizes[0], sizes[len(sizes) // 2], sizes[-1]}
+
+
+class Timing(Classification):
+    default_views = ()
+    default_curves = only_measures = ("learning_seconds", "deciding_seconds")
+    runs_alone = True
+    findings = staticmethod(timing_findings)
+    overview = staticmethod(Study.overview)
+
+    def prepared(self, case: Case, finder: Finder) -> Case:
+        return case
+
+    def replicates_at_once(self) -> int:
+        return 1

@@ -1,0 +1,1 @@
+"""ML, exact Bayes and MCMC on growing samples."""

@@ -1,0 +1,68 @@
+"""The `convergence` kind."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from pydantic import Field, field_validator
+
+from workbench.data.settings import NumberList, Settings
+from workbench.measures.agreement import Criteria
+from workbench.measures.trial import Case, Probability
+from workbench.methods.density import DENSITY
+from workbench.methods.method import choose_methods
+from workbench.render.blocks import Block
+from workbench.store.case_result import CaseResult
+from workbench.studies.cases import Finder
+from workbench.studies.config import Config, Names, known_methods
+from workbench.studies.study import Study
+from workbench.views.parameters.posterior import POSTERIOR
+from workbench.views.predictive.figure import PREDICTIVE
+
+from .findings import convergence_findings
+from .rival_models import model_findings
+from .rival_priors import prior_findings
+from .tables import paired_table, predictives_table
+
+
+class AgreementTable(Settings):
+    tolerance: Probability = 0.01
+    above: NumberList = ()
+    below: NumberList = ()
+
+
+class ConvergenceConfig(Config):
+    methods: Names | None = None
+    agreement: AgreementTable = Field(default_factory=AgreementTable)
+
+    _known_methods = field_validator("methods")(known_methods)
+
+    @property
+    def criteria(self) -> Criteria:
+        return Criteria(**dict(self.agreement))
+
+
+class Convergence(Study[ConvergenceConfig]):
+    config_type = ConvergenceConfig
+    default_views = (POSTERIOR, PREDICTIVE)
+    default_curves = (
+        "tv_to_bayes", "kl", "estimation_error", "ise", "log_loss", "test_error", "agree",
+        "estimate", "squared_error", "covered", "tv_to_normal", "ks_to_bayes",
+    )  # fmt: skip
+    replays = True
+    findings = staticmethod(convergence_findings)
+    overview = staticmethod(predictives_table)
+    details = staticmethod(paired_table)
+
+    def prepared(self, case: Case, finder: Finder) -> Case:
+        case.source.observations(0, 0)  # refuses a config with nothing to draw from
+        # One list of methods may serve both parametric models and densities.
+        asked = [
+            name
+            for name in self.config.methods or ()
+            if case.model.parameters and not (name == DENSITY.name and case.has_rivals)
+        ]
+        return replace(case, methods=choose_methods(case.model, asked))
+
+    @staticmethod
+    def findings_across(cases: list[CaseResult]) -> Iterable[Block]:
+        return [*prior_findings(cases), *model_findings(cases)]

@@ -1,0 +1,1 @@
+"""Samplers side by side, each held against the exact posterior."""

@@ -1,0 +1,67 @@
+"""What the two kinds of study that judge samplers share."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from workbench.core import InputError, Model
+from workbench.core.errors import unknown
+from workbench.core.records import concatenate
+from workbench.data.dataset import Sample
+from workbench.measures.trial import Case, Trial
+from workbench.methods.method import Method
+from workbench.methods.one_by_one import sampler_method
+from workbench.methods.others import SAMPLERS, built_in, users_own
+from workbench.studies.cases import Finder, require_drawable
+from workbench.studies.config import Config, Names
+from workbench.studies.study import Study
+from workbench.studies.tasks import Task, tiled
+
+
+class SamplerConfig(Config):
+    samplers: Names = ("nutpie",)
+
+
+class SamplerStudy[C: SamplerConfig](Study[C]):
+    """Each task has one sampler, its variant."""
+
+    def prepared(self, case: Case, finder: Finder) -> Case:
+        if case.prior is None:
+            raise InputError(f"{case.model.name} takes no prior, so there is nothing to sample.")
+        require_drawable(self.config)
+        methods = [_sampler(name, case.model, finder) for name in self.config.samplers]
+        for method in methods:
+            if methods.count(method) > 1:
+                raise InputError(f"samplers names {method.name} twice.")
+        return replace(case, methods=tuple(methods))
+
+    def width(self, method: Method[Any]) -> int:
+        return 1
+
+    def tasks(self) -> Iterator[Task]:
+        sizes, replicates = len(self.case.sizes), self.config.replicates
+        for variant, method in enumerate(self.case.methods):
+            yield from tiled(self.index, sizes, replicates, self.width(method), variant)
+
+    def methods_of(self, task: Task) -> tuple[Method[Any], ...]:
+        return (self.case.methods[task.variant],)
+
+    def trials(self, task: Task) -> Iterator[Trial]:
+        model, source, sizes = self.case.model, self.case.source, self.case.sizes
+        rows = [source.observations(r, sizes[at]) for at in task.positions for r in task.replicates]
+        data = concatenate([Sample(each, np.ones(len(each))).statistics(model) for each in rows])
+        yield self.trial(task, data, *rows)
+
+
+def _sampler(name: str, model: Model, finder: Finder) -> Method[Any]:
+    if ".py:" in name:
+        path, _, function = name.rpartition(":")
+        own = partial(users_own, finder.function(name))
+        return sampler_method(f"{Path(path).stem}.{function}", own)
+    if name not in SAMPLERS:
+        raise unknown("sampler", name, [*SAMPLERS, "FILE.py:FUNCTION"])
+    return sampler_method(name, built_in(name, model))

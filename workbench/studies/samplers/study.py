@@ -1,0 +1,91 @@
+"""The `samplers` kind."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+import numpy as np
+
+from workbench.core import InputError
+from workbench.measures.trial import Case
+from workbench.methods.bayes import BAYES, has_posterior
+from workbench.methods.method import Problem
+from workbench.render.wording import method_name
+from workbench.store.case_result import CaseResult
+from workbench.store.curves import Curves
+from workbench.store.manifest import CaseRecord
+from workbench.studies.cases import Finder
+from workbench.studies.config import Names, Replicates
+from workbench.views.canvas import Drawing, Figure, add_legend, wrapped_grid
+from workbench.views.looks import axis_label, literal
+from workbench.views.parameters.posterior import (
+    add_draws,
+    add_exact,
+    chosen_parameters,
+    draw_posterior,
+)
+from workbench.views.view import FigureTable, Scene, View, case_by_case
+
+from .findings import sampler_findings, samplers_table
+from .shared import SamplerConfig, SamplerStudy
+
+
+class SamplersConfig(SamplerConfig):
+    samplers: Names = ("nutpie", "nuts", "metropolis", "slice", "smc", "advi")
+    replicates: Replicates = 2
+
+
+def _store(scene: Scene) -> None:
+    (sampler,) = scene.trial.methods
+    if sampler == scene.trial.case.methods[0]:
+        add_exact(scene, scene.trial.solved(BAYES).posterior)
+    add_draws(scene, sampler)
+
+
+def _figure(record: CaseRecord, curves: Curves, methods: Sequence[str]) -> Figure:
+    figure, axes = wrapped_grid(len(methods), sharex=True)
+    for ax, method in zip(axes, methods, strict=True):
+        draw_posterior(ax, Curves(curves.where(series="bayes") + curves.where(series=method)))
+        ax.set(
+            title=literal(method_name(method), 40),
+            xlabel=axis_label(record, curves[0].parameter),
+            ylabel="posterior density",
+        )
+    add_legend(figure)
+    return figure
+
+
+@case_by_case
+def _drawings(case: CaseResult, spec: FigureTable) -> Iterator[Drawing]:
+    """Each sampler's draws over the exact posterior."""
+    curves, methods = spec.curves_of(case), spec.methods or case.methods
+    n, parameter = spec.sizes_of(curves)[0], chosen_parameters(case, spec)[-1]
+    at = case.record.sizes.index(n)
+    errors = {m: found.mean[at] for m in methods if (found := case.series(m, "ks_to_bayes"))}
+    worst = method_name(max(errors, key=lambda method: errors[method]))
+    yield Drawing(
+        "posterior",
+        f"At n = {n:,}, {worst} strays furthest from the exact posterior",
+        f"Each sampler's draws of {parameter}, for replicate 0.",
+        partial(_figure, case.record, curves.where(n=n, parameter=parameter), methods),
+    )
+
+
+class Samplers(SamplerStudy[SamplersConfig]):
+    config_type = SamplersConfig
+    default_views = (View("posterior", _drawings, _store),)
+    default_curves = ("ks_to_bayes", "ess_per_second")
+    findings = staticmethod(sampler_findings)
+    overview = staticmethod(samplers_table)
+
+    def prepared(self, case: Case, finder: Finder) -> Case:
+        case, replicates = super().prepared(case, finder), range(self.config.replicates)
+        if not BAYES.applies(case.model):
+            raise InputError(f'{case.model.name} has no exact posterior. Use kind = "calibration".')
+        rows = np.array([case.source.observations(each, case.sizes[0]) for each in replicates])
+        if not has_posterior(
+            Problem(case.model, case.source.reduced(case.model, rows), case.prior)
+        ).all():
+            raise InputError(
+                "The posterior is improper at the smallest size. Raise it, or give a proper prior."
+            )
+        return case

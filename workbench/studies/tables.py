@@ -1,0 +1,60 @@
+"""A study's summary as tables that a person can read."""
+
+import numpy as np
+
+from workbench.core.records import evenly_spaced
+from workbench.render.blocks import Table
+from workbench.render.wording import method_name, number, with_error
+from workbench.store.case_result import CaseResult, Series
+
+SHORT_ROWS = 12
+LONG_ROWS = 60
+MOST_CASES = 12
+ERRORS = (
+    "Means over replicates ± their Monte Carlo error; none is given where the variance is infinite."
+)
+
+
+def mean_cell(series: Series, at: int, errors: bool = True) -> str:
+    if series.infinite[at]:
+        text = f"{number(series.mean[at])} ({series.infinite[at]:,} of {series.count[at]:,})"
+    else:
+        text = with_error(series.mean[at], series.mcse[at] if errors else np.nan)
+    if 0 < series.undefined[at] < series.count[at]:
+        text += f" ({series.undefined[at]:,} undefined)"
+    return text
+
+
+def titled(title: str, case: CaseResult) -> str:
+    return f"{title}: {case.name}" if case.name else title
+
+
+def estimation_table(case: CaseResult, column: str) -> Table:
+    names = {
+        "bias": "bias",
+        "variance": "variance",
+        "squared_error": "squared error",
+        "covered": "coverage",
+        "width": "interval width",
+    }
+    measures = [measure for measure in names if case.parameters_of(measure)]
+    series = {
+        method: [case.series(method, measure, column) for measure in measures]
+        for method in case.methods
+    }
+    rows = [
+        [
+            f"{case.record.sizes[at]:,}" if not position else "",
+            method_name(method),
+            *(mean_cell(s, at) if s else "" for s in each),
+        ]
+        for at in evenly_spaced(len(case.record.sizes), LONG_ROWS)
+        for position, (method, each) in enumerate(series.items())
+    ]
+    return Table(
+        titled(f"Estimating {column}", case),
+        ["n", "method", *(names[m] for m in measures)],
+        rows,
+        2,
+        ERRORS,
+    )

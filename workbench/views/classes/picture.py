@@ -1,0 +1,108 @@
+"""What the views of a classifier share: its first two features, with the rest integrated out."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from workbench.classifier.sources import ClassSource
+from workbench.core import Array, InputError
+from workbench.measures.classes import ClassTrial
+from workbench.measures.trial import Case
+from workbench.render.wording import distinguishing, method_name
+from workbench.store.case_result import CaseResult
+from workbench.store.curves import Curves
+from workbench.store.manifest import CaseRecord
+from workbench.views.canvas import Axes, Drawing, Figure, add_legend, wrapped_grid
+from workbench.views.looks import CLASS_COLOURS, THEORY, line_look, literal
+from workbench.views.view import FigureTable, Scene
+
+MOST_PANELS = 9
+NEEDS = 'kind = "classification"'
+
+
+@dataclass(frozen=True)
+class ClassPicture:
+    n: int
+    examples: Mapping[str, Array]
+    log_joints: Mapping[str, Callable[[Array], Array]]
+    """By method, ln p(x, class)."""
+    loss: Array | None
+    frame: Array
+    """Rows that set the axes' range."""
+
+    @classmethod
+    def of(cls, scene: Scene) -> "ClassPicture":
+        trial = scene.trial
+        assert isinstance(trial, ClassTrial)
+        source = trial.classes
+        log_joints = source.true_log_joint() | {
+            method.name: fit.classifier.first_log_joint
+            for method in trial.methods
+            if (fit := scene.answer(method))
+        }
+        examples = zip(source.names, trial.examples, strict=True)
+        rows = {name: each.rows[0] for name, each in examples}
+        return cls(scene.n, rows, log_joints, source.loss, trial.test_set[0][:, 0])
+
+    @cached_property
+    def corners(self) -> tuple[Array, Array]:
+        low, high = np.nanquantile(self.frame[:, :2], [0.002, 0.998], axis=0)
+        return low - (high - low) / 12, high + (high - low) / 12
+
+    def evaluated(self, *coordinates: Array) -> Iterator[tuple[str, Array]]:
+        """Each method's logarithms at these points of the first features."""
+        points = np.full((coordinates[0].size, self.frame.shape[1]), np.nan)
+        points[:, : len(coordinates)] = np.transpose([each.ravel() for each in coordinates])
+        for method, log_joint in self.log_joints.items():
+            with suppress(InputError):  # the picture reaches outside the model's support
+                yield method, log_joint(points)
+
+
+def of_numeric_classes(case: Case) -> bool:
+    return isinstance(case.source, ClassSource) and not case.source.categories[0]
+
+
+def class_look(record: CaseRecord, name: str) -> dict[str, Any]:
+    colour = CLASS_COLOURS[record.categories.index(name) % len(CLASS_COLOURS)]
+    return {"color": colour, "label": literal(f"class {name}", 30)}
+
+
+def series_look(series: str) -> dict[str, Any]:
+    return (THEORY if series == "truth" else line_look(series)) | {"label": method_name(series)}
+
+
+def class_drawings(
+    draw: Callable[[Axes, CaseRecord, Curves], None],
+    title: str,
+    features: int,
+    cases: list[CaseResult],
+    spec: FigureTable,
+) -> Iterator[Drawing]:
+    """A panel for each case and size."""
+    panels, record = [], cases[0].record
+    for case, name in zip(cases, distinguishing([c.record.labels for c in cases]), strict=True):
+        curves = spec.curves_of(case)
+        sizes = spec.sizes or Curves(c for c in curves if c.series != "data").sizes()
+        for n in sizes:
+            size = f"n = {n:,}" if len(sizes) > 1 or (case.methods and not name) else ""
+            panels.append((", ".join(filter(None, [name, size])), curves.where(n=n)))
+
+    def figure() -> Figure:
+        shown = panels[:MOST_PANELS]
+        figure, axes = wrapped_grid(len(shown), 4 if len(shown) in (4, 8) else 3)
+        for ax, (heading, curves) in zip(axes, shown, strict=True):
+            draw(ax, record, curves)
+            ax.set_title(literal(heading, 45))
+            ax.locator_params(nbins=5)
+        add_legend(figure)
+        return figure
+
+    caption = "Replicate 0's training rows, and what each method learns from them."
+    caption += " The other features are integrated out." * (len(record.coordinates) > features)
+    if panels:
+        title = spec.title or title.format(record.coordinates[0])
+        yield Drawing(spec.view, title, spec.caption or caption, figure)

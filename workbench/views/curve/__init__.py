@@ -1,0 +1,1 @@
+"""A measure against n, or against a swept key."""

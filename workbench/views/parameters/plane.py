@@ -1,0 +1,100 @@
+"""The joint posterior of two parameters, or of three that sum to one."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+
+from workbench.core import Array
+from workbench.core.parameters import from_columns, to_columns
+from workbench.measures.trial import Case
+from workbench.methods.bayes import BAYES
+from workbench.methods.mcmc import MCMC
+from workbench.methods.ml import ML
+from workbench.store.case_result import CaseResult
+from workbench.store.curves import Curve, Curves
+from workbench.store.manifest import CaseRecord
+from workbench.views.canvas import Axes, Drawing, Figure, add_legend, wrapped_grid
+from workbench.views.looks import COLOURS, TRUTH, axis_label, literal, method_look
+from workbench.views.view import ONE_SAMPLE, VIEWS, FigureTable, Scene, View, case_by_case
+
+from .marginals import PLANE_POINTS, exact_posterior, shown_columns
+
+CORNERS = np.array([[0, 0], [1, 0], [0.5, np.sqrt(3) / 2], [0, 0]])
+
+
+def store(scene: Scene) -> None:
+    if not (posterior := exact_posterior(scene)):
+        return
+    free = scene.model.free_parameters
+    columns = [each for each in shown_columns(scene.model) if not each.parameter.derived][:2]
+    x, y = np.meshgrid(*(np.linspace(*column.span(posterior), PLANE_POINTS) for column in columns))
+    if scene.model.dimension == 2:
+        points = np.stack([x, y, 1 - x - y][: 2 + free[0].simplex], axis=-1)[..., None, :]
+        logs: Array | None = posterior.log_density(from_columns(free, points))
+    else:
+        logs = posterior.log_plane(np.stack([x, y], axis=-1)[..., None, :])
+    if logs is None:
+        return
+    add, at = partial(scene.curves.add, scene.n, "plane", ""), [c.position for c in columns]
+    add("bayes", x, y, np.exp(logs[..., 0]))
+    if ml := scene.answer(ML):
+        add("ml", *ml.numbers["estimate"][scene.index, at])
+    if mcmc := scene.answer(MCMC):
+        add("mcmc", *mcmc.chains.pooled[scene.index, at, ::20][:, :200])
+    if scene.truth:
+        add("truth", *to_columns(free, scene.truth.target)[0, :2])
+
+
+def _draw(ax: Axes, curve: Curve, simplex: bool) -> None:
+    x, y, z = curve.grid() if curve.series == "bayes" else (curve.x, curve.y, curve.z)
+    if simplex:
+        x, y = y + (1 - x - y) / 2, (1 - x - y) * np.sqrt(3) / 2
+    match curve.series:
+        case "bayes":
+            z = z / np.quantile(z[np.isfinite(z)], 0.998)
+            z = np.ma.masked_where(~np.isfinite(z) | (simplex & (y < -1e-9)), z.clip(0, 1))
+            ax.contourf(x, y, z, np.linspace(0.04, 1.0001, 9), cmap="Blues", vmin=-0.2, vmax=1.3)
+            ax.fill([], [], color=COLOURS[0], alpha=0.6, label="posterior density")
+        case "mcmc":
+            dots = method_look("mcmc", linestyle="", marker=".", markersize=1.5)
+            ax.plot(x, y, label="MCMC draws", scalex=False, scaley=False, **dots)
+        case "ml":
+            mark = method_look("ml", linestyle="", markersize=6)
+            ax.plot(x, y, label="ML estimate", clip_on=False, **mark)
+        case _:
+            ax.plot(x, y, "+", color="black", markersize=9, label="truth", zorder=7)
+
+
+def _figure(record: CaseRecord, curves: Curves, sizes: list[int]) -> Figure:
+    figure, axes = wrapped_grid(len(sizes), 4, sharex=True, sharey=True)
+    for ax, n in zip(axes, sizes, strict=True):
+        for curve in curves.where(n=n):
+            _draw(ax, curve, record.simplex)
+        ax.set_title(f"n = {n:,}")
+        if record.simplex:
+            ax.plot(*CORNERS.T, color=TRUTH, linewidth=1)
+            for (x, y), name in zip(CORNERS, record.free_columns, strict=False):
+                ax.text(x, y + (0.04 if y else -0.1), literal(name, 14), ha="center", fontsize=9)
+            ax.set(aspect="equal", xlim=(-0.12, 1.12), ylim=(-0.14, 1))
+            ax.set_axis_off()
+        else:
+            across, up = (axis_label(record, name) for name in record.free_columns[:2])
+            ax.set(xlabel=across, ylabel=up)
+    add_legend(figure)
+    return figure
+
+
+@case_by_case
+def drawings(case: CaseResult, spec: FigureTable) -> Iterator[Drawing]:
+    curves = spec.curves_of(case)
+    if sizes := spec.sizes_of(curves):
+        draw = partial(_figure, case.record, curves, sizes)
+        yield Drawing("plane", "The joint posterior contracts as n grows", ONE_SAMPLE, draw)
+
+
+def applies(case: Case) -> bool:
+    return BAYES in case.methods and case.model.dimension > 1
+
+
+VIEWS.add(View("plane", drawings, store, applies, "the bayes method and two free parameters"))

@@ -1,0 +1,75 @@
+"""Each parameter's log-likelihood below its peak, with the others at their best."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+from scipy.special import ndtri
+
+from workbench.core import Family
+from workbench.measures.trial import Case
+from workbench.methods.ml import ML
+from workbench.render.wording import percent
+from workbench.store.case_result import CaseResult
+from workbench.store.curves import Curve
+from workbench.store.manifest import CaseRecord
+from workbench.views.canvas import Drawing, Figure, add_legend, wrapped_grid
+from workbench.views.looks import THEORY, axis_label, line_look
+from workbench.views.view import VIEWS, FigureTable, Scene, View, case_by_case
+
+from .marginals import POINTS, shown_columns
+from .posterior import chosen_parameters
+
+
+def store(scene: Scene) -> None:
+    ml, model, data = scene.answer(ML), scene.model, scene.data
+    if not ml or not np.isfinite(peak := ml.numbers["log_likelihood"][scene.index]):
+        return
+    for name, parameter, at in shown_columns(model):
+        estimate, lower, upper = (
+            ml.numbers[key][scene.index, at] for key in ("estimate", "lower", "upper")
+        )
+        start = max(estimate - 1.6 * (estimate - lower), (parameter.lower + lower) / 2)
+        end = min(estimate + 1.6 * (upper - estimate), (parameter.upper + upper) / 2)
+        x = np.unique([*np.linspace(start, end, POINTS), estimate])
+        if (values := model.profile(data, at, x)) is not None:
+            y = model.log_likelihood(values, data) - peak
+            scene.curves.add(scene.n, "profile", name, "ml", x, y)
+
+
+def _figure(record: CaseRecord, curves: list[Curve]) -> Figure:
+    figure, axes = wrapped_grid(len(curves))
+    drop = ndtri((1 + record.level) / 2) ** 2 / 2
+    for ax, curve in zip(axes, curves, strict=True):
+        ax.plot(*curve.xy, label="profile log-likelihood", **line_look("ml"))
+        ax.axhline(-drop, label=f"{percent(record.level, 6)} likelihood-ratio cut", **THEORY)
+        ax.set(
+            xlabel=axis_label(record, curve.parameter),
+            ylabel="log-likelihood − its peak",
+            ylim=(-2.6 * drop, 0.15 * drop),
+        )
+        ax.locator_params(axis="x", nbins=5)
+    add_legend(figure)
+    return figure
+
+
+@case_by_case
+def drawings(case: CaseResult, spec: FigureTable) -> Iterator[Drawing]:
+    parameters, stored = chosen_parameters(case, spec), spec.curves_of(case).drawn()
+    for n in spec.sizes or stored.sizes()[-1:]:
+        yield Drawing(
+            "profile",
+            f"The likelihood at n = {n:,}",
+            "The log-likelihood below its peak, with the other parameters at their best for each "
+            "value.",
+            partial(
+                _figure, case.record, [c for c in stored.where(n=n) if c.parameter in parameters]
+            ),
+        )
+
+
+def applies(case: Case) -> bool:
+    return ML in case.methods and isinstance(case.model, Family)
+
+
+VIEWS.add(View("profile", drawings, store, applies, "the ml method and a closed form for it"))

@@ -1,0 +1,1 @@
+"""What each method predicts: densities, bars, contours or bands."""

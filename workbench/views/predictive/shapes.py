@@ -1,0 +1,144 @@
+"""The curves that stand for a predictive, by the kind of distribution that it is."""
+
+from typing import Any
+
+import numpy as np
+from scipy.special import ndtri
+
+from workbench.core import Array, Categorical, Regression, Transitions, Univariate
+from workbench.data.dataset import Sample
+from workbench.measures.density_error import error_range
+from workbench.views.parameters.marginals import POINTS, QUANTILES, window
+from workbench.views.view import Scene
+
+CONTOUR_POINTS = 48
+ESTIMATE_POINTS = 400
+MOST_DOTS = 500
+BAND = 0.95
+
+type Laws = dict[str, Any]
+
+
+def outcomes(law: Categorical | Transitions) -> tuple[list[str], Array]:
+    if isinstance(law, Categorical):
+        return list(law.labels), law.probabilities
+    return [
+        f"{last}→{following}" for last in law.labels for following in law.labels
+    ], law.matrix.ravel()
+
+
+def store(scene: Scene) -> None:
+    laws: Laws = {
+        method.name: fit.law(scene.index)
+        for method in scene.trial.methods
+        if (fit := scene.answer(method))
+    }
+    truth: Laws = {"truth": scene.truth.law} if scene.truth else {}
+    sample = scene.sample() if scene.n and scene.trial.case.source.has_rows else None
+    if sample and not scene.model.parameters:
+        return _add_estimates(scene, truth | laws, sample.one_by_one().reshape(scene.n, -1))
+    if not laws:
+        return
+    kind, shown = next(iter(laws.values())).shown(sample and sample.observations)
+    if sample is not None:
+        seen = np.isfinite(shown) if shown.ndim == 1 else slice(None)
+        sample = Sample(shown[seen], sample.weights[seen])
+    laws = {series: law.shown(None)[0] for series, law in (laws | truth).items()}
+    match kind:
+        case Categorical() | Transitions():
+            return _add_bars(scene, laws, sample if isinstance(kind, Categorical) else None)
+        case Univariate():
+            return _add_densities(scene, laws, sample, kind.discrete)
+        case Regression():
+            _add_bands(scene, laws, np.linspace(*kind.span, POINTS))
+        case _:
+            _add_contours(scene, laws)
+    if sample is not None:
+        _add_dots(scene, sample.observations)
+
+
+def _add(scene: Scene, series: str, *xyz: Any, part: str = "") -> None:
+    scene.curves.add(scene.n, "predictive", part, series, *xyz)
+
+
+def _add_dots(scene: Scene, rows: Array) -> None:
+    _add(scene, "data", *rows[:: len(rows) // MOST_DOTS + 1, :2].T)
+
+
+def _add_bars(scene: Scene, laws: Laws, sample: Sample | None) -> None:
+    for series, law in laws.items():
+        labels, probabilities = outcomes(law)
+        _add(scene, series, np.arange(len(labels)), probabilities)
+    if sample is not None and not scene.truth:
+        counts = np.bincount(sample.observations.astype(int), sample.weights, len(labels))
+        _add(scene, "data", np.arange(len(counts)), counts / counts.sum())
+
+
+def _add_bands(scene: Scene, laws: Laws, x: Array) -> None:
+    for series, law in laws.items():
+        _add(scene, series, x, law.at(x).mean() if series == "mcmc" else law.at(x).ppf(0.5))
+        if series in ("ml", "bayes"):
+            for part, y in zip(("lower", "upper"), law.at(x).interval(BAND), strict=True):
+                _add(scene, series, x, y, part=part)
+
+
+def _add_densities(scene: Scene, laws: Laws, sample: Sample | None, discrete: bool) -> None:
+    spans = [window(law.landmarks(ndtri(QUANTILES))) for law in laws.values()]
+    if sample is not None:
+        spans.append((sample.observations.min(), sample.observations.max()))
+    whole = np.nanmin(spans), np.nanmax(spans)
+    x = np.unique([np.linspace(*span, POINTS // 2) for span in [whole, *spans]])
+    x = np.unique(x.round()) if discrete else x
+    for series, law in laws.items():
+        is_point = series == "ml" and not discrete and law.std() == 0
+        _add(scene, series, *([law.mean()] if is_point else [x, law.pdf(x)]))
+    if sample is not None:
+        values, weights = sample.observations, sample.weights
+        scene.curves.add_data_histogram(scene.n, "predictive", values, weights, discrete)
+
+
+def _add_contours(scene: Scene, laws: Laws) -> None:
+    """Of the first two columns."""
+    rng = np.random.default_rng(0)
+    for series, law in laws.items():
+        parts = law.parts() if series == "truth" else [(1.0, law)]
+        planes = [(weight, part.marginal([0, 1])) for weight, part in parts]
+        draws = np.concatenate([plane.rvs(round(2000 * weight), rng) for weight, plane in planes])
+        if np.isfinite(draws).all():
+            low, high = np.quantile(draws, [0.004, 0.996], axis=0)
+            ends = 1.15 * low - 0.15 * high, 1.15 * high - 0.15 * low
+            _add_contour(scene, series, planes, *ends)
+
+
+def _add_contour(
+    scene: Scene, series: str, parts: list[tuple[float, Any]], low: Array, high: Array
+) -> None:
+    """`z` is the probability of a higher density than the point's."""
+    x, y = np.meshgrid(*np.linspace(low, high, CONTOUR_POINTS).T)
+    density = np.sum([w * part.pdf(np.stack([x, y], axis=-1)) for w, part in parts], axis=0)
+    order, higher = np.argsort(-density, axis=None), np.empty(density.size)
+    cell = (x[0, 1] - x[0, 0]) * (y[1, 0] - y[0, 0])
+    higher[order] = np.nan_to_num(density, posinf=0).ravel()[order].cumsum() * cell
+    # An estimate need not integrate to one.
+    total = 1 if scene.model.parameters else max(higher.max(), 1)
+    _add(scene, series, x, y, higher.reshape(x.shape) / total)
+
+
+def _add_estimates(scene: Scene, laws: Laws, rows: Array) -> None:
+    """Densities that can only be evaluated, over the truth's range or the data's."""
+    low, high = error_range(scene.truth.law) if scene.truth else (rows.min(0), rows.max(0))
+    low, high = low - (high - low) / 8, high + (high - low) / 8
+    if rows.shape[1] == 2:
+        for series, law in laws.items():
+            _add_contour(scene, series, [(1.0, law)], low, high)
+        _add_dots(scene, rows)
+    elif rows.shape[1] == 1:
+        x = np.linspace(low[0], high[0], ESTIMATE_POINTS)
+        if not scene.truth:  # an outlier would leave the body between two points
+            x = np.union1d(x, np.quantile(rows, np.linspace(0, 1, ESTIMATE_POINTS // 4)))
+        for series, law in laws.items():
+            _add(scene, series, x, law.pdf(x))
+        if not scene.truth:
+            scene.curves.add_data_histogram(
+                scene.n, "predictive", rows[:, 0], np.ones(scene.n), False
+            )

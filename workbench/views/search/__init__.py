@@ -1,0 +1,1 @@
+"""Views of a model that is fitted by EM."""

@@ -1,0 +1,77 @@
+"""The log-likelihood over two components' means, with the rest at their ML values under the
+likelier of the two labellings."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+
+from workbench.core.parameters import column_names, from_columns
+from workbench.core.records import blocks
+from workbench.methods.mcmc import MCMC
+from workbench.methods.ml import ML
+from workbench.store.case_result import CaseResult
+from workbench.store.curves import Curves
+from workbench.views.canvas import Drawing, Figure, add_legend, wrapped_grid
+from workbench.views.looks import literal, method_look
+from workbench.views.parameters.marginals import PLANE_POINTS
+from workbench.views.view import VIEWS, FigureTable, Scene, View, case_by_case
+
+from .em import NEEDS, fitted_by_em
+
+
+def store(scene: Scene) -> None:
+    model = scene.model
+    if not (ml := scene.answer(ML)) or not (names := model.swapped_columns):
+        return
+    estimate = ml.numbers["estimate"][scene.index]
+    at = [column_names(model.parameters).index(name) for name in names]
+    low, high = np.sort(estimate[at])
+    axis = np.linspace(1.5 * low - 0.5 * high, 1.5 * high - 0.5 * low, PLANE_POINTS)
+    x, y = np.meshgrid(axis, axis)
+    columns = np.tile(estimate, (x.size, 1, 1))
+    columns[:, 0, at] = np.column_stack([x.ravel(), y.ravel()])
+    parts = [
+        model.log_likelihood(from_columns(model.parameters, columns[part]), scene.data)
+        for part in blocks(x.size, 2**19 // max(scene.n, 1))
+    ]
+    logs = np.concatenate(parts).reshape(x.shape)
+    logs = np.fmax(logs, logs.T)
+    add = partial(scene.curves.add, scene.n, "peaks", " | ".join(names))
+    add("likelihood", x, y, logs - np.nanmax(logs))
+    add("ml", *estimate[at])
+    if mcmc := scene.answer(MCMC):
+        add("mcmc", *mcmc.chains.pooled[scene.index, at, ::20][:, :200])
+
+
+def _figure(curves: Curves) -> Figure:
+    figure, (ax,) = wrapped_grid(1)
+    found = curves.by_series()
+    x, y, z = found["likelihood"].grid()
+    levels = np.linspace(np.nanquantile(z, 0.4), 0, 13)
+    shading = ax.contourf(x, y, z, levels, cmap="Blues", extend="min")
+    figure.colorbar(shading, label="log-likelihood − its highest", format="{x:,.0f}")
+    if "mcmc" in found:
+        ax.plot(*found["mcmc"].xy, ".", color="#8fe3c6", markersize=2, label="MCMC draws")
+    ax.plot(*found["ml"].xy, label="ML estimate", **method_look("ml", linestyle="", markersize=6))
+    names = curves[0].parameter.split(" | ")
+    ax.set(xlabel=literal(names[0]), ylabel=literal(names[1]))
+    add_legend(figure)
+    return figure
+
+
+@case_by_case
+def drawings(case: CaseResult, spec: FigureTable) -> Iterator[Drawing]:
+    for n in spec.sizes or case.record.sizes[-1:]:
+        if curves := case.curves.where(view="peaks", n=n):
+            yield Drawing(
+                "peaks",
+                "Swapping two components' labels gives a second peak",
+                "The log-likelihood below its highest point, with the other parameters at their "
+                "ML values, in the likelier labelling. Draws are put in one order, so they mark "
+                "one peak.",
+                partial(_figure, curves),
+            )
+
+
+VIEWS.add(View("peaks", drawings, store, fitted_by_em, NEEDS))

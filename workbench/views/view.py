@@ -1,0 +1,117 @@
+"""What a view is."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Literal, Self
+
+from pydantic import Field, model_validator
+
+from workbench.core import InputError
+from workbench.core.records import evenly_spaced, single
+from workbench.core.registry import Registry
+from workbench.data.dataset import Sample
+from workbench.data.settings import LabelList, Settings, Whole
+from workbench.data.truth import Truth
+from workbench.measures.trial import Case, Trial
+from workbench.methods.method import Fit, Method
+from workbench.store.case_result import CaseResult
+from workbench.store.curves import Curves
+
+from .canvas import Drawing
+
+MOST_PICTURED_CASES = 4
+ONE_SAMPLE = "One growing sample: replicate 0."
+
+
+class FigureTable(Settings):
+    view: str
+    title: str | None = None
+    caption: str | None = None
+    measure: str | None = None
+    parameters: LabelList = ()
+    methods: LabelList = ()
+    sizes: tuple[Whole, ...] = ()
+    where: dict[str, str] = Field(default_factory=dict)
+    compare: str | None = None
+    """The label, such as `prior`, whose values share a panel."""
+    x: str | None = None
+    """A swept key to put on the horizontal axis, with a panel for each size."""
+    scale: Literal["log", "linear"] | None = None
+    theory: bool = True
+
+    @model_validator(mode="after")
+    def _has_measure(self) -> Self:
+        if (self.view == "curve") != (self.measure is not None):
+            raise InputError("A curve needs a measure, and no other view takes one")
+        return self
+
+    def shows(self, labels: Mapping[str, str]) -> bool:
+        return self.where.items() <= labels.items()
+
+    def curves_of(self, case: CaseResult) -> Curves:
+        """This view's, without the methods that were not asked for."""
+        unwanted = set(case.methods) - set(self.methods or case.methods)
+        return Curves(c for c in case.curves.where(view=self.view) if c.series not in unwanted)
+
+    def sizes_of(self, curves: Curves, most: int = 4) -> list[int]:
+        """By default a few, close enough that the last posterior is more than a line."""
+        stored = curves.drawn().sizes()
+        if (asked := [n for n in self.sizes if n in stored]) or not stored:
+            return asked
+        near = [n for n in stored if n <= 120 * max(stored[0], 3)]
+        near = near if len(near) >= most else stored[:most]
+        return [near[at] for at in evenly_spaced(len(near), most)]
+
+
+@dataclass(frozen=True)
+class Scene:
+    """One fit of a trial, and the curves that views add to."""
+
+    trial: Trial
+    index: int
+    n: int
+    sample: Callable[[], Sample]
+    curves: Curves
+
+    @property
+    def model(self) -> Any:
+        return self.trial.case.model
+
+    @property
+    def truth(self) -> Truth | None:
+        return self.trial.case.truth
+
+    @property
+    def data(self) -> Any:
+        return single(self.trial.problem.data, self.index)
+
+    def answer[F: Fit](self, method: Method[F]) -> F | None:
+        """The whole batch's fit, if the method was asked for and has an answer for this one."""
+        fit = self.trial.solved(method) if method in self.trial.methods else None
+        return fit if fit and fit.status[self.index].name != "undefined" else None
+
+
+type Drawer = Callable[[list[CaseResult], FigureTable], Iterable[Drawing]]
+
+
+@dataclass(frozen=True)
+class View:
+    name: str
+    drawings: Drawer
+    store: Callable[[Scene], None] = lambda scene: None
+    applies: Callable[[Case], bool] = lambda case: True
+    needs: str = "another kind of model"
+    """What a case lacks where the view does not apply."""
+
+
+VIEWS = Registry[View]("view", "workbench.views")
+
+
+def case_by_case(draw: Callable[[CaseResult, FigureTable], Iterable[Drawing]]) -> Drawer:
+    def drawings(cases: list[CaseResult], spec: FigureTable) -> Iterator[Drawing]:
+        for case in cases[:MOST_PICTURED_CASES]:
+            for drawing in draw(case, spec):
+                title = (spec.title or drawing.title) + f" ({case.name})" * (len(cases) > 1)
+                yield replace(drawing, title=title, caption=spec.caption or drawing.caption)
+
+    return drawings

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from workbench.api.catalogue import Catalogue
+from workbench.commands.catalogue import Catalogue
 from workbench.core import Array, DrawsStatistics, Setup, Values
-from workbench.core.records import repeat, take
+from workbench.core.arrays.records import repeat, take
 
 LEVEL = 0.95
 

@@ -9,11 +9,11 @@ import numpy as np
 from scipy import signal, special, stats
 
 from workbench.core import Array
-from workbench.core.fit import Chains
-from workbench.core.records import repeat
-from workbench.measures.check import check_chains
-from workbench.measures.check_outcome import Check
+from workbench.core.arrays.chains import Chains
+from workbench.core.arrays.records import repeat
 from workbench.models.gaussian import Gaussian
+from workbench.verdicts.sampler.check import check_chains
+from workbench.verdicts.sampler.check_outcome import Check
 
 FAMILY = Gaussian()
 SCORES = np.linspace(-8, 8, 4001)

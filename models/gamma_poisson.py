@@ -19,7 +19,7 @@ from workbench.core import (
     quietly,
 )
 
-from ._rate import EventRate, GammaBelief, Total
+from ._shared.event_rate import EventRate, GammaBelief, Total
 
 
 @dataclass(frozen=True)

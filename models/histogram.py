@@ -7,8 +7,8 @@ import numpy as np
 from workbench.core import Array, Distribution, Setup
 from workbench.core.density import Density, Smoothed
 
-from ._steps import Steps
-from ._windows import NO_SPREAD, box_windows, robust_spread
+from ._shared.steps import Steps
+from ._shared.windows import NO_SPREAD, box_windows, robust_spread
 
 MOST_BINS = 1e11
 """Far outliers make many, nearly all empty and never stored. Past this, edges lose their digits."""

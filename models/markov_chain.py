@@ -28,8 +28,8 @@ from workbench.core import (
     quietly,
     wilson,
 )
+from workbench.core.arrays.records import map_arrays
 from workbench.core.errors import listed, unknown
-from workbench.core.records import map_arrays
 
 from .dirichlet_multinomial import (
     Counts,

@@ -7,7 +7,7 @@ import numpy as np
 from workbench.core import Array, InputError, Parameter, Setup, quietly
 from workbench.core.density import Density, Smoothed
 
-from ._windows import NO_SPREAD, box_windows, gaussian_windows, robust_spread
+from ._shared.windows import NO_SPREAD, box_windows, gaussian_windows, robust_spread
 
 WIDEST = 2.5
 """The largest multiple of Scott's width that cross-validation tries."""

@@ -6,17 +6,17 @@ from typing import TYPE_CHECKING, Any
 from .caches import use_writable_caches
 
 if TYPE_CHECKING:
-    from .api.checking import CheckResult, check
-    from .api.classify_result import ClassifyResult
-    from .api.classifying import classify
-    from .api.diagnosis import Diagnosis, diagnose
-    from .api.estimator import BayesClassifier
-    from .api.fit_result import FitResult
-    from .api.fitting import fit
-    from .api.goodness import GofResult, gof
-    from .api.results import Results, load, report
-    from .api.running import run
-    from .api.starting import list_available, new
+    from .commands.check.command import CheckResult, check
+    from .commands.classify.command import classify
+    from .commands.classify.estimator import BayesClassifier
+    from .commands.classify.result import ClassifyResult
+    from .commands.diagnose import Diagnosis, diagnose
+    from .commands.fit.command import fit
+    from .commands.fit.result import FitResult
+    from .commands.gof.command import GofResult, gof
+    from .commands.report import Results, load, report
+    from .commands.run import run
+    from .commands.starting import list_available, new
     from .core.errors import InputError, UnfinishedRun
 
 __all__ = [
@@ -29,17 +29,17 @@ use_writable_caches()
 
 # Imported on first use, so that `import workbench` and `--help` load no numerical library.
 _HOMES = {
-    "api.checking": ("CheckResult", "check"),
-    "api.classifying": ("classify",),
-    "api.classify_result": ("ClassifyResult",),
-    "api.estimator": ("BayesClassifier",),
-    "api.diagnosis": ("Diagnosis", "diagnose"),
-    "api.fit_result": ("FitResult",),
-    "api.fitting": ("fit",),
-    "api.goodness": ("GofResult", "gof"),
-    "api.results": ("Results", "load", "report"),
-    "api.running": ("run",),
-    "api.starting": ("list_available", "new"),
+    "commands.check.command": ("CheckResult", "check"),
+    "commands.classify.command": ("classify",),
+    "commands.classify.result": ("ClassifyResult",),
+    "commands.classify.estimator": ("BayesClassifier",),
+    "commands.diagnose": ("Diagnosis", "diagnose"),
+    "commands.fit.result": ("FitResult",),
+    "commands.fit.command": ("fit",),
+    "commands.gof.command": ("GofResult", "gof"),
+    "commands.report": ("Results", "load", "report"),
+    "commands.run": ("run",),
+    "commands.starting": ("list_available", "new"),
     "core.errors": ("InputError", "UnfinishedRun"),
 }
 

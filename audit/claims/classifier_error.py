@@ -7,8 +7,8 @@ from scipy import stats
 
 import workbench
 from audit.cells import Cell, share
+from workbench.classifier.error_rate import error_interval
 from workbench.core import Array
-from workbench.measures.error_rate import error_interval
 
 BY_FOLDS = "The cross-validated error's 95% interval covers"
 ON_TEST = "The test error's 95% interval covers"

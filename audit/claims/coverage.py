@@ -8,13 +8,13 @@ import numpy as np
 
 from audit.cells import Cell, share
 from audit.simulating import LEVEL, Samples, category_truths, correlated, seeded, sticky_chain
-from workbench.api.request import read_request
+from workbench.commands.request import read_request
 from workbench.core import Array, Regression
-from workbench.core.matrices import unpacked
+from workbench.core.arrays.matrices import unpacked
+from workbench.core.arrays.records import concatenate, take
 from workbench.core.parameters import column_names, from_columns
-from workbench.core.records import concatenate, take
 from workbench.methods.bayes import BAYES
-from workbench.methods.mcmc import MCMC
+from workbench.methods.mcmc.sampling import MCMC
 from workbench.methods.method import Fit, Problem, Tuning
 from workbench.methods.ml import ML
 

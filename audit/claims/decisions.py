@@ -8,10 +8,10 @@ import numpy as np
 from scipy import stats
 
 from audit.cells import Cell, share
-from workbench.api.catalogue import Catalogue
-from workbench.api.comparing import Contest, Entrant, compared_by
+from workbench.commands.catalogue import Catalogue
+from workbench.commands.fit.comparing import Contest, Entrant, compared_by
 from workbench.core import Array, Exact, Setup
-from workbench.core.records import concatenate, take
+from workbench.core.arrays.records import concatenate, take
 
 FALSE = "Between equal groups, a winner is named"
 FOUND = "A group that is 4.5 standard errors better is named"

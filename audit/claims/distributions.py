@@ -26,8 +26,8 @@ from workbench.core import (
     StudentT,
     Univariate,
 )
-from workbench.core.tabulated import LogTabulated
-from workbench.models._wishart_entry import WishartEntry
+from workbench.core.distributions.tabulated import LogTabulated
+from workbench.models.multivariate_gaussian.wishart_entry import WishartEntry
 
 mp: Any = MPContext()
 mp.dps = 90

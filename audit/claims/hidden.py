@@ -15,12 +15,12 @@ from scipy import special, stats
 
 from audit.cells import Cell, share
 from workbench.core import Array, Setup, Values, quietly
-from workbench.core.matrices import diagonal, outer, unpacked
+from workbench.core.arrays.matrices import diagonal, outer, unpacked
+from workbench.core.arrays.records import blocks, concatenate, take
 from workbench.core.model import numbered
-from workbench.core.records import blocks, concatenate, take
 from workbench.core.samples import Rows
+from workbench.methods.mcmc.stack import sample_stack
 from workbench.methods.method import Tuning
-from workbench.methods.stack import sample_stack
 from workbench.models.gaussian_mixture import GaussianMixture
 from workbench.models.hidden_markov import HiddenMarkov
 from workbench.models.multivariate_gaussian import MultivariateGaussian

@@ -8,12 +8,12 @@ from scipy import signal
 
 import workbench
 from audit.cells import Cell, share
-from workbench.api.request import read_request
+from workbench.commands.request import read_request
 from workbench.core import Array
-from workbench.core.records import take
-from workbench.measures.misfit import Scrutiny, can_misfit, find_misfits
+from workbench.core.arrays.records import take
 from workbench.methods.method import Problem
 from workbench.methods.ml import ML
+from workbench.verdicts.adequacy.misfit import Scrutiny, can_misfit, find_misfits
 
 FALSE_ALARM = "A right model draws a misfit warning"
 FOUND = "A misfit is warned of, by its cause"

@@ -9,10 +9,10 @@ from scipy.special import rel_entr
 
 from audit.cells import Cell
 from audit.simulating import LEVEL, Samples, category_truths, correlated, seeded, sticky_chain
-from workbench.api.catalogue import Catalogue
+from workbench.classifier.training import Recipe, class_model, train
+from workbench.commands.catalogue import Catalogue
 from workbench.core import Array, Categorical, Regression, Transitions, quietly
 from workbench.core.grouped import Examples
-from workbench.methods.classifier import Recipe, class_model, train
 
 TEST_POINTS = 200
 MOST_EXTRA_ERROR = 0.01

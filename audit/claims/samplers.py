@@ -10,11 +10,17 @@ import workbench
 from audit.cells import Cell, share
 from benchmarks.check_rates import SHAPES, checked
 from workbench.core import Array
-from workbench.core.fit import Chains
-from workbench.core.records import repeat
-from workbench.measures.check import ALPHA, POWER, check_chains
-from workbench.measures.uniformity import RANKED_DRAWS, Calibrated, Ranks, judge_ranks, rank_among
+from workbench.core.arrays.chains import Chains
+from workbench.core.arrays.records import repeat
 from workbench.models.beta_bernoulli import BetaBernoulli
+from workbench.verdicts.sampler.check import ALPHA, POWER, check_chains
+from workbench.verdicts.sampler.uniformity import (
+    RANKED_DRAWS,
+    Calibrated,
+    Ranks,
+    judge_ranks,
+    rank_among,
+)
 
 RIGHT = "The check fails a right sampler"
 WRONG = "The check fails a wrong sampler"

@@ -6,7 +6,7 @@ from scipy import stats
 
 import workbench
 from workbench.core import Beta
-from workbench.measures.rounding import saved_cells, unround
+from workbench.verdicts.sampler.rounding import saved_cells, unround
 
 EXACT = stats.beta(4, 8)
 

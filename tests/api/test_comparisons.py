@@ -9,9 +9,9 @@ from support import ERRORS, exact
 
 import workbench
 from workbench.core import Beta, Gamma, InverseGamma, Normal, StudentT
-from workbench.measures.contrast import contrast_posteriors
-from workbench.measures.decision import standings
-from workbench.render.wording import beside, chance, share_of_draws
+from workbench.text.wording import beside, chance, share_of_draws
+from workbench.verdicts.groups.contrast import contrast_posteriors
+from workbench.verdicts.groups.decision import standings
 
 
 def arms(*counts, **options):

@@ -9,11 +9,11 @@ from support import NIG
 
 from benchmarks.check_rates import FAMILY, autocorrelated, checked
 from workbench.core import Beta, InverseGamma, StudentT
-from workbench.core.fit import Chains, Sorted
-from workbench.measures.autocorrelation import effective_size
-from workbench.measures.check import check_chains
-from workbench.measures.scores import kolmogorov_distance, normal_scores
+from workbench.core.arrays.chains import Chains, Sorted
 from workbench.models.dirichlet_multinomial import Dirichlet, DirichletMultinomial
+from workbench.verdicts.sampler.autocorrelation import effective_size
+from workbench.verdicts.sampler.check import check_chains
+from workbench.verdicts.sampler.scores import kolmogorov_distance, normal_scores
 
 
 def assert_rate_at_most(events, rate):

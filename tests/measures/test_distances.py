@@ -6,12 +6,12 @@ from scipy import integrate, stats
 from support import NIG
 
 from workbench.core import Categorical, FromSciPy, Gamma, Normal, StudentT
-from workbench.core.records import take
-from workbench.measures.distances import kl_divergence, total_variation
-from workbench.measures.normal_limit import distance_to_normal
+from workbench.core.arrays.records import take
 from workbench.models.beta_bernoulli import BetaBernoulli, Trials
 from workbench.models.dirichlet_multinomial import Counts, DirichletMultinomial
 from workbench.models.gaussian import Gaussian
+from workbench.verdicts.agreement.distances import kl_divergence, total_variation
+from workbench.verdicts.agreement.normal_limit import distance_to_normal
 
 
 def batch(kind, *parameters):

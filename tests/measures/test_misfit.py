@@ -8,9 +8,9 @@ import pytest
 from scipy import signal, stats
 from support import ERRORS, exact
 
-from workbench.measures import dispersion
-from workbench.measures.curvature import find_bend
-from workbench.measures.row_order import neighbours
+from workbench.verdicts.adequacy import dispersion
+from workbench.verdicts.adequacy.curvature import find_bend
+from workbench.verdicts.adequacy.row_order import neighbours
 
 
 @pytest.fixture

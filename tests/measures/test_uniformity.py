@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import special
 
-from workbench.measures.uniformity import Ranks, judge_ranks
+from workbench.verdicts.sampler.uniformity import Ranks, judge_ranks
 
 
 def judged(count, statistic):

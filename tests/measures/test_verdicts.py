@@ -4,8 +4,8 @@ from pytest import approx
 from scipy import stats
 from support import exact
 
-from workbench.measures.agreement import agreement_size
-from workbench.store.replicates import summarise_replicates
+from workbench.store.tables.replicates import summarise_replicates
+from workbench.verdicts.agreement.criteria import agreement_size
 
 
 def coin(successes, trials, **options):

@@ -7,11 +7,11 @@ from support import NIG
 
 import workbench
 from workbench.core import Parameter
-from workbench.core.fit import Chains
-from workbench.core.records import repeat
-from workbench.methods import stack
-from workbench.methods.diagnostics import converged, diagnose_chains
-from workbench.methods.mcmc import MCMC
+from workbench.core.arrays.chains import Chains
+from workbench.core.arrays.records import repeat
+from workbench.methods.mcmc import stack
+from workbench.methods.mcmc.diagnostics import converged, diagnose_chains
+from workbench.methods.mcmc.sampling import MCMC
 from workbench.methods.method import Problem
 from workbench.models.gaussian import Gaussian
 

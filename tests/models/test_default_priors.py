@@ -11,11 +11,11 @@ from sklearn.datasets import load_iris
 import workbench
 from tests.support import ROOT, exact, three_ways
 from workbench import BayesClassifier
-from workbench.core.records import concatenate
+from workbench.core.arrays.records import concatenate
 from workbench.methods.bayes import BAYES
 from workbench.methods.method import Problem
-from workbench.models._vector_sample import spread_of
-from workbench.models._weak_scale import weak_scale
+from workbench.models.multivariate_gaussian.vector_sample import spread_of
+from workbench.models.multivariate_gaussian.weak_scale import weak_scale
 from workbench.models.polynomial import Polynomial
 from workbench.testing.families import Example
 

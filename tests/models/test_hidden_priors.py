@@ -9,9 +9,9 @@ from support import estimates
 import workbench
 from workbench.core import Setup
 from workbench.core.model import numbered
+from workbench.methods.mcmc.model import sampler_inputs
+from workbench.methods.mcmc.stack import sample_stack
 from workbench.methods.method import Tuning
-from workbench.methods.model import sampler_inputs
-from workbench.methods.stack import sample_stack
 from workbench.models.gaussian_mixture import GaussianMixture
 from workbench.models.hidden_markov import HiddenMarkov
 

@@ -9,7 +9,7 @@ from support import estimates
 
 import workbench
 from workbench.core import Normal
-from workbench.models._hidden_chain import HiddenChain
+from workbench.models.hidden_markov.hidden_chain import HiddenChain
 from workbench.testing import Example
 
 SMALL = np.array([[0, 0], [1, 2], [2, 1], [3, np.nan]])

@@ -10,7 +10,7 @@ from scipy import stats
 import workbench
 from tests.support import exact
 from workbench import core
-from workbench.models._rate import GammaBelief
+from workbench.models._shared.event_rate import GammaBelief
 from workbench.models.beta_bernoulli import BetaBelief
 from workbench.testing import check_family
 

@@ -8,7 +8,7 @@ from scipy import stats
 from support import study
 
 import workbench
-from workbench.measures.differences import clear_sign, prior_gaps
+from workbench.verdicts.agreement.differences import clear_sign, prior_gaps
 
 
 def said(results):

@@ -10,11 +10,12 @@ import numpy as np
 from scipy import special
 
 from workbench.core import Array, Distribution, Multivariate, quietly
+from workbench.core.arrays.randomness import stream
+from workbench.core.distributions.nodes import population
 from workbench.core.grouped import Examples
-from workbench.core.nodes import population
-from workbench.core.randomness import stream
 from workbench.data.sources import Given, draw_in_order
-from workbench.methods.classifier import Classifier, Recipe, decide, train
+
+from .training import Classifier, Recipe, decide, train
 
 TEST_ROWS = 1000
 REFERENCE_ROWS = 100_000

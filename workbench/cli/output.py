@@ -17,7 +17,7 @@ def show(result: Any, as_json: bool = False, out: str | None = None) -> None:
     else:
         from rich.console import Console
 
-        from workbench.render import terminal
+        from workbench.text import terminal
 
         terminal.show(result.blocks(), Console(width=None if sys.stdout.isatty() else PIPE_WIDTH))
     if out:
@@ -25,7 +25,7 @@ def show(result: Any, as_json: bool = False, out: str | None = None) -> None:
 
 
 def complain(error: object) -> None:
-    from workbench.render.terminal import as_shown
+    from workbench.text.terminal import as_shown
 
     print(f"Error: {as_shown(str(error)).plain}", file=sys.stderr)
 

@@ -1,11 +1,17 @@
 """All that a family needs: the contract, distributions and records. NumPy and SciPy only."""
 
+from .arrays.intervals import wilson
+from .arrays.records import Array, Values
+from .arrays.special import LOG_2PI, quietly
 from .belief import Belief, ReferenceOrWeak, Scaled
-from .categorical import Categorical
-from .conditional import Conditional, Regression, Transitions
-from .continuous import Beta, BetaPrime, Gamma, InverseGamma, Normal, StudentT
-from .counts import NegativeBinomial, Poisson
-from .distribution import Distribution, Univariate
+from .distributions.categorical import Categorical
+from .distributions.conditional import Conditional, Regression, Transitions
+from .distributions.continuous import Beta, BetaPrime, Gamma, InverseGamma, Normal, StudentT
+from .distributions.counts import NegativeBinomial, Poisson
+from .distributions.distribution import Distribution, Univariate
+from .distributions.from_scipy import FromSciPy
+from .distributions.mixtures import Mixture
+from .distributions.multivariate import Multivariate, MultivariateNormal, MultivariateT
 from .errors import InputError, counted
 from .family import (
     Bayesian,
@@ -19,16 +25,10 @@ from .family import (
     Theory,
     one,
 )
-from .from_scipy import FromSciPy
-from .intervals import wilson
 from .layouts import Binary, Labels, Numbers, Pairs, Sequences, Series, Vectors
-from .mixtures import Mixture
 from .model import Model, Setup
-from .multivariate import Multivariate, MultivariateNormal, MultivariateT
 from .parameters import Parameter
-from .records import Array, Values
 from .samples import Statistics
-from .special import LOG_2PI, quietly
 from .status import Status
 
 __all__ = [

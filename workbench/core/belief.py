@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from .distribution import Univariate
-from .records import Array, Values, field_values, repeat, select
-from .special import quietly
+from .arrays.records import Array, Values, field_values, repeat, select
+from .arrays.special import quietly
+from .distributions.distribution import Univariate
 
 
 class Belief(ABC):

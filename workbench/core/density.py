@@ -9,14 +9,14 @@ from typing import Any, ClassVar
 import numpy as np
 
 from . import limits
+from .arrays.records import Array
 from .belief import Belief
-from .distribution import Distribution
+from .distributions.distribution import Distribution
+from .distributions.multivariate import Multivariate
 from .errors import InputError, counted
 from .grouped import ClassDensities, Examples, Grouped
 from .layouts import Vectors
 from .model import Model, Setup
-from .multivariate import Multivariate
-from .records import Array
 from .samples import Observed
 
 MOST_COLUMNS = 10

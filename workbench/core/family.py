@@ -10,14 +10,14 @@ from typing import Any, ClassVar, NamedTuple, cast
 
 import numpy as np
 
+from .arrays.records import Array, Values, field_values
+from .arrays.special import LOG_2PI
 from .belief import Belief
-from .distribution import Distribution, Univariate
+from .distributions.distribution import Distribution, Univariate
 from .errors import InputError, unknown
 from .model import Model, Setup
 from .parameters import Parameter, sorted_by, undefined_values
-from .records import Array, Values, field_values
 from .samples import Statistics
-from .special import LOG_2PI
 from .status import Status
 
 

@@ -8,10 +8,10 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
+from .arrays.records import Array
 from .belief import Belief
-from .distribution import Distribution
-from .multivariate import Multivariate
-from .records import Array
+from .distributions.distribution import Distribution
+from .distributions.multivariate import Multivariate
 
 
 class Examples(NamedTuple):

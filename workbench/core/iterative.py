@@ -11,13 +11,13 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from .arrays.records import Array, Values, concatenate, map_arrays, repeat, take
+from .arrays.special import quietly
 from .belief import Belief
-from .distribution import Univariate
+from .distributions.distribution import Univariate
 from .family import Estimate, Parametric
 from .parameters import undefined_values
-from .records import Array, Values, concatenate, map_arrays, repeat, take
 from .samples import Observed, Rows
-from .special import quietly
 from .status import Status
 
 HEATS = ((25, 6), (75, 2))

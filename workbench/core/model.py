@@ -7,13 +7,13 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from .arrays.records import Array, map_arrays
 from .belief import Belief
-from .distribution import Distribution
+from .distributions.distribution import Distribution
 from .errors import InputError, counted, unknown
 from .grouped import Grouped
 from .layouts import Layout
 from .parameters import Parameter
-from .records import Array, map_arrays
 from .samples import Rows, observed
 
 

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from . import limits
+from .arrays.records import Array, Values
 from .errors import InputError, listed, unknown
-from .records import Array, Values
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from . import limits
-from .records import Array, concatenate, padded
-from .special import quietly
+from .arrays.records import Array, concatenate, padded
+from .arrays.special import quietly
 
 
 @dataclass(frozen=True)

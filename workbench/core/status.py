@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from .records import Array
+from .arrays.records import Array
 
 type StatusName = Literal["ok", "boundary", "undefined", "unconverged"]
 

@@ -4,13 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from workbench.core import (
-    Array,
-    Model,
-    Setup,
-    Statistics,
-)
-from workbench.core.records import concatenate
+from workbench.core import Array, Model, Setup, Statistics
+from workbench.core.arrays.records import concatenate
 from workbench.core.samples import Rows
 
 

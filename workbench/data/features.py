@@ -12,8 +12,8 @@ import polars as pl
 
 from workbench.core import InputError
 
+from .files.table import Table, folded, names_rows
 from .selection import Selection
-from .table import Table, folded, names_rows
 
 SHORTEST_COUNT = 20
 

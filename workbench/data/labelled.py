@@ -13,12 +13,12 @@ from workbench.core.layouts import Layout
 from workbench.core.parameters import sorted_by
 
 from .features import offering_exclusion, with_features
+from .files.numbers import read_numbers
+from .files.reader import read_table
+from .files.table import ROW, Table, find_column, matching_columns
 from .labels import plain_label, read_labels
-from .numbers import read_numbers
 from .observations import filtered
-from .reader import read_table
 from .selection import EveryColumn, Selection
-from .table import ROW, Table, find_column, matching_columns
 
 
 @dataclass(frozen=True)

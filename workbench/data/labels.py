@@ -10,9 +10,9 @@ import polars as pl
 from workbench.core import InputError, limits
 from workbench.core.errors import listed
 
-from .numbers import MISSING, refuse_errors
+from .files.numbers import MISSING, refuse_errors
+from .files.table import Table, folded
 from .selection import Selection
-from .table import Table, folded
 
 KNOWN_PAIRS = [
     ("0", "1"),

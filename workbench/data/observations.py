@@ -18,18 +18,18 @@ from workbench.core import (
     Vectors,
     limits,
 )
+from workbench.core.arrays.records import take
 from workbench.core.errors import unknown
 from workbench.core.layouts import Layout
-from workbench.core.records import take
 
 from .dataset import Dataset, Sample
 from .features import offering_exclusion, with_features
+from .files.numbers import read_numbers
+from .files.reader import read_table
+from .files.summaries import refuse_closing_sum
+from .files.table import ROW, Table
 from .labels import Coded, plain_label, read_binary, read_labels
-from .numbers import read_numbers
-from .reader import read_table
 from .selection import EveryColumn, Selection
-from .summaries import refuse_closing_sum
-from .table import ROW, Table
 
 _COUNT = Numbers(lower=0, whole=True)
 

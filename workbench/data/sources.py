@@ -20,8 +20,8 @@ from workbench.core import (
     Values,
     Vectors,
 )
-from workbench.core.randomness import stream
-from workbench.core.records import blocks, concatenate, repeat, take
+from workbench.core.arrays.randomness import stream
+from workbench.core.arrays.records import blocks, concatenate, repeat, take
 
 from .dataset import Sample
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from workbench.core import Distribution, Model, Numbers, Statistics, Values
-from workbench.core.nodes import population
+from workbench.core.distributions.nodes import population
 
 POPULATION = 1e9
 

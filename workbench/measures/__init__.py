@@ -1,1 +1,1 @@
-"""Distances, scores and verdicts. No method scores itself."""
+"""What a study records of each fit. Each measure is one definition."""

@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 
 from workbench.core import Array
-from workbench.core.records import take
+from workbench.core.arrays.records import take
 from workbench.methods.bayes import BAYES
-from workbench.methods.mcmc import MCMC, McmcFit
+from workbench.methods.mcmc.one_by_one import TimedFit
+from workbench.methods.mcmc.sampling import MCMC, McmcFit
 from workbench.methods.method import Method
-from workbench.methods.one_by_one import TimedFit
-from workbench.render.wording import method_name, number
+from workbench.text.wording import method_name, number
+from workbench.verdicts.sampler.check import check_chains
 
-from .check import check_chains
 from .measure import Line, Measure
 from .trial import Case, Trial, once
 

@@ -9,10 +9,10 @@ from typing import Any, cast
 import numpy as np
 
 from workbench.classifier.sources import ClassSource, Scores
+from workbench.classifier.training import ClassFit, Recipe, train
 from workbench.core import Array, Theory
 from workbench.core.grouped import Examples
 from workbench.methods.bayes import BAYES
-from workbench.methods.classifier import ClassFit, Recipe, train
 from workbench.methods.method import Fit, Method
 from workbench.methods.ml import ML
 

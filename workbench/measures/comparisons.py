@@ -5,17 +5,23 @@ from typing import Any
 import numpy as np
 
 from workbench.core import Array, Family
-from workbench.core.records import take
+from workbench.core.arrays.records import take
 from workbench.methods.bayes import BAYES, BayesFit
 from workbench.methods.method import Fit, Method
 from workbench.methods.ml import ML, MlFit
+from workbench.verdicts.agreement.criteria import (
+    SHARE_OF_REPLICATES,
+    Agreement,
+    agreement_size,
+    judge_agreement,
+    mass_outside,
+)
+from workbench.verdicts.agreement.distances import total_variation
+from workbench.verdicts.agreement.normal_limit import distance_to_normal
 
-from .agreement import SHARE_OF_REPLICATES, Agreement, agreement_size, judge_agreement, mass_outside
 from .chains import is_checked
-from .distances import total_variation
 from .estimates import estimated
 from .measure import Line, Measure, level_line
-from .normal_limit import distance_to_normal
 from .predictions import has_divergence, has_held_out, kl, log_loss, risk_has_variance
 from .trial import Case, Trial, once
 

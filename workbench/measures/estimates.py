@@ -13,9 +13,9 @@ from workbench.data.sources import FromPrior
 from workbench.methods.density import DENSITY
 from workbench.methods.method import Fit, Method
 from workbench.methods.ml import ML
-from workbench.render.wording import joined, percent
+from workbench.text.wording import joined, percent
+from workbench.verdicts.agreement.differences import CLEAR
 
-from .differences import CLEAR
 from .measure import MEASURES, Line, Measure, Rate, level_line
 from .trial import Case, Trial
 

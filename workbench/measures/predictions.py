@@ -16,18 +16,18 @@ from workbench.core import (
     Theory,
     Univariate,
 )
+from workbench.core.arrays.randomness import stream
+from workbench.core.arrays.records import take
 from workbench.core.density import Separate
 from workbench.core.parameters import from_columns
-from workbench.core.randomness import stream
-from workbench.core.records import take
 from workbench.data.truth import Truth, endless_sample
 from workbench.methods.method import Fit, Method
 from workbench.methods.ml import ML
-from workbench.render.wording import joined, number
+from workbench.text.wording import joined, number
+from workbench.verdicts.agreement.density_error import comparable, integrated_squared_error
+from workbench.verdicts.agreement.distances import kl_divergence, kolmogorov_to_truth
 
 from .classes import ClassTrial, class_scores
-from .density_error import comparable, integrated_squared_error
-from .distances import kl_divergence, kolmogorov_to_truth
 from .estimates import against_truth, estimated
 from .measure import Line, Measure, level_line
 from .trial import Case, Trial, once

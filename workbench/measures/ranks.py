@@ -6,14 +6,14 @@ from functools import partial
 import numpy as np
 
 from workbench.core import Array, Values
+from workbench.core.arrays.records import take
 from workbench.core.parameters import to_columns
-from workbench.core.records import take
 from workbench.data.sources import FromPrior
-from workbench.methods.mcmc import McmcFit
+from workbench.methods.mcmc.sampling import McmcFit
+from workbench.verdicts.sampler.uniformity import RANKED_DRAWS, rank_among
 
 from .measure import Measure
 from .trial import Case, Trial
-from .uniformity import RANKED_DRAWS, rank_among
 
 
 def from_prior(case: Case, method: object = None) -> bool:

@@ -9,14 +9,13 @@ import numpy as np
 from pydantic import Field
 
 from workbench.core import Array, Belief, Family, Model, Statistics, Values, limits
-from workbench.core.randomness import stream
+from workbench.core.arrays.randomness import stream
 from workbench.data.settings import Settings, Whole
 from workbench.data.sources import Source
 from workbench.data.truth import Truth
 from workbench.methods.method import Fit, Method, Problem, Tuning
-
-from .agreement import Criteria
-from .check import ALPHA, FEWEST_DRAWS
+from workbench.verdicts.agreement.criteria import Criteria
+from workbench.verdicts.sampler.check import ALPHA, FEWEST_DRAWS
 
 Probability = Annotated[float, Field(gt=0, lt=1)]
 Seed = Annotated[Whole, Field(ge=0, lt=2**63)]

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from workbench.core import Array, Belief, Solvable, Status
+from workbench.core.arrays.records import blank, repeat
 from workbench.core.parameters import to_columns
-from workbench.core.records import blank, repeat
 
 from .method import INTERVAL, METHODS, Fit, Method, Problem
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from workbench.core import Array, Belief, Distribution, InputError, Model, Status, quietly
-from workbench.core.records import take
+from workbench.core.arrays.records import take
 from workbench.core.registry import Registry
 
 

@@ -7,9 +7,9 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
-from workbench.store.fits_table import fits_table
 from workbench.store.folder import parquet_bytes
 from workbench.store.stored import curves_file, fits_file
+from workbench.store.tables.fits_table import fits_table
 from workbench.studies.study import Study
 from workbench.studies.tasks import Task
 

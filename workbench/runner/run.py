@@ -14,7 +14,7 @@ from workbench.core.errors import UnfinishedRun
 from workbench.store.folder import CONFIG, REPORT, SUMMARY, Folder, WriteError
 from workbench.store.manifest import Manifest
 from workbench.store.stored import case_of, curves_file, fits_file, trace_file
-from workbench.store.summarise import summarise, write_summary
+from workbench.store.tables.summarise import summarise, write_summary
 from workbench.studies.experiment import Experiment
 from workbench.studies.memory import memory_for_draws
 from workbench.studies.study import Study

@@ -8,10 +8,10 @@ import numpy as np
 
 from workbench.core import Array
 
-from .curves import Curves
 from .manifest import CaseRecord
-from .replicates import log_log_slope
 from .stored import Stored
+from .tables.curves import Curves
+from .tables.replicates import log_log_slope
 
 
 @dataclass(frozen=True)

@@ -9,11 +9,11 @@ from typing import Any
 import polars as pl
 
 from workbench.core.errors import InputError, listed, unknown
-from workbench.render.wording import distinguishing
+from workbench.text.wording import distinguishing
 
-from .curves import Curves
 from .folder import CONFIG, Folder
-from .summary_file import summary_from_csv
+from .tables.curves import Curves
+from .tables.summary_file import summary_from_csv
 
 
 def fits_file(task: str) -> str:

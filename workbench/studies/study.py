@@ -9,20 +9,20 @@ from typing import Any, ClassVar, cast
 import numpy as np
 
 from workbench.core import Array, Family, InputError, Statistics, quietly
+from workbench.core.arrays.randomness import stream
+from workbench.core.arrays.records import evenly_spaced
 from workbench.core.parameters import column_names
-from workbench.core.randomness import stream
-from workbench.core.records import evenly_spaced
 from workbench.measures.measure import MEASURES, Measure, described
 from workbench.measures.trial import Case, Trial
-from workbench.methods.mcmc import MCMC, SAMPLER
+from workbench.methods.mcmc.sampling import MCMC, SAMPLER
+from workbench.methods.mcmc.trace import to_netcdf
 from workbench.methods.method import Method
-from workbench.methods.trace import to_netcdf
-from workbench.render.blocks import Block, Table
 from workbench.store.case_result import CaseResult
-from workbench.store.curves import Curves
-from workbench.store.fits_table import Measured
 from workbench.store.manifest import CaseRecord
 from workbench.store.stored import trace_file
+from workbench.store.tables.curves import Curves
+from workbench.store.tables.fits_table import Measured
+from workbench.text.blocks import Block, Table
 from workbench.views.record import describe_case
 from workbench.views.view import VIEWS, Scene, View
 

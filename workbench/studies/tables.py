@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from workbench.core.records import evenly_spaced
-from workbench.render.blocks import Table
-from workbench.render.wording import method_name, number, with_error
+from workbench.core.arrays.records import evenly_spaced
 from workbench.store.case_result import CaseResult, Series
+from workbench.text.blocks import Table
+from workbench.text.wording import method_name, number, with_error
 
 SHORT_ROWS = 12
 LONG_ROWS = 60

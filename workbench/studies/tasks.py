@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from math import ceil
 
 from workbench.core import Family, limits
+from workbench.core.arrays.records import arrays_of, blocks
 from workbench.core.parameters import column_names
-from workbench.core.records import arrays_of, blocks
 from workbench.measures.trial import Case
 from workbench.methods.method import Problem
 from workbench.store.stored import task_name

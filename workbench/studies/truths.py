@@ -20,14 +20,14 @@ from workbench.core import (
     Univariate,
     Values,
 )
+from workbench.core.arrays.records import take
+from workbench.core.distributions.mixtures import Blend, UnivariateBlend
+from workbench.core.distributions.multivariate import Multivariate
 from workbench.core.errors import listed, unknown
-from workbench.core.mixtures import Blend, UnivariateBlend
-from workbench.core.multivariate import Multivariate
 from workbench.core.parameters import sorted_by
-from workbench.core.records import take
 from workbench.data.truth import Truth, endless_sample
-from workbench.measures.density_error import comparable
-from workbench.measures.distances import kl_divergence
+from workbench.verdicts.agreement.density_error import comparable
+from workbench.verdicts.agreement.distances import kl_divergence
 
 type FamilyType = type[Parametric[Any]]
 

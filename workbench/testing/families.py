@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.testing import assert_allclose
 
-from workbench.api.catalogue import Catalogue, ModelSpec
+from workbench.commands.catalogue import Catalogue, ModelSpec
 from workbench.core import (
     Array,
     Belief,
@@ -25,15 +25,15 @@ from workbench.core import (
     Values,
     quietly,
 )
+from workbench.core.arrays.chains import Chains
+from workbench.core.arrays.records import arrays_of, concatenate, map_arrays, repeat, take
 from workbench.core.family import standard_log_density
-from workbench.core.fit import Chains
 from workbench.core.iterative import Iterative
 from workbench.core.parameters import to_columns
-from workbench.core.records import arrays_of, concatenate, map_arrays, repeat, take
-from workbench.measures.check import check_chains
-from workbench.methods.mcmc import MCMC
+from workbench.methods.mcmc.model import build_model, sampler_inputs
+from workbench.methods.mcmc.sampling import MCMC
 from workbench.methods.method import Problem, Tuning
-from workbench.methods.model import build_model, sampler_inputs
+from workbench.verdicts.sampler.check import check_chains
 
 ERRORS = 5
 """Tolerances are this many Monte Carlo errors."""

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from workbench.api.catalogue import ModelSpec
-from workbench.api.checking import CheckResult, check
+from workbench.commands.catalogue import ModelSpec
+from workbench.commands.check.command import CheckResult, check
 
 
 def assert_posterior(

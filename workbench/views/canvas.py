@@ -15,7 +15,7 @@ import numpy as np
 
 from workbench.core import InputError
 from workbench.core.errors import unknown
-from workbench.store.curves import Curve
+from workbench.store.tables.curves import Curve
 
 from .looks import literal
 

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from workbench.store.curves import Curve
 from workbench.store.manifest import CaseRecord
+from workbench.store.tables.curves import Curve
 
 # Okabe and Ito's colours, which stay apart for colour-blind readers; the dashes do so in grey.
 COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#333333", "#882255"]

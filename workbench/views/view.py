@@ -7,7 +7,7 @@ from typing import Any, Literal, Self
 from pydantic import Field, model_validator
 
 from workbench.core import InputError
-from workbench.core.records import evenly_spaced, single
+from workbench.core.arrays.records import evenly_spaced, single
 from workbench.core.registry import Registry
 from workbench.data.dataset import Sample
 from workbench.data.settings import LabelList, Settings, Whole
@@ -15,7 +15,7 @@ from workbench.data.truth import Truth
 from workbench.measures.trial import Case, Trial
 from workbench.methods.method import Fit, Method
 from workbench.store.case_result import CaseResult
-from workbench.store.curves import Curves
+from workbench.store.tables.curves import Curves
 
 from .canvas import Drawing
 

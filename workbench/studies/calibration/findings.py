@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from workbench.core import counted
-from workbench.measures.check_outcome import p_text, reach_text
-from workbench.measures.uniformity import RANKED_DRAWS, Calibrated, Ranks, judge_ranks
-from workbench.render.blocks import Block, Paragraph
-from workbench.render.wording import method_name
 from workbench.store.case_result import CaseResult
+from workbench.text.blocks import Block, Paragraph
+from workbench.text.wording import method_name
+from workbench.verdicts.sampler.check_outcome import p_text, reach_text
+from workbench.verdicts.sampler.uniformity import RANKED_DRAWS, Calibrated, Ranks, judge_ranks
 
 
 def ranks_of(case: CaseResult, method: str, n: int) -> dict[str, Ranks]:

@@ -7,18 +7,18 @@ from itertools import product
 from typing import Any, cast
 
 from workbench.core import InputError, Parametric
-from workbench.core.records import concatenate
+from workbench.core.arrays.records import concatenate
 from workbench.data.sources import FromPrior, Given
 from workbench.measures.trial import Case, Trial
 from workbench.methods.bayes import BAYES
-from workbench.methods.mcmc import MCMC, SAMPLER
+from workbench.methods.mcmc.sampling import MCMC, SAMPLER
 from workbench.methods.method import Method
-from workbench.render.wording import method_name
 from workbench.store.case_result import CaseResult
 from workbench.studies.cases import Finder
 from workbench.studies.config import Replicates
 from workbench.studies.samplers.shared import SamplerConfig, SamplerStudy
 from workbench.studies.tasks import Task, fits_at_once
+from workbench.text.wording import method_name
 from workbench.views.canvas import Drawing
 from workbench.views.view import MOST_PICTURED_CASES, FigureTable, View, case_by_case
 
@@ -33,7 +33,7 @@ class CalibrationConfig(SamplerConfig):
 
 @case_by_case
 def _rank_drawings(case: CaseResult, spec: FigureTable) -> Iterator[Drawing]:
-    from workbench.render.arviz_views import ranks_figure
+    from workbench.views._arviz import ranks_figure
 
     caption = (
         "ArviZ's rank ECDF less the uniform one. A right sampler stays near zero: a hump means a "

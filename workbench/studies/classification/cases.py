@@ -14,18 +14,18 @@ from workbench.classifier.sources import (
     SimulatedClasses,
     class_counts,
 )
-from workbench.core import Array, Binary, InputError, Labels, Parameter, counted
-from workbench.core.errors import listed, unknown
-from workbench.data.labelled import Encoder, Labelled, read_class_priors, read_labelled, read_loss
-from workbench.data.selection import Selection
-from workbench.measures.trial import Case
-from workbench.methods.classifier import (
+from workbench.classifier.training import (
     Recipe,
     class_method,
     class_model,
     default_methods,
     projected_size,
 )
+from workbench.core import Array, Binary, InputError, Labels, Parameter, counted
+from workbench.core.errors import listed, unknown
+from workbench.data.labelled import Encoder, Labelled, read_class_priors, read_labelled, read_loss
+from workbench.data.selection import Selection
+from workbench.measures.trial import Case
 from workbench.studies.cases import CaseBuilder, file_hash, in_table, require_drawable
 from workbench.studies.config import ModelTable
 from workbench.studies.truths import read_law

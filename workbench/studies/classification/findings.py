@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Iterator
 
-from workbench.core.records import evenly_spaced
-from workbench.measures.differences import ROUNDING, clear_sign
-from workbench.render.blocks import Block, Paragraph, Table
-from workbench.render.wording import joined, method_name, number, percent, sizes_text
+from workbench.core.arrays.records import evenly_spaced
 from workbench.store.case_result import CaseResult, Series
 from workbench.studies.tables import ERRORS, SHORT_ROWS, mean_cell, titled
+from workbench.text.blocks import Block, Paragraph, Table
+from workbench.text.wording import joined, method_name, number, percent, sizes_text
+from workbench.verdicts.agreement.differences import ROUNDING, clear_sign
 
 
 def floors(case: CaseResult) -> list[float]:

@@ -7,13 +7,13 @@ from typing import ClassVar, cast
 import numpy as np
 
 from workbench.classifier.sources import TEST_ROWS, ClassSource, class_counts
+from workbench.classifier.training import ByClass, Recipe
+from workbench.core.arrays.randomness import stream
+from workbench.core.arrays.records import blocks
 from workbench.core.grouped import Examples
-from workbench.core.randomness import stream
-from workbench.core.records import blocks
 from workbench.measures.classes import ClassTrial
 from workbench.measures.trial import Case, Trial
-from workbench.methods.classifier import ByClass, Recipe
-from workbench.methods.mcmc import MCMC
+from workbench.methods.mcmc.sampling import MCMC
 from workbench.studies.cases import Finder
 from workbench.studies.study import Study
 from workbench.studies.tasks import Task

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from workbench.core import Array, counted, wilson
-from workbench.measures.agreement import SHARE_OF_REPLICATES, agreement_size
-from workbench.measures.differences import CLEAR, ROUNDING, clear_sign
-from workbench.render.blocks import Block, Paragraph
-from workbench.render.wording import joined, method_name, number, percent, sizes_text
 from workbench.store.case_result import CaseResult, Series
 from workbench.studies.samplers.findings import sampler_health
 from workbench.studies.tables import MOST_CASES
+from workbench.text.blocks import Block, Paragraph
+from workbench.text.wording import joined, method_name, number, percent, sizes_text
+from workbench.verdicts.agreement.criteria import SHARE_OF_REPLICATES, agreement_size
+from workbench.verdicts.agreement.differences import CLEAR, ROUNDING, clear_sign
 
 MOST_REASONS = 2
 

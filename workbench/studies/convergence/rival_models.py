@@ -5,11 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from workbench.core import Array
-from workbench.measures.agreement import agreement_size
-from workbench.measures.differences import clear_sign
-from workbench.render.blocks import Block, Paragraph
-from workbench.render.wording import joined, method_name, sizes_text
 from workbench.store.case_result import CaseResult, Series
+from workbench.text.blocks import Block, Paragraph
+from workbench.text.wording import joined, method_name, sizes_text
+from workbench.verdicts.agreement.criteria import agreement_size
+from workbench.verdicts.agreement.differences import clear_sign
 
 MOST_TRUTHS = 6
 

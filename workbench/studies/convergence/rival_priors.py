@@ -5,12 +5,12 @@ from itertools import groupby
 
 import numpy as np
 
-from workbench.measures.agreement import agreement_size
-from workbench.measures.differences import WASHED_OUT, prior_gaps
-from workbench.render.blocks import Block, Paragraph
-from workbench.render.wording import joined, number, percent
 from workbench.store.case_result import CaseResult
 from workbench.studies.tables import MOST_CASES
+from workbench.text.blocks import Block, Paragraph
+from workbench.text.wording import joined, number, percent
+from workbench.verdicts.agreement.criteria import agreement_size
+from workbench.verdicts.agreement.differences import WASHED_OUT, prior_gaps
 
 
 def prior_findings(cases: list[CaseResult]) -> Iterator[Block]:

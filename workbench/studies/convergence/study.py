@@ -6,15 +6,15 @@ from dataclasses import replace
 from pydantic import Field, field_validator
 
 from workbench.data.settings import NumberList, Settings
-from workbench.measures.agreement import Criteria
 from workbench.measures.trial import Case, Probability
 from workbench.methods.density import DENSITY
 from workbench.methods.method import choose_methods
-from workbench.render.blocks import Block
 from workbench.store.case_result import CaseResult
 from workbench.studies.cases import Finder
 from workbench.studies.config import Config, Names, known_methods
 from workbench.studies.study import Study
+from workbench.text.blocks import Block
+from workbench.verdicts.agreement.criteria import Criteria
 from workbench.views.parameters.posterior import POSTERIOR
 from workbench.views.predictive.figure import PREDICTIVE
 

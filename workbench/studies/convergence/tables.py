@@ -1,10 +1,10 @@
 """A convergence study's own tables."""
 
-from workbench.core.records import evenly_spaced
-from workbench.render.blocks import Table
-from workbench.render.wording import method_name, percent
+from workbench.core.arrays.records import evenly_spaced
 from workbench.store.case_result import CaseResult
 from workbench.studies.tables import ERRORS, LONG_ROWS, SHORT_ROWS, mean_cell, titled
+from workbench.text.blocks import Table
+from workbench.text.wording import method_name, percent
 
 from .findings import winners
 

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from workbench.core import counted
-from workbench.measures.check import beyond_chance
-from workbench.render.blocks import Block, Paragraph, Table
-from workbench.render.wording import joined, method_name, number, percent
 from workbench.store.case_result import CaseResult
 from workbench.studies.tables import titled
+from workbench.text.blocks import Block, Paragraph, Table
+from workbench.text.wording import joined, method_name, number, percent
+from workbench.verdicts.sampler.check import beyond_chance
 
 
 def check_counts(case: CaseResult, method: str) -> tuple[int, int, int]:

@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 
 from workbench.core import InputError, Model
+from workbench.core.arrays.records import concatenate
 from workbench.core.errors import unknown
-from workbench.core.records import concatenate
 from workbench.data.dataset import Sample
 from workbench.measures.trial import Case, Trial
+from workbench.methods.mcmc.one_by_one import sampler_method
+from workbench.methods.mcmc.others import SAMPLERS, built_in, users_own
 from workbench.methods.method import Method
-from workbench.methods.one_by_one import sampler_method
-from workbench.methods.others import SAMPLERS, built_in, users_own
 from workbench.studies.cases import Finder, require_drawable
 from workbench.studies.config import Config, Names
 from workbench.studies.study import Study

@@ -9,12 +9,12 @@ from workbench.core import InputError
 from workbench.measures.trial import Case
 from workbench.methods.bayes import BAYES, has_posterior
 from workbench.methods.method import Problem
-from workbench.render.wording import method_name
 from workbench.store.case_result import CaseResult
-from workbench.store.curves import Curves
 from workbench.store.manifest import CaseRecord
+from workbench.store.tables.curves import Curves
 from workbench.studies.cases import Finder
 from workbench.studies.config import Names, Replicates
+from workbench.text.wording import method_name
 from workbench.views.canvas import Drawing, Figure, add_legend, wrapped_grid
 from workbench.views.looks import axis_label, literal
 from workbench.views.parameters.posterior import (

@@ -3,8 +3,8 @@
 import numpy as np
 
 from workbench.core import Array, wilson
-from workbench.render.wording import method_name
-from workbench.store.curves import Curves
+from workbench.store.tables.curves import Curves
+from workbench.text.wording import method_name
 from workbench.views.canvas import Figure, add_legend, wrapped_grid
 from workbench.views.looks import THEORY, method_look
 

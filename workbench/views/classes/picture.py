@@ -12,10 +12,10 @@ from workbench.classifier.sources import ClassSource
 from workbench.core import Array, InputError
 from workbench.measures.classes import ClassTrial
 from workbench.measures.trial import Case
-from workbench.render.wording import distinguishing, method_name
 from workbench.store.case_result import CaseResult
-from workbench.store.curves import Curves
 from workbench.store.manifest import CaseRecord
+from workbench.store.tables.curves import Curves
+from workbench.text.wording import distinguishing, method_name
 from workbench.views.canvas import Axes, Drawing, Figure, add_legend, wrapped_grid
 from workbench.views.looks import CLASS_COLOURS, THEORY, line_look, literal
 from workbench.views.view import FigureTable, Scene

@@ -4,8 +4,8 @@ from functools import partial
 
 import numpy as np
 
-from workbench.store.curves import Curves
 from workbench.store.manifest import CaseRecord
+from workbench.store.tables.curves import Curves
 from workbench.views.canvas import Axes, draw_level
 from workbench.views.looks import MARKERS, literal
 from workbench.views.view import VIEWS, Scene, View

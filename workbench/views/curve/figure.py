@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from workbench.core import Array, quietly
-from workbench.core.records import blocks
+from workbench.core.arrays.records import blocks
 from workbench.measures.measure import Line, Measure, described
-from workbench.render.wording import distinguishing, label_text, method_name
 from workbench.store.case_result import CaseResult, Series
+from workbench.text.wording import distinguishing, label_text, method_name
 from workbench.views.canvas import Axes, Drawing, Figure, add_legend, plain_log_ticks, wrapped_grid
 from workbench.views.looks import THEORY, literal, look, method_look
 from workbench.views.view import VIEWS, FigureTable, View

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from workbench.core.records import concatenate, take
+from workbench.core.arrays.records import concatenate, take
 from workbench.store.case_result import CaseResult, Series
-from workbench.store.curves import Curves
 from workbench.store.manifest import TheoryCurve
+from workbench.store.tables.curves import Curves
 
 
 class Sweep(CaseResult):

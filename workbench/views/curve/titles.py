@@ -6,7 +6,7 @@ import numpy as np
 
 from workbench.core import quietly
 from workbench.measures.measure import Line
-from workbench.render.wording import distinguishing, joined, number, percent
+from workbench.text.wording import distinguishing, joined, number, percent
 
 
 @quietly

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from workbench.core import Array, Belief, Model, Parameter, Univariate
+from workbench.core.arrays.records import single, take
 from workbench.core.parameters import column_names
-from workbench.core.records import single, take
 from workbench.methods.bayes import BAYES
 from workbench.views.view import Scene
 

@@ -9,11 +9,11 @@ from workbench.core import Array
 from workbench.core.parameters import from_columns, to_columns
 from workbench.measures.trial import Case
 from workbench.methods.bayes import BAYES
-from workbench.methods.mcmc import MCMC
+from workbench.methods.mcmc.sampling import MCMC
 from workbench.methods.ml import ML
 from workbench.store.case_result import CaseResult
-from workbench.store.curves import Curve, Curves
 from workbench.store.manifest import CaseRecord
+from workbench.store.tables.curves import Curve, Curves
 from workbench.views.canvas import Axes, Drawing, Figure, add_legend, wrapped_grid
 from workbench.views.looks import COLOURS, TRUTH, axis_label, literal, method_look
 from workbench.views.view import ONE_SAMPLE, VIEWS, FigureTable, Scene, View, case_by_case

@@ -9,13 +9,13 @@ import numpy as np
 from workbench.core import Belief
 from workbench.core.parameters import to_columns
 from workbench.measures.trial import Case
-from workbench.methods.mcmc import MCMC, McmcFit
+from workbench.methods.mcmc.sampling import MCMC, McmcFit
 from workbench.methods.method import Method
 from workbench.methods.ml import ML
-from workbench.render.wording import number
 from workbench.store.case_result import CaseResult
-from workbench.store.curves import Curves
 from workbench.store.manifest import CaseRecord
+from workbench.store.tables.curves import Curves
+from workbench.text.wording import number
 from workbench.views.canvas import Axes, Drawing, Figure, add_legend, grid, wrapped_grid
 from workbench.views.looks import TRUTH, axis_label, density_ceiling, line_look
 from workbench.views.view import ONE_SAMPLE, VIEWS, FigureTable, Scene, View, case_by_case

@@ -9,10 +9,10 @@ from scipy.special import ndtri
 from workbench.core import Family
 from workbench.measures.trial import Case
 from workbench.methods.ml import ML
-from workbench.render.wording import percent
 from workbench.store.case_result import CaseResult
-from workbench.store.curves import Curve
 from workbench.store.manifest import CaseRecord
+from workbench.store.tables.curves import Curve
+from workbench.text.wording import percent
 from workbench.views.canvas import Drawing, Figure, add_legend, wrapped_grid
 from workbench.views.looks import THEORY, axis_label, line_look
 from workbench.views.view import VIEWS, FigureTable, Scene, View, case_by_case

@@ -8,8 +8,8 @@ import numpy as np
 from workbench.measures.trial import Case
 from workbench.methods.bayes import BAYES
 from workbench.store.case_result import CaseResult
-from workbench.store.curves import Curves
 from workbench.store.manifest import CaseRecord
+from workbench.store.tables.curves import Curves
 from workbench.views.canvas import Drawing, Figure, grid
 from workbench.views.looks import COLOURS, TRUTH, axis_label, density_ceiling
 from workbench.views.view import VIEWS, FigureTable, Scene, View, case_by_case

@@ -5,10 +5,10 @@ from functools import partial
 
 import numpy as np
 
-from workbench.render.wording import distinguishing, number
 from workbench.store.case_result import CaseResult
-from workbench.store.curves import Curves
 from workbench.store.manifest import CaseRecord
+from workbench.store.tables.curves import Curves
+from workbench.text.wording import distinguishing, number
 from workbench.views.canvas import Drawing, Figure, add_legend, grid, wrapped_grid
 from workbench.views.looks import literal
 from workbench.views.view import ONE_SAMPLE, VIEWS, FigureTable, View, case_by_case

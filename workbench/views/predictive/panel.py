@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from workbench.store.curves import Curve, Curves
 from workbench.store.manifest import CaseRecord
+from workbench.store.tables.curves import Curve, Curves
 from workbench.views.canvas import Axes, draw_level
 from workbench.views.looks import (
     TRUTH,

@@ -7,7 +7,7 @@ from scipy.special import ndtri
 
 from workbench.core import Array, Categorical, Regression, Transitions, Univariate
 from workbench.data.dataset import Sample
-from workbench.measures.density_error import error_range
+from workbench.verdicts.agreement.density_error import error_range
 from workbench.views.parameters.marginals import POINTS, QUANTILES, window
 from workbench.views.view import Scene
 

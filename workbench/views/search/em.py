@@ -6,14 +6,14 @@ from functools import partial
 import numpy as np
 
 from workbench.core import MultivariateNormal, Univariate
+from workbench.core.arrays.records import take
 from workbench.core.iterative import Iterative
-from workbench.core.records import take
 from workbench.measures.trial import Case
 from workbench.methods.ml import ML
-from workbench.render.wording import number
 from workbench.store.case_result import CaseResult
-from workbench.store.curves import Curves
 from workbench.store.manifest import CaseRecord
+from workbench.store.tables.curves import Curves
+from workbench.text.wording import number
 from workbench.views.canvas import Drawing, Figure, wrapped_grid
 from workbench.views.looks import CLASS_COLOURS, TRUTH, coordinate_labels, line_look, literal
 from workbench.views.parameters.marginals import POINTS

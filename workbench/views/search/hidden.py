@@ -6,11 +6,11 @@ from functools import partial
 import numpy as np
 
 from workbench.core import Series
-from workbench.core.records import single
+from workbench.core.arrays.records import single
 from workbench.methods.ml import ML
 from workbench.store.case_result import CaseResult
-from workbench.store.curves import Curve
 from workbench.store.manifest import CaseRecord
+from workbench.store.tables.curves import Curve
 from workbench.views.canvas import Drawing, Figure, add_legend, wrapped_grid
 from workbench.views.looks import CLASS_COLOURS, MARKERS, literal
 from workbench.views.view import VIEWS, FigureTable, Scene, View, case_by_case

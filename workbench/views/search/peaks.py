@@ -6,12 +6,12 @@ from functools import partial
 
 import numpy as np
 
+from workbench.core.arrays.records import blocks
 from workbench.core.parameters import column_names, from_columns
-from workbench.core.records import blocks
-from workbench.methods.mcmc import MCMC
+from workbench.methods.mcmc.sampling import MCMC
 from workbench.methods.ml import ML
 from workbench.store.case_result import CaseResult
-from workbench.store.curves import Curves
+from workbench.store.tables.curves import Curves
 from workbench.views.canvas import Drawing, Figure, add_legend, wrapped_grid
 from workbench.views.looks import literal, method_look
 from workbench.views.parameters.marginals import PLANE_POINTS

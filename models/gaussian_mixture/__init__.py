@@ -1,0 +1,431 @@
+"""Rows from several Gaussians, with no record of which: x ~ Σ weight[k] N(mean[k], covariance[k]).
+
+The prior is weight ~ Dirichlet(alpha), each mean ~ N(prior mean; sd, correlation), and each
+covariance ~ InvWishart(nu, scale). Labels switch, so components are reported in the order of their
+first mean.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import reduce
+from typing import Any, ClassVar
+
+import numpy as np
+
+from workbench.core import (
+    Array,
+    Belief,
+    InputError,
+    Mixture,
+    MultivariateNormal,
+    Normal,
+    Parameter,
+    Parametric,
+    Sampleable,
+    Scaled,
+    Setup,
+    Values,
+    Vectors,
+    counted,
+    limits,
+    quietly,
+)
+from workbench.core.arrays.matrices import (
+    diagonal,
+    invert_triangle,
+    outer,
+    packed,
+    read_positive_definite,
+    unpacked,
+)
+from workbench.core.arrays.records import concatenate
+from workbench.core.distributions.multivariate import NormalBlend
+from workbench.core.iterative import Iterative, Step
+from workbench.core.model import numbered
+from workbench.core.parameters import sorted_by
+from workbench.core.samples import Observed, Rows
+
+from .._shared.shares import log_shares
+from ..multivariate_gaussian import clusters
+from ..multivariate_gaussian.component_prior import ComponentPrior, Parts, weak_keys
+from ..multivariate_gaussian.precision import product
+from ..multivariate_gaussian.whitened import precision_factor, root_about
+from .component_count import MOST_COMPONENTS, SCORES, chosen_count
+from .strips import strip_partitions
+
+MOST_COLUMNS = 30
+PRIOR_ROWS = 3
+"""What the default prior of the weights is worth, however many they are."""
+
+
+@dataclass(frozen=True)
+class GaussianMixture(Iterative, Sampleable[Observed, ComponentPrior]):
+    """Several Gaussian clusters, in one column or more."""
+
+    name = "gaussian-mixture"
+    layout = Vectors()
+    example_truth: ClassVar = {"weight": [0.4, 0.6], "mean": [0, 6], "variance": [1, 2]}
+    degenerate_reason = clusters.degenerate_reason("component")
+
+    labels: tuple[str, ...]
+    components: int
+    shared: bool
+    tried: int = field(default=0, compare=False)
+    """If the number of components was chosen from the data, the most that were tried."""
+
+    @classmethod
+    def build(cls, setup: Setup) -> "GaussianMixture":
+        setup.allow(options=("components", "covariance"))
+        limits.require_at_most(
+            len(setup.categories),
+            MOST_COLUMNS,
+            "The number of columns",
+            "Choose some with --column.",
+        )
+        family = cls(
+            setup.categories or ("1",),
+            2,
+            setup.choice_option("covariance", ("separate", "shared")) == "shared",
+        )
+        if not isinstance(setup.options.get("components"), str):
+            return replace(
+                family, components=setup.whole_option("components", 2, 1, MOST_COMPONENTS)
+            )
+        criterion = setup.choice_option("components", tuple(SCORES))
+        if setup.observations is None or setup.weights is None:
+            raise InputError(
+                f"components = {criterion} chooses from one data set, in fit. Here, give a number."
+            )
+        sample = Rows(setup.observations.reshape(len(setup.weights), -1), setup.weights)
+        components, tried = chosen_count(
+            criterion, lambda count: replace(family, components=count), sample, setup.group_rows
+        )
+        return replace(family, components=components, tried=tried)
+
+    def alternatives(self) -> dict[str, Parametric[Any]]:
+        return {
+            counted(count, "component"): replace(self, components=count)
+            for count in range(1, self.tried + 1)
+        }
+
+    @classmethod
+    def truth_categories(cls, given: Mapping[str, Any]) -> tuple[str, ...]:
+        if "weight" not in given or not isinstance(given["weight"], list):
+            return super().truth_categories(given)
+        means = given.get("mean")
+        return (
+            numbered(len(means[0]))
+            if isinstance(means, list) and means and isinstance(means[0], list)
+            else ()
+        )
+
+    @classmethod
+    def build_truth(cls, setup: Setup, given: Mapping[str, Any]) -> "GaussianMixture":
+        return cls(setup.categories or ("1",), np.size(given.get("weight", 1)), shared=False)
+
+    # The model
+
+    @property
+    def row_shape(self) -> tuple[int, ...]:
+        return (len(self.labels),)
+
+    @property
+    def covariances(self) -> int:
+        return 1 if self.shared else self.components
+
+    @property
+    def parameters(self) -> tuple[Parameter, ...]:
+        each = numbered(self.components)
+        weight = Parameter("weight", 0, 1, each, simplex=1)
+        if len(self.labels) == 1:
+            return (
+                weight,
+                Parameter("mean", labels=each),
+                Parameter("variance", lower=0, labels=() if self.shared else each),
+            )
+        pairs = [f"{a},{b}" for at, a in enumerate(self.labels) for b in self.labels[at:]]
+        means = tuple(f"{k},{label}" for k in each for label in self.labels)
+        return (
+            weight,
+            Parameter("mean", labels=means),
+            Parameter(
+                "covariance",
+                labels=tuple(
+                    pairs if self.shared else (f"{k},{pair}" for k in each for pair in pairs)
+                ),
+            ),
+        )
+
+    @property
+    def swapped_columns(self) -> tuple[str, ...]:
+        return ("mean[1]", "mean[2]") if len(self.labels) == 1 and self.components > 1 else ()
+
+    def as_values(self, weights: Any, means: Any, covariances: Any) -> dict[str, Any]:
+        """From shapes (..., K), (..., K, columns) and (..., K or 1, columns, columns)."""
+        spread, batch = self.parameters[2], tuple(weights.shape)[:-1]
+        entries = covariances[..., *np.triu_indices(len(self.labels))].reshape((*batch, -1))
+        return {
+            "weight": weights,
+            "mean": means.reshape((*batch, -1)),
+            spread.name: entries if spread.labels else entries[..., 0],
+        }
+
+    def _parts(self, values: Values) -> tuple[Array, Array, Array]:
+        weights = values["weight"]
+        entries = values[self.parameters[2].name].reshape(*weights.shape[:-1], self.covariances, -1)
+        return weights, values["mean"].reshape(*weights.shape, -1), unpacked(entries)
+
+    def derive(self, values: Values) -> Values:
+        weights, means, covariances = self._parts(values)
+        order = means[..., 0].argsort(axis=-1)
+        covariances = (
+            covariances
+            if self.shared
+            else np.take_along_axis(covariances, order[..., None, None], -3)
+        )
+        return self.as_values(
+            np.take_along_axis(weights, order, -1),
+            np.take_along_axis(means, order[..., None], -2),
+            covariances,
+        )
+
+    def read_values(self, given: Mapping[str, Any]) -> Values:
+        weight, mean, spread = self.parameters
+        (_, weights), (_, means), (_, spreads) = sorted_by(
+            [p.name for p in self.parameters], given, "parameter"
+        )
+        if len(self.labels) == 1:
+            return super().read_values(given)
+        if (
+            not isinstance(spreads, list)
+            or len(spreads) != self.components
+            or not isinstance(means, list)
+        ):
+            raise InputError(
+                "mean and covariance must each be a list, with an entry for each component."
+            )
+        matrices = [
+            packed(read_positive_definite("covariance", each, len(self.labels))) for each in spreads
+        ]
+        return self.derive(
+            {
+                "weight": weight.read(weights),
+                "mean": mean.read(np.hstack(means).tolist()),
+                spread.name: np.hstack(matrices),
+            }
+        )
+
+    def distribution(self, values: Values) -> Mixture | NormalBlend:
+        weights, means, covariances = self._parts(values)
+        covariances = np.broadcast_to(covariances, (*means.shape, len(self.labels)))
+        if len(self.labels) == 1:
+            return Mixture(Normal(means[..., 0], np.sqrt(covariances[..., 0, 0])), weights)
+        return NormalBlend(MultivariateNormal(means, covariances), weights)
+
+    def describe(self, data: Observed) -> str:
+        noun = "covariance" if len(self.labels) > 1 else "variance"
+        spread = f" with one {noun}" if self.shared else f" with their own {noun}s"
+        components = counted(self.components, "component") + spread * (self.components > 1)
+        return f"{counted(data.n[0], 'row')}, as {components}"
+
+    def _memberships(self, values: Values, rows: Array) -> tuple[Array, Array]:
+        """Of shape (fits, K, rows); and each row's log density."""
+        weights, means, covariances = self._parts(values)
+        logs = (
+            np.moveaxis(MultivariateNormal(means, covariances).logpdf(rows[:, None, None]), 0, -1)
+            + np.log(weights)[..., None]
+        )
+        top = logs.max(axis=1, keepdims=True)
+        shares = np.exp(logs - top)
+        total = shares.sum(axis=1, keepdims=True)
+        return shares / total, (top + np.log(total))[:, 0]
+
+    @quietly
+    def hidden(self, values: Values, observations: Array) -> dict[str, Array]:
+        shares = self._memberships(values, observations.reshape(len(observations), -1))[0][0]
+        return {"component": shares.argmax(axis=0) + 1} | {
+            f"P({k + 1})": share for k, share in enumerate(shares)
+        }
+
+    # Maximum likelihood
+
+    def _maximised(self, sample: Rows) -> Callable[[Array], Values]:
+        """The M step: from memberships to each component's weighted ML."""
+        centre, variances = sample.moments
+        columns = np.ascontiguousarray((sample.rows - centre).T)
+
+        def maximised(memberships: Array) -> Values:
+            shares = memberships * sample.weights
+            counts = shares.sum(axis=-1)
+            means = shares @ columns.T / counts[..., None]
+            offsets = columns - means[..., None]
+            scatters, sizes = (offsets * shares[..., None, :]) @ offsets.mT, counts
+            if self.shared:
+                scatters = scatters.sum(axis=1, keepdims=True)
+                sizes = counts.sum(axis=1, keepdims=True)
+            covariances = clusters.floored(scatters / sizes[..., None, None], variances)
+            return self.as_values(counts / sample.weights.sum(), centre + means, covariances)
+
+        return maximised
+
+    def starts(self, sample: Rows, count: int, rng: np.random.Generator) -> Values | None:
+        """Half are tight partitions, which find separate clusters, round or long. The rest are
+        wide components about random rows, which find those that overlap."""
+        variances = sample.moments[1]
+        distinct, which = np.unique(sample.rows, axis=0, return_inverse=True)
+        if len(distinct) < self.components or not variances.all():
+            return None
+        half = count // 2
+        strips = count // 6 if len(self.labels) > 1 and self.components > 1 else 0
+        tight = [clusters.seeded_partitions(sample, self.components, half - strips, rng)]
+        if strips:
+            tight.append(strip_partitions(sample, self.components, strips, rng))
+
+        keys = np.log(np.bincount(which.ravel(), sample.weights))
+        keys = keys + rng.gumbel(size=(half, len(distinct)))
+        means = distinct[np.argpartition(-keys, self.components - 1)[:, : self.components]]
+        covariances = np.tile(np.diag(variances) / self.components, (half, self.covariances, 1, 1))
+        weights = np.full((half, self.components), 1 / self.components)
+        wide = self.as_values(weights, means, covariances)
+        return concatenate([wide, self._maximised(sample)(np.concatenate(tight))])
+
+    def stepper(self, sample: Rows) -> Step:
+        maximised = self._maximised(sample)
+
+        def step(values: Values) -> tuple[Values, Array]:
+            memberships, logs = self._memberships(values, sample.rows)
+            return maximised(memberships), logs @ sample.weights
+
+        return step
+
+    def degenerate(self, values: Values, sample: Rows) -> Array:
+        weights, means, covariances = self._parts(values)
+        collapsed = clusters.collapsed(covariances, sample.moments[1]).any(axis=1)
+        if self.shared:
+            return collapsed
+        return collapsed | clusters.spiked(weights * sample.weights.sum(), means, covariances)
+
+    # MCMC
+
+    def presets(self) -> dict[str, Belief]:
+        return {"weak": Scaled(self._weak_prior)}
+
+    def _ml_parts(self, sample: Rows) -> Parts | None:
+        """Even where one of them collapsed, the others show the clusters' places and sizes."""
+        if (climb := self.climb(sample)) is None or not np.isfinite(climb.log_likelihoods[-1]):
+            return None
+        weights, means, covariances = (each[0] for each in self._parts(climb.path[-1]))
+        counts = sample.weights.sum(keepdims=True) * (1 if self.shared else weights)
+        return Parts(counts, means, covariances)
+
+    def _weak_prior(self, data: Observed) -> ComponentPrior:
+        each = [weak_keys(s, self._ml_parts(s), self.components) for s in data.samples]
+        alpha = np.full(len(each), PRIOR_ROWS / self.components)
+        keys = {key: np.stack([own[key] for own in each]) for key in each[0]}
+        return ComponentPrior(alpha, **keys, family=self)
+
+    @property
+    def prior_keys(self) -> tuple[Parameter, ...]:
+        by_column = (
+            Parameter("mean", labels=self.labels),
+            Parameter("sd", lower=0, labels=self.labels),
+        )
+        return (
+            Parameter("alpha", lower=0),
+            *by_column,
+            Parameter("nu", lower=len(self.labels) - 1),
+            Parameter("scale"),
+        )
+
+    def prior_from(self, keys: Mapping[str, Any]) -> ComponentPrior:
+        size, rest = len(self.labels), dict(keys)
+        correlation = read_positive_definite("correlation", rest.pop("correlation", 1), size)
+        if not np.allclose(diagonal(correlation), 1):
+            raise InputError(f"correlation must be {size} rows of {size}, with 1 on the diagonal.")
+        numbers = self.read_keys(rest | {"scale": 0} if "scale" in rest else rest)
+        numbers["scale"] = read_positive_definite("scale", keys["scale"], size)
+        return ComponentPrior(**numbers, correlation=correlation, family=self)
+
+    @quietly
+    def sampler_inputs(self, prior: ComponentPrior, data: Observed) -> dict[str, Array]:
+        """In units of each column's own spread. Chains start about EM's components, since one
+        that starts across two clusters may never leave them, and step along their axes."""
+        centre, variances = data.moments()
+        unit, padded = np.where(variances > 0, np.sqrt(variances), prior.sd), data.padded()
+        size, scale = len(self.labels), prior.scale / outer(unit)
+        start = np.zeros((len(data.n), self.components, size))
+        spread = np.tile(np.eye(size), (len(data.n), self.covariances, 1, 1))
+        for fit, parts in enumerate(map(self._ml_parts, data.samples)):
+            if parts:
+                counts = parts.counts[:, None, None]
+                start[fit] = (parts.means - centre[fit]) / unit[fit]
+                scatters = counts * parts.covariances / outer(unit[fit])
+                spread[fit] = (scatters + scale[fit]) / (counts + 1)
+        base = precision_factor(spread)
+        return {
+            "centre": centre,
+            "unit": unit,
+            "start": start,
+            "step": np.broadcast_to(invert_triangle(base), (*start.shape, size)),
+            "base": base,
+            "alpha": prior.alpha,
+            "prior_mean": (prior.mean - centre) / unit,
+            "prior_whitener": invert_triangle(prior.mean_root / unit[..., None]),
+            "nu": prior.nu,
+            "scale": scale,
+            "columns": (
+                (padded.rows - centre[:, None]) / unit[:, None] * (padded.weights > 0)[..., None]
+            ).mT,
+            "weights": padded.weights,
+        }
+
+    def pymc_model(self, given: Any) -> None:
+        import pymc as pm
+        import pytensor.tensor as pt
+
+        size, fits = len(self.labels), given.nu.shape[0]
+        log_weights = (
+            log_shares("weight_logits", (fits,), self.components)
+            if self.components > 1
+            else pt.zeros((fits, 1))
+        )
+        start = pt.specify_shape(given.start, (None, self.components, size))
+        steps = pm.Flat("mean_steps", shape=(fits, self.components, size))
+        means = start + (steps[..., None] * given.step).sum(axis=2)
+        root, log_diagonal = root_about(given.base, (fits, self.covariances), size)
+
+        scores = product(means - given.prior_mean[:, None], given.prior_whitener.mT)
+        of_means = (scores**2).sum(axis=(1, 2))
+        of_roots = ((given.nu[:, None, None] - np.arange(size)) * log_diagonal).sum(axis=(1, 2))
+        of_roots -= (product(given.scale[:, None], root) * root).sum(axis=(1, 2, 3)) / 2
+        pm.Potential("prior", given.alpha * log_weights.sum(axis=1) - of_means / 2 + of_roots)
+
+        # The labels are summed out, one component at a time so that every array is (fits, rows).
+        def log_joint(k: int) -> Any:
+            own = min(k, self.covariances - 1)
+            offsets = given.columns - means[:, k, :, None]
+            scores = (
+                offsets[:, 0] * root[:, own, :1, 0]
+                if size == 1
+                else product(root[:, own].mT, offsets)
+            )
+            squares = scores**2 if size == 1 else (scores**2).sum(axis=1)
+            return (log_weights[:, k] + log_diagonal[:, own].sum(axis=1))[:, None] - squares / 2
+
+        pm.Potential(
+            "likelihood", given.weights * reduce(log_add, map(log_joint, range(self.components)))
+        )
+        factor = given.unit[:, None, :, None] * (1 / root if size == 1 else pt.linalg.inv(root).mT)
+        values = self.as_values(
+            pt.exp(log_weights),
+            given.centre[:, None] + given.unit[:, None] * means,
+            product(factor, factor.mT),
+        )
+        for name, value in values.items():
+            pm.Deterministic(name, value)
+
+
+def log_add(first: Any, second: Any) -> Any:
+    import pytensor.tensor as pt
+
+    return first + pt.softplus(second - first)

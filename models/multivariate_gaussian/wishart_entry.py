@@ -1,0 +1,150 @@
+"""The distribution of one entry of an inverse-Wishart matrix."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from workbench.core import Array, Gamma, InverseGamma, StudentT, Univariate, quietly
+from workbench.core.arrays.records import take
+
+
+@dataclass(frozen=True)
+class WishartEntry(Univariate):
+    """Σ₁₂, where the 2 × 2 block Σ ~ InvWishart(df, [[first, cross], [cross, second]]).
+
+    It is Σ₁₁ × slope, an inverse gamma times an independent Student t, and its CDF is an integral
+    over whichever varies less. A diagonal entry has a slope of exactly 1.
+    """
+
+    df: Array
+    first: Array
+    cross: Array
+    second: Array
+
+    @property
+    def _variance(self) -> InverseGamma:
+        return InverseGamma((self.df - 1) / 2, self.first / 2)
+
+    @property
+    def _slope(self) -> StudentT:
+        centre = self.cross / self.first
+        residual = np.maximum(self.second / self.first - centre**2, 0)
+        return StudentT(self.df, centre, np.sqrt(residual / self.df))
+
+    @cached_property
+    @quietly
+    def _rules(self) -> list[tuple[Array, bool, Array, Array]]:
+        """For each way to integrate: the entries that take it, whether it is over the slope, every
+        entry's nodes on a last axis, and their weights."""
+        over_slope = self._slope.scale < np.abs(self._slope.loc) * np.sqrt(2 / self.df)
+        dfs, which = np.unique(self.df, return_inverse=True)
+        even, smooth = np.linspace(-6, 6, 96), self.df > 60
+        rules = []
+        for entries, (scores, weights) in [
+            (smooth, special.roots_hermitenorm(14)),
+            (~smooth, (even, np.exp(-(even**2) / 2))),
+        ]:
+            q, weights = special.ndtr(scores), weights / weights.sum()
+            if (chosen := entries & over_slope).any():
+                steps = StudentT(dfs[:, None], 0.0, 1.0).ppf(q)[which]
+                centre, scale = np.asarray(self._slope.loc), np.asarray(self._slope.scale)
+                rules.append((chosen, True, centre[..., None] + scale[..., None] * steps, weights))
+            if (chosen := entries & ~over_slope).any():
+                gammas = Gamma((dfs[:, None] - 1) / 2, 1.0).isf(q)[which]
+                rules.append((chosen, False, self.first[..., None] / 2 / gammas, weights))
+        return rules
+
+    @quietly
+    def _integral(self, method: str, x: Any, rows: Any = ...) -> Array:
+        places = np.arange(np.size(self.cross)).reshape(np.shape(self.cross))[rows]
+        x, index = np.broadcast_arrays(x, places)
+        result = np.empty(x.shape)
+        flat = WishartEntry(*map(np.ravel, (self.df, self.first, self.cross, self.second)))
+        for entries, over_slope, nodes, weights in self._rules:
+            chosen = entries.ravel()[index]
+            some = take(flat, np.s_[index[chosen], None])
+            factors = nodes.reshape(-1, len(weights))[index[chosen]]
+            law = some._variance if over_slope else some._slope
+            ratios = x[chosen][:, None] / factors
+            if method == "pdf":
+                result[chosen] = np.vecdot(law.pdf(ratios) / np.abs(factors), weights)
+            else:
+                terms = getattr(law, method)(ratios)
+                result[chosen] = np.vecdot(np.where(factors < 0, 1 - terms, terms), weights)
+        return result[()]
+
+    @quietly
+    def logpdf(self, x: Any) -> Array:
+        return np.log(self._integral("pdf", x))
+
+    def cdf(self, x: Any) -> Array:
+        return self._integral("cdf", x)
+
+    def sf(self, x: Any) -> Array:
+        return self._integral("sf", x)
+
+    def _guess(self) -> tuple[Array, Array, Array]:
+        """A centre, a spread, and each distribution's place in the batch."""
+        spread = np.sqrt((self.first * self.second + self.cross**2) / self.df) / self.df
+        return self.cross / self.df, spread, np.arange(spread.size).reshape(spread.shape)
+
+    def _in_units(
+        self, method: str, units: Array, centre: Array, spread: Array, places: Array
+    ) -> Array:
+        rows = np.unravel_index(places.astype(int), self.batch_shape) if self.batch_shape else ...
+        return self._integral(method, centre + spread * np.sinh(units), rows)
+
+    @quietly
+    def ppf(self, q: Any) -> Array:
+        from scipy.optimize.elementwise import bracket_root, find_root
+
+        def excess(units: Array, scores: Array, *guess: Array) -> Array:
+            return (
+                special.ndtri(self._in_units("cdf", units, *guess).clip(1e-300, 1 - 1e-16)) - scores
+            )
+
+        scores, guess = special.ndtri(q), self._guess()
+        start = np.arcsinh(scores)
+        bracket = bracket_root(
+            excess, start - 0.3, start + 0.3, xmin=-300, xmax=300, args=(scores, *guess)
+        ).bracket
+        units = find_root(
+            excess, bracket, args=(scores, *guess), tolerances={"xatol": 1e-9, "fatol": 1e-8}
+        ).x
+        return guess[0] + guess[1] * np.sinh(units)
+
+    @quietly
+    def mode(self) -> Array:
+        from scipy.optimize.elementwise import find_minimum
+
+        guess = self._guess()
+        found: Any = find_minimum(
+            lambda *at: -np.log(self._in_units("pdf", *at) + 1e-300),
+            (-2.0, 0.0, 2.0),
+            args=guess,
+            tolerances={"xatol": 1e-5},
+        )
+        on_diagonal = self._slope.scale == 0
+        return np.where(
+            on_diagonal,
+            self._variance.mode() * self._slope.loc,
+            guess[0] + guess[1] * np.sinh(found.x),
+        )[()]
+
+    @quietly
+    def mean(self) -> Array:
+        missing = np.where(self._slope.scale == 0, np.inf, np.nan)
+        return np.where(self.df > 3, self.cross / (self.df - 3), missing)[()]
+
+    @quietly
+    def std(self) -> Array:
+        m = self.df - 2
+        correlation = self.cross / np.sqrt(self.first) / np.sqrt(self.second)
+        relative = ((m + 1) * correlation**2 + m - 1) / (m * (m - 1) ** 2 * (m - 3))
+        return np.where(m <= 3, np.inf, np.sqrt(relative * self.first) * np.sqrt(self.second))[()]
+
+    def draw(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
+        return self._variance.draw(rng, shape) * self._slope.draw(rng, shape)

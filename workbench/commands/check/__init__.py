@@ -1,0 +1,1 @@
+"""`check`: any sampler's draws against the exact posterior."""

@@ -1,0 +1,1 @@
+"""`classify`, and the same classifier as a scikit-learn estimator."""

@@ -1,0 +1,229 @@
+"""The Bayes classifier as a scikit-learn estimator."""
+
+import pickle
+from collections.abc import Mapping
+from typing import Any, Self
+
+import cloudpickle
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from workbench.classifier.training import (
+    Recipe,
+    class_model,
+    default_methods,
+    projected_size,
+    train,
+)
+from workbench.commands.catalogue import Catalogue, ModelSpec
+from workbench.commands.request import PriorSpec
+from workbench.core import Array, Binary, InputError, Labels, Numbers
+from workbench.core.arrays.randomness import stream
+from workbench.core.errors import listed, unknown
+from workbench.core.grouped import Examples
+from workbench.data.labelled import Encoder, read_class_priors, read_loss
+from workbench.data.labels import plain_label
+
+
+class NoDensity(InputError):
+    """The method gives some class no density, as when its ML covariance is singular."""
+
+
+class BayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """Fits a density to each class, and decides by Bayes' rule for the least expected loss.
+
+    `method` is "ml" for the plug-in classifier, or "bayes" or "mcmc" for the predictive one. By
+    default it is "bayes" where the model has it.
+    `covariance`, `shrinkage` and `ridge` are the Gaussian's options, set apart from `options` so
+    that a grid search can reach them. NaN is a missing feature: a training row with one is left
+    out, and in prediction it is integrated out.
+    """
+
+    def __init__(
+        self,
+        model: ModelSpec = "gaussian",
+        method: str | None = None,
+        *,
+        covariance: str | None = None,
+        shrinkage: float | str | None = None,
+        ridge: float | str | None = None,
+        prior: PriorSpec | None = None,
+        fix: Mapping[str, Any] | None = None,
+        options: Mapping[str, Any] | None = None,
+        class_priors: Any = None,
+        loss: Any = None,
+        projection: str | None = None,
+        components: int | None = None,
+        random_state: int | np.random.RandomState | np.random.Generator | None = 1,
+    ) -> None:
+        self.model = model
+        self.method = method
+        self.prior = prior
+        self.fix = fix
+        self.options = options
+        self.covariance, self.shrinkage, self.ridge = covariance, shrinkage, ridge
+        self.class_priors, self.loss = class_priors, loss
+        self.projection, self.components, self.random_state = projection, components, random_state
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A fitted density may hold closures, or classes from a user's file, which only
+        cloudpickle can store."""
+        state = dict(super().__getstate__())
+        fitted = {name: state.pop(name) for name in ("_classifier", "model_") if name in state}
+        return state | {"_fitted": cloudpickle.dumps(fitted)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        fitted = pickle.loads(state.pop("_fitted")) if "_fitted" in state else {}
+        super().__setstate__(state | fitted)
+
+    def _seed(self) -> int:
+        if isinstance(self.random_state, np.random.RandomState | np.random.Generator):
+            return int.from_bytes(self.random_state.bytes(4))
+        return self.random_state or 0
+
+    def _checked(self, X: Any, y: Any = "no_validation", reset: bool = False) -> Any:
+        dtype = None if self._of_labels else np.float64
+        return validate_data(
+            self,
+            X,
+            y,
+            reset=reset,
+            dtype=dtype,
+            ensure_all_finite=False if self._of_labels else "allow-nan",
+        )
+
+    def fit(self, X: Any, y: Any) -> Self:
+        family = Catalogue().model(self.model)
+        self._layout, self._of_labels = family.layout, isinstance(family.layout, Labels | Binary)
+        X, y = self._checked(X, y, reset=True)
+        self.classes_, codes = np.unique(y, return_inverse=True)
+        if self.classes_.dtype.kind not in "iubU":
+            check_classification_targets(y)
+        names = [plain_label(str(label)) for label in self.classes_]
+        if len(names) < 2:
+            raise InputError(
+                "A classifier needs at least two classes, and the data have one class."
+            )
+        self._encoder = Encoder(X, isinstance(family.layout, Binary)) if self._of_labels else None
+        X = self._numbers(X)
+        complete = ~np.isnan(X).any(axis=1) if np.isnan(X.sum()) else True
+        classes = [X.compress((codes == code) & complete, axis=0) for code in range(len(names))]
+        if empty := [name for name, rows in zip(names, classes, strict=True) if not len(rows)]:
+            raise InputError(f"Class {listed(empty)} has no row without a missing feature.")
+        self.n_dropped_ = len(X) - sum(map(len, classes))
+
+        # A constant feature says nothing about the class, and would make every covariance singular.
+        self.features_used_ = np.arange(X.shape[1])
+        if not self._encoder and not isinstance(self.prior, Mapping):
+            suspects = np.flatnonzero(
+                np.all([(rows[:20] == classes[0][0]).all(axis=0) for rows in classes], axis=0)
+            )
+            still = [
+                index
+                for index in suspects
+                if all((rows[:, index] == classes[0][0, index]).all() for rows in classes)
+            ]
+            if 0 < len(still) < X.shape[1]:
+                self.features_used_ = np.delete(self.features_used_, still)
+                classes = [rows[:, self.features_used_] for rows in classes]
+
+        recipe = self._recipe(family, names)
+        self._loss = read_loss(self.loss, names)
+        self._classifier = train(
+            recipe,
+            [Examples.of(rows[None]) for rows in classes],
+            stream(self._seed(), "classifier"),
+        )
+        densities = self._classifier.densities
+        if densities.unusable.any():
+            lacking = [name for name, bad in zip(names, densities.unusable[0], strict=True) if bad]
+            raise NoDensity(
+                densities.reason.format(f"class{'es' * (len(lacking) > 1)} {listed(lacking)}")
+            )
+        self.class_priors_ = np.exp(self._classifier.log_priors[0])
+        self.tuned_ = {name: float(value[0]) for name, value in self._classifier.tuned.items()}
+        return self
+
+    def _recipe(self, family: Any, names: list[str]) -> Recipe:
+        if self._encoder and self.projection:
+            raise InputError("A projection needs numeric features.")
+        size = projected_size(
+            self.projection, self.components, len(self.features_used_), len(names)
+        )
+        own = {"covariance": self.covariance, "shrinkage": self.shrinkage, "ridge": self.ridge}
+        options = {
+            **(self.options or {}),
+            **{key: value for key, value in own.items() if value is not None},
+        }
+        self.model_ = class_model(
+            family,
+            self._encoder.categories if self._encoder else [()] * size,
+            self.fix or {},
+            options,
+        )
+        self.method_ = self.method or default_methods(family)[-1]
+        if self.method_ not in self.model_.methods:
+            raise unknown("method for these classes", str(self.method), self.model_.methods)
+        priors = read_class_priors(self.class_priors, names)
+        return Recipe(
+            self.model_,
+            self.method_,
+            self.model_.read_prior(self.prior),
+            priors,
+            self.projection,
+            size,
+        )
+
+    def _numbers(self, X: Array) -> Array:
+        if self._encoder:
+            return self._encoder.codes(X)
+        if isinstance(layout := self._layout, Numbers) and layout != Numbers():
+            outside = (
+                (layout.lower > X)
+                | (layout.open & (layout.lower == X))
+                | (layout.whole & (X % 1 > 0))
+            )
+            if outside.any():
+                raise InputError(
+                    f"The feature value {X[outside][0]:g} is outside this model's support."
+                )
+        return X
+
+    def _features(self, X: Any) -> Array:
+        check_is_fitted(self, "class_priors_")
+        X = self._numbers(self._checked(X))
+        return X if len(self.features_used_) == X.shape[1] else X[:, self.features_used_]
+
+    def predict_joint_log_proba(self, X: Any) -> Array:
+        """ln p(x, class)."""
+        features = self._features(X)
+        return self._classifier.log_joint(features[:, None])[:, 0]
+
+    def predict_log_proba(self, X: Any) -> Array:
+        features = self._features(X)
+        return self._classifier.log_probabilities(features[:, None])[:, 0]
+
+    def predict_proba(self, X: Any) -> Array:
+        return np.exp(self.predict_log_proba(X))
+
+    def predict(self, X: Any) -> Array:
+        features = self._features(X)
+        return self.classes_[self._classifier.decisions(features, self._loss)]
+
+    @property
+    def discriminants_(self) -> dict[Any, dict[str, Any]]:
+        """For a Gaussian plug-in, each class's `quadratic` W, `linear` w and `constant` w₀ in
+        xᵀ W x + wᵀ x + w₀, over `features_used_`. The largest wins under zero-one loss."""
+        if (found := self._classifier.discriminants()) is None:
+            raise AttributeError("Only a Gaussian plug-in classifier has polynomial discriminants.")
+        rows = zip(self.classes_.tolist(), *found, strict=True)
+        return {
+            label: {"quadratic": W, "linear": w, "constant": float(w0)} for label, W, w, w0 in rows
+        }

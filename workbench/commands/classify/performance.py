@@ -1,0 +1,57 @@
+"""The typed parts of a `classify` result."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, NotRequired, TypedDict
+
+import numpy as np
+
+from workbench.commands.plain import OPTIONAL, PYTHON_ONLY
+from workbench.core import Array
+
+
+class Training(TypedDict):
+    classes: list[str]
+    counts: list[int]
+    features: Sequence[str]
+    origin: str
+    dropped: int
+    incomplete: int
+    test: str | None
+    folds: int | None
+    level: float
+    notes: list[str]
+    model: NotRequired[str]
+    constant: NotRequired[list[str]]
+    interval: NotRequired[str]
+    projection: NotRequired[str | None]
+
+
+class Discriminant(TypedDict):
+    quadratic: Array
+    linear: Array
+    constant: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Performance:
+    """`confusion[i][j]` counts the rows of class i that were called class j."""
+
+    status: str = "ok"
+    reason: str | None = field(default=None, metadata=OPTIONAL)
+    error: float = np.nan
+    lower: float = np.nan
+    upper: float = np.nan
+    log_loss: float = np.nan
+    mean_loss: float = field(default=np.nan, metadata=OPTIONAL)
+    """Under the loss matrix, if one was given."""
+    confusion: list[list[int]] | None = None
+    discriminants: dict[str, Discriminant] = field(default_factory=dict, metadata=OPTIONAL)
+    tuned: dict[str, float] = field(default_factory=dict, metadata=OPTIONAL)
+    setup: Training
+    classifier: Any = field(default=None, metadata=PYTHON_ONLY, repr=False)
+    """A `BayesClassifier`, trained on all the training rows."""
+    log_probabilities: Array | None = field(default=None, metadata=PYTHON_ONLY, repr=False)
+
+
+type Performances = dict[str, Performance]

@@ -1,0 +1,160 @@
+"""`diagnose`: a run's sampler health, and ArviZ's view of any one fit."""
+
+import os
+import tomllib
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from workbench.core import InputError
+from workbench.core.arrays.randomness import stream
+from workbench.core.arrays.records import single
+from workbench.core.errors import unknown
+from workbench.methods.mcmc.sampling import MCMC
+from workbench.methods.mcmc.trace import to_datatree
+from workbench.report.health import health_blocks
+from workbench.store.folder import Folder
+from workbench.store.stored import Stored
+from workbench.store.tables.health import Health
+from workbench.studies.experiment import KINDS, Experiment
+from workbench.studies.study import Study
+from workbench.text.blocks import Block, Paragraph
+
+from .catalogue import Catalogue, ModelSpec, family_names
+from .display import Displayed
+
+
+@dataclass(frozen=True, repr=False)
+class Diagnosis(Displayed):
+    description: list[Block]
+    fits: Any = None
+    """For a whole run: a DataFrame with one row a sampled fit, the worst first."""
+    trace: Any = None
+    """For one fit: its DataTree, ArviZ's summary of it, and the plots that were written."""
+    summary: Any = None
+    plots: tuple[Path, ...] = ()
+
+    def blocks(self) -> list[Block]:
+        return self.description
+
+
+def diagnose(
+    path: str | os.PathLike[str],
+    n: int | None = None,
+    replicate: int | None = None,
+    prior: str | None = None,
+    *,
+    where: Mapping[str, str] | None = None,
+    method: str | None = None,
+    alone: bool = False,
+    model: ModelSpec | None = None,
+) -> Diagnosis:
+    """With no fit picked, the health of the whole run.
+
+    A fit whose trace was not kept is replayed in its original stack, or with `alone` sampled anew
+    by itself. Replaying a family from a file needs that file as `model`.
+    """
+    stored = Stored(Folder(path))
+    stored.require_finished()
+    methods = stored.sampled_methods()
+    labels = dict(where or {}) | ({} if prior is None else {"prior": prior})
+    if (
+        stored.manifest.kind in KINDS
+        and not (labels or alone or method)
+        and n is None
+        and replicate is None
+    ):
+        health = Health(stored)
+        return Diagnosis(health_blocks(health), fits=health.table.to_pandas())
+
+    from workbench.views._arviz import summary_table, write_diagnostic_plots
+
+    method, replicate = method or methods[0], replicate or 0
+    if method not in methods:
+        raise unknown("sampler", method, methods)
+    case = stored.find_case(labels)
+    n = stored.find_size(case, n)
+    if replicate == 0 and not alone:
+        trace, origin = stored.trace(case, method, n), "the stored trace"
+    else:
+        trace, origin = _replay(stored, case, n, replicate, alone, model)
+    name = f"case{case}-{method}-n{n}-replicate{replicate}{'-alone' * alone}"
+    with stored.folder.locked():
+        plots = write_diagnostic_plots(stored.folder, name, trace)
+    summary, table = summary_table(trace, stored.manifest.cases[case].level)
+    picked = [f"{key} {value}" for key, value in stored.manifest.cases[case].labels.items()]
+    heading = ", ".join([f"n = {n:,}", f"replicate {replicate}", *picked])
+    description: list[Block] = [Paragraph(f"{heading}: {origin}."), table]
+    description += [Paragraph(f"Wrote {plot}") for plot in plots]
+    return Diagnosis(description, trace=trace, summary=summary, plots=plots)
+
+
+class _Wary(Catalogue):
+    """Runs a file only if the caller names it, never because the folder does."""
+
+    def __init__(self, model: ModelSpec | None, hashes: dict[str, str]) -> None:
+        super().__init__()
+        self._model, self._hashes = model, hashes
+
+    def model(self, name: ModelSpec) -> Any:
+        if name in family_names():
+            return super().model(name)
+        if self._model is None:
+            raise InputError(
+                f"Replaying this fit would run {name}. If you trust that code, name it with "
+                "--model."
+            )
+        found = super().model(self._model)
+        if self._hashes.get(str(name)) not in self.source_hashes.values():
+            raise InputError(
+                f"{self._model} is not the source that this run used, or it has changed."
+            )
+        return found
+
+    def function(self, name: str) -> Callable[..., Any]:
+        raise InputError(f"A replay never runs {name}.")
+
+
+def _replay(
+    stored: Stored, case: int, n: int, replicate: int, alone: bool, model: ModelSpec | None
+) -> tuple[Any, str]:
+    manifest = stored.manifest
+    if not KINDS.get(manifest.kind, Study).replays:
+        raise InputError(
+            f"A {manifest.kind} folder keeps replicate 0's traces and cannot replay others."
+        )
+    uppers = [f"upper:{column}" for column in manifest.cases[case].columns]
+    fits = stored.fits_of(case, MCMC.name, ["status", "reason", *uppers]).filter(n=n)
+    if not 0 <= replicate < len(fits):
+        raise InputError(f"Replicates run from 0 to {len(fits) - 1}; there is no {replicate}.")
+    _, _, status, reason, *before = fits.row(replicate)
+    if status == "undefined":
+        raise InputError(f"That fit was not sampled. {reason}")
+    with stored.folder.reading("config.toml"):
+        table = tomllib.loads(stored.config())
+    experiment = Experiment(table, _Wary(model, manifest.source_hashes))
+    if experiment.data_hashes != manifest.data_hashes:
+        raise InputError("The data file has changed since the run, so its fits cannot be replayed.")
+    study = experiment.studies[case]
+    position = study.config.sizes.index(n)
+    task = next(t for t in study.tasks() if position in t.positions and replicate in t.replicates)
+    index = task.positions.index(position) * len(task.replicates) + task.replicates.index(replicate)
+    (trial,) = study.trials(task)
+    if alone:
+        rng = stream(study.config.seed, f"alone {index}", *task.place)
+        fit = study.case.problem(single(trial.problem.data, index), rng).solved(MCMC)
+        origin = "a new fit of the same data, sampled alone; not the draws that were scored"
+        return to_datatree(fit, 0), origin
+    with threadpool_limits(1):
+        fit = trial.solved(MCMC)
+    origin = f"replayed in its stack of {task.fits}, with the very draws that were scored"
+    if not np.array_equal(before, fit.numbers["upper"][index]):
+        origin = (
+            "replayed, but the draws differ from those scored: the packages or the machine have "
+            "changed"
+        )
+    return to_datatree(fit, index), origin

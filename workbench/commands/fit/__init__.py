@@ -1,0 +1,1 @@
+"""`fit`: every method on one data set, or on its groups."""

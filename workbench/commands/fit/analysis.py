@@ -1,0 +1,269 @@
+"""Every group of a data set, fitted every way, in one batch."""
+
+from dataclasses import fields, replace
+from typing import Any
+
+import numpy as np
+from pydantic import field_validator
+
+from workbench.commands.request import Request
+from workbench.core import Parametric, Statistics, Values, quietly
+from workbench.core.arrays.randomness import stream
+from workbench.core.arrays.records import concatenate, single
+from workbench.core.parameters import column_names
+from workbench.data.settings import Label, NumberList
+from workbench.data.sources import Given
+from workbench.measures.trial import Case, Probability, Procedure, Trial
+from workbench.methods.bayes import BAYES, BayesFit
+from workbench.methods.density import DensityFit
+from workbench.methods.mcmc.sampling import MCMC, SAMPLER, McmcFit
+from workbench.methods.method import Fit, Method, choose_methods
+from workbench.methods.ml import ML, MlFit
+from workbench.store.manifest import CaseRecord
+from workbench.store.tables.curves import Curves
+from workbench.studies.config import Names, known_methods
+from workbench.studies.memory import memory_for_draws, require_memory
+from workbench.verdicts.adequacy.misfit import Misfit, Scrutiny, can_misfit, find_misfits
+from workbench.verdicts.agreement.criteria import Criteria, judge_agreement, mass_outside
+from workbench.verdicts.agreement.projection import project_agreement_size
+from workbench.verdicts.sampler.check import check_chains
+from workbench.verdicts.sampler.check_outcome import Check
+from workbench.views.record import describe_case
+from workbench.views.view import VIEWS, Scene
+
+from . import questions
+from .answers import (
+    AgreementAnswer,
+    Alternative,
+    Answer,
+    BayesAnswer,
+    BayesSummary,
+    DensityAnswer,
+    McmcAnswer,
+    McmcSummary,
+    MlAnswer,
+    MlSummary,
+    Summary,
+)
+from .posterior import Posterior
+
+MORE_DRAWS = (1, 4, 16)
+"""Multiples of the requested draws, tried in turn until the check has the power for a verdict."""
+MOST_EXTRA_DRAWS = 2**24
+FIT_VIEWS = ("predictive", "em", "hidden", "posterior", "priors", "profile")
+
+
+class FitOptions(Procedure):
+    methods: Names | None
+    tolerance: Probability
+    above: NumberList
+    below: NumberList
+    threshold: dict[str, NumberList]
+    baseline: Label | None
+    compare: str | None
+    lower_is_better: bool
+
+    _known_methods = field_validator("methods")(known_methods)
+
+    @property
+    def criteria(self) -> Criteria:
+        return Criteria(self.tolerance, self.above, self.below)
+
+    @property
+    def thresholds(self) -> list[tuple[str, float]]:
+        return [(column, value) for column, values in self.threshold.items() for value in values]
+
+
+class Analysis:
+    def __init__(self, request: Request, options: FitOptions) -> None:
+        self.request, self.options = request, options
+        model, dataset = request.family, request.dataset
+        self.case = Case(
+            options,
+            model,
+            Given(),
+            dataset.origin,
+            sizes=(),
+            unit=dataset.unit,
+            categories=dataset.categories,
+            priors=request.priors,
+            methods=choose_methods(model, options.methods),
+        )
+        questions.check_questions(model, options.criteria, options.thresholds)
+        self.samples, self.columns = list(dataset.samples.values()), column_names(model.parameters)
+        self.data: Statistics = concatenate([sample.statistics(model) for sample in self.samples])
+        self.problem = self.case.problem(self.data, stream(options.seed, "mcmc"))
+        self.checks: dict[int, Check] = {}
+        if MCMC in self.case.methods:
+            self._sample()
+
+    def asked[F: Fit](self, method: Method[F]) -> F | None:
+        return self.problem.solved(method) if method in self.case.methods else None
+
+    def _sample(self) -> None:
+        mcmc, series = self.options.mcmc, len(self.samples) * len(self.columns)
+        advice = "--draws, or leave out mcmc with --methods ml,bayes"
+        require_memory(memory_for_draws(series, mcmc), "The draws", advice)
+        for draws in (mcmc.draws * multiple for multiple in MORE_DRAWS):
+            if draws > mcmc.draws and series * mcmc.chains * draws > MOST_EXTRA_DRAWS:
+                break
+            self.problem = replace(self.problem, tuning=replace(mcmc.tuning, draws=draws))
+            if BAYES.applies(self.case.model):
+                chains, exact = self.problem.solved(MCMC).chains, self.problem.solved(BAYES)
+                self.checks = {
+                    at: check_chains(single(chains, at), single(exact.posterior, at), mcmc.alpha)
+                    for at in np.flatnonzero(exact.status.equals("ok")).tolist()
+                }
+            # Only the ESS decides this, never what the check found.
+            if all(check.powerful[0] or check.lumped[0] for check in self.checks.values()):
+                break
+
+    def _common(self, fit: Fit, index: int, summary: type = Summary) -> dict[str, Any]:
+        keys = [key.name for key in fields(summary) if key.name in fit.numbers]
+        rows = zip(*(fit.numbers[key][index].tolist() for key in keys), strict=True)
+        return {
+            "status": fit.status[index].name,
+            "reason": fit.status[index].reason,
+            "parameters": {
+                column: summary(**dict(zip(keys, row, strict=True)))
+                for column, row in zip(self.columns, rows, strict=False)
+            },
+            "predictive": fit.law(index),
+        }
+
+    def answers(self, index: int) -> dict[str, Answer]:
+        fits = {method.name: self.problem.solved(method) for method in self.case.methods}
+        return {name: self._answer(fit, index) for name, fit in fits.items()}
+
+    def _answer(self, fit: Fit, index: int) -> Answer:
+        model: Any = self.case.model
+        match fit:
+            case MlFit(estimate=estimate):
+                return MlAnswer(
+                    **self._common(fit, index, MlSummary),
+                    interval=estimate.interval,
+                    search=estimate.searches[index] if estimate.searches else None,
+                    log_likelihood=float(fit.numbers["log_likelihood"][index]),
+                )
+            case BayesFit():
+                posterior = Posterior(model, single(fit.posterior, index))
+                return BayesAnswer(
+                    **self._common(fit, index, BayesSummary),
+                    posterior=posterior,
+                    description=repr(posterior) if fit.status[index].name == "ok" else None,
+                    log_evidence=float(fit.numbers["log_evidence"][index]),
+                )
+            case McmcFit():
+                check, free = self.checks.get(index), column_names(model.free_parameters)
+                return McmcAnswer(
+                    **self._common(fit, index, McmcSummary),
+                    sampler=SAMPLER,
+                    check=check.verdict(0) if check else None,
+                    check_reason=check.reason(0, free) if check else None,
+                    chains=fit.chains.draws.shape[2],
+                    draws=fit.chains.draws.shape[3],
+                    retries=int(np.nan_to_num(fit.numbers["retries"][index])),
+                    stack_divergences=int(np.nan_to_num(fit.numbers["stack_divergences"][index])),
+                    source=(fit, index),
+                )
+            case DensityFit():
+                return DensityAnswer(
+                    **self._common(fit, index),
+                    description=model.rule_in_words(),
+                    settings={k: np.squeeze(v).tolist() for k, v in fit.settings[index].items()},
+                    integrates_to_one=model.integrates_to_one,
+                )
+        return Answer(**self._common(fit, index))
+
+    def agreement(self, index: int) -> AgreementAnswer | None:
+        if not ((ml := self.asked(ML)) and (bayes := self.asked(BAYES))):
+            return None
+        family, criteria = self.problem.model, self.options.criteria
+        rng = stream(self.options.seed, "agreement")
+        plug_in, predictive = single(ml.predictive, index), single(bayes.predictive, index)
+        draws = max(2**14 // family.dimension, 64)
+        verdict = judge_agreement(
+            family,
+            single(bayes.posterior, index),
+            plug_in,
+            predictive,
+            criteria,
+            rng,
+            rounds=(draws,),
+            measure_all=True,
+        )
+        agree, size = bool(verdict.agree[0]), None
+        if bayes.status[index].name == "ok":
+            data = single(self.data, index)
+            prior = replace(self.problem, data=data).prior
+            size = project_agreement_size(family, prior, data, agree, criteria, rng)
+        return AgreementAnswer(
+            agree=agree,
+            total_variation=float(verdict.total_variation[0]),
+            tolerance=criteria.tolerance,
+            n=size,
+            outside_99=float(mass_outside(plug_in, predictive)[0]),
+            largest_mismatch=float(verdict.mismatch[0]),
+            expected_total_variation=float(verdict.spread[0]),
+        )
+
+    def misfits(self, index: int) -> list[Misfit]:
+        ml = self.problem.solved(ML) if ML.applies(self.case.model) else None
+        if not (ml and can_misfit(ml.predictive, ml.status[index].name)):
+            return []
+        sample, dataset = self.samples[index], self.request.dataset
+        return find_misfits(
+            ml.law(index),
+            sample.observations,
+            sample.weights,
+            Scrutiny(self.options.level, looks=len(self.samples)),
+            columns=dataset.categories,
+            batches=dataset.batches.get(list(dataset.samples)[index]),
+        )
+
+    def quantities(self, index: int) -> dict[str, dict[str, Summary]]:
+        """Exact Bayes's come from independent posterior draws, unless the model knows the mean."""
+        model, level = self.problem.model, self.options.level
+        found: dict[str, dict[str, Summary]] = {}
+
+        def add(method: str, draws: Values, means: Values) -> None:
+            for name, values in model.quantities(draws).items():
+                lower, upper = np.nan, np.nan
+                if values.size > 1:
+                    lower, upper = np.quantile(values, [(1 - level) / 2, (1 + level) / 2])
+                mean = float(np.mean(means.get(name, values)))
+                found.setdefault(name, {})[method] = Summary(
+                    estimate=mean, lower=lower, upper=upper
+                )
+
+        if not self.columns or type(model).quantities is Parametric.quantities:
+            return found
+        if ml := self.asked(ML):
+            add("ml", single(ml.estimate.values, index), {})
+        if bayes := self.asked(BAYES):
+            posterior, count = single(bayes.posterior, index), min(2**22 // model.dimension, 40_000)
+            draws = posterior.sample(stream(0, "quantities"), count)
+            add("bayes", draws, model.exact_means(posterior))
+        if mcmc := self.asked(MCMC):
+            add("mcmc", single(mcmc.chains, index).values_by_draw(), {})
+        return found
+
+    def alternatives(self, index: int) -> dict[str, Alternative]:
+        versions = self.problem.model.alternatives() if self.columns else {}
+        return {
+            name: questions.alternative(each, self.samples[index])
+            for name, each in versions.items()
+        }
+
+    def pictured(self, index: int) -> tuple[CaseRecord, Curves]:
+        data, group = single(self.data, index), list(self.request.dataset.samples)[index]
+        labels, n = {"group": group} if group else {}, int(data.n[0])
+        case = replace(
+            self.case, sizes=(n,), labels=labels, priors=self.request.for_data(data).priors
+        )
+        trial = Trial(case, self.problem, case.methods)
+        scene = Scene(trial, index, n, lambda: self.samples[index], Curves())
+        for view in (VIEWS[name] for name in FIT_VIEWS):
+            if view.applies(case):
+                quietly(view.store)(scene)
+        return describe_case(case), scene.curves

@@ -1,0 +1,185 @@
+"""The typed parts of a fit's result. NaN stands for undefined."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NotRequired, TypedDict
+
+from workbench.commands.plain import OPTIONAL, PYTHON_ONLY
+from workbench.methods.mcmc.sampling import McmcFit
+from workbench.methods.mcmc.trace import to_datatree
+from workbench.verdicts.groups.contrast import Contrast
+
+from .posterior import Posterior
+
+if TYPE_CHECKING:
+    from .result import FitResult
+
+type Fitted = FitResult
+"""For the text and figures, which the result itself imports."""
+
+
+class DataFacts(TypedDict):
+    origin: str
+    unit: str
+    notes: Sequence[str]
+    description: NotRequired[str]
+
+
+class PriorFacts(TypedDict):
+    """The prior's own keys stand beside these."""
+
+    name: str
+    description: str
+    proper: bool
+    empirical: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Summary:
+    estimate: float
+    lower: float
+    upper: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class MlSummary(Summary):
+    unbiased: float = field(default=float("nan"), metadata=OPTIONAL)
+
+
+@dataclass(frozen=True, kw_only=True)
+class BayesSummary(Summary):
+    sd: float
+    mode: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class McmcSummary(Summary):
+    sd: float
+    mcse: float
+    r_hat: float
+    ess_bulk: float
+    ess_tail: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Answer:
+    status: str
+    reason: str | None = field(metadata=OPTIONAL)
+    parameters: Mapping[str, Summary]
+    predictive: Any = field(metadata=PYTHON_ONLY, repr=False)
+    """The distribution of the next observation, with `pdf` or `pmf`, `cdf`, `ppf` and `rvs`."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class MlAnswer(Answer):
+    parameters: Mapping[str, MlSummary]
+    interval: str
+    search: str | None = field(metadata=OPTIONAL)
+    log_likelihood: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class BayesAnswer(Answer):
+    parameters: Mapping[str, BayesSummary]
+    posterior: Posterior
+    description: str | None
+    log_evidence: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class McmcAnswer(Answer):
+    parameters: Mapping[str, McmcSummary]
+    sampler: str
+    check: str | None
+    check_reason: str | None
+    chains: int
+    draws: int
+    retries: int
+    stack_divergences: int
+    source: tuple[McmcFit, int] = field(metadata=PYTHON_ONLY, repr=False)
+
+    @cached_property
+    def trace(self) -> Any:
+        """The very draws that were summarised, as a DataTree for ArviZ."""
+        return to_datatree(*self.source)
+
+
+@dataclass(frozen=True, kw_only=True)
+class DensityAnswer(Answer):
+    parameters: Mapping[str, Summary] = field(metadata=PYTHON_ONLY, repr=False)
+    description: str
+    settings: dict[str, Any]
+    """What the estimator chose: a number, or one for each column."""
+    integrates_to_one: bool
+
+
+@dataclass(frozen=True)
+class AgreementAnswer:
+    agree: bool
+    total_variation: float
+    tolerance: float
+    n: int | None
+    """A projection of the size from which they agree."""
+    outside_99: float
+    largest_mismatch: float
+    expected_total_variation: float
+
+
+@dataclass(frozen=True)
+class PriorEffect:
+    prior: PriorFacts
+    parameters: dict[str, Summary]
+    shifts: dict[str, Summary]
+    """From the first prior's answer, in the parameter's units."""
+
+
+@dataclass(frozen=True)
+class Bound:
+    """A one-sided bound for an estimate on the boundary, under each preset prior."""
+
+    parameter: str
+    side: str
+    priors: dict[str, float]
+
+
+@dataclass(frozen=True)
+class Tail:
+    """The probability that the next observation is above or below a value, by method."""
+
+    side: str
+    value: float
+    probability: dict[str, float]
+
+
+@dataclass(frozen=True)
+class Threshold:
+    """The probability that a parameter is below a value, by method and by prior."""
+
+    parameter: str
+    value: float
+    probability_below: dict[str, float]
+    ml_interval: str | None
+    """Whether ML's interval lies `below` the value, `above` it or `around` it."""
+    priors: dict[str, float]
+    prior_flips_answer: bool
+
+
+@dataclass(frozen=True)
+class Alternative:
+    """A simpler or richer version of the model."""
+
+    log_likelihood: float
+    bic: float
+    log_evidence: float
+
+
+@dataclass(frozen=True)
+class Comparison:
+    group: str
+    baseline: str
+    parameter: str
+    methods: dict[str, Contrast]
+    priors: dict[str, Contrast] = field(metadata=OPTIONAL)
+    """Exact Bayes's under each prior, where several were given."""
+    prior_flips_answer: bool

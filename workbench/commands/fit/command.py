@@ -1,0 +1,94 @@
+"""`fit`: the three ways, side by side, on one data set or on its groups."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from workbench.commands.catalogue import ModelSpec
+from workbench.commands.csv_files import refuse_to_replace
+from workbench.commands.document import as_call
+from workbench.commands.request import PriorSpec, read_request
+from workbench.core import InputError
+from workbench.core.errors import unknown
+from workbench.store.tables.summary_file import write_csv
+from workbench.verdicts.sampler.check import ALPHA
+
+from .analysis import FitOptions
+from .comparing import compared_by
+from .result import FitResult, result_of
+
+
+def fit(
+    data: Any = None,
+    model: ModelSpec | None = None,
+    *,
+    counts: Mapping[Any, Any] | None = None,
+    prior: PriorSpec | Sequence[PriorSpec] | None = None,
+    fix: Mapping[str, Any] | None = None,
+    options: Mapping[str, Any] | None = None,
+    methods: str | Sequence[str] | None = None,
+    level: float = 0.95,
+    tolerance: float = 0.01,
+    above: float | Sequence[float] = (),
+    below: float | Sequence[float] = (),
+    threshold: Mapping[str, float | Sequence[float]] | None = None,
+    baseline: str | None = None,
+    compare: str | None = None,
+    lower_is_better: bool = False,
+    seed: int = 1,
+    chains: int = 4,
+    draws: int = 1000,
+    tune: int = 400,
+    alpha: float = ALPHA,
+    hidden: str | os.PathLike[str] | None = None,
+    out: str | os.PathLike[str] | None = None,
+    overwrite: bool = False,
+    **reading: Any,
+) -> FitResult:
+    """Fit a model by maximum likelihood, exact Bayes and MCMC.
+
+    `data` is a path, a list, an array, a Series or a DataFrame; `counts` is `{label: count}` or
+    `{group: {label: count}}`. `reading` takes `column`, `by`, `where`, `weights`, `success` and the
+    other data options of the command line. The rest have their command-line meanings too.
+    """
+    call = as_call(fit, locals())
+    settings = FitOptions.read(
+        {
+            "methods": methods,
+            "seed": seed,
+            "level": level,
+            "tolerance": tolerance,
+            "above": above,
+            "below": below,
+            "threshold": threshold or {},
+            "baseline": baseline,
+            "compare": compare,
+            "lower_is_better": lower_is_better,
+            "mcmc": {"chains": chains, "draws": draws, "tune": tune, "alpha": alpha},
+        }
+    )
+    refuse_to_replace(hidden, overwrite, call.inputs, out)
+    request = read_request(data, model, counts, prior, fix, options, reading)
+    groups = list(filter(None, request.dataset.samples))
+    if groups and not request.family.parameters:
+        raise InputError(
+            f"{request.family.name} has no parameters to compare between groups. Pick one with "
+            "--where."
+        )
+    if settings.baseline is not None and settings.baseline not in groups:
+        raise unknown("group", settings.baseline, groups)
+    if (compare or lower_is_better) and not groups:
+        raise InputError(
+            "--compare and --lower-is-better rank groups. Give --by COLUMN, or --counts once for "
+            "each group."
+        )
+    if groups:
+        compared_by(request.family, compare)
+    result = result_of(replace(request, call=call), settings)
+    states = None if hidden is None else result._hidden()
+    if out is not None:
+        result.save(out, overwrite=overwrite)
+    if hidden is not None and states is not None:
+        write_csv(hidden, states)
+    return result

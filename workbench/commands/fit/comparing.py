@@ -1,0 +1,191 @@
+"""Groups set against each other: contrasts with a baseline, and which is best."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from workbench.commands.request import Request
+from workbench.core import Belief, Beta, Binary, Numbers, Solvable, Statistics, Univariate
+from workbench.core.errors import unknown
+from workbench.core.parameters import column_names
+from workbench.verdicts.groups.contrast import (
+    Contrast,
+    Interval,
+    contrast_draws,
+    contrast_intervals,
+    contrast_posteriors,
+)
+from workbench.verdicts.groups.decision import (
+    NO_EVIDENCE,
+    UNRANKED,
+    Decision,
+    Evidence,
+    Judgement,
+    flips,
+    judge,
+    lead_of,
+    needed,
+)
+
+from .answers import Answer, BayesAnswer, Comparison, McmcAnswer
+from .posterior import Posterior
+from .questions import Answers, draws_of
+from .text import decision as decision_text
+from .text.decision import Subject
+
+
+def compared_by(family: Any, asked: str | None) -> str | None:
+    """What makes one group better than another. No entry of a vector is picked unasked."""
+    own = [family.yardstick] if family.yardstick else []
+    if asked is not None and asked not in (known := [*own, *comparable_columns(family)]):
+        raise unknown("parameter", asked, known)
+    first = family.parameters[0].columns
+    return asked or family.yardstick or (first[0] if len(first) == 1 else None)
+
+
+class Entrant(NamedTuple):
+    family: Solvable[Any, Any]
+    priors: Mapping[str, Belief]
+    data: Statistics
+
+
+@dataclass(frozen=True)
+class Contest:
+    """The groups' exact posteriors."""
+
+    groups: Mapping[str, Entrant]
+
+    @property
+    def priors(self) -> list[str]:
+        return list(next(iter(self.groups.values())).priors)
+
+    def _beliefs(self, prior: str | None) -> Iterator[tuple[str, Posterior, Posterior]]:
+        """Each prior and posterior, for the groups whose posterior is proper."""
+        for name, (family, priors, data) in self.groups.items():
+            before = (priors[prior] if prior else family.read_prior(None)).for_data(data)
+            if (after := family.posterior(before, data)).proper()[0]:
+                yield name, Posterior(family, before), Posterior(family, after)
+
+    @cached_property
+    def posteriors(self) -> dict[str, dict[str, Posterior]]:
+        return {
+            prior: {name: after for name, _, after in self._beliefs(prior)} for prior in self.priors
+        }
+
+    @property
+    def ranked(self) -> dict[str, Posterior]:
+        return next(iter(self.posteriors.values()))
+
+    def _evidence(self, column: str) -> dict[str, Evidence]:
+        found = dict.fromkeys(self.groups, NO_EVIDENCE)
+        for name, prior, posterior in self._beliefs(None):
+            law, layout = posterior[column], self.groups[name].family.layout
+            if isinstance(law, Beta) or (isinstance(layout, Numbers) and layout.whole):
+                found[name] = Evidence.of_counts(law, prior[column])
+            else:
+                found[name] = Evidence.of(law, self.groups[name].data.n[0])
+        return found
+
+    def judged(self, column: str, level: float, lower_is_better: bool) -> Judgement:
+        laws: dict[str, dict[str, Univariate]] = {
+            prior: {name: each[name][column] for name in self.ranked}
+            for prior, each in self.posteriors.items()
+            if each.keys() >= self.ranked.keys()
+        }
+        return judge(laws, self._evidence(column), level, lower_is_better)
+
+
+def contest_of(groups: Mapping[str, tuple[Request, Statistics]]) -> Contest | None:
+    entrants = {
+        name: Entrant(request.family, request.priors, data)
+        for name, (request, data) in groups.items()
+        if isinstance(request.family, Solvable)
+    }
+    return Contest(entrants) if entrants else None
+
+
+def comparable_columns(family: Any) -> list[str]:
+    return column_names([p for p in family.parameters if p.name not in family.own_basis])
+
+
+def _subject(request: Request, column: str) -> Subject:
+    family, dataset = request.family, request.dataset
+    is_share = any(column in p.columns and (p.lower, p.upper) == (0, 1) for p in family.parameters)
+    counts_successes = is_share and isinstance(family.layout, Binary) and family.dimension == 1
+    success = dataset.categories[1] if counts_successes else None
+    return Subject(column, dataset.unit, is_share, success)
+
+
+def decide(
+    request: Request,
+    contest: Contest | None,
+    asked: str | None,
+    level: float,
+    lower_is_better: bool,
+) -> Decision:
+    family, names = request.family, list(request.dataset.samples)
+    column = compared_by(family, asked)
+    decision = Decision(
+        parameter=column, lower_is_better=lower_is_better, groups=dict.fromkeys(names, UNRANKED)
+    )
+    if len(names) < 2:
+        return replace(decision, reason=decision_text.ONE_GROUP)
+    if contest is None:
+        return replace(decision, reason=decision_text.no_exact_posterior(family.name))
+    if column is None:
+        return replace(decision, reason=decision_text.no_yardstick(comparable_columns(family)))
+    unranked = [name for name in names if name not in contest.ranked]
+    if len(contest.ranked) < 2:
+        return replace(decision, reason=decision_text.improper(unranked))
+    judgement = contest.judged(column, level, lower_is_better)
+    pair = {name: contest.ranked[name][column] for name in (judgement.leader, judgement.runner_up)}
+    lead, subject = lead_of(pair, level), _subject(request, column)
+    decision = replace(decision, groups=decision.groups | judgement.standings, lead=lead)
+    if unranked:
+        return replace(decision, reason=decision_text.improper(unranked))
+    return replace(
+        decision,
+        winner=judgement.leader if judgement.outcome == "winner" else None,
+        outcome=judgement.outcome,
+        reason=decision_text.reason(judgement, lead, subject, level, lower_is_better),
+    )
+
+
+def _contrast(b: Answer, a: Answer, column: str, level: float) -> Contrast:
+    ends = [
+        Interval(s.estimate, s.lower, s.upper) for s in (b.parameters[column], a.parameters[column])
+    ]
+    match b, a:
+        case BayesAnswer(), BayesAnswer():
+            return contrast_posteriors(b.posterior[column], a.posterior[column], level)
+        case McmcAnswer(), McmcAnswer():
+            means = ends[0].estimate, ends[1].estimate
+            return contrast_draws(draws_of(b, column), draws_of(a, column), means, level)
+    return contrast_intervals(*ends)
+
+
+def compare_groups(
+    groups: Mapping[str, Answers],
+    contest: Contest | None,
+    columns: list[str],
+    baseline: str,
+    level: float,
+) -> list[Comparison]:
+    base = groups[baseline]
+    by_prior = contest.posteriors if contest and len(contest.priors) > 1 else {}
+
+    def compared(name: str, column: str) -> Comparison:
+        methods = {m: _contrast(groups[name][m], base[m], column, level) for m in base}
+        priors = {
+            prior: contrast_posteriors(each[name][column], each[baseline][column], level)
+            for prior, each in by_prior.items()
+            if name in each and baseline in each
+        }
+        chances = np.array([contrast.probability_greater for contrast in priors.values()])
+        flipped = flips(chances, level) or flips(chances, needed(level))
+        return Comparison(name, baseline, column, methods, priors, flipped)
+
+    return [compared(name, column) for name in groups if name != baseline for column in columns]

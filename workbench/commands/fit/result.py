@@ -1,0 +1,283 @@
+"""What `fit` returns."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from workbench.commands.document import Document
+from workbench.commands.plain import OPTIONAL, PYTHON_ONLY, computed
+from workbench.commands.request import Request, has_columns, read_data
+from workbench.core import Binary, InputError, Sampleable, Vectors
+from workbench.core.arrays.records import concatenate, single
+from workbench.data.selection import Selection
+from workbench.methods.mcmc.model import build_model, sampler_inputs
+from workbench.methods.mcmc.trace import to_netcdf
+from workbench.store.case_result import CaseResult
+from workbench.store.manifest import CaseRecord
+from workbench.store.stored import trace_file
+from workbench.store.tables.curves import Curves
+from workbench.store.tables.summary_file import table_of
+from workbench.text.blocks import Block
+from workbench.verdicts.adequacy.misfit import Misfit
+from workbench.verdicts.groups.decision import Decision
+from workbench.views.canvas import Drawing
+
+from . import comparing, questions
+from .analysis import Analysis, FitOptions
+from .answers import (
+    AgreementAnswer,
+    Alternative,
+    Answer,
+    BayesAnswer,
+    Bound,
+    Comparison,
+    DataFacts,
+    DensityAnswer,
+    McmcAnswer,
+    MlAnswer,
+    PriorEffect,
+    PriorFacts,
+    Summary,
+    Tail,
+    Threshold,
+)
+from .figures import fit_drawings
+from .hidden import hidden_columns
+from .text.estimates import fit_blocks
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+MOST_PICTURED_GROUPS = 6
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class FitResult(Document):
+    """What each method says. With `by`, the methods' answers are those of `groups[NAME]`."""
+
+    kind = "fit"
+
+    model: str
+    n: int
+    dropped: int
+    data: DataFacts
+    level: float
+    seed: int
+    prior: PriorFacts | None
+    ml: MlAnswer | None = field(default=None, metadata=OPTIONAL)
+    bayes: BayesAnswer | None = field(default=None, metadata=OPTIONAL)
+    mcmc: McmcAnswer | None = field(default=None, metadata=OPTIONAL)
+    density: DensityAnswer | None = field(default=None, metadata=OPTIONAL)
+    others: dict[str, Answer] = field(default_factory=dict, metadata=OPTIONAL)
+    """The answers of methods that a user has added."""
+    priors: Sequence[PriorEffect] = field(default=(), metadata=OPTIONAL)
+    bounds: Sequence[Bound] = field(default=(), metadata=OPTIONAL)
+    tails: Sequence[Tail] = field(default=(), metadata=OPTIONAL)
+    thresholds: Sequence[Threshold] = field(default=(), metadata=OPTIONAL)
+    groups: dict[str, "FitResult"] = field(default_factory=dict, metadata=OPTIONAL)
+    comparisons: Sequence[Comparison] = field(default=(), metadata=OPTIONAL)
+    decision: Decision | None = field(default=None, metadata=OPTIONAL)
+    _request: Request | None = field(default=None, metadata=PYTHON_ONLY)
+    """With groups, the whole of what `_analysis` may be only the first part of."""
+    _analysis: Analysis = field(metadata=PYTHON_ONLY)
+    _indices: range = field(metadata=PYTHON_ONLY)
+
+    # These cost far more than the estimates, so they wait until they are read.
+
+    @computed
+    def agreement(self) -> AgreementAnswer | None:
+        return self._of_its_sample(Analysis.agreement)
+
+    @cached_property
+    def _misfits(self) -> list[Misfit]:
+        return self._of_its_sample(Analysis.misfits) or []
+
+    @computed
+    def misfit(self) -> str | None:
+        return " ".join(each.text for each in self._misfits) or None
+
+    @computed
+    def misfit_causes(self) -> list[str]:
+        return [each.cause for each in self._misfits]
+
+    @computed
+    def quantities(self) -> dict[str, dict[str, Summary]]:
+        return self._of_its_sample(Analysis.quantities) or {}
+
+    @computed
+    def alternatives(self) -> dict[str, Alternative]:
+        return self._of_its_sample(Analysis.alternatives) or {}
+
+    def _of_its_sample[T](self, question: Callable[[Analysis, int], T]) -> T | None:
+        return None if self.groups else question(self._analysis, self._indices[0])
+
+    @property
+    def answers(self) -> dict[str, Answer]:
+        """By method."""
+        named = {"ml": self.ml, "bayes": self.bayes, "mcmc": self.mcmc, "density": self.density}
+        return {method: answer for method, answer in named.items() if answer} | self.others
+
+    def to_dataframe(self) -> "pd.DataFrame":
+        """One row per method and parameter, and per group where there are groups.
+
+        For a density, its values on a grid.
+        """
+        import pandas as pd
+
+        if self.density:
+            if len(self._analysis.case.categories) > 1:
+                raise InputError("For several columns, evaluate result.density.predictive.pdf.")
+            found = self._pictured()[0][1].where(series="density")
+            return pd.DataFrame(
+                np.transpose(found[0].xy) if found else [], columns=["x", "density"]
+            )
+        return pd.DataFrame(
+            ({"group": group} if self.groups else {})
+            | {"method": method, "parameter": name, "status": answer.status}
+            | vars(summary)
+            for group, result in (self.groups or {"": self}).items()
+            for method, answer in result.answers.items()
+            for name, summary in answer.parameters.items()
+        )
+
+    @property
+    def title(self) -> str:
+        return f"A {self.model} fit of {self.data['unit'] or self.data['origin']}"
+
+    def blocks(self) -> list[Block]:
+        return fit_blocks(self)
+
+    def _places(self) -> list[tuple[Analysis, int]]:
+        return [(each._analysis, each._indices[0]) for each in (self.groups or {"": self}).values()]
+
+    def _pictured(self) -> list[tuple[CaseRecord, Curves]]:
+        return [each.pictured(at) for each, at in self._places()[:MOST_PICTURED_GROUPS]]
+
+    def _drawings(self, cases: list[CaseResult]) -> Iterable[Drawing]:
+        return fit_drawings(self, cases)
+
+    def hidden(self) -> "pd.DataFrame":
+        """By ML, each row's likeliest hidden state or component, and the probability of each."""
+        return self._hidden().to_pandas()
+
+    def _hidden(self) -> Any:
+        return table_of(hidden_columns(*place, bool(self.groups)) for place in self._places())
+
+    def pymc_model(self) -> Any:
+        """The PyMC model that was sampled. Its variables have a first axis with one entry a fit."""
+        request = self._analysis.request
+        if not isinstance(request.family, Sampleable) or request.prior is None:
+            raise InputError(f"{self.model} has no PyMC model.")
+        parts = {analysis: analysis.data for analysis, _ in self._places()}
+        if not self.groups:
+            parts = {self._analysis: single(self._analysis.data, self._indices[0])}
+        requests: list[Any] = [analysis.request for analysis in parts]
+        inputs = [
+            sampler_inputs(own.family, own.prior, data)
+            for own, data in zip(requests, parts.values(), strict=True)
+        ]
+        return build_model(request.family, concatenate(inputs))
+
+    def update(
+        self, data: Any = None, *, counts: Mapping[Any, Any] | None = None, **reading: Any
+    ) -> "FitResult":
+        """One fit of the old and the new data together, under the same prior and options."""
+        request = self._request or self._analysis.request
+        old = request.dataset
+        if not self.groups:
+            group = list(old.samples)[self._indices[0]]
+            old = replace(old, samples={"": old.samples[group]})
+        kept = request.selection.model_dump(exclude_defaults=True) if has_columns(data) else {}
+        if not self.groups and kept.pop("by", None):
+            kept["where"] = request.selection.where | {request.selection.by: group}
+        if isinstance(request.family.layout, Binary):
+            kept |= {"success": old.categories[1]}
+        if isinstance(request.family.layout, Vectors):
+            kept |= {"column": old.categories, "exclude": None} if has_columns(data) else {}
+        elif old.categories and not old.categories[0].startswith("not "):
+            kept |= {"categories": old.categories}
+        new = read_data(data, counts, request.layout, Selection.read(kept | reading))
+        if new.pooled().observations.shape[1:] != old.pooled().observations.shape[1:]:
+            raise InputError("The new data have another number of columns.")
+        if new.gaps and not old.gaps:
+            raise InputError(
+                "The new rows have empty cells, which changes the model. Fit all the rows afresh."
+            )
+        if ("" in new.samples) != ("" in old.samples):
+            raise InputError("The old and the new data must both have groups, or both have none.")
+        options = self._analysis.options
+        options = options if self.groups else options.model_copy(update={"baseline": None})
+        call = f"{request.call}.update(more_data)"
+        return result_of(replace(request, dataset=old.joined(new), call=call), options)
+
+    def _traces(self) -> dict[str, bytes]:
+        return {
+            trace_file(case, "mcmc", result.n): to_netcdf(*result.mcmc.source)
+            for case, result in enumerate((self.groups or {"": self}).values())
+            if result.mcmc and result.mcmc.status != "undefined"
+        }
+
+    def _call(self) -> str:
+        return self._analysis.request.call
+
+
+def result_of(request: Request, options: FitOptions) -> FitResult:
+    analyses = [Analysis(part, options) for part in request.in_parts()]
+    places = [(analysis, index) for analysis in analyses for index in range(len(analysis.samples))]
+    dataset, names = request.dataset, list(request.dataset.samples)
+    shared: dict[str, Any] = {
+        "model": request.family.name,
+        "level": options.level,
+        "seed": options.seed,
+    }
+    facts = partial(DataFacts, origin=dataset.origin, unit=dataset.unit, notes=dataset.notes)
+
+    def of_group(name: str, analysis: Analysis, index: int) -> FitResult:
+        data, answers = single(analysis.data, index), analysis.answers(index)
+        own = analysis.request.for_data(data)
+        named: dict[str, Any] = {k: v for k, v in answers.items() if k in FitResult.__annotations__}
+        return FitResult(
+            **shared,
+            **named,
+            others={name: answer for name, answer in answers.items() if name not in named},
+            n=int(data.n[0]),
+            prior=questions.main_prior(own),
+            dropped=0 if name else dataset.dropped,
+            data=facts(description=own.family.describe(data)),
+            priors=questions.prior_effects(own, data, options.level),
+            bounds=questions.boundary_bounds(own, data, analysis.problem, index),
+            tails=questions.tails(answers, options.criteria),
+            thresholds=[
+                questions.threshold(own, data, answers, *asked, options.level)
+                for asked in options.thresholds
+            ],
+            _analysis=analysis,
+            _indices=range(index, index + 1),
+        )
+
+    if names == [""]:
+        return of_group("", *places[0])
+    groups = {name: of_group(name, *place) for name, place in zip(names, places, strict=True)}
+    answers = {name: group.answers for name, group in groups.items()}
+    each = [(analysis.request, single(analysis.data, index)) for analysis, index in places]
+    contest = comparing.contest_of(dict(zip(names, each, strict=True)))
+    columns, baseline = comparing.comparable_columns(request.family), options.baseline or names[0]
+    n = sum(group.n for group in groups.values())
+    return FitResult(
+        **shared,
+        n=n,
+        prior=questions.prior_of_groups(request, [group.prior for group in groups.values()]),
+        dropped=dataset.dropped,
+        data=facts(description=f"{n:,} observations in {len(names)} groups"),
+        groups=groups,
+        comparisons=comparing.compare_groups(answers, contest, columns, baseline, options.level),
+        decision=comparing.decide(
+            request, contest, options.compare, options.level, options.lower_is_better
+        ),
+        _request=request,
+        _analysis=analyses[0],
+        _indices=range(len(analyses[0].samples)),
+    )

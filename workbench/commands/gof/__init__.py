@@ -1,0 +1,1 @@
+"""`gof`: which family fits a column."""

@@ -1,0 +1,205 @@
+"""`gof`: which family fits a column, and whether any does."""
+
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Annotated, Any
+
+import numpy as np
+from pydantic import Field
+
+from workbench.commands.catalogue import Catalogue, ModelSpec, family_names, installed_family
+from workbench.commands.document import Document, as_call
+from workbench.commands.fit.answers import DataFacts
+from workbench.commands.plain import PYTHON_ONLY
+from workbench.core import Array, InputError, Numbers, Setup, counted, limits, quietly
+from workbench.core.arrays.records import evenly_spaced, take
+from workbench.core.parameters import column_names, to_columns
+from workbench.data.observations import read_dataset
+from workbench.data.selection import Selection
+from workbench.data.settings import Settings, Whole
+from workbench.measures.trial import Seed
+from workbench.methods.method import Problem
+from workbench.methods.ml import ML
+from workbench.store.case_result import CaseResult
+from workbench.store.manifest import CaseRecord
+from workbench.store.tables.curves import Curves
+from workbench.text.blocks import Block
+from workbench.verdicts.adequacy.goodness import bootstrap_p_value, ks_statistic
+from workbench.verdicts.adequacy.rounded import Grid, IntervalFit, find_grid
+from workbench.views.canvas import Drawing
+
+from .figures import gof_drawing
+from .text import Candidate, gof_blocks
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+MOST_SIMULATED = 2 * 10**9
+POINTS = 300
+
+
+class _Options(Settings):
+    resamples: Annotated[Whole, Field(ge=19, le=10**6)]
+    seed: Seed
+
+
+@dataclass(frozen=True, repr=False)
+class GofResult(Document):
+    kind = "gof"
+
+    models: list[Candidate]
+    """By BIC, the best first."""
+    n: int
+    dropped: int
+    data: DataFacts
+    resamples: int
+    step: float
+    """The width of the interval that each value stands for, or 0 where they are taken as exact."""
+    _ascending: Array = field(metadata=PYTHON_ONLY)
+    _python: str = field(metadata=PYTHON_ONLY)
+
+    def _call(self) -> str:
+        return self._python
+
+    @property
+    def title(self) -> str:
+        return f"Which family fits {self.data['unit'] or self.data['origin']}?"
+
+    def blocks(self) -> list[Block]:
+        return gof_blocks(self)
+
+    def _drawings(self, cases: list[CaseResult]) -> Iterable[Drawing]:
+        return [gof_drawing(self, cases[0])]
+
+    def to_dataframe(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        return pd.DataFrame(self.to_dict()["models"])
+
+    @quietly
+    def _pictured(self) -> list[tuple[CaseRecord, Curves]]:
+        values, n, curves = self._ascending, self.n, Curves()
+        ranks = np.array(evenly_spaced(n, POINTS))
+        margin = np.ptp(values) / 20
+        x = np.linspace(values[0] - margin, values[-1] + margin, POINTS)
+        curves.add_data_histogram(n, "density", values, np.ones(n), whole=not (values % 1).any())
+        curves.add(
+            n, "cdf", "", "data", np.append(values[0], values[ranks]), np.append(0, (ranks + 1) / n)
+        )
+        for candidate in self.models:
+            if (law := candidate.distribution) is not None:
+                points = np.unique(x.round()) if law.discrete else x
+                curves.add(n, "density", "", candidate.model, points, law.pdf(points))
+                curves.add(n, "cdf", "", candidate.model, x, law.cdf(x))
+                curves.add(
+                    n, "quantiles", "", candidate.model, law.ppf((ranks + 0.5) / n), values[ranks]
+                )
+        record = CaseRecord(
+            source=self.data["origin"],
+            sizes=[n],
+            unit=self.data["unit"],
+        )
+        return [(record, curves)]
+
+
+def _why_not(layout: Numbers, ascending: Array, grid: Grid) -> str | None:
+    lowest = ascending[0]
+    # A rounded value on an open bound stands for the values just inside it.
+    if lowest < layout.lower or (layout.open and lowest == layout.lower and not grid.coarse):
+        side = "above" if layout.open else "of at least"
+        return f"It needs values {side} {layout.lower:g}, and the data hold {lowest:.10g}."
+    if layout.whole and len(broken := ascending[ascending % 1 != 0]):
+        return f"It needs whole numbers, and the data hold {broken[0]:.10g}."
+    return None
+
+
+def _judge(family: Any, ascending: Array, grid: Grid, options: _Options) -> Candidate:
+    layout, n = family.layout, len(ascending)
+    if not isinstance(layout, Numbers):
+        raise InputError(f"gof takes models of one column of numbers, which {family.name} is not.")
+    if reason := _why_not(layout, ascending, grid):
+        return Candidate(family.name, reason=reason)
+    if grid.coarse and len(grid.points) <= family.dimension:
+        return Candidate(
+            family.name,
+            reason=f"The data hold {counted(len(grid.points), 'distinct value')}, too few to test "
+            f"a model of {counted(family.dimension, 'parameter')}.",
+        )
+    inside = ascending
+    if grid.coarse and not layout.whole:
+        inside = np.where(ascending == layout.lower, layout.lower + grid.step / 4, ascending)
+    fit = Problem(family, family.statistics(inside[None], np.ones((1, n)))).solved(ML)
+    if fit.status[0].name != "ok":
+        return Candidate(family.name, reason=fit.status[0].reason)
+    if grid.coarse:
+        found = IntervalFit(family, fit.estimate, grid)
+        values, likelihood, ks = found.values, found.log_likelihood, found.ks
+        p_value = found.p_value(options.resamples, options.seed)
+    else:
+        simulated = n * options.resamples
+        limits.require_at_most(simulated, MOST_SIMULATED, "Rows × resamples", "Lower --resamples.")
+        values, likelihood = fit.estimate.values, float(fit.numbers["log_likelihood"][0])
+        ks = float(ks_statistic(family, values, ascending[None])[0])
+        p_value = bootstrap_p_value(
+            family, values, ascending, grid.step, options.resamples, options.seed
+        )
+    law: Any = take(family.distribution(values), 0)
+    estimates = to_columns(family.parameters, values)[0].tolist()
+    return Candidate(
+        family.name,
+        ks=ks,
+        p_value=p_value,
+        log_likelihood=likelihood,
+        aic=2 * family.dimension - 2 * likelihood,
+        bic=family.dimension * float(np.log(n)) - 2 * likelihood,
+        parameters=dict(zip(column_names(family.parameters), estimates, strict=True)),
+        distribution=law,
+    )
+
+
+def gof(
+    data: Any,
+    model: ModelSpec | Sequence[ModelSpec] | None = None,
+    *,
+    resamples: int = 1999,
+    seed: int = 1,
+    out: str | os.PathLike[str] | None = None,
+    overwrite: bool = False,
+    **reading: Any,
+) -> GofResult:
+    """Fit each candidate family by ML, and rank them by BIC, and test each one.
+
+    By default the candidates are all the installed families for one column of numbers.
+    """
+    call = as_call(gof, locals())
+    options = _Options.read({"resamples": resamples, "seed": seed})
+    selection = Selection.read(reading)
+    if selection.by:
+        raise InputError("gof takes one group. Pick it with --where.")
+    named = [model] if isinstance(model, str | type) else list(model or [])
+    types = [Catalogue().family(name) for name in named] or list(
+        map(installed_family, family_names())
+    )
+    types = types if named else [each for each in types if isinstance(each.layout, Numbers)]
+    dataset = read_dataset(data, Numbers(), selection)
+    ascending = np.sort(dataset.pooled().one_by_one())
+    if len(ascending) < 3:
+        raise InputError("A test of fit needs at least three values.")
+    grid = find_grid(ascending)
+    candidates = [
+        _judge(each.build(Setup()), ascending, grid, options) for each in dict.fromkeys(types)
+    ]
+    result = GofResult(
+        sorted(candidates, key=lambda candidate: np.nan_to_num(candidate.bic, nan=np.inf)),
+        len(ascending),
+        dataset.dropped,
+        {"origin": dataset.origin, "unit": dataset.unit, "notes": dataset.notes},
+        options.resamples,
+        grid.step * grid.coarse,
+        ascending,
+        call,
+    )
+    if out is not None:
+        result.save(out, overwrite=overwrite)
+    return result

@@ -1,0 +1,47 @@
+"""The histogram, CDF and Q–Q plots of a goodness-of-fit result."""
+
+from functools import partial
+from typing import Any
+
+from workbench.store.case_result import CaseResult
+from workbench.store.manifest import CaseRecord
+from workbench.store.tables.curves import Curves
+from workbench.views.canvas import Drawing, Figure, add_legend, wrapped_grid
+from workbench.views.looks import THEORY, density_ceiling, literal, look
+
+from .text import Ranking, finding
+
+
+def gof_drawing(result: Ranking, case: CaseResult) -> Drawing:
+    caption = (
+        "Each candidate at its ML estimate. A family that fits follows the diagonal of the Q–Q "
+        "plot."
+    )
+    return Drawing("gof", finding(result), caption, partial(_figure, case.record, case.curves))
+
+
+def _figure(record: CaseRecord, curves: Curves) -> Figure:
+    figure, (density, cdf, quantiles) = wrapped_grid(3)
+    found = {
+        view: {c.series: c.xy for c in curves.where(view=view)}
+        for view in ("density", "cdf", "quantiles")
+    }
+    if "data" in found["density"]:
+        density.fill(*found["density"]["data"], color="#d5d5d5", linewidth=0, label="data")
+    cdf.step(*found["cdf"]["data"], where="post", color="#999999", linewidth=2.5)
+    for position, name in enumerate(found["quantiles"]):
+        line: dict[str, Any] = look(position) | {"marker": ""}
+        marks: dict[str, Any] = look(position) | {"linestyle": "", "markersize": 2.5}
+        density.plot(*found["density"][name], label=literal(name), **line)
+        cdf.plot(*found["cdf"][name], **line)
+        quantiles.plot(*found["quantiles"][name], **marks)
+    ends = found["cdf"]["data"][0][[0, -1]]
+    quantiles.plot(ends, ends, **THEORY)
+    unit = literal(record.unit or "value", 30)
+    density.set(
+        xlabel=unit, ylabel="density", ylim=(0, density_ceiling(curves.where(view="density")))
+    )
+    cdf.set(xlabel=unit, ylabel="share at or below")
+    quantiles.set(xlabel="the model's quantile", ylabel=unit)
+    add_legend(figure)
+    return figure

@@ -1,0 +1,83 @@
+"""`list` and `new`: what there is, and a config to start from."""
+
+import inspect
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import tomli_w
+
+from workbench.core import InputError, Setup
+from workbench.core.iterative import Iterative
+from workbench.methods.method import choose_methods
+from workbench.text.blocks import Block, Table
+from workbench.text.pages import template
+
+from .catalogue import (
+    Catalogue,
+    anchored,
+    family_names,
+    installed_family,
+    names_a_file,
+    read_config,
+    shipped_experiments,
+)
+from .display import Displayed
+
+
+@dataclass(frozen=True, repr=False)
+class Listing(Displayed):
+    models: dict[str, str]
+    experiments: dict[str, str]
+
+    def blocks(self) -> list[Block]:
+        return [
+            Table("Models", ["name", "for"], [*map(list, self.models.items())], text_columns=2),
+            Table(
+                "Experiments",
+                ["name", "shows"],
+                [*map(list, self.experiments.items())],
+                text_columns=2,
+            ),
+        ]
+
+
+def list_available() -> Listing:
+    """The installed models and the shipped experiments, each with a line about it."""
+    return Listing(
+        {
+            name: (inspect.getdoc(installed_family(name)) or "").partition("\n")[0]
+            for name in family_names()
+        },
+        {name: read_config(path)["title"] for name, path in shipped_experiments().items()},
+    )
+
+
+def new(name: str | os.PathLike[str], model: str) -> Path:
+    """Write a commented config that runs as it stands. An existing file is never replaced."""
+    path = Path(name if str(name).endswith(".toml") else f"{name}.toml").expanduser()
+    model_type = Catalogue().model(model)
+    if not (truth := dict(model_type.example_truth)):
+        raise InputError(f"{model_type.name} has no example_truth to start a config from.")
+    family = model_type.build(Setup(model_type.truth_categories(truth)))
+    is_slow = isinstance(family, Iterative)
+    if names_a_file(model):
+        model = os.path.relpath(anchored(model, Path(), "family"), path.absolute().parent)
+    text = template("config.toml.jinja").render(
+        name=path.name,
+        family=tomli_w.dumps({"family": model}).strip(),
+        truth=tomli_w.dumps(truth).strip(),
+        methods=[method.name for method in choose_methods(family)],
+        replicates=5 if is_slow else 100,
+        largest=200 if is_slow else 2000,
+        presets=list(family.presets()),
+        keys=[key.name for key in family.prior_keys],
+    )
+    try:
+        with path.open("x", encoding="utf-8") as file:
+            file.write(text)
+    except OSError as error:
+        raise InputError(
+            f"{path} was not written: {error.strerror}. Choose another name."
+        ) from None
+    return path

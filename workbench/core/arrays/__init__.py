@@ -1,0 +1,1 @@
+"""Batches of arrays, and the numerical tools that work on them."""

@@ -1,0 +1,1 @@
+"""From a file, or a Python object, to a table of cells."""

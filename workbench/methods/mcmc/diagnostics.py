@@ -1,0 +1,113 @@
+"""ArviZ's R-hat, ESS and MCSE for many series, with the ranking that they share done once."""
+
+from functools import cache
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from workbench.core import Array, quietly
+from workbench.core.arrays.chains import Chains, Sorted
+from workbench.core.arrays.records import blocks, take
+from workbench.core.arrays.series import mean_autocovariance
+
+R_HAT_LIMIT = 1.01
+ESS_FLOOR = 400
+DIAGNOSTICS = ("estimate", "sd", "mcse", "r_hat", "ess_bulk", "ess_tail")
+
+
+def converged(diagnostics: dict[str, Array]) -> Array:
+    """Per fit. A NaN, as from draws that never move, is a miss."""
+    enough = np.minimum(diagnostics["ess_bulk"], diagnostics["ess_tail"]) >= ESS_FLOOR
+    return np.asarray(((diagnostics["r_hat"] <= R_HAT_LIMIT) & enough).all(axis=-1))
+
+
+def diagnose_chains(chains: Chains) -> dict[str, Array]:
+    """Each of `DIAGNOSTICS`, of shape (fits, columns)."""
+    rows = chains.sorted.rows()
+    table = [_diagnose(take(rows, part), chains.count) for part in _whole_fits(chains)]
+    columns = np.concatenate(table, axis=1).reshape(-1, *chains.pooled.shape[:2])
+    return dict(zip(DIAGNOSTICS, columns, strict=True))
+
+
+def _whole_fits(chains: Chains) -> list[slice]:
+    """Blocks of series that fit in the processor's cache."""
+    fits, columns, draws = chains.pooled.shape
+    size = max(2**16 // draws, 1)
+    return blocks(fits * columns, size - size % columns or size)
+
+
+@cache
+def _arviz() -> Any:
+    from arviz_stats.base.array import BaseArray
+
+    class ChainAveraged(BaseArray):  # type: ignore[misc]
+        """The ESS uses only the chains' average autocovariance, which takes one inverse FFT."""
+
+        def autocov(self, ary: Array, axis: int = -1) -> Array:
+            return mean_autocovariance(ary)[None]
+
+    return ChainAveraged()
+
+
+@quietly
+def _diagnose(series: Sorted, chains: int) -> Array:
+    def halved(pooled: Array) -> Array:
+        return pooled.reshape(len(pooled), 2 * chains, -1)
+
+    def ess(pooled: Array) -> Array:
+        return _arviz().ess(halved(pooled), method="identity")
+
+    def r_hat(pooled: Array) -> Array:
+        return _arviz().rhat(halved(pooled), method="identity")
+
+    mean, sd = series.values.mean(axis=-1), series.values.std(axis=-1, ddof=1)
+    tails = [series.quantile(q)[:, None] for q in (0.05, 0.95)]
+    split = series
+    if (length := series.values.shape[-1] // chains) % 2:  # the middle draw belongs to no half
+        split = Sorted.of(np.delete(series.values, np.s_[length // 2 :: length], axis=-1))
+
+    # What depends on ranks alone is the same for a series in the order of the one before it.
+    ties = split.ascending[:, 1:] == split.ascending[:, :-1]
+    repeats = (series.order[1:] == series.order[:-1]).all(axis=-1) & (ties[1:] == ties[:-1]).all(
+        axis=-1
+    )
+    is_new = np.concatenate([[True], ~repeats])
+    new, source = take(split, is_new), is_new.cumsum() - 1
+    bulk = _rank_normalise(new.order, new.ascending)
+    ess_tail = np.minimum(*(ess(new.values <= quantile[is_new]) for quantile in tails))
+
+    # Folded about the median, sorted draws are two runs, which a stable sort merges quickly.
+    distances = np.abs(split.ascending - split.quantile(0.5)[:, None])
+    merged = distances.argsort(kind="stable")
+    folded = _rank_normalise(
+        *(np.take_along_axis(each, merged, -1) for each in (split.order, distances))
+    )
+    # ArviZ takes a range under 1e-15 for a constant, so it is given standardised draws.
+    mcse = sd / np.sqrt(ess((split.values - mean[:, None]) / sd[:, None]))
+    found = [
+        mcse,
+        np.maximum(r_hat(bulk)[source], r_hat(folded)),
+        ess(bulk)[source],
+        ess_tail[source],
+    ]
+    return np.vstack(
+        [mean, sd, np.where(series.ascending[:, -1] > series.ascending[:, 0], found, np.nan)]
+    )
+
+
+@cache
+def _blom_scores(count: int) -> Array:
+    """The normal score of every whole and half rank."""
+    return special.ndtri((np.arange(2, 2 * count + 1) / 2 - 3 / 8) / (count + 1 / 4))
+
+
+def _rank_normalise(order: Array, ascending: Array) -> Array:
+    result, scores = np.empty(order.shape), _blom_scores(order.shape[-1])
+    changes = np.pad(ascending[:, 1:] != ascending[:, :-1], [(0, 0), (1, 1)], constant_values=True)
+    for row, places, change in zip(result, order, changes, strict=True):
+        # A sampler that stays put repeats a draw, and ties share their average rank.
+        edges = np.flatnonzero(change)
+        shared = scores[edges[:-1] + edges[1:] - 1]
+        row[places] = shared if len(shared) == len(row) else shared.repeat(edges[1:] - edges[:-1])
+    return result

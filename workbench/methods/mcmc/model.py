@@ -1,0 +1,25 @@
+"""A family's PyMC model, for a stack of independent fits."""
+
+from types import SimpleNamespace
+from typing import Any
+
+from workbench.core import Array, Belief, Sampleable, Statistics
+from workbench.core.arrays.records import repeat
+
+type Inputs = dict[str, Array]
+
+
+def sampler_inputs(family: Sampleable[Any, Any], prior: Belief, data: Statistics) -> Inputs:
+    return family.sampler_inputs(repeat(prior.for_data(data), len(data.n)), data)
+
+
+def build_model(family: Sampleable[Any, Any], inputs: Inputs) -> Any:
+    """The inputs are `pm.Data` of no fixed length, so one compilation serves any stack."""
+    import pymc as pm
+
+    with pm.Model(model=None) as model:
+        given = {
+            name: pm.Data(f"given_{name}", value.astype(float)) for name, value in inputs.items()
+        }
+        family.pymc_model(SimpleNamespace(**given))
+    return model

@@ -1,0 +1,215 @@
+"""Samplers other than the stacked one, each run on one data set."""
+
+import logging
+import time
+import warnings
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from importlib.util import find_spec
+from typing import Any
+
+import numpy as np
+
+from workbench.core import (
+    Array,
+    Belief,
+    InputError,
+    Model,
+    Parametric,
+    Sampleable,
+    Statistics,
+    Values,
+)
+from workbench.core.arrays.chains import Chains
+from workbench.core.errors import missing_extra
+from workbench.methods.method import Tuning
+
+from .model import build_model, sampler_inputs
+from .stack import sample_stack
+
+ADVI_STEPS = 30_000
+
+
+@dataclass(frozen=True)
+class OneFit:
+    family: Parametric[Any]
+    prior: Belief
+    observations: Array
+    data: Statistics
+    tuning: Tuning
+    seed: int
+
+    def model(self) -> Any:
+        assert isinstance(self.family, Sampleable)
+        return build_model(self.family, sampler_inputs(self.family, self.prior, self.data))
+
+    def chains(self, posterior: Mapping[str, Any]) -> Chains:
+        """From draws of shape (chains, draws, 1, ...)."""
+        values: Values = {
+            p.name: np.asarray(posterior[p.name]) for p in self.family.free_parameters
+        }
+        return Chains.from_values(self.family.parameters, self.family.derive(values))
+
+
+@dataclass(frozen=True)
+class Sampled:
+    chains: Chains
+    seconds: float
+    diverged: bool = False
+
+
+type Sampler = Callable[[OneFit], Sampled]
+
+
+@contextmanager
+def _quiet_pymc() -> Iterator[None]:
+    """The study reports convergence itself, once, and PyMC would for every fit."""
+    logger = logging.getLogger("pymc")
+    level = logger.level
+    logger.setLevel(logging.CRITICAL)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    finally:
+        logger.setLevel(level)
+
+
+def _require_whole(done: Mapping[str, int], **wanted: int) -> None:
+    """PyMC catches an interrupt, and returns what it has so far."""
+    if any(done[name] < count for name, count in wanted.items()):
+        raise KeyboardInterrupt
+
+
+def _nutpie(problem: OneFit) -> Sampled:
+    assert isinstance(problem.family, Sampleable)
+    inputs = sampler_inputs(problem.family, problem.prior, problem.data)
+    sample_stack(problem.family, inputs, Tuning(1, 8, 20), 0)  # compiling is not timed
+    start = time.perf_counter()
+    chains, statistics = sample_stack(problem.family, inputs, problem.tuning, problem.seed)
+    return Sampled(chains, time.perf_counter() - start, bool(statistics["diverging"].any()))
+
+
+def _compiled(step: Any, model: Any) -> Any:
+    """Numba compiles at the first call, which would count as sampling. So take a step, undone."""
+    state = step.sampling_state
+    step.step(model.initial_point())
+    step.sampling_state = state
+    return step
+
+
+def _pm_sample(problem: OneFit, step: str | None = None, nuts: str = "pymc") -> Sampled:
+    import pymc as pm
+
+    tuning = problem.tuning
+    with _quiet_pymc(), problem.model() as model:
+        options: dict[str, Any] = {"step": _compiled(getattr(pm, step)(), model)} if step else {}
+        # The default needs one JAX device a chain.
+        on_one_device = {} if nuts == "pymc" else {"nuts": {"chain_method": "vectorized"}}
+        trace = pm.sample(
+            draws=tuning.draws,
+            tune=tuning.tune,
+            chains=tuning.chains,
+            cores=1,
+            random_seed=problem.seed,
+            nuts_sampler=nuts,
+            progressbar=False,
+            compute_convergence_checks=False,
+            **(options or {"target_accept": tuning.target_accept}),
+            **on_one_device,
+        )
+    _require_whole(trace["posterior"].sizes, chain=tuning.chains, draw=tuning.draws)
+    diverged = "diverging" in trace["sample_stats"] and bool(
+        trace["sample_stats"]["diverging"].any()
+    )
+    seconds = (trace["posterior"].attrs | trace["sample_stats"].attrs)["sampling_time"]
+    return Sampled(problem.chains(trace["posterior"]), seconds, diverged)
+
+
+def _smc(problem: OneFit) -> Sampled:
+    """SMC starts from the prior, which may be improper here. So it tempers from a wide Student t
+    over the model's own coordinates, and the target is divided by that."""
+    import pymc as pm
+    from pytensor.graph.replace import graph_replace
+
+    model = problem.model()
+    reported = [parameter.name for parameter in problem.family.free_parameters]
+    outputs = [model.logp(), *model.replace_rvs_by_values([model[name] for name in reported])]
+    point = model.initial_point()
+    with _quiet_pymc(), pm.Model(model=None):
+        wide = {"nu": 4, "mu": 0, "sigma": 3}
+        swaps = {
+            value: pm.StudentT(f"start_{value.name}", **wide, shape=point[value.name].shape)
+            for value in model.value_vars
+        }
+        log_density, *parameters = graph_replace(outputs, swaps)
+        start_density = sum(pm.logp(pm.StudentT.dist(**wide), x).sum() for x in swaps.values())
+        pm.Potential("target", log_density - start_density)
+        for name, parameter in zip(reported, parameters, strict=True):
+            pm.Deterministic(name, parameter)
+        start = time.perf_counter()
+        trace = pm.sample_smc(
+            draws=problem.tuning.draws,
+            chains=problem.tuning.chains,
+            cores=1,
+            random_seed=problem.seed,
+            progressbar=False,
+            compute_convergence_checks=False,
+        )
+    return Sampled(problem.chains(trace["posterior"]), time.perf_counter() - start)
+
+
+def _advi(problem: OneFit) -> Sampled:
+    """Mean-field ADVI. Its independent draws are dealt into chains."""
+    import pymc as pm
+
+    shape = problem.tuning.chains, problem.tuning.draws
+    with _quiet_pymc(), problem.model():
+        start = time.perf_counter()
+        approximation = pm.fit(ADVI_STEPS, "advi", random_seed=problem.seed, progressbar=False)
+        _require_whole({"step": len(approximation.hist)}, step=ADVI_STEPS)
+        posterior = approximation.sample(shape[0] * shape[1], random_seed=problem.seed)["posterior"]
+    dealt = {name: v.values.reshape(*shape, *v.shape[2:]) for name, v in posterior.items()}
+    return Sampled(problem.chains(dealt), time.perf_counter() - start)
+
+
+SAMPLERS: dict[str, Sampler] = {
+    "nutpie": _nutpie,
+    "nuts": _pm_sample,
+    "metropolis": partial(_pm_sample, step="Metropolis"),
+    "slice": partial(_pm_sample, step="Slice"),
+    "smc": _smc,
+    "advi": _advi,
+    "numpyro": partial(_pm_sample, nuts="numpyro"),
+    "blackjax": partial(_pm_sample, nuts="blackjax"),
+}
+
+
+def built_in(name: str, family: Model) -> Sampler:
+    if name in ("numpyro", "blackjax") and find_spec(name) is None:
+        raise missing_extra(f"The {name} sampler", "jax")
+    if not isinstance(family, Sampleable):
+        raise InputError(f"{family.name} has no PyMC model for {name} to sample.")
+    return SAMPLERS[name]
+
+
+def users_own(draw: Callable[..., Mapping[str, Any]], problem: OneFit) -> Sampled:
+    prior = {
+        key: value[0]
+        for key, value in problem.prior.for_data(problem.data).hyperparameters().items()
+    }
+    shape = problem.tuning.chains, problem.tuning.draws
+    start = time.perf_counter()
+    drawn = draw(problem.observations.copy(), prior, *shape, np.random.default_rng(problem.seed))
+    seconds = time.perf_counter() - start
+    for parameter in problem.family.free_parameters:
+        wanted = (*shape, *filter(None, [len(parameter.labels)]))
+        if not isinstance(drawn, Mapping) or np.shape(drawn.get(parameter.name, ())) != wanted:
+            raise InputError(
+                f'The sampler must return a dict whose "{parameter.name}" has the shape {wanted}.'
+            )
+    columns = {
+        p.name: np.asarray(drawn[p.name])[:, :, None] for p in problem.family.free_parameters
+    }
+    return Sampled(problem.chains(columns), seconds)

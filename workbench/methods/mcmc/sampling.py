@@ -1,0 +1,167 @@
+"""MCMC: sample, diagnose each fit, and sample again those that did not converge.
+
+Nothing here starts, tunes or repeats a chain on the strength of the exact posterior, which would
+rig the check against it. It is asked only whether the posterior and its moments exist.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from workbench.core import Array, Model, Sampleable, Status
+from workbench.core.arrays.chains import Chains, Sorted
+from workbench.core.arrays.records import blocks, map_arrays, put, repeat, take
+from workbench.core.distributions.mixtures import averaged
+from workbench.core.iterative import Iterative
+from workbench.core.parameters import column_names, to_columns
+from workbench.methods.bayes import BAYES, IMPROPER, has_posterior
+from workbench.methods.method import METHODS, Fit, Method, Problem, Tuning
+
+from .diagnostics import DIAGNOSTICS, ESS_FLOOR, R_HAT_LIMIT, converged, diagnose_chains
+from .model import sampler_inputs
+from .stack import sample_stack
+
+SAMPLER = "nutpie"
+LAST_RETRY_WIDTH = 8
+"""Small stacks on the last try keep one fit's divergences from condemning many others."""
+DISTANT = 8
+"""In posterior standard deviations."""
+MISSED_PEAK = (
+    "The likelihood has a second peak, almost as high as the first, and the chains did not cover "
+    "both. Another number of components or states may suit the data better."
+)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class McmcFit(Fit):
+    chains: Chains
+    """The draws that were summarised. NaN where the posterior is improper."""
+    sampler_statistics: list[dict[str, Array]]
+    """For each fit, those of the stack that it was last sampled in."""
+
+
+def safer_tunings(first: Tuning) -> list[Tuning]:
+    """Retries run longer and thin, so that every fit keeps the same number of draws."""
+    safer = replace(first, adaptation="draw_diag", tune=max(3 * first.tune, 1000))
+    return [
+        replace(safer, thin=2, target_accept=0.95),
+        replace(safer, thin=6, target_accept=0.99),
+    ]
+
+
+def _fit(problem: Problem) -> McmcFit:
+    family, data, tuning, fits = problem.model, problem.data, problem.tuning, len(problem.data.n)
+    prior = repeat(problem.prior, fits)
+    chains = _unsampled(family, fits, tuning)
+    diagnostics = {key: np.full(chains.pooled.shape[:2], np.nan) for key in DIAGNOSTICS}
+    statistics: list[dict[str, Array]] = [{}] * fits
+    overall = {
+        key: np.full(fits, np.nan) for key in ("retries", "stack_divergences", "stack_step_size")
+    }
+
+    pending = np.flatnonzero(has_posterior(problem))
+    attempts = zip([tuning, *safer_tunings(tuning)], [fits, fits, LAST_RETRY_WIDTH], strict=True)
+    for retries, (attempt, width) in enumerate(attempts):
+        for stack in (pending[part] for part in blocks(len(pending), width)):
+            inputs = sampler_inputs(family, take(prior, stack), take(data, stack))
+            drawn, shared = sample_stack(family, inputs, attempt, int(problem.rng.integers(2**63)))
+            if len(stack) == fits:
+                chains = drawn
+            else:
+                chains = (
+                    chains
+                    if chains.pooled.flags.writeable
+                    else map_arrays(np.ascontiguousarray, chains)
+                )
+                put(chains, stack, drawn)
+            put(diagnostics, stack, diagnose_chains(drawn))
+            overall["retries"][stack] = retries
+            overall["stack_divergences"][stack] = shared["diverging"].sum()
+            overall["stack_step_size"][stack] = shared["step_size"].mean()
+            for fit in stack:
+                statistics[fit] = shared
+        healthy = converged(diagnostics) & (overall["stack_divergences"] == 0)
+        pending = pending[~healthy[pending]]
+
+    diverged, missed_peak = overall["stack_divergences"] > 0, _missed_peak(problem, diagnostics)
+    fit = fit_from_chains(problem, chains, diagnostics | overall, diverged, missed_peak)
+    return replace(fit, sampler_statistics=statistics)
+
+
+def _missed_peak(problem: Problem, diagnostics: dict[str, Array]) -> Array:
+    """Chains that agree may all sit on one of two peaks, which EM's many starts reveal."""
+    family, data = problem.model, problem.data
+    missed = np.zeros(len(data.n), bool)
+    if isinstance(family, Iterative):
+        for fit, sample in enumerate(data.samples):
+            if (peaks := family.high_peaks(sample)) is not None:
+                places = to_columns(family.parameters, peaks)
+                reach = DISTANT * diagnostics["sd"][fit]
+                # A strong prior alone can hold the draws far from a likelihood's only peak.
+                several = (np.abs(places - places[0]) > reach).any()
+                missed[fit] = (
+                    several & (np.abs(places - diagnostics["estimate"][fit]) > reach).any()
+                )
+    return missed
+
+
+def _unsampled(family: Model, fits: int, tuning: Tuning) -> Chains:
+    shape = fits, len(column_names(family.parameters)), tuning.chains * tuning.draws
+    nothing = np.broadcast_to(np.nan, shape)
+    return Chains(
+        family.parameters,
+        tuning.chains,
+        Sorted(nothing, np.broadcast_to(np.int32(0), shape), nothing),
+    )
+
+
+def fit_from_chains(
+    problem: Problem,
+    chains: Chains,
+    diagnostics: dict[str, Array],
+    diverged: Array,
+    missed_peak: Array | bool = False,
+) -> McmcFit:
+    """Any sampler's draws as a fit. The exact posterior says which moments exist."""
+    family, level, pooled = problem.model, problem.level, chains.pooled
+    lower, upper = map(chains.sorted.quantile, [(1 - level) / 2, (1 + level) / 2])
+    table = diagnostics | {"lower": lower, "upper": upper}
+    improper = np.isnan(pooled[:, 0]).all(axis=-1)
+    if BAYES.applies(family):
+        improper = ~has_posterior(problem)
+        mean, sd = (problem.solved(BAYES).numbers[key] for key in ("estimate", "sd"))
+        # An average of draws is always finite, and means nothing where the moment is not.
+        table["estimate"] = np.where(np.isfinite(mean), table["estimate"], mean)
+        table["sd"] = np.where(np.isfinite(sd), table["sd"], sd)
+        table["mcse"] = np.where(np.isfinite(sd), table["mcse"], np.nan)
+    missed = ~converged(diagnostics)
+    table["converged"] = np.where(improper, np.nan, ~(missed | diverged | missed_peak))
+    return McmcFit(
+        status=Status.unless(
+            (improper, "undefined", IMPROPER),
+            (
+                missed,
+                "unconverged",
+                f"R-hat is over {R_HAT_LIMIT} or the ESS is under {ESS_FLOOR}.",
+            ),
+            (diverged, "unconverged", "The sampler diverged, so it may have missed a region."),
+            (np.asarray(missed_peak), "unconverged", MISSED_PEAK),
+        ),
+        predictive=averaged(family.distribution(chains.values_by_fit())),
+        summarise=table.copy,
+        chains=chains,
+        sampler_statistics=[{}] * len(pooled),
+    )
+
+
+REPORTS = (*DIAGNOSTICS, "lower", "upper", "converged")
+MCMC = METHODS.add(
+    Method(
+        "mcmc",
+        lambda model: isinstance(model, Sampleable),
+        _fit,
+        (*REPORTS, "retries"),
+        is_sampler=True,
+        place=2,
+    )
+)

@@ -1,1 +1,0 @@
-"""Figures and pages, drawn from stored tables alone."""

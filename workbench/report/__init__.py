@@ -1,0 +1,1 @@
+"""A results folder as a page, from its stored tables alone."""

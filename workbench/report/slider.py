@@ -1,0 +1,118 @@
+"""The report's slider over n: SVG pictures on fixed axes, one set showing at a time."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from workbench.store.case_result import CaseResult
+from workbench.store.tables.curves import Curves
+from workbench.views.looks import density_ceiling
+from workbench.views.predictive.panel import MOST_CATEGORIES
+
+WIDTH, HEIGHT = 400, 200
+
+
+@dataclass(frozen=True)
+class Pane:
+    title: str
+    ticks: list[tuple[float, str]]
+    frames: list[dict[str, str]]
+    """For each size, an SVG path per series."""
+
+
+@dataclass(frozen=True)
+class Slider:
+    name: str
+    sizes: list[int]
+    panes: list[Pane]
+
+
+def build_slider(case: CaseResult) -> Slider | None:
+    record, predictives = case.record, case.curves.where(view="predictive")
+    if len(sizes := predictives.sizes()) < 2:
+        return None
+    panes = [
+        _density_pane(f"Posterior of {column}", curves, sizes)
+        for column in record.free_columns[:2]
+        if (curves := case.curves.where(view="posterior", parameter=column)).drawn()
+    ]
+    title = "The next observation"
+    if record.categories:
+        panes.append(_bars_pane(title, predictives, sizes, record.categories))
+    elif record.geometry == "curves":
+        panes.append(_density_pane(title, predictives, sizes))
+    return Slider(case.name, sizes, panes) if panes else None
+
+
+def _path(x: np.ndarray, y: np.ndarray) -> str:
+    return "M" + "L".join(f"{a:.1f} {HEIGHT * (1 - b):.0f}" for a, b in zip(x, y, strict=True))
+
+
+def _density_pane(title: str, curves: Curves, sizes: list[int]) -> Pane:
+    from matplotlib.ticker import MaxNLocator
+
+    # The axis suits the second-widest picture, as the first is often far wider than the rest.
+    points = [np.concatenate([curve.x for curve in curves.where(n=n)]) for n in curves.sizes()]
+    spans = sorted((x[np.isfinite(x)] for x in points if np.isfinite(x).any()), key=np.ptp)
+    shown = np.concatenate(spans[: -1 if len(spans) > 3 else None])
+    low, high = shown.min(), shown.max()
+    scale = WIDTH / ((high - low) or 1)
+    frames = []
+    for n in sizes:
+        found, frame = curves.where(n=n), {}
+        top = density_ceiling(found)
+        for _, view, _, series, x, y, _ in found:
+            across = ((x - low) * scale).clip(-WIDTH, 2 * WIDTH)
+            if len(x) == 1 and np.isfinite(x[0]):
+                frame[f"{series} mark"] = _path(across.repeat(2), np.array([0, 1]))
+            elif len(x) > 1:
+                filled = series in ("truth", "data") or (series == "mcmc" and view == "posterior")
+                heights = np.nan_to_num(y / top).clip(0, 1.1)
+                area = _path(across[[0, *range(len(x)), -1]], np.pad(heights, 1))
+                frame[f"{series} area" if filled else series] = (
+                    area if filled else _path(across, heights)
+                )
+        frames.append(dict(sorted(frame.items(), key=lambda item: "area" not in item[0])))
+    ticks = [tick for tick in MaxNLocator(5).tick_values(low, high) if low <= tick <= high]
+    return Pane(
+        title,
+        [(round((tick - low) * scale, 1), f"{round(tick, 300) + 0:.12g}") for tick in ticks],
+        frames,
+    )
+
+
+def _bars_pane(title: str, curves: Curves, sizes: list[int], labels: list[str]) -> Pane:
+    labels = labels[:MOST_CATEGORIES]
+    step, top = WIDTH / len(labels), 1.05 * max(np.nan_to_num(curve.y).max() for curve in curves)
+    centres = (np.arange(len(labels)) + 0.5) * step
+    shapes = {
+        "truth": (0, 0.42),
+        "data": (0, 0.42),
+        "ml": (-0.24, 0.09),
+        "bayes": (0, 0.09),
+        "mcmc": (0.24, 0.09),
+    }
+    frames = []
+    for n in sizes:
+        found = curves.where(n=n).by_series()
+        frames.append(
+            {
+                f"{series} bar": "".join(
+                    _path(
+                        centre + step * (offset + half * np.array([-1, -1, 1, 1])),
+                        np.array([0, 1, 1, 0]) * p / top,
+                    )
+                    for centre, p in zip(centres, found[series].y, strict=False)
+                )
+                for series, (offset, half) in shapes.items()
+                if series in found
+            }
+        )
+    return Pane(
+        title,
+        [
+            (round(c, 1), label[: max(int(step / 7), 2)])
+            for c, label in zip(centres, labels, strict=True)
+        ],
+        frames,
+    )

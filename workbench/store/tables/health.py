@@ -1,0 +1,81 @@
+"""How well each sampled fit of a run went."""
+
+from typing import NamedTuple
+
+import polars as pl
+
+from workbench.store.stored import Stored
+
+
+def health_of_fits(stored: Stored) -> pl.DataFrame:
+    """The worst first."""
+
+    def across(prefix: str) -> pl.Expr:
+        return pl.selectors.starts_with(prefix).fill_nan(None)
+
+    tables = []
+    for index, case in enumerate(stored.manifest.cases):
+        fits = stored.fits(index).filter(
+            pl.col("method").is_in(stored.sampled_methods()), pl.col("status") != "undefined"
+        )
+        if fits.is_empty():
+            continue
+        check = pl.lit(None, pl.String)
+        if "check_passed" in fits.columns:
+            check = (
+                pl.when(check_failed=1)
+                .then(pl.lit("fail"))
+                .when(check_passed=1)
+                .then(pl.lit("pass"))
+                .otherwise(pl.lit("inconclusive"))
+            )
+        tables.append(
+            fits.select(
+                pl.lit(index).alias("case"),
+                *(pl.lit(value).alias(key) for key, value in case.labels.items()),
+                "n",
+                "replicate",
+                "method",
+                "status",
+                pl.selectors.by_name("retries", "stack_divergences", require_all=False),
+                check=check,
+                r_hat=pl.max_horizontal(across("r_hat:")),
+                ess_bulk=pl.min_horizontal(across("ess_bulk:")),
+                ess_tail=pl.min_horizontal(across("ess_tail:")),
+            )
+        )
+    if not tables:
+        return pl.DataFrame()
+    severity = [
+        pl.col("status") != "ok",
+        pl.col("check") == "fail",
+        pl.col("check") == "inconclusive",
+        pl.col("r_hat"),
+    ]
+    return pl.concat(tables, how="diagonal").sort(severity, descending=True, maintain_order=True)
+
+
+class FitHealth(NamedTuple):
+    case: int
+    method: str
+    status: str
+    check: str | None
+    n: int
+    replicate: int
+    r_hat: float | None
+    ess_bulk: float | None
+    ess_tail: float | None
+    retries: float | None
+    stack_divergences: float | None
+
+
+class Health:
+    def __init__(self, stored: Stored) -> None:
+        self.table, self.names = health_of_fits(stored), stored.case_names
+
+    def count(self, column: str, *values: object) -> int:
+        return int(self.table[column].is_in(values).sum()) if column in self.table else 0
+
+    def worst(self, count: int) -> list[FitHealth]:
+        rows = self.table.head(count).iter_rows(named=True)
+        return [FitHealth._make(map(row.get, FitHealth._fields)) for row in rows]

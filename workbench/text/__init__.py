@@ -1,0 +1,1 @@
+"""Plain-text blocks, and their layout in a terminal or a page."""

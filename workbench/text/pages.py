@@ -1,0 +1,28 @@
+"""The templates, which escape all that they are given."""
+
+from collections.abc import Iterable
+from functools import cache
+
+from jinja2 import Environment, PackageLoader, StrictUndefined, Template, select_autoescape
+
+from .blocks import Block
+
+
+@cache
+def _environment() -> Environment:
+    return Environment(
+        loader=PackageLoader("workbench.text"),
+        autoescape=select_autoescape(["html"]),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+
+
+def template(name: str) -> Template:
+    return _environment().get_template(name)
+
+
+def as_html(blocks: Iterable[Block]) -> str:
+    return template("fragment.html").render(blocks=blocks)

@@ -1,0 +1,1 @@
+"""The statistics behind each judgement that the workbench makes."""

@@ -1,0 +1,1 @@
+"""How groups differ, and which is best."""

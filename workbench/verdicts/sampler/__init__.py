@@ -1,0 +1,1 @@
+"""Whether a sampler's draws are right."""

@@ -1,4 +1,4 @@
-"""The commands that take a data set."""
+"""The commands that take a data set. Each passes its options to the Python function by name."""
 
 from typing import Annotated, Any
 
@@ -8,7 +8,8 @@ from typer import Argument, Option
 import workbench
 
 from . import options as shared
-from .options import data_arguments, pairs, parse_counts, parse_prior, settings, with_data_options
+from .arguments import python_arguments
+from .options import with_data_options
 from .output import FAILED, INCONCLUSIVE, show, waiting
 
 DataFile = Annotated[
@@ -66,37 +67,9 @@ def fit(
     **reading: Any,
 ) -> None:
     """Fit one data set by ML, exact Bayes and MCMC."""
-    thresholds: dict[str, list[Any]] = {}
-    for item in threshold or []:
-        for name, value in pairs([item], "--threshold", str.rpartition).items():
-            thresholds.setdefault(name, []).append(value)
+    given = python_arguments(locals())
     with waiting("Fitting." if methods else "Fitting. MCMC is the slow part; --methods chooses."):
-        result = workbench.fit(
-            file,
-            model,
-            counts=parse_counts(counts),
-            prior=[parse_prior(text) for text in prior or []],
-            fix=settings(fix, "--fix"),
-            options=settings(option, "--option"),
-            methods=methods,
-            baseline=baseline,
-            compare=compare,
-            lower_is_better=lower_is_better,
-            above=above or (),
-            below=below or (),
-            threshold=thresholds,
-            level=level,
-            tolerance=tolerance,
-            alpha=alpha,
-            chains=chains,
-            draws=draws,
-            tune=tune,
-            hidden=hidden,
-            seed=seed,
-            out=out,
-            overwrite=overwrite,
-            **data_arguments(reading | {"by": by}),
-        )
+        result = workbench.fit(**given)
     show(result, as_json, out)
 
 
@@ -131,20 +104,7 @@ def check(
                 "Give the data with --data FILE, or with --counts such as yes=12,no=30."
             )
         *draws, data = draws
-    result = workbench.check(
-        draws,
-        data,
-        model,
-        counts=parse_counts(counts),
-        prior=None if prior is None else parse_prior(prior),
-        fix=settings(fix, "--fix"),
-        options=settings(option, "--option"),
-        map=pairs(
-            [each for item in renames or [] for each in shared.comma_separated(item)], "--map"
-        ),
-        alpha=alpha,
-        **data_arguments(reading),
-    )
+    result = workbench.check(**python_arguments(locals()))
     show(result, as_json)
     raise typer.Exit({"pass": 0, "fail": FAILED, "inconclusive": INCONCLUSIVE}[result.check])
 
@@ -164,16 +124,9 @@ def gof(
     **reading: Any,
 ) -> None:
     """Rank families by how well they fit a column. --out draws them."""
+    given = python_arguments(locals())
     with waiting("Resampling."):
-        result = workbench.gof(
-            file,
-            model,
-            resamples=resamples,
-            seed=seed,
-            out=out,
-            overwrite=overwrite,
-            **data_arguments(reading),
-        )
+        result = workbench.gof(**given)
     show(result, as_json, out)
 
 
@@ -214,30 +167,7 @@ def classify(
     **reading: Any,
 ) -> None:
     """Compare plug-in and predictive classifiers. --out draws them."""
-    shares: Any = class_priors
-    if class_priors and class_priors != "equal":
-        items = shared.comma_separated(class_priors)
-        shares = pairs(items, "--class-priors", str.rpartition) if "=" in class_priors else items
+    given = python_arguments(locals())
     with waiting("Training."):
-        result = workbench.classify(
-            train,
-            label,
-            model,
-            test=test,
-            methods=methods,
-            prior=None if prior is None else parse_prior(prior),
-            fix=settings(fix, "--fix"),
-            options=settings(option, "--option"),
-            class_priors=shares,
-            loss=loss,
-            projection=projection,
-            components=components,
-            folds=folds,
-            level=level,
-            seed=seed,
-            predictions=predictions,
-            out=out,
-            overwrite=overwrite,
-            **data_arguments(reading),
-        )
+        result = workbench.classify(**given)
     show(result, as_json, out)

@@ -1,7 +1,6 @@
-"""Options that several commands share, and the parsing of their small languages."""
+"""Options that several commands share."""
 
 import inspect
-import tomllib
 from collections import Counter
 from collections.abc import Callable
 from typing import Annotated, Any
@@ -110,87 +109,3 @@ def with_data_options[F: Callable[..., Any]](command: F) -> F:
     command.__signature__ = signature.replace(parameters=own + shared)  # type: ignore[attr-defined]
     command.__annotations__ |= DATA_OPTIONS
     return command
-
-
-def data_arguments(reading: dict[str, Any]) -> dict[str, Any]:
-    given = {name: value for name, value in reading.items() if value is not None}
-    if "where" in given:
-        given["where"] = pairs(given["where"], "--where")
-    if "categories" in given:
-        given["categories"] = comma_separated(given["categories"])
-    return given
-
-
-def comma_separated(text: str) -> list[str]:
-    """Split at the commas that are outside brackets and quotes."""
-    items, depth, quoted = [""], 0, False
-    for character in text:
-        quoted ^= character == '"'
-        depth += 0 if quoted else (character in "[{") - (character in "]}")
-        if character == "," and not depth and not quoted:
-            items.append("")
-        else:
-            items[-1] += character
-    return [item.strip().replace('"', "") for item in items]
-
-
-def pairs(
-    items: list[str] | None, option: str, split: Callable[[str, str], Any] = str.partition
-) -> dict[str, str]:
-    found: dict[str, str] = {}
-    for item in items or []:
-        key, equals, value = (part.strip() for part in split(item, "="))
-        if not (key and equals and value):
-            raise workbench.InputError(
-                f'{option} takes NAME=VALUE, and "{item}" is not of that form.'
-            )
-        if key in found:
-            raise workbench.InputError(f'{option} names "{key}" twice.')
-        found[key] = value
-    return found
-
-
-def toml_value(text: str) -> Any:
-    """A number, list or table as TOML reads it; anything else is text."""
-    try:
-        return tomllib.loads(f"value = {text}")["value"]
-    except tomllib.TOMLDecodeError:
-        return text
-
-
-def settings(items: list[str] | None, option: str) -> dict[str, Any]:
-    return {key: toml_value(value) for key, value in pairs(items, option).items()}
-
-
-def parse_prior(text: str) -> str | dict[str, Any]:
-    """A vector is written `alpha=[1,2,3]` or `alpha=1,2,3`."""
-    if "=" not in text:
-        return text
-    keys: list[list[str]] = []
-    for item in comma_separated(text):
-        if "=" in item or not keys:
-            keys.append([item])
-        else:
-            keys[-1].append(item)
-    lists = [
-        first.replace("=", "=[", 1) + f",{','.join(rest)}]" if rest else first
-        for first, *rest in keys
-    ]
-    return settings(lists, "--prior")
-
-
-def parse_counts(items: list[str] | None) -> dict[str, Any] | None:
-    if not items:
-        return None
-    groups: dict[str, dict[str, str]] = {}
-    for item in items:
-        first, *rest = comma_separated(item)
-        # Labels such as 10:30 hold a colon too, but then all of them do.
-        has_group = ":" in first.partition("=")[0] and not (
-            rest and all(":" in cell for cell in rest)
-        )
-        group, _, first = first.partition(":") if has_group else ("", "", first)
-        if group in groups or (len(items) > 1 and not group):
-            raise workbench.InputError("Give each --counts its own group, as in A:yes=120,no=2280.")
-        groups[group] = pairs([first, *rest], "--counts", str.rpartition)
-    return groups.get("", groups)

@@ -7,7 +7,7 @@ from typer import Argument, Option
 import workbench
 
 from . import options as shared
-from .options import pairs, settings
+from .arguments import pairs, settings
 from .output import progress_bar, show
 
 Directory = Annotated[str, Argument(metavar="DIR")]

@@ -3,7 +3,15 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    model_validator,
+)
 
 from workbench.core.errors import InputError, unknown
 
@@ -25,10 +33,18 @@ def _not_boolean(value: Any) -> Any:
     return value
 
 
+def _rising_pair(value: tuple[float, ...]) -> tuple[float, ...]:
+    if len(value) != 2 or not value[0] < value[1]:
+        raise ValueError("it should be two numbers, the smaller first")
+    return value
+
+
 Label = Annotated[str, BeforeValidator(_label)]
 LabelList = Annotated[tuple[Label, ...], BeforeValidator(_as_list)]
 NumberList = Annotated[tuple[float, ...], BeforeValidator(_as_list)]
 Whole = Annotated[int, BeforeValidator(_not_boolean)]
+Span = Annotated[NumberList, AfterValidator(_rising_pair)]
+Steps = Annotated[tuple[Annotated[Whole, Field(ge=0)], ...], BeforeValidator(_as_list)]
 
 
 class Settings(BaseModel):

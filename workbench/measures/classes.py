@@ -8,8 +8,8 @@ from typing import Any, cast
 
 import numpy as np
 
-from workbench.classifier.sources import ClassSource, Scores
-from workbench.classifier.training import ClassFit, Recipe, train
+from workbench.classifier.sources import ClassSource, Scores, zero_one
+from workbench.classifier.training import ClassFit, Recipe, decide, train
 from workbench.core import Array, Theory
 from workbench.core.grouped import Examples
 from workbench.methods.bayes import BAYES
@@ -43,6 +43,15 @@ def _where_defined(values: Array | float, fit: Fit) -> Array:
 def class_scores(trial: ClassTrial, fit: Any) -> Scores:
     found = trial.classes.score(fit.classifier, trial.test_set)
     return Scores(*(_where_defined(each, fit) for each in found))
+
+
+def training_error(trial: ClassTrial, fit: Any) -> Array:
+    rows = [each.rows for each in trial.examples]
+    truth = np.repeat(np.arange(len(rows)), [each.shape[1] for each in rows])
+    logs = fit.classifier.log_probabilities(np.concatenate(rows, axis=1).swapaxes(0, 1))
+    loss = trial.classes.loss
+    errors = zero_one(len(rows), loss)[truth[:, None], decide(logs, loss)]
+    return _where_defined(errors.mean(axis=0), fit)
 
 
 def _floors(case: Case) -> list[Theory]:

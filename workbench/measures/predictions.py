@@ -27,7 +27,7 @@ from workbench.text.wording import joined, number
 from workbench.verdicts.agreement.density_error import comparable, integrated_squared_error
 from workbench.verdicts.agreement.distances import kl_divergence, kolmogorov_to_truth
 
-from .classes import ClassTrial, class_scores
+from .classes import ClassTrial, class_scores, classifies, training_error
 from .estimates import against_truth, estimated
 from .measure import Line, Measure, level_line
 from .trial import Case, Trial, once
@@ -175,9 +175,17 @@ def _squared_error_on(data: Statistics, trial: Trial, fit: Fit) -> Array:
     return model.mean_squared_error(from_columns(model.parameters, fit.numbers["estimate"]), data)
 
 
-@Measure("mean squared error", "Training error", _is_regression, log=True)
+@Measure(
+    "error on the training rows",
+    "Training error",
+    lambda case, method: _is_regression(case, method) or classifies(case, method),
+    by_default=lambda case: bool(case.model.parameters),
+    log=True,
+)
 def train_error(trial: Trial, fit: Fit) -> Array:
-    """On the points that were fitted."""
+    """On the rows that were fitted: a curve's mean squared error, or a classifier's error."""
+    if isinstance(trial, ClassTrial):
+        return training_error(trial, fit)
     return _squared_error_on(trial.problem.data, trial, fit)
 
 

@@ -83,7 +83,7 @@ class Experiment:
         for what, asked, offered in [
             (
                 "measure",
-                filter(None, [figure.measure]),
+                filter(None, [figure.measure, figure.beside]),
                 [m for s in studies for m in s.measure_names()],
             ),
             ("parameter", figure.parameters, [column for s in studies for column in s.columns]),

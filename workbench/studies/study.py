@@ -58,10 +58,10 @@ class Study[C: Config](ABC):
         self.index, self.config = index, config
         self.case = case = self.prepared(case, finder)
         self.columns = column_names(case.model.parameters)
-        figures = [figure for figure in config.figures if figure.shows(case.labels)]
+        self.figures = figures = tuple(f for f in config.figures if f.shows(case.labels))
         views = [*self.default_views, *(self.view(figure.view) for figure in figures)]
         self.views = [view for view in dict.fromkeys(views) if view.applies(case)]
-        asked = {*self.only_measures, *(figure.measure for figure in figures)}
+        asked = {*self.only_measures, *(m for f in figures for m in (f.measure, f.beside))}
         self.measures = {
             method: [
                 measure
@@ -174,7 +174,8 @@ class Study[C: Config](ABC):
         pictured = self.pictured_sizes() | {n for each in self.config.figures for n in each.sizes}
         for position, n in enumerate(trial.sizes):
             sample = partial(self.case.source.first_sample, n)
-            scene = Scene(trial, position * len(trial.replicates), n, sample, output.curves)
+            first = position * len(trial.replicates)
+            scene = Scene(trial, first, n, sample, output.curves, self.figures)
             for view in self.views if n in pictured else ():
                 view.store(scene)
             for method in trial.methods:

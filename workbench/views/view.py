@@ -10,7 +10,7 @@ from workbench.core import InputError
 from workbench.core.arrays.records import evenly_spaced, single
 from workbench.core.registry import Registry
 from workbench.data.dataset import Sample
-from workbench.data.settings import LabelList, Settings, Whole
+from workbench.data.settings import LabelList, Settings, Span, Steps, Whole
 from workbench.data.truth import Truth
 from workbench.measures.trial import Case, Trial
 from workbench.methods.method import Fit, Method
@@ -28,6 +28,8 @@ class FigureTable(Settings):
     title: str | None = None
     caption: str | None = None
     measure: str | None = None
+    beside: str | None = None
+    """A second measure, in the same units, to draw in the same panels."""
     parameters: LabelList = ()
     methods: LabelList = ()
     sizes: tuple[Whole, ...] = ()
@@ -38,11 +40,21 @@ class FigureTable(Settings):
     """A swept key to put on the horizontal axis, with a panel for each size."""
     scale: Literal["log", "linear"] | None = None
     theory: bool = True
+    over: dict[str, Span] = Field(default_factory=dict)
+    """By parameter, the range over which its likelihood is drawn."""
+    at: tuple[dict[str, Any], ...] = ()
+    """Parameter values at which the likelihood is marked."""
+    steps: Steps = ()
+    """Of EM, where 0 is its start."""
+    within: Span | None = None
+    """The region whose share of the sample is followed."""
 
     @model_validator(mode="after")
     def _has_measure(self) -> Self:
         if (self.view == "curve") != (self.measure is not None):
             raise InputError("A curve needs a measure, and no other view takes one")
+        if self.beside and not self.measure:
+            raise InputError("Only a curve can have another measure beside it")
         return self
 
     def shows(self, labels: Mapping[str, str]) -> bool:
@@ -72,6 +84,11 @@ class Scene:
     n: int
     sample: Callable[[], Sample]
     curves: Curves
+    figures: tuple[FigureTable, ...] = ()
+    """Those that were asked for, since some of their keys say what to store."""
+
+    def asked(self, view: str) -> list[FigureTable]:
+        return [each for each in self.figures if each.view == view] or [FigureTable(view=view)]
 
     @property
     def model(self) -> Any:

@@ -1,7 +1,7 @@
 """A measure against n, with its Monte Carlo error and what theory says."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -32,18 +32,28 @@ class Panel:
 
 def drawings(cases: list[CaseResult], spec: FigureTable) -> Iterator[Drawing]:
     measure = spec.measure or ""
-    panels = _panels(across(cases, spec.x, spec.sizes) if spec.x else cases, spec)
+    cases = across(cases, spec.x, spec.sizes) if spec.x else cases
+    panels = _panels(cases, spec)
+    if spec.beside:
+        _add_beside(panels, _panels(cases, spec.model_copy(update={"measure": spec.beside})))
     # A bandwidth and an interval's width share a name, but no axis or title.
     axes = dict.fromkeys(panel.lines[0].measure.axis for panel in panels)
     alike = [[panel for panel in panels if panel.lines[0].measure.axis == axis] for axis in axes]
     for shown in (some[part] for some in alike for part in blocks(len(some), MOST_PANELS)):
         lines = [line for panel in shown for line in panel.lines]
         caption = " ".join(
-            filter(None, [spec.caption or lines[0].measure.caption, *_remarks(lines, spec)])
+            filter(
+                None,
+                [
+                    spec.caption or lines[0].measure.caption * (not spec.beside),
+                    *_remarks(lines, spec),
+                ],
+            )
         )
+        own = [line for line in lines if line.measure.name == measure]
         yield Drawing(
             measure,
-            spec.title or (sweep_title(lines, spec.x) if spec.x else curve_title(lines)),
+            spec.title or (sweep_title(own, spec.x) if spec.x else curve_title(own)),
             caption,
             partial(_draw, shown, spec),
         )
@@ -87,6 +97,20 @@ def _panels(cases: list[CaseResult], spec: FigureTable) -> list[Panel]:
         for panel in panels.values()
         if any(np.isfinite(line.series.finite_mean).any() for line in panel.lines)
     ]
+
+
+def _add_beside(panels: list[Panel], others: list[Panel]) -> None:
+    """A method keeps its colour. The first measure is solid, and the second dotted and hollow."""
+    second = {panel.title: panel.lines for panel in others}
+    styles = [{"linestyle": "-"}, {"linestyle": (0, (1, 1.2)), "markerfacecolor": "white"}]
+    for panel in panels:
+        panel.lines[:] = [
+            replace(
+                line, label=f"{line.label}: {line.measure.subject.lower()}", style=line.style | own
+            )
+            for lines, own in zip([panel.lines, second.get(panel.title, [])], styles, strict=True)
+            for line in lines
+        ]
 
 
 def _on_log_scale(spec: FigureTable, text: Measure) -> bool:

@@ -20,7 +20,9 @@ FAMILY = (
 
 @pytest.fixture
 def quick_reports(monkeypatch):
-    monkeypatch.setattr("workbench.report.study_contents.StudyContents.drawings", lambda self: [])
+    monkeypatch.setattr(
+        "workbench.reporting.study_contents.StudyContents.drawings", lambda self: []
+    )
 
 
 @pytest.mark.parametrize("name", ["report.html", "figures/01-kl.png"])

@@ -39,7 +39,7 @@ import workbench
         ({"truth": None, "data": {"file": "none.csv"}}, "cannot be read"),
         ({"sweep": {"truth.mode": [1, 2]}}, 'Unknown parameter "mode"'),
         ({"figures": [{"view": "curve", "measure": "kll"}]}, 'Did you mean "kl"'),
-        ({"figures": [{"view": "steps"}]}, "1 free parameter"),
+        ({"figures": [{"view": "steps"}]}, "one free parameter"),
         (
             {
                 "kind": "calibration",

@@ -16,7 +16,7 @@ from workbench.core.arrays.records import single
 from workbench.core.errors import unknown
 from workbench.methods.mcmc.sampling import MCMC
 from workbench.methods.mcmc.trace import to_datatree
-from workbench.report.health import health_blocks
+from workbench.reporting.health import health_blocks
 from workbench.store.folder import Folder
 from workbench.store.stored import Stored
 from workbench.store.tables.health import Health

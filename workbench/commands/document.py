@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, ClassVar, Self
 
 from workbench.methods.mcmc.sampling import SAMPLER
-from workbench.report.page import Contents, Page, write_report
+from workbench.reporting.page import Contents, Page, write_report
 from workbench.store.case_result import CaseResult
 from workbench.store.folder import DOCUMENT, REPORT, Folder, Standing, parquet_bytes
 from workbench.store.inputs import Inputs

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 from workbench.core import InputError
 from workbench.core.errors import unknown
-from workbench.report.index import write_index
-from workbench.report.page import Contents, write_report
-from workbench.report.study_contents import StudyContents
+from workbench.reporting.index import write_index
+from workbench.reporting.page import Contents, write_report
+from workbench.reporting.study_contents import StudyContents
 from workbench.store.folder import MANIFEST, Folder, Standing
 from workbench.store.stored import Stored
 from workbench.text.blocks import Block, Paragraph

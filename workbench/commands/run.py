@@ -64,7 +64,7 @@ def run(
         progress=progress or (lambda done, total: None),
     )
     if report:
-        from workbench.report.page import write_report
+        from workbench.reporting.page import write_report
 
         with folder.locked():
             write_report(

@@ -54,7 +54,8 @@ def _of_cases(cases: list[CaseResult], sizes: list[int]) -> Figure:
 @case_by_case
 def _of_each(case: CaseResult, spec: FigureTable) -> Iterator[Drawing]:
     curves, title = spec.curves_of(case), "Predictions for the next observation"
-    if not (sizes := spec.sizes_of(curves)):
+    # Where every method gives a point mass, there are only marks to draw.
+    if not (sizes := spec.sizes_of(curves) or curves.sizes()[-1:]):
         return
     if gap := case.series("ml", "tv_to_bayes"):
         gaps = {n: gap.mean[case.record.sizes.index(n)] for n in sizes}

@@ -245,7 +245,8 @@ def sampled_cells(
     width = max(2 * family.stack_coordinates // family.dimension, 1)
     for stack in blocks(len(rows), width):
         inputs = family.sampler_inputs(take(prior, stack), take(data, stack))
-        draws.append(sample_stack(family, inputs, SHORT, int(rng.integers(2**63)))[0])
+        seed = int(rng.integers(2**63))
+        draws.append(sample_stack(family, inputs, take(data, stack), SHORT, seed)[0])
     chains = concatenate(draws)
 
     def facts(values: Values) -> dict[str, Array]:
@@ -255,7 +256,7 @@ def sampled_cells(
         matrices = unpacked(values["covariance"].reshape(*batch, -1, size * (size + 1) // 2))
         return gaussian_facts(values["mean"], matrices) | {"weight": values.get("weight", [])}
 
-    yield from covering(where, facts(chains.values_by_draw()), facts(truth))
+    yield from covering(where, facts(chains.values_by_draw()), facts(family.labelled(truth, data)))
     ml = family.max_likelihood(data, 0.95)
     gains = []
     for fit in range(len(rows)):

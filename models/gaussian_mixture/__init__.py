@@ -1,8 +1,8 @@
 """Rows from several Gaussians, with no record of which: x ~ Σ weight[k] N(mean[k], covariance[k]).
 
 The prior is weight ~ Dirichlet(alpha), each mean ~ N(prior mean; sd, correlation), and each
-covariance ~ InvWishart(nu, scale). Labels switch, so components are reported in the order of their
-first mean.
+covariance ~ InvWishart(nu, scale). Labels switch, so ML's components are reported in the order of
+their first mean, and each draw's are matched to them.
 """
 
 from collections.abc import Callable, Mapping
@@ -40,17 +40,18 @@ from workbench.core.arrays.matrices import (
 )
 from workbench.core.arrays.records import concatenate
 from workbench.core.distributions.multivariate import NormalBlend
-from workbench.core.iterative import Iterative, Step
+from workbench.core.iterative import Step
 from workbench.core.model import numbered
 from workbench.core.parameters import sorted_by
 from workbench.core.samples import Observed, Rows
 
+from .._shared.component_count import SCORES, read_count
+from .._shared.exchangeable import Exchangeable
 from .._shared.shares import log_shares
 from ..multivariate_gaussian import clusters
 from ..multivariate_gaussian.component_prior import ComponentPrior, Parts, weak_keys
 from ..multivariate_gaussian.precision import product
 from ..multivariate_gaussian.whitened import precision_factor, root_about
-from .component_count import MOST_COMPONENTS, SCORES, chosen_count
 from .strips import strip_partitions
 
 MOST_COLUMNS = 30
@@ -59,7 +60,7 @@ PRIOR_ROWS = 3
 
 
 @dataclass(frozen=True)
-class GaussianMixture(Iterative, Sampleable[Observed, ComponentPrior]):
+class GaussianMixture(Exchangeable, Sampleable[Observed, ComponentPrior]):
     """Several Gaussian clusters, in one column or more."""
 
     name = "gaussian-mixture"
@@ -87,18 +88,8 @@ class GaussianMixture(Iterative, Sampleable[Observed, ComponentPrior]):
             2,
             setup.choice_option("covariance", ("separate", "shared")) == "shared",
         )
-        if not isinstance(setup.options.get("components"), str):
-            return replace(
-                family, components=setup.whole_option("components", 2, 1, MOST_COMPONENTS)
-            )
-        criterion = setup.choice_option("components", tuple(SCORES))
-        if setup.observations is None or setup.weights is None:
-            raise InputError(
-                f"components = {criterion} chooses from one data set, in fit. Here, give a number."
-            )
-        sample = Rows(setup.observations.reshape(len(setup.weights), -1), setup.weights)
-        components, tried = chosen_count(
-            criterion, lambda count: replace(family, components=count), sample, setup.group_rows
+        components, tried = read_count(
+            setup, "components", lambda count: replace(family, components=count), tuple(SCORES)
         )
         return replace(family, components=components, tried=tried)
 
@@ -175,9 +166,11 @@ class GaussianMixture(Iterative, Sampleable[Observed, ComponentPrior]):
         entries = values[self.parameters[2].name].reshape(*weights.shape[:-1], self.covariances, -1)
         return weights, values["mean"].reshape(*weights.shape, -1), unpacked(entries)
 
-    def derive(self, values: Values) -> Values:
+    def means(self, values: Values) -> Array:
+        return values["mean"][..., :: len(self.labels)]
+
+    def permuted(self, values: Values, order: Array) -> Values:
         weights, means, covariances = self._parts(values)
-        order = means[..., 0].argsort(axis=-1)
         covariances = (
             covariances
             if self.shared
@@ -189,16 +182,25 @@ class GaussianMixture(Iterative, Sampleable[Observed, ComponentPrior]):
             covariances,
         )
 
-    def read_values(self, given: Mapping[str, Any]) -> Values:
+    def mismatch(self, estimate: Values, values: Values, sample: Rows) -> Array:
+        shares, centres, spreads = (each[0] for each in self._parts(estimate))
+        weights, means, covariances = self._parts(values)
+        law = MultivariateNormal(means, covariances)
+        traces = np.einsum("...jab,kab->...kj", law.whitener.mT @ law.whitener, spreads)
+        at_centres = law.logpdf(centres[:, None, None]).swapaxes(0, 1)
+        return shares[:, None] * (traces / 2 - at_centres - np.log(weights)[:, None])
+
+    def as_numbered(self, given: Mapping[str, Any]) -> Values:
         weight, mean, spread = self.parameters
         (_, weights), (_, means), (_, spreads) = sorted_by(
             [p.name for p in self.parameters], given, "parameter"
         )
         if len(self.labels) == 1:
-            return super().read_values(given)
+            return self.read_free(given)
+        spreads = [spreads] if self.shared else spreads
         if (
             not isinstance(spreads, list)
-            or len(spreads) != self.components
+            or len(spreads) != self.covariances
             or not isinstance(means, list)
         ):
             raise InputError(
@@ -207,13 +209,11 @@ class GaussianMixture(Iterative, Sampleable[Observed, ComponentPrior]):
         matrices = [
             packed(read_positive_definite("covariance", each, len(self.labels))) for each in spreads
         ]
-        return self.derive(
-            {
-                "weight": weight.read(weights),
-                "mean": mean.read(np.hstack(means).tolist()),
-                spread.name: np.hstack(matrices),
-            }
-        )
+        return {
+            "weight": weight.read(weights),
+            "mean": mean.read(np.hstack(means).tolist()),
+            spread.name: np.hstack(matrices),
+        }
 
     def distribution(self, values: Values) -> Mixture | NormalBlend:
         weights, means, covariances = self._parts(values)
@@ -384,11 +384,7 @@ class GaussianMixture(Iterative, Sampleable[Observed, ComponentPrior]):
         import pytensor.tensor as pt
 
         size, fits = len(self.labels), given.nu.shape[0]
-        log_weights = (
-            log_shares("weight_logits", (fits,), self.components)
-            if self.components > 1
-            else pt.zeros((fits, 1))
-        )
+        log_weights = log_shares("weight_logits", (fits,), self.components)
         start = pt.specify_shape(given.start, (None, self.components, size))
         steps = pm.Flat("mean_steps", shape=(fits, self.components, size))
         means = start + (steps[..., None] * given.step).sum(axis=2)

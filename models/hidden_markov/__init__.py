@@ -1,14 +1,15 @@
 """A sequence driven by a Markov chain that is not seen: state → next state, and state → value.
 
-`initial` and each row of `transition` have a Dirichlet(alpha) prior. Labels switch, so states are
-reported in the order of what they emit on average.
+`initial` and each row of `transition` have a Dirichlet(alpha) prior. Labels switch, so ML's states
+are reported in the order of what they emit on average, and each draw's are matched to them.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar
 
 import numpy as np
+from scipy.special import xlog1py, xlogy
 
 from workbench.core import (
     Array,
@@ -17,6 +18,7 @@ from workbench.core import (
     Labels,
     Numbers,
     Parameter,
+    Parametric,
     Sampleable,
     Scaled,
     Series,
@@ -25,18 +27,20 @@ from workbench.core import (
     counted,
     quietly,
 )
+from workbench.core.arrays.matrices import diagonal
 from workbench.core.arrays.records import concatenate, take
-from workbench.core.iterative import SCREENING_ROWS, Iterative, Step
+from workbench.core.iterative import SCREENING_ROWS, Step
 from workbench.core.model import numbered
 from workbench.core.samples import Observed, Rows
 
+from .._shared.component_count import read_count
+from .._shared.exchangeable import Exchangeable
 from ..multivariate_gaussian import clusters
 from .chain_prior import ChainPrior
 from .emissions import Emissions, GaussianEmissions, LabelEmissions, PoissonEmissions
 from .hidden_chain import HiddenChain
 from .hidden_shares import default_alpha, dirichlet_logs
 
-MOST_STATES = 20
 STRETCH = 25
 VALUES: dict[str, Numbers | Labels] = {
     "gaussian": Numbers(),
@@ -51,7 +55,7 @@ def seen_values(sample: Rows, if_none: float | None = None) -> Array:
 
 
 @dataclass(frozen=True)
-class HiddenMarkov(Iterative, Sampleable[Observed, ChainPrior]):
+class HiddenMarkov(Exchangeable, Sampleable[Observed, ChainPrior]):
     """Regimes that persist over time, seen through numbers, counts or labels."""
 
     name = "hidden-markov"
@@ -65,6 +69,8 @@ class HiddenMarkov(Iterative, Sampleable[Observed, ChainPrior]):
     degenerate_reason = clusters.degenerate_reason("state")
 
     emissions: Emissions
+    tried: int = field(default=0, compare=False)
+    """If the number of states was chosen from the data, the most that were tried."""
 
     @classmethod
     def layout_for(cls, setup: Setup) -> Series:
@@ -73,15 +79,23 @@ class HiddenMarkov(Iterative, Sampleable[Observed, ChainPrior]):
     @classmethod
     def build(cls, setup: Setup) -> "HiddenMarkov":
         setup.allow(options=("states", "emission"))
-        states = setup.whole_option("states", 2, 2, MOST_STATES)
+        emissions: Emissions = GaussianEmissions(2)
         match setup.choice_option("emission", tuple(VALUES)):
             case "categorical" if len(setup.categories) < 2:
                 raise InputError("Categorical emissions need two labels or more.")
             case "categorical":
-                return cls(LabelEmissions(states, setup.categories))
+                emissions = LabelEmissions(2, setup.categories)
             case "poisson":
-                return cls(PoissonEmissions(states))
-        return cls(GaussianEmissions(states))
+                emissions = PoissonEmissions(2)
+        states, tried = read_count(setup, "states", cls(emissions).with_states, ("bic",))
+        return cls(replace(emissions, states=states), tried)
+
+    def with_states(self, states: int) -> "HiddenMarkov":
+        return replace(self, emissions=replace(self.emissions, states=states))
+
+    def alternatives(self) -> dict[str, Parametric[Any]]:
+        counts = range(1, self.tried + 1)
+        return {counted(count, "state"): self.with_states(count) for count in counts}
 
     @classmethod
     def truth_categories(cls, given: Mapping[str, Any]) -> tuple[str, ...]:
@@ -114,18 +128,28 @@ class HiddenMarkov(Iterative, Sampleable[Observed, ChainPrior]):
 
     @property
     def swapped_columns(self) -> tuple[str, ...]:
-        return ("mean[1]", "mean[2]") if isinstance(self.emissions, GaussianEmissions) else ()
+        swaps = isinstance(self.emissions, GaussianEmissions) and self.emissions.states > 1
+        return ("mean[1]", "mean[2]") if swaps else ()
 
-    def read_values(self, given: Mapping[str, Any]) -> Values:
+    def as_numbered(self, given: Mapping[str, Any]) -> Values:
         """A matrix comes as rows, and the first state is by default any."""
         flat = {
             k: np.hstack(v).tolist() if isinstance(v, list) and v else v for k, v in given.items()
         }
-        return super().read_values({"initial": 1 / self.emissions.states} | flat)
+        return self.read_free({"initial": 1 / self.emissions.states} | flat)
 
-    def derive(self, values: Values) -> Values:
-        order = self.emissions.law(values).mean().argsort(axis=-1)
+    def means(self, values: Values) -> Array:
+        return self.emissions.law(values).mean()
 
+    def mismatch(self, estimate: Values, values: Values, sample: Rows) -> Array:
+        """Of what a state emits, and of whether the chain then stays in it."""
+        chain = take(self.distribution(estimate), 0)
+        visits = chain.decoded(sample.rows)[1].sum(axis=0)
+        stays, drawn = diagonal(chain.matrix)[:, None], diagonal(self.distribution(values).matrix)
+        staying = xlogy(stays, drawn[:, None]) + xlog1py(1 - stays, -drawn[:, None])
+        return -visits[:, None] * (self.emissions.expected_logs(estimate, values) + staying)
+
+    def permuted(self, values: Values, order: Array) -> Values:
         def by_state(value: Array) -> Array:
             return np.take_along_axis(value.reshape(*order.shape, -1), order[..., None], -2)
 
@@ -145,7 +169,7 @@ class HiddenMarkov(Iterative, Sampleable[Observed, ChainPrior]):
         sequences = counted(max(rows[:, 1].sum(), 1), "sequence")
         return (
             f"{counted(data.n[0], 'step')}{f', {gaps:,} of them unseen,' * bool(gaps)} in "
-            f"{sequences}, with {self.emissions.states} hidden states"
+            f"{sequences}, with {counted(self.emissions.states, 'hidden state')}"
         )
 
     def hidden(self, values: Values, observations: Array) -> dict[str, Array]:

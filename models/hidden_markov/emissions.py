@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy.special import xlogy
 
 from workbench.core import (
     Array,
@@ -43,6 +44,11 @@ class Emissions(ABC):
 
     @abstractmethod
     def law(self, values: Values) -> Univariate: ...
+
+    @abstractmethod
+    def expected_logs(self, source: Values, values: Values) -> Array:
+        """Of shape (batch, k, j): the mean log density, under state j of `values`, of what state k
+        of `source` emits, but for terms in k alone. `source` is a batch of one."""
 
     @abstractmethod
     def weighted_ml(self, x: Array, shares: Array) -> Values: ...
@@ -87,6 +93,11 @@ class GaussianEmissions(Emissions):
 
     def law(self, values: Values) -> Normal:
         return Normal(values["mean"], np.sqrt(values["variance"]))
+
+    def expected_logs(self, source: Values, values: Values) -> Array:
+        mean, variance = values["mean"][:, None], values["variance"][:, None]
+        squares = (source["mean"].T - mean) ** 2 + source["variance"].T
+        return -(squares / variance + np.log(variance)) / 2
 
     def weighted_ml(self, x: Array, shares: Array) -> Values:
         offsets = x - x.mean()
@@ -162,6 +173,9 @@ class PoissonEmissions(Emissions):
     def law(self, values: Values) -> Poisson:
         return Poisson(values["rate"])
 
+    def expected_logs(self, source: Values, values: Values) -> Array:
+        return xlogy(source["rate"].T, values["rate"][:, None]) - values["rate"][:, None]
+
     def weighted_ml(self, x: Array, shares: Array) -> Values:
         return {"rate": state_means(x, shares)}
 
@@ -209,6 +223,10 @@ class LabelEmissions(Emissions):
         return Categorical(
             values["emission"].reshape(*values["emission"].shape[:-1], self.states, -1), self.labels
         )
+
+    def expected_logs(self, source: Values, values: Values) -> Array:
+        emitted, rows = self.law(source).probabilities[0], self.law(values).probabilities
+        return emitted @ np.log(rows.clip(np.finfo(float).tiny)).mT
 
     def weighted_ml(self, x: Array, shares: Array) -> Values:
         rows = np.stack(

@@ -135,8 +135,8 @@ def test_a_spike_has_no_bic():
 
 
 def test_groups_choose_their_components_alone(monkeypatch):
-    monkeypatch.setattr("workbench.models.gaussian_mixture.component_count.ALWAYS_TRIED", 2)
-    monkeypatch.setattr("workbench.models.gaussian_mixture.component_count.PATIENCE", 0)
+    monkeypatch.setattr("workbench.models._shared.component_count.ALWAYS_TRIED", 2)
+    monkeypatch.setattr("workbench.models._shared.component_count.PATIENCE", 0)
     x, _ = clusters((0, 20, 40), np.arange(90) % 3)
     apart = by_bic({"x": x, "g": np.arange(90) % 3}, column="x", by="g")
     assert [len(estimates(each.ml, "weight")) for each in apart.groups.values()] == [1, 1, 1]

@@ -50,7 +50,9 @@ def test_the_samplers_coordinates_leave_the_mixtures_prior_as_it_is():
     x = np.random.default_rng(0).multivariate_normal([0, 0], [[1, 0.8], [0.8, 1]], (1, 40))
     inputs = sampler_inputs(family, prior, family.statistics(x, np.ones((1, 40))))
     inputs["weights"] = 0 * inputs["weights"]
-    drawn = sample_stack(family, inputs, Tuning(2, 2000, 300), 0)[0].values_by_draw()
+    drawn = sample_stack(family, inputs, family.no_data(1), Tuning(2, 2000, 300), 0)[
+        0
+    ].values_by_draw()
     for values in (drawn, prior.sample(np.random.default_rng(0), 4000)):
         offsets = values["mean"].reshape(20, -1, 2) - [1, -1]
         squares = offsets[..., [0, 0, 1]] * offsets[..., [0, 1, 1]]
@@ -88,7 +90,7 @@ def emission_draws(x, prior=None):
     rows = np.column_stack([x, np.arange(len(x)) == 0])
     data = family.statistics(rows[None], np.ones((1, len(x))))
     inputs = sampler_inputs(family, family.read_prior(prior), data)
-    chains, _ = sample_stack(family, inputs, Tuning(2, 400, 200), 0)
+    chains, _ = sample_stack(family, inputs, data, Tuning(2, 400, 200), 0)
     return chains.values_by_draw()["emission"].reshape(-1, 2, 42)
 
 

@@ -55,7 +55,13 @@ class Parametric[S: Statistics](Model):
     @classmethod
     def build_truth(cls, setup: Setup, given: Mapping[str, Any]) -> "Parametric[Any]":
         """The member of this family that a study's `[truth]` table describes."""
-        return cast("Parametric[Any]", cls.build(replace(setup, fixed={})))
+        return cast("Parametric[Any]", cls.build(setup.unfixed()))
+
+    @classmethod
+    def build_given(cls, setup: Setup) -> "tuple[Parametric[Any], Values]":
+        """The member whose every parameter `setup.fixed` gives, and those values."""
+        family = cls.build_truth(setup.unfixed(), setup.fixed)
+        return family, family.read_values(setup.fixed)
 
     @property
     @abstractmethod
@@ -79,15 +85,23 @@ class Parametric[S: Statistics](Model):
         """`values` with the derived parameters added, and any labels that can switch in order."""
         return values
 
+    def labelled(self, values: Values, data: S) -> Values:
+        """Like `derive`, for values of shape (..., fits or 1). Labels that can switch are set so
+        that each means the same part of its fit's data throughout."""
+        return self.derive(values)
+
     def from_derived(self, values: Values) -> Values:
         """The free parameters that derived ones imply, for draws that come as those."""
         return {}
 
     def read_values(self, given: Mapping[str, Any]) -> Values:
         """A user's parameter values, checked, as a batch of one."""
+        return self.derive(self.read_free(given))
+
+    def read_free(self, given: Mapping[str, Any]) -> Values:
         free = {parameter.name: parameter for parameter in self.free_parameters}
         ordered = sorted_by(list(free), given, "parameter")
-        return self.derive({name: free[name].read(value) for name, value in ordered})
+        return {name: free[name].read(value) for name, value in ordered}
 
     def quantities(self, values: Values) -> Values:
         """Functions of the parameters that `fit` reports by every method."""

@@ -17,7 +17,7 @@ from .belief import Belief
 from .distributions.distribution import Univariate
 from .family import Estimate, Parametric
 from .parameters import undefined_values
-from .samples import Observed, Rows
+from .samples import Observed, Rows, observed
 from .status import Status
 
 HEATS = ((25, 6), (75, 2))
@@ -184,7 +184,8 @@ class Iterative(Parametric[Observed]):
         race.advance(RIVAL_STEPS, self.starts_wanted)
         ended = race.heights[-1] - race.heights[-2] < 100 * race.least_gain
         ended &= ~self.degenerate(race.path[-1], sample)
-        return self.derive(concatenate([climb.path[-1], take(race.path[-1], ended)]))
+        peaks = concatenate([climb.path[-1], take(race.path[-1], ended)])
+        return take(self.labelled(take(peaks, np.s_[:, None]), observed([sample])), np.s_[:, 0])
 
     @quietly
     def longest_climb(self, sample: Rows) -> Climb | None:

@@ -2,7 +2,7 @@
 
 from abc import ABC
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -31,6 +31,9 @@ class Setup:
     """Whether some cells are, or will be, missing."""
     group_rows: Mapping[str, int] = field(default_factory=dict)
     """How many of the observations, in order, belong to each group."""
+
+    def unfixed(self) -> "Setup":
+        return replace(self, fixed={})
 
     def choice_option(self, name: str, choices: tuple[str, ...]) -> str:
         """The first choice is the default."""

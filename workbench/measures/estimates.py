@@ -113,8 +113,7 @@ MEASURES.add(
 
 
 def _target(trial: Trial) -> Array:
-    assert trial.target is not None
-    return to_columns(trial.case.model.parameters, trial.target)
+    return to_columns(trial.case.model.parameters, trial.labelled_target)
 
 
 @Measure("bias", "The bias", against_truth)

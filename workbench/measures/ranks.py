@@ -21,10 +21,9 @@ def from_prior(case: Case, method: object = None) -> bool:
 
 
 def _ranked(trial: Trial, fit: McmcFit, quantity: Callable[[Values], Array]) -> Array:
-    assert trial.target is not None
     step = max(fit.chains.pooled.shape[-1] // RANKED_DRAWS, 1)
-    drawn, true = quantity(take(fit.chains.values_by_draw(), np.s_[::step])), quantity(trial.target)
-    return rank_among(drawn, true, trial.rng("ranks"))
+    drawn = quantity(take(fit.chains.values_by_draw(), np.s_[::step]))
+    return rank_among(drawn, quantity(trial.labelled_target), trial.rng("ranks"))
 
 
 @Measure("mean rank", "The true value's rank", from_prior)

@@ -96,6 +96,12 @@ class Trial:
     """What the estimates should come to: a batch of one, or one for each fit."""
     memory: dict[Any, Any] = field(default_factory=dict)
 
+    @cached_property
+    def labelled_target(self) -> Values:
+        """With any labels that can switch set by the rule that each fit's draws follow."""
+        assert self.target is not None
+        return self.problem.model.labelled(self.target, self.problem.data)
+
     def solved[F: Fit](self, method: Method[F]) -> F:
         """By the case's own method of that name, as a classifier has."""
         own = next((each for each in self.case.methods if each == method), method)

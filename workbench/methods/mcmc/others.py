@@ -50,7 +50,7 @@ class OneFit:
         values: Values = {
             p.name: np.asarray(posterior[p.name]) for p in self.family.free_parameters
         }
-        return Chains.from_values(self.family.parameters, self.family.derive(values))
+        return Chains.from_values(self.family.parameters, self.family.labelled(values, self.data))
 
 
 @dataclass(frozen=True)
@@ -85,9 +85,13 @@ def _require_whole(done: Mapping[str, int], **wanted: int) -> None:
 def _nutpie(problem: OneFit) -> Sampled:
     assert isinstance(problem.family, Sampleable)
     inputs = sampler_inputs(problem.family, problem.prior, problem.data)
-    sample_stack(problem.family, inputs, Tuning(1, 8, 20), 0)  # compiling is not timed
+    sample_stack(
+        problem.family, inputs, problem.data, Tuning(1, 8, 20), 0
+    )  # compiling is not timed
     start = time.perf_counter()
-    chains, statistics = sample_stack(problem.family, inputs, problem.tuning, problem.seed)
+    chains, statistics = sample_stack(
+        problem.family, inputs, problem.data, problem.tuning, problem.seed
+    )
     return Sampled(chains, time.perf_counter() - start, bool(statistics["diverging"].any()))
 
 

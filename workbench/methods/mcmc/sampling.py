@@ -63,8 +63,9 @@ def _fit(problem: Problem) -> McmcFit:
     attempts = zip([tuning, *safer_tunings(tuning)], [fits, fits, LAST_RETRY_WIDTH], strict=True)
     for retries, (attempt, width) in enumerate(attempts):
         for stack in (pending[part] for part in blocks(len(pending), width)):
-            inputs = sampler_inputs(family, take(prior, stack), take(data, stack))
-            drawn, shared = sample_stack(family, inputs, attempt, int(problem.rng.integers(2**63)))
+            own, seed = take(data, stack), int(problem.rng.integers(2**63))
+            inputs = sampler_inputs(family, take(prior, stack), own)
+            drawn, shared = sample_stack(family, inputs, own, attempt, seed)
             if len(stack) == fits:
                 chains = drawn
             else:

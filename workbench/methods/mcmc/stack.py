@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from workbench.core import Array, Sampleable
+from workbench.core import Array, Sampleable, Statistics
 from workbench.core.arrays.chains import Chains
 from workbench.core.arrays.records import blocks
 from workbench.methods.method import Tuning
@@ -100,7 +100,7 @@ def _compile(family: Sampleable[Any, Any], inputs: Inputs) -> Compiled:
 
 
 def sample_stack(
-    family: Sampleable[Any, Any], inputs: Inputs, tuning: Tuning, seed: int
+    family: Sampleable[Any, Any], inputs: Inputs, data: Statistics, tuning: Tuning, seed: int
 ) -> tuple[Chains, dict[str, Array]]:
     """The draws, and the sampler's statistics of shape (chains, draws), which the stack shares."""
     import nutpie
@@ -163,4 +163,4 @@ def sample_stack(
     steps = {new: after_tuning(old) for old, new in SAMPLER_STATISTICS.items()}
     statistics = {name: value[:, :, -1] for name, value in steps.items()}
     statistics["diverging"] = steps["diverging"].any(axis=2)
-    return Chains.from_values(family.parameters, family.derive(values)), statistics
+    return Chains.from_values(family.parameters, family.labelled(values, data)), statistics

@@ -34,8 +34,7 @@ def drawings(cases: list[CaseResult], spec: FigureTable) -> Iterator[Drawing]:
     measure = spec.measure or ""
     cases = across(cases, spec.x, spec.sizes) if spec.x else cases
     panels = _panels(cases, spec)
-    if spec.beside:
-        _add_beside(panels, _panels(cases, spec.model_copy(update={"measure": spec.beside})))
+    others = spec.beside and _panels(cases, spec.model_copy(update={"measure": spec.beside}))
     # A bandwidth and an interval's width share a name, but no axis or title.
     axes = dict.fromkeys(panel.lines[0].measure.axis for panel in panels)
     alike = [[panel for panel in panels if panel.lines[0].measure.axis == axis] for axis in axes]
@@ -50,12 +49,11 @@ def drawings(cases: list[CaseResult], spec: FigureTable) -> Iterator[Drawing]:
                 ],
             )
         )
-        own = [line for line in lines if line.measure.name == measure]
         yield Drawing(
             measure,
-            spec.title or (sweep_title(own, spec.x) if spec.x else curve_title(own)),
+            spec.title or (sweep_title(lines, spec.x) if spec.x else curve_title(lines)),
             caption,
-            partial(_draw, shown, spec),
+            partial(_draw, [_paired(panel, others) for panel in shown] if others else shown, spec),
         )
 
 
@@ -99,18 +97,20 @@ def _panels(cases: list[CaseResult], spec: FigureTable) -> list[Panel]:
     ]
 
 
-def _add_beside(panels: list[Panel], others: list[Panel]) -> None:
+def _paired(panel: Panel, others: list[Panel]) -> Panel:
     """A method keeps its colour. The first measure is solid, and the second dotted and hollow."""
-    second = {panel.title: panel.lines for panel in others}
+    second = [line for other in others if other.title == panel.title for line in other.lines]
     styles = [{"linestyle": "-"}, {"linestyle": (0, (1, 1.2)), "markerfacecolor": "white"}]
-    for panel in panels:
-        panel.lines[:] = [
-            replace(
-                line, label=f"{line.label}: {line.measure.subject.lower()}", style=line.style | own
-            )
-            for lines, own in zip([panel.lines, second.get(panel.title, [])], styles, strict=True)
-            for line in lines
-        ]
+    lines = [
+        replace(
+            line,
+            label=f"{line.label}: {line.measure.subject.removeprefix('The ').lower()}",
+            style=line.style | own,
+        )
+        for each, own in zip([panel.lines, second], styles, strict=True)
+        for line in each
+    ]
+    return replace(panel, lines=lines)
 
 
 def _on_log_scale(spec: FigureTable, text: Measure) -> bool:

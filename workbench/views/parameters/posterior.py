@@ -46,7 +46,9 @@ def store(scene: Scene) -> None:
     if ML in scene.trial.methods:
         marks["ml"] = scene.trial.solved(ML).numbers["estimate"][scene.index]
     if scene.truth:
-        marks["truth"] = to_columns(scene.model.parameters, scene.truth.target)[0]
+        marks["truth"] = to_columns(
+            scene.model.parameters, scene.model.labelled(scene.truth.target, scene.data)
+        )[0]
     for (series, values), (name, _, at) in product(marks.items(), shown_columns(scene.model)):
         scene.curves.add(scene.n, "posterior", name, series, values[at])
 

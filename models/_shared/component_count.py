@@ -1,10 +1,10 @@
-"""Scores by which to choose a mixture's number of components. The highest wins."""
+"""Scores by which to choose a number of components, or of hidden states. The highest wins."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 
 import numpy as np
 
-from workbench.core import InputError
+from workbench.core import InputError, Setup
 from workbench.core.arrays.records import take
 from workbench.core.errors import listed
 from workbench.core.iterative import Iterative
@@ -41,10 +41,19 @@ def held_out_score(family: Iterative, sample: Rows) -> float:
 SCORES = {"bic": bic_score, "held-out": held_out_score}
 
 
-def chosen_count(
-    criterion: str, family: Callable[[int], Iterative], pooled: Rows, group_rows: Mapping[str, int]
+def read_count(
+    setup: Setup, option: str, family: Callable[[int], Iterative], criteria: tuple[str, ...]
 ) -> tuple[int, int]:
-    """The best number, and the most that were tried. Each group must choose the same by itself."""
+    """The number that the option gives or chooses, and the most that were tried. Each group must
+    choose the same by itself."""
+    if not isinstance(setup.options.get(option), str):
+        return setup.whole_option(option, 2, 1, MOST_COMPONENTS), 0
+    criterion = setup.choice_option(option, criteria)
+    if setup.observations is None or setup.weights is None:
+        raise InputError(
+            f"{option} = {criterion} chooses from one data set, in fit. Here, give a number."
+        )
+    pooled = Rows(setup.observations.reshape(len(setup.weights), -1), setup.weights)
 
     def search(sample: Rows) -> tuple[int, int]:
         scores: list[float] = []
@@ -54,13 +63,13 @@ def chosen_count(
             best = int(np.argmax(scores)) + 1
         return best, len(scores)
 
-    sizes = group_rows or {"": len(pooled.rows)}
+    sizes = setup.group_rows or {"": len(pooled.rows)}
     places = np.split(np.arange(len(pooled.rows)), np.cumsum(list(sizes.values()))[:-1])
     bests, tried = zip(*(search(take(pooled, rows)) for rows in places), strict=True)
     if len(set(bests)) > 1:
         choices = listed(f"{best} for {name}" for name, best in zip(sizes, bests, strict=True))
         raise InputError(
-            f"components = {criterion} chooses {choices}, but groups that are fitted together "
+            f"{option} = {criterion} chooses {choices}, but groups that are fitted together "
             "need one number. Give that number, or fit each group alone with --where."
         )
     return bests[0], max(tried)

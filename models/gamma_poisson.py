@@ -1,7 +1,7 @@
-"""Counts of events: x ~ Poisson(rate), with rate ~ Gamma(shape, rate)."""
+"""Counts of events: x ~ Poisson(rate × exposure), with rate ~ Gamma(shape, rate)."""
 
-from dataclasses import dataclass
-from typing import ClassVar
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy.special import gammaln, xlogy
@@ -10,11 +10,15 @@ from workbench.core import (
     Array,
     Estimate,
     Gamma,
+    Mixture,
     NegativeBinomial,
     Numbers,
+    Parameter,
     Poisson,
+    Setup,
     Status,
     Values,
+    counted,
     one,
     quietly,
 )
@@ -24,7 +28,9 @@ from ._shared.event_rate import EventRate, GammaBelief, Total
 
 @dataclass(frozen=True)
 class Events(Total):
-    log_factorials: Array
+    exposure: Array
+    log_constant: Array
+    """Σ ln(exposure^x / x!), the part of the log-likelihood that has no rate in it."""
 
 
 def log_factorial(counts: Array) -> Array:
@@ -34,30 +40,69 @@ def log_factorial(counts: Array) -> Array:
     return gammaln(np.arange(largest + 1) + 1)[counts.astype(int)]
 
 
+def stretched(law: Any, factor: Any) -> Any:
+    """The count in `factor` times the exposure."""
+    match law:
+        case Mixture():
+            return replace(law, components=stretched(law.components, factor))
+        case NegativeBinomial():
+            return replace(law, rate=law.rate / factor)
+    return Poisson(law.rate * factor)
+
+
 @dataclass(frozen=True)
 class GammaPoisson(EventRate[Events]):
-    """The mean of counts of events."""
+    """The rate of counts of events, a row or a unit of exposure."""
 
     name = "gamma-poisson"
-    layout = Numbers(lower=0, whole=True)
+    layout = Numbers(lower=0, whole=True, beside="exposure")
     example_truth: ClassVar = {"rate": 3}
 
+    exposure: float = 1.0
+    """Of the next observation, and of any row that has none of its own."""
+
+    @classmethod
+    def build(cls, setup: Setup) -> "GammaPoisson":
+        """An average row is the next one, so that no verdict depends on the exposure's units."""
+        setup.allow(options=("exposure",))
+        usual = 1.0
+        if setup.beside and setup.observations is not None:
+            usual = np.average(setup.observations[:, 1], weights=setup.weights)
+        given = Parameter("exposure", lower=0).read(setup.options.get("exposure", usual))
+        return cls(beside=setup.beside, exposure=float(given[0]))
+
     def distribution(self, values: Values) -> Poisson:
-        return Poisson(values["rate"])
+        return Poisson(values["rate"] * self.exposure)
 
     def statistics(self, observations: Array, weights: Array) -> Events:
-        sums = (np.vecdot(weights, each) for each in (observations, log_factorial(observations)))
-        return Events(weights.sum(axis=-1), *sums)
+        n = weights.sum(axis=-1)
+        if observations.ndim == weights.ndim:
+            counts, exposure = observations, n * self.exposure
+            log_powers = np.vecdot(weights, counts) * np.log(self.exposure)
+        else:
+            counts, each = np.moveaxis(observations, -1, 0)
+            exposure, log_powers = np.vecdot(weights, [each, xlogy(counts, each)])
+        constant = log_powers - np.vecdot(weights, log_factorial(counts))
+        return Events(n, np.vecdot(weights, counts), exposure, constant)
 
     def events_and_exposure(self, data: Events) -> tuple[Array, Array]:
-        return data.total, data.n
+        return data.total, data.exposure
+
+    def describe(self, data: Events) -> str:
+        if not self.beside and self.exposure == 1:
+            return super().describe(data)
+        return (
+            f"{counted(data.total[0], 'event')} in {counted(data.n[0], 'row')}, over a total "
+            f"exposure of {data.exposure[0]:,.12g}"
+        )
 
     def log_likelihood(self, values: Values, data: Events) -> Array:
-        return xlogy(data.total, values["rate"]) - data.n * values["rate"] - data.log_factorials
+        rate = values["rate"]
+        return xlogy(data.total, rate) - data.exposure * rate + data.log_constant
 
     @quietly
     def max_likelihood(self, data: Events, level: float) -> Estimate:
-        n = np.where(data.n > 0, data.n, np.nan)
+        n = np.where(data.n > 0, data.exposure, np.nan)
         lower = np.where(data.total > 0, Gamma(data.total, n).ppf((1 - level) / 2), 0 * n)
         upper = Gamma(data.total + 1, n).ppf((1 + level) / 2)
         status = Status.unless(
@@ -69,10 +114,13 @@ class GammaPoisson(EventRate[Events]):
         )
 
     def unit_errors(self, values: Values) -> Values:
-        return {"rate": np.sqrt(values["rate"])}
+        return {"rate": np.sqrt(values["rate"] / self.exposure)}
 
     def presets(self) -> dict[str, GammaBelief]:
         return {"jeffreys": GammaBelief(one(0.5), one(0)), "flat": GammaBelief(one(1), one(0))}
 
     def predictive(self, belief: GammaBelief) -> NegativeBinomial:
-        return NegativeBinomial(belief.shape, belief.rate)
+        return NegativeBinomial(belief.shape, belief.rate / self.exposure)
+
+    def log_scores(self, law: Any, rows: Array) -> Array:
+        return np.array([stretched(law, own / self.exposure).logpdf(x) for x, own in rows])

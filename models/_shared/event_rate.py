@@ -1,8 +1,11 @@
 """What the Poisson and exponential families share: a rate with a Gamma(shape, rate) prior."""
 
 from abc import abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
+
+import numpy as np
 
 from workbench.core import (
     Array,
@@ -13,8 +16,10 @@ from workbench.core import (
     Sampleable,
     Statistics,
     Univariate,
+    Values,
     counted,
 )
+from workbench.core.family import standard_log_density
 
 
 @dataclass(frozen=True)
@@ -36,8 +41,11 @@ class GammaBelief(Belief):
         return f"rate ~ Gamma(shape = {self.shape[0]:.10g}, rate = {self.rate[0]:.10g})"
 
 
+@dataclass(frozen=True)
 class EventRate[S: Total](Exact[S, GammaBelief], Sampleable[S, GammaBelief]):
     """The likelihood is ∝ rate^events × exp(−rate × exposure)."""
+
+    beside: str = ""
 
     @abstractmethod
     def events_and_exposure(self, data: S) -> tuple[Array, Array]: ...
@@ -49,9 +57,25 @@ class EventRate[S: Total](Exact[S, GammaBelief], Sampleable[S, GammaBelief]):
     def describe(self, data: S) -> str:
         return f"{counted(data.n[0], 'value')} that sum to {data.total[0]:,.12g}"
 
+    def normal_approximation(self, values: Values, data: S, scores: Array) -> tuple[Values, Array]:
+        error = np.sqrt(values["rate"] / self.events_and_exposure(data)[1])
+        points = {"rate": values["rate"] + error * scores[..., 0]}
+        return points, standard_log_density(scores) - np.log(error)
+
+    @property
+    def prior_keys(self) -> tuple[Parameter, ...]:
+        return Parameter("shape", lower=0), Parameter("rate", lower=0)
+
+    def prior_from(self, keys: Mapping[str, Any]) -> GammaBelief:
+        return GammaBelief(**self.read_keys(keys))
+
     def posterior(self, prior: GammaBelief, data: S) -> GammaBelief:
         events, exposure = self.events_and_exposure(data)
         return GammaBelief(prior.shape + events, prior.rate + exposure)
+
+    @property
+    def compiled_as(self) -> type:
+        return type(self)
 
     def sampler_inputs(self, prior: GammaBelief, data: S) -> dict[str, Array]:
         events, exposure = self.events_and_exposure(data)

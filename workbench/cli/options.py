@@ -31,6 +31,8 @@ DATA_OPTIONS = {
     "weights": _text("A column that says how many times each row was seen.", "COLUMN"),
     "successes": _text("A column of success counts; goes with --trials.", "COLUMN"),
     "trials": _text("A column of trial counts.", "COLUMN"),
+    "exposure": _text("For counts, a column of the time or size that each covers.", "COLUMN"),
+    "event": _text("For times, a column with 1 if the event was seen, 0 if censored.", "COLUMN"),
     "success": _text("The label that counts as a success, seen or not.", "LABEL"),
     "categories": _text("Every category, in order, seen or not.", "A,B,..."),
     "missing": _texts("A cell value that means missing.", "TEXT"),

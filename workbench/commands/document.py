@@ -122,8 +122,9 @@ def _defaults(function: Callable[..., Any]) -> dict[str, Any]:
 
 def as_call(function: Callable[..., Any], arguments: dict[str, Any]) -> Call:
     """Data held in Python appear by name, not by value."""
-    given, defaults, shown = arguments | arguments["reading"], _defaults(function), []
-    for name in [*defaults, *arguments["reading"]]:
+    defaults, shown = _defaults(function), []
+    given = defaults | arguments | arguments["reading"]
+    for name in defaults | arguments["reading"]:
         if name in ("out", "overwrite", "reading") or given[name] is defaults.get(name):
             continue
         value = os.fspath(given[name]) if isinstance(given[name], os.PathLike) else given[name]

@@ -1,6 +1,7 @@
 """What one observation looks like. A family names its layout, and the reader does the rest."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
@@ -13,6 +14,8 @@ class Numbers:
     whole: bool = False
     open: bool = False
     """Whether `lower` itself is left out."""
+    beside: Literal["", "exposure", "event"] = ""
+    """A data option that may name a second column. Given that, a row is (value, that column)."""
 
 
 @dataclass(frozen=True)

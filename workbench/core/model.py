@@ -31,6 +31,8 @@ class Setup:
     """Whether some cells are, or will be, missing."""
     group_rows: Mapping[str, int] = field(default_factory=dict)
     """How many of the observations, in order, belong to each group."""
+    beside: str = ""
+    """The layout's `beside`, where the rows have that second column."""
 
     def unfixed(self) -> "Setup":
         return replace(self, fixed={})
@@ -77,6 +79,9 @@ class Model(ABC):
     method_advice: ClassVar[str] = ""
     """What to tell a user who asks for a method that the model lacks."""
 
+    beside: str = ""
+    """The layout's `beside`, where the model was built for rows with that second column."""
+
     @classmethod
     def build(cls, setup: Setup) -> "Model":
         setup.allow()
@@ -122,6 +127,10 @@ class Model(ABC):
     def describe(self, data: Any) -> str:
         """What the first fit's data were understood to be."""
         return counted(data.n[0], "observation")
+
+    def log_scores(self, law: Any, rows: Array) -> Array:
+        """With `beside`: the log probability, by row and then fit, that a predictive gives rows."""
+        raise NotImplementedError
 
     def presets(self) -> Mapping[str, Belief]:
         return {}

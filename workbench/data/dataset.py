@@ -37,13 +37,14 @@ class Dataset:
     """Whether rows with empty cells were kept."""
     batches: dict[str, Array] = field(default_factory=dict)
     """By group, the rows (successes, trials) that yes/no data were summed from."""
+    beside: str = ""
+    """The option, exposure or event, whose column stands beside each value."""
 
     def setup(self, fixed: Mapping[str, Any], options: Mapping[str, Any]) -> Setup:
         pooled = self.pooled()
         rows = {name: len(sample.weights) for name, sample in self.samples.items()}
-        return Setup(
-            self.categories, fixed, options, pooled.observations, pooled.weights, self.gaps, rows
-        )
+        data = pooled.observations, pooled.weights, self.gaps, rows
+        return Setup(self.categories, fixed, options, *data, beside=self.beside)
 
     def pooled(self) -> Sample:
         samples = list(self.samples.values())

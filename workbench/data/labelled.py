@@ -69,6 +69,8 @@ def read_labelled(
         "x",
         "y",
         "sequence",
+        "exposure",
+        "event",
     }:
         raise InputError(f"--{min(unsuited)} does not apply to classification.")
     # Naming the label helps to find the header under a title.

@@ -22,6 +22,7 @@ from workbench.core.arrays.records import take
 from workbench.core.errors import unknown
 from workbench.core.layouts import Layout
 
+from .beside import option_beside, paired, read_beside
 from .dataset import Dataset, Sample
 from .features import offering_exclusion, with_features
 from .files.numbers import read_numbers
@@ -87,6 +88,7 @@ def filtered(table: Table, selection: Selection) -> Table:
 
 
 def _refuse_foreign_options(layout: Layout, selection: Selection) -> None:
+    option_beside(layout, selection)
     suited: dict[str, tuple[Any, str]] = {
         "success": (Binary, "yes/no data"),
         "successes": (Binary, "yes/no data"),
@@ -182,6 +184,8 @@ def _dataset(table: Table, layout: Layout, selection: Selection, keep_order: boo
     else:
         coded, columns = _values(table, layout, selection, keep_order), table.value_columns
     parts |= {"value": coded.codes, ROW: table.frame[ROW]}
+    if beside := option_beside(layout, selection):
+        parts["beside"] = read_beside(table, coded.codes, selection)
     if selection.weights:
         parts["weight"] = read_numbers(table, selection.weights, selection, _COUNT)
     groups = Coded(pl.Series(), ("",), ())
@@ -200,6 +204,7 @@ def _dataset(table: Table, layout: Layout, selection: Selection, keep_order: boo
     dropped = len(frame) - len(complete)
     if isinstance(layout, Sequences):
         complete = _as_steps(frame)
+    complete, left_out = paired(complete, beside) if beside else (complete, [])
     by_group = complete.partition_by("group", as_dict=True) if selection.by else {(0,): complete}
     frames = {
         label: by_group[code,] if (code,) in by_group else complete.clear()
@@ -214,9 +219,11 @@ def _dataset(table: Table, layout: Layout, selection: Selection, keep_order: boo
     gaps = isinstance(layout, Vectors) and any(
         np.isnan(sample.observations).any() for sample in samples.values()
     )
-    notes = (*table.notes, *coded.notes, *groups.notes)
+    notes = (*table.notes, *coded.notes, *groups.notes, *left_out)
     unit = "" if keep_order or columns[0] == "1" or len(columns) > 2 else ", ".join(columns)
-    return Dataset(samples, coded.categories, table.name, unit, dropped, notes, gaps, batches)
+    return Dataset(
+        samples, coded.categories, table.name, unit, dropped, notes, gaps, batches, beside
+    )
 
 
 def _batches(rows: pl.DataFrame) -> Array:

@@ -1,6 +1,7 @@
 """Which data to take from a table, and how to read it."""
 
-from typing import Literal, Self
+from collections.abc import Mapping
+from typing import Any, Literal, Self
 
 from pydantic import field_validator, model_validator
 
@@ -20,6 +21,8 @@ class Selection(Settings):
     weights: Label | None = None
     successes: Label | None = None
     trials: Label | None = None
+    exposure: Label | None = None
+    event: Label | None = None
 
     success: Label | None = None
     categories: LabelList = ()
@@ -32,6 +35,13 @@ class Selection(Settings):
     encoding: str = "utf-8"
     header: bool | None = None
     sheet: Label | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _none_is_unset(cls, given: Any) -> Any:
+        if not isinstance(given, Mapping):
+            return given
+        return {k: v for k, v in given.items() if v is not None or k not in Selection.model_fields}
 
     @field_validator("delimiter")
     @classmethod
@@ -63,7 +73,7 @@ class Selection(Settings):
     def helper_columns(self) -> list[str]:
         """The columns named for any purpose but holding the observations."""
         named = [self.by, self.sequence, self.weights, self.successes, self.trials, *self.where]
-        return [name for name in named if name is not None]
+        return [name for name in (*named, self.exposure, self.event) if name is not None]
 
     @property
     def named_columns(self) -> list[str]:

@@ -106,6 +106,17 @@ class SimulatedWithGaps(Simulated):
 
 
 @dataclass(frozen=True)
+class SimulatedCensored(Simulated):
+    """Rows (time, event), of waits that are each followed for the same time."""
+
+    follow_up: float
+
+    def observations(self, replicate: int, n: int) -> Array:
+        waits = super().observations(replicate, n)
+        return np.column_stack([waits.clip(max=self.follow_up), waits <= self.follow_up])
+
+
+@dataclass(frozen=True)
 class SimulatedStatistics(Simulated):
     """The same, where the family can skip the observations."""
 

@@ -20,6 +20,8 @@ class Truth:
     """The KL divergence to the model's nearest member: a floor that no n removes."""
     missing: float = 0
     """The chance that a simulated cell is lost."""
+    follow_up: float | None = None
+    """The time at which a simulated wait is censored."""
 
     @property
     def in_model(self) -> bool:
@@ -28,7 +30,7 @@ class Truth:
     @property
     def is_regular(self) -> bool:
         """Whether the model's large-sample theory holds."""
-        return bool(self.target) and self.in_model and not self.missing
+        return bool(self.target) and self.in_model and not (self.missing or self.follow_up)
 
 
 def endless_sample(model: Model, law: Distribution) -> Statistics:

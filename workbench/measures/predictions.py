@@ -158,7 +158,8 @@ def log_loss(trial: Trial, fit: Fit) -> Array:
         repeats: Array = np.ones(len(points))
         if points.ndim == 1:
             points, repeats = np.unique(points, return_counts=True)
-        logs = log_density_of_seen(take(fit.predictive, fits), points)
+        score = trial.case.model.log_scores if trial.case.model.beside else log_density_of_seen
+        logs = score(take(fit.predictive, fits), points)
         # One impossible row makes the loss infinite, even beside a row on a point mass.
         loss[fits] = np.where(
             (logs == -np.inf).any(axis=0), np.inf, -repeats @ logs / repeats.sum()

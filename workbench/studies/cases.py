@@ -16,6 +16,7 @@ from workbench.core import (
     InputError,
     Labels,
     Model,
+    Numbers,
     Parameter,
     Parametric,
     Sequences,
@@ -30,6 +31,7 @@ from workbench.data.observations import read_dataset
 from workbench.data.sources import (
     Given,
     Simulated,
+    SimulatedCensored,
     SimulatedStatistics,
     SimulatedWithGaps,
     Source,
@@ -137,10 +139,13 @@ class CaseBuilder[C: Config]:
             missing = float(Parameter("missing", 0, 1).read(keys.pop("missing", 0))[0])
             if missing and not (isinstance(layout, Vectors) and issubclass(kind, Parametric)):
                 raise InputError("missing is for a parametric model of several columns.")
+            follow_up = _follow_up(keys, layout)
             categories = table.categories or truth_categories(keys, kind, self.finder.family)
             limits.require_at_most(len(categories), limits.CATEGORIES, "The number of categories")
         gaps = bool(missing) and layout == Vectors(gaps=True)
-        setup = Setup(categories, table.fix, table.options, gaps=gaps)
+        setup = Setup(
+            categories, table.fix, table.options, gaps=gaps, beside="event" * bool(follow_up)
+        )
         with in_table(place):
             model = kind.build(setup)
         if config.truth is None:
@@ -150,6 +155,9 @@ class CaseBuilder[C: Config]:
                 read_truth(keys, model, setup, self.finder.family, kind), missing=missing
             )
         origin = truth.description + (f", with {missing:.0%} of cells missing" if missing else "")
+        if follow_up:
+            truth = _censored(truth, follow_up)
+            origin += f", censored at {follow_up:g}"
         source = _simulation(truth, model, config, table)
         return Case(config, model, source, origin, config.sizes, truth, categories=categories)
 
@@ -196,6 +204,23 @@ def _subsets(dataset: Dataset, data: DataTable, config: Config) -> tuple[Source,
     return Subsets(sample, held_out, data.shuffle, config.seed), " ".join([origin, *dataset.notes])
 
 
+def _follow_up(keys: dict[str, Any], layout: Layout) -> float | None:
+    if "follow_up" not in keys:
+        return None
+    if not (isinstance(layout, Numbers) and layout.beside == "event"):
+        raise InputError("follow_up is for a model of waiting times that may be censored.")
+    return float(Parameter("follow_up", lower=0).read(keys.pop("follow_up"))[0])
+
+
+def _censored(truth: Truth, follow_up: float) -> Truth:
+    if not truth.in_model:
+        raise InputError(
+            "[truth]: follow_up needs a truth in the model's own family, since censoring changes "
+            "what a wrong model's estimates tend to."
+        )
+    return replace(truth, follow_up=follow_up)
+
+
 def _simulation(truth: Truth, model: Model, config: Config, table: ModelTable) -> Source:
     # Competitors on one truth must see the same observations, so those are drawn.
     sharing = [t for t in config.model_tables.values() if t.truth is None and t.data is None]
@@ -203,6 +228,8 @@ def _simulation(truth: Truth, model: Model, config: Config, table: ModelTable) -
     if truth.is_regular and isinstance(model, DrawsStatistics) and not competes:
         return SimulatedStatistics(truth.law, config.seed, truth.target)
     require_drawable(config)
+    if truth.follow_up:
+        return SimulatedCensored(truth.law, config.seed, truth.follow_up)
     return (
         SimulatedWithGaps(truth.law, config.seed, truth.missing)
         if truth.missing

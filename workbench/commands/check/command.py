@@ -2,9 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Unpack
 
 from workbench.commands.catalogue import ModelSpec
+from workbench.commands.data_options import DataOptions, shows_data_options
 from workbench.commands.display import Displayed
 from workbench.commands.fit.answers import PriorFacts
 from workbench.commands.fit.questions import prior_document
@@ -66,6 +67,7 @@ class CheckResult(Displayed):
         return check_blocks(self)
 
 
+@shows_data_options
 def check(
     draws: Any,
     data: Any = None,
@@ -77,7 +79,7 @@ def check(
     options: Mapping[str, Any] | None = None,
     map: Mapping[str, str] | None = None,
     alpha: float = ALPHA,
-    **reading: Any,
+    **reading: Unpack[DataOptions],
 ) -> CheckResult:
     """Test draws against the exact posterior of `model`, `data` and `prior`.
 

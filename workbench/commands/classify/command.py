@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 from pydantic import Field
@@ -13,6 +13,7 @@ from workbench.classifier.error_rate import error_interval
 from workbench.classifier.training import decide, default_methods
 from workbench.commands.catalogue import Catalogue, ModelSpec
 from workbench.commands.csv_files import refuse_to_replace
+from workbench.commands.data_options import DataOptions, shows_data_options
 from workbench.commands.document import as_call
 from workbench.commands.request import PriorSpec
 from workbench.core import InputError
@@ -101,6 +102,7 @@ def _perform(
     return Performance(**found)
 
 
+@shows_data_options
 def classify(
     data: Any,
     label: str,
@@ -121,7 +123,7 @@ def classify(
     predictions: str | os.PathLike[str] | None = None,
     out: str | os.PathLike[str] | None = None,
     overwrite: bool = False,
-    **reading: Any,
+    **reading: Unpack[DataOptions],
 ) -> ClassifyResult:
     """Train a Bayes classifier by each method, and score it on `test` or by cross-validation.
 

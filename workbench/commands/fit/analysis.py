@@ -219,6 +219,7 @@ class Analysis:
             Scrutiny(self.options.level, looks=len(self.samples)),
             columns=dataset.categories,
             batches=dataset.batches.get(list(dataset.samples)[index]),
+            beside=dataset.beside,
         )
 
     def quantities(self, index: int) -> dict[str, dict[str, Summary]]:

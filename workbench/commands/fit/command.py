@@ -3,10 +3,11 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, Unpack
 
 from workbench.commands.catalogue import ModelSpec
 from workbench.commands.csv_files import refuse_to_replace
+from workbench.commands.data_options import DataOptions, shows_data_options
 from workbench.commands.document import as_call
 from workbench.commands.request import PriorSpec, read_request
 from workbench.core import InputError
@@ -19,6 +20,7 @@ from .comparing import compared_by
 from .result import FitResult, result_of
 
 
+@shows_data_options
 def fit(
     data: Any = None,
     model: ModelSpec | None = None,
@@ -44,7 +46,7 @@ def fit(
     hidden: str | os.PathLike[str] | None = None,
     out: str | os.PathLike[str] | None = None,
     overwrite: bool = False,
-    **reading: Any,
+    **reading: Unpack[DataOptions],
 ) -> FitResult:
     """Fit a model by maximum likelihood, exact Bayes and MCMC.
 

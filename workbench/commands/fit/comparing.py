@@ -82,8 +82,9 @@ class Contest:
     def _evidence(self, column: str) -> dict[str, Evidence]:
         found = dict.fromkeys(self.groups, NO_EVIDENCE)
         for name, prior, posterior in self._beliefs(None):
-            law, layout = posterior[column], self.groups[name].family.layout
-            if isinstance(law, Beta) or (isinstance(layout, Numbers) and layout.whole):
+            law, family = posterior[column], self.groups[name].family
+            counts = family.beside or (isinstance(family.layout, Numbers) and family.layout.whole)
+            if isinstance(law, Beta) or counts:
                 found[name] = Evidence.of_counts(law, prior[column])
             else:
                 found[name] = Evidence.of(law, self.groups[name].data.n[0])

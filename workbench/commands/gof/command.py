@@ -3,12 +3,13 @@
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Unpack
 
 import numpy as np
 from pydantic import Field
 
 from workbench.commands.catalogue import Catalogue, ModelSpec, family_names, installed_family
+from workbench.commands.data_options import DataOptions, shows_data_options
 from workbench.commands.document import Document, as_call
 from workbench.commands.fit.answers import DataFacts
 from workbench.commands.plain import PYTHON_ONLY
@@ -158,6 +159,7 @@ def _judge(family: Any, ascending: Array, grid: Grid, options: _Options) -> Cand
     )
 
 
+@shows_data_options
 def gof(
     data: Any,
     model: ModelSpec | Sequence[ModelSpec] | None = None,
@@ -166,7 +168,7 @@ def gof(
     seed: int = 1,
     out: str | os.PathLike[str] | None = None,
     overwrite: bool = False,
-    **reading: Any,
+    **reading: Unpack[DataOptions],
 ) -> GofResult:
     """Fit each candidate family by ML, and rank them by BIC, and test each one.
 

@@ -22,6 +22,17 @@ def of_counts(counts: Array, weights: Array) -> Dispersion:
     return Dispersion(weights @ gaps**2 / (n - 1) / mean, _p_value(gaps, mean, 0, 0, weights))
 
 
+def of_exposed(counts: Array, means: Array, weights: Array) -> Dispersion:
+    """For counts with fitted means of their own. Were the rows' rates to vary, each variance would
+    be mean + excess × mean². Rows that expect few events weigh little in `excess`."""
+    gaps, total, scale = counts - means, weights @ means, weights / (means + 1)
+    own_share = 1 - means / total
+    excess = scale @ (gaps**2 - counts * own_share) / (scale @ (means**2 * own_share))
+    return Dispersion(
+        1 + excess * (weights @ means**2) / total, _p_value(gaps, means, 0, 0, weights)
+    )
+
+
 def of_batches(successes: Array, trials: Array) -> Dispersion:
     successes, trials = successes[trials > 0], trials[trials > 0]
     total = trials.sum()

@@ -25,6 +25,7 @@ from workbench.core import (
 
 from . import dispersion
 from .curvature import find_bend
+from .hazard import worst_bunching
 from .row_order import is_grouped, is_sorted, neighbours, stretches
 
 type Cause = Literal["curvature", "overdispersion", "outlier", "shape", "dependence", "sorted"]
@@ -91,12 +92,20 @@ def find_misfits(
     *,
     columns: Sequence[str] = (),
     batches: Array | None = None,
+    beside: str = "",
 ) -> list[Misfit]:
-    """`batches` has rows (successes, trials), for yes/no data that came so."""
+    """`batches` has rows (successes, trials), for yes/no data that came so. With `beside`, the
+    observations are rows (count, exposure) or (time, event)."""
+    if beside == "event" and observations[:, 1].all():
+        observations, beside = observations[:, 0], ""
     found: list[Misfit | None] = []
     match fitted:
         case _ if batches is not None:
             found = [_in_batches(batches, scrutiny)]
+        case _ if beside == "exposure":
+            found = [*_in_exposed(observations, weights, scrutiny)]
+        case _ if beside == "event":
+            found = [_in_censored(observations, weights, scrutiny)]
         case Regression():
             found = [*_in_residuals(fitted, observations, weights, scrutiny)]
         case Multivariate():
@@ -220,6 +229,39 @@ def _in_counts(counts: Array, weights: Array, scrutiny: Scrutiny) -> Misfit | No
         f"The counts are overdispersed: their variance is {found.inflation:,.1f} times their "
         "mean, where Poisson counts have the two equal. So "
         f"{scrutiny.effect('the rate', found.inflation)}.",
+    )
+
+
+def _in_exposed(rows: Array, weights: Array, scrutiny: Scrutiny) -> Iterator[Misfit | None]:
+    counts, exposures = rows.T
+    means = exposures * (weights @ counts) / (weights @ exposures)
+    if _is_plain(found := dispersion.of_exposed(counts, means, weights), scrutiny):
+        yield Misfit(
+            "overdispersion",
+            "The counts are overdispersed: for their exposures, the rows' rates differ by more "
+            "than chance allows, but the model gives them all one rate. If they stand for other "
+            f"rows like them, {scrutiny.effect('the rate', found.inflation)}.",
+        )
+        return
+    # A random point in each count's step of its CDF is uniform, whatever the exposure.
+    some = stretches(len(rows))
+    law, counts = Poisson(means[some]), counts[some]
+    places = law.cdf(counts) - np.random.default_rng(0).random(len(some)) * law.pdf(counts)
+    yield _placed(_in_order(places, weights[some], scrutiny), "Allowing for exposure")
+
+
+def _in_censored(rows: Array, weights: Array, scrutiny: Scrutiny) -> Misfit | None:
+    """Rows that enter a study in turn are censored in turn, so their order is not tested."""
+    found, events = worst_bunching(rows[:, 0], rows[:, 1], weights), weights @ rows[:, 1]
+    if not found.gap > max(CDF_GAP, np.sqrt(np.log(2 / scrutiny.alpha("shape")) / 2 / events)):
+        return None
+    early = found.events > found.at_risk
+    return Misfit(
+        "shape",
+        f"The rate {'falls' if early else 'rises'} with time: {found.events:.0%} of the events "
+        f"came {'by' if early else 'before'} {found.time:.10g}, where a constant rate would give "
+        f"{found.at_risk:.0%}. So the rate is only an average over the times that were followed, "
+        "and predictions beyond them are off.",
     )
 
 

@@ -87,6 +87,13 @@ class Evidence:
                 exposure = float(posterior.rate - prior.rate)
                 lowest = Gamma(events, exposure) if events else None
                 return cls(events / exposure, lowest, Gamma(events + 1, exposure))
+            case InverseGamma(), InverseGamma():
+                rate = cls.of_counts(*(Gamma(law.shape, law.scale) for law in (posterior, prior)))
+                low, high = (
+                    InverseGamma(law.shape, law.rate) if isinstance(law, Gamma) else None
+                    for law in (rate.highest, rate.lowest)
+                )
+                return cls(1 / rate.estimate if rate.estimate else np.inf, low, high)
         return cls.of(posterior)
 
 

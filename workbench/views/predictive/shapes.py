@@ -35,6 +35,8 @@ def store(scene: Scene) -> None:
     }
     truth: Laws = {"truth": scene.truth.law} if scene.truth else {}
     sample = scene.sample() if scene.n and scene.trial.case.source.has_rows else None
+    if scene.model.beside:
+        sample = None  # its values are not draws of the next observation
     if sample and not scene.model.parameters:
         return _add_estimates(scene, truth | laws, sample.one_by_one().reshape(scene.n, -1))
     if not laws:

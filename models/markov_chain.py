@@ -5,6 +5,7 @@ Each row has its own Dirichlet(alpha) prior. The first state of a sequence is ta
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
@@ -127,7 +128,7 @@ class MarkovChain(Exact[Counts, RowDirichlets], Sampleable[Counts, RowDirichlets
 
     # The model
 
-    @property
+    @cached_property
     def parameters(self) -> tuple[Parameter, ...]:
         pairs = tuple(f"{last},{following}" for last in self.labels for following in self.labels)
         return (Parameter("transition", 0, 1, pairs, simplex=len(self.labels)),)

@@ -35,6 +35,9 @@ class GammaBelief(Belief):
     def marginals(self) -> dict[str, Univariate]:
         return {"rate": Gamma(self.shape, self.rate)}
 
+    def proper(self) -> Array:
+        return (self.shape > 0) & (self.rate > 0)
+
     def describe(self) -> str:
         if not self.rate[0]:
             return f"p(rate) ∝ rate^{self.shape[0] - 1:g}, improper"

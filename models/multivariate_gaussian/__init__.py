@@ -6,6 +6,7 @@ mean | covariance ~ N(prior mean, covariance / kappa).
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
@@ -96,7 +97,7 @@ class MultivariateGaussian(
 
     # The model
 
-    @property
+    @cached_property
     def parameters(self) -> tuple[Parameter, ...]:
         pairs = tuple(f"{a},{b}" for at, a in enumerate(self.labels) for b in self.labels[at:])
         return self.mean_parameter, Parameter("covariance", labels=pairs)

@@ -1,5 +1,6 @@
 """The distribution of one entry of an inverse-Wishart matrix."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -9,6 +10,10 @@ from scipy import special
 
 from workbench.core import Array, Gamma, InverseGamma, StudentT, Univariate, quietly
 from workbench.core.arrays.records import take
+
+SMOOTH = 60
+"""Degrees of freedom, past which an entry is close to normal."""
+MANY_ENTRIES, DEGREE = 200, 32
 
 
 @dataclass(frozen=True)
@@ -23,6 +28,7 @@ class WishartEntry(Univariate):
     first: Array
     cross: Array
     second: Array
+    few_nodes_from: float = SMOOTH
 
     @property
     def _variance(self) -> InverseGamma:
@@ -41,7 +47,7 @@ class WishartEntry(Univariate):
         entry's nodes on a last axis, and their weights."""
         over_slope = self._slope.scale < np.abs(self._slope.loc) * np.sqrt(2 / self.df)
         dfs, which = np.unique(self.df, return_inverse=True)
-        even, smooth = np.linspace(-6, 6, 96), self.df > 60
+        even, smooth = np.linspace(-6, 6, 96), self.df > self.few_nodes_from
         rules = []
         for entries, (scores, weights) in [
             (smooth, special.roots_hermitenorm(14)),
@@ -97,8 +103,33 @@ class WishartEntry(Univariate):
         rows = np.unravel_index(places.astype(int), self.batch_shape) if self.batch_shape else ...
         return self._integral(method, centre + spread * np.sinh(units), rows)
 
-    @quietly
+    def _by_correlation(self, summary: Callable[["WishartEntry"], Array]) -> Array:
+        """In units of √(first × second), a quantile or a mode is a smooth function of the
+        correlation. A large matrix reads its entries' from a polynomial through a few."""
+        if (
+            np.ndim(self.df) == 0
+            or self.df.shape[-1] < MANY_ENTRIES
+            or not np.all(self.df > SMOOTH)
+        ):
+            return summary(self)
+
+        def in_units(correlation: Array, df: float) -> Array:
+            ones = np.ones_like(correlation)
+            return summary(WishartEntry(df * ones, ones, correlation, ones, few_nodes_from=np.inf))
+
+        unit, result = np.sqrt(self.first) * np.sqrt(self.second), np.empty(self.df.shape)
+        for df in np.unique(self.df):
+            curve = np.polynomial.Chebyshev.interpolate(in_units, DEGREE, args=(df,))
+            result[self.df == df] = curve((self.cross / unit)[self.df == df])
+        return result * unit
+
     def ppf(self, q: Any) -> Array:
+        if np.ndim(q):
+            return self._solved_for(q)
+        return self._by_correlation(lambda law: law._solved_for(q))
+
+    @quietly
+    def _solved_for(self, q: Any) -> Array:
         from scipy.optimize.elementwise import bracket_root, find_root
 
         def excess(units: Array, scores: Array, *guess: Array) -> Array:
@@ -118,6 +149,10 @@ class WishartEntry(Univariate):
 
     @quietly
     def mode(self) -> Array:
+        on_diagonal, exact = self._slope.scale == 0, self._variance.mode() * self._slope.loc
+        return np.where(on_diagonal, exact, self._by_correlation(WishartEntry._peak))[()]
+
+    def _peak(self) -> Array:
         from scipy.optimize.elementwise import find_minimum
 
         guess = self._guess()
@@ -127,12 +162,7 @@ class WishartEntry(Univariate):
             args=guess,
             tolerances={"xatol": 1e-5},
         )
-        on_diagonal = self._slope.scale == 0
-        return np.where(
-            on_diagonal,
-            self._variance.mode() * self._slope.loc,
-            guess[0] + guess[1] * np.sinh(found.x),
-        )[()]
+        return guess[0] + guess[1] * np.sinh(found.x)
 
     @quietly
     def mean(self) -> Array:

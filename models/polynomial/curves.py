@@ -1,7 +1,7 @@
 """A polynomial's basis, its statistics, and its distributions over curves."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -41,7 +41,8 @@ class Basis:
             2 * np.arange(self.degree + 1) + 1
         )
 
-    @cached_property
+    @property
+    @lru_cache  # noqa: B019  # every belief makes its own, equal, basis
     def to_powers(self) -> Array:
         """Takes coefficients in this basis to those of 1, x, x², …"""
         columns = [

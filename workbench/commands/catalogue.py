@@ -58,7 +58,7 @@ def files_of(models: object) -> list[Path]:
     """The user's own source files behind a `model` argument."""
     named = models if isinstance(models, list | tuple) else [models]
     files = [_file_of(name) for name in named if isinstance(name, str) and names_a_file(name)]
-    return list(imported_files(files))
+    return list(imported_files(files)) if files else []
 
 
 def _file_of(reference: str) -> Path:

@@ -181,7 +181,8 @@ class Analysis:
         family, criteria = self.problem.model, self.options.criteria
         rng = stream(self.options.seed, "agreement")
         plug_in, predictive = single(ml.predictive, index), single(bayes.predictive, index)
-        draws = max(2**14 // family.dimension, 64)
+        # With thousands of parameters a draw is dear, and much like the next.
+        draws = max(2**14 // family.dimension, min(2**19 // family.dimension, 64))
         verdict = judge_agreement(
             family,
             single(bayes.posterior, index),

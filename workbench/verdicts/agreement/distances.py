@@ -60,26 +60,30 @@ def over_contexts(
 
 
 def _by_nodes(first: Multivariate, second: Multivariate, rough: bool) -> Array:
-    """One's mean of (1 − other / one)⁺: on a grid in the plane, or else at random points."""
+    """On a grid in the plane, or else at random points."""
     if not isinstance(first, MultivariateNormal):
         first, second = second, first
     (fits,), dimension, rng = first.batch_shape, first.dimension, np.random.default_rng(0)
-    count = 16 if rough else min(max(2**19 // fits // dimension, 256), 2**16)
+    count = max(dimension, 16) if rough else min(max(2**17 // fits // dimension, 256), 2**16)
     count = count if isinstance(first, MultivariateNormal) else 256  # the other is dear to evaluate
     result = np.empty(fits)
     for rows in blocks(fits, 2**19 // (count * dimension + dimension**2)):
-        one = take(first, rows)
+        one, other = take(first, rows), take(second, rows)
         if isinstance(one, MultivariateNormal) and dimension <= 2 and not rough:
             nodes, weights = normal_grid(dimension)
             points = one.transport(nodes[:, None])
+            found = 1 - weights @ np.exp(np.minimum(other.logpdf(points) - one.logpdf(points), 0))
         else:
-            points, weights = one.rvs(count, rng), np.full(count, 1 / count)
-        ratios = np.exp(np.minimum(take(second, rows).logpdf(points) - one.logpdf(points), 0))
-        result[rows] = np.where(getattr(one, "singular", False), 1, 1 - weights @ ratios)
-    return (
-        np.where(np.isnan(second.logpdf(np.zeros(dimension))), np.nan, result)
-        if np.any(result == 1)
-        else result
+            # Over both laws' points, |p − q| / (p + q) needs a quarter as many as (1 − q / p)⁺.
+            points = np.concatenate([law.rvs(count // 2, rng) for law in (one, other)])
+            found = np.tanh(np.abs(other.logpdf(points) - one.logpdf(points)) / 2).mean(axis=0)
+        singular = getattr(one, "singular", False) | getattr(other, "singular", False)
+        result[rows] = np.where(singular, 1, found)
+    if not np.any(result == 1):
+        return result
+    origin = np.zeros(dimension)
+    return np.where(
+        np.isnan(first.logpdf(origin)) | np.isnan(second.logpdf(origin)), np.nan, result
     )
 
 

@@ -1,23 +1,28 @@
 """From which n would ML and Bayes agree? A projection, by simulating from the posterior."""
 
-from collections.abc import Iterator
+from bisect import bisect_left
+from collections.abc import Callable
 from functools import cache, reduce
-from itertools import islice
+from math import ceil, sqrt
 from typing import Any
 
 import numpy as np
 
 from workbench.core import Array, Belief, DrawsStatistics, Solvable, Statistics, Values, limits
-from workbench.core.arrays.records import blocks, concatenate, repeat, take
+from workbench.core.arrays.records import blocks, repeat, take
 from workbench.methods.bayes import BAYES
 from workbench.methods.method import Problem
 from workbench.methods.ml import ML
 
-from .criteria import SHARE_OF_REPLICATES, Criteria, agreement_size, judge_agreement
+from .criteria import SHARE_OF_REPLICATES, Criteria, judge_agreement
 
-FUTURES = 200
-PILOT_FUTURES = 20
-SIZES_AT_ONCE = 4
+FUTURES, DRAWS = 200, 48
+FUTURES_FALL_FROM, DRAWS_FALL_FROM = 64, 4
+"""Numbers of parameters. Distances vary less as these grow, so fewer futures and draws will do."""
+FIRST_DRAWS = 8
+PILOT_SHARE = 0.1
+STRIDE = 6
+"""The pilot takes so many round sizes at a step, which is about four times the data."""
 MOST_DRAWN_ROWS = 50_000
 _STEPS = (1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8)
 ROUND_SIZES = sorted({round(step * 10**power) for power in range(12) for step in _STEPS})
@@ -33,57 +38,51 @@ def project_agreement_size(
 ) -> int | None:
     """For one fit. Where the two disagree, each future extends the data in hand. Where they
     agree, it starts afresh, to tell how early they would have. None means out of reach."""
-    n = int(data.n[0])
-    futures = max(min(FUTURES, 2**14 // family.dimension), PILOT_FUTURES)
-    truths = take(family.posterior(prior, data).sample(rng, futures), np.s_[:, 0])
+    n, dimension = int(data.n[0]), family.dimension
     reach = limits.OBSERVATIONS if isinstance(family, DrawsStatistics) else MOST_DRAWN_ROWS
     if agree_now:
-        start = family.no_data(futures)
-        sizes = [size for size in ROUND_SIZES if family.dimension <= size < min(n, reach)]
+        start = family.no_data(1)
+        sizes = [size for size in ROUND_SIZES if dimension <= size < min(n, reach)]
     else:
-        start = repeat(data, futures)
-        sizes = [size for size in ROUND_SIZES if max(n, family.dimension - 1) < size <= n + reach]
-    growth = _grown(family, truths, start, sizes, rng)
-    by_size: list[Statistics] = []
+        start = data
+        sizes = [size for size in ROUND_SIZES if max(n, dimension - 1) < size <= n + reach]
 
-    def shares_agreeing(positions: slice, count: int) -> Array:
-        by_size.extend(islice(growth, max(positions.stop - len(by_size), 0)))
-        some = [take(each, slice(count)) for each in by_size[positions]]
-        return _agree(family, prior, concatenate(some), criteria, rng).reshape(-1, count).mean(-1)
+    def futures(count: int) -> Callable[[int], bool]:
+        """Whether enough of so many futures agree, at a place in `sizes`."""
+        truths = take(family.posterior(prior, data).sample(rng, count), np.s_[:, 0])
+        grown = {int(start.n[0]): repeat(start, count)}
 
-    @cache
-    def enough_agree(position: int) -> bool:
-        share = shares_agreeing(slice(position, position + 1), futures)[0]
-        return bool(share >= SHARE_OF_REPLICATES)
+        @cache
+        def enough_agree(place: int) -> bool:
+            size = sizes[place]
+            reached = max(each for each in grown if each < size)
+            grown[size] = family.merge(grown[reached], _more(family, truths, size - reached, rng))
+            agree = _agree(family, prior, grown[size], criteria, rng)
+            return bool(agree.mean() >= SHARE_OF_REPLICATES)
+
+        return enough_agree
 
     # A few futures find the neighbourhood, and all of them then settle the size.
-    pilot: list[float] = []
-    for part in blocks(len(sizes), SIZES_AT_ONCE):
-        pilot.extend(shares_agreeing(part, PILOT_FUTURES))
-        if min(pilot[-3:]) >= SHARE_OF_REPLICATES:
-            break
-    guess = agreement_size(np.arange(len(pilot)), np.array(pilot))
-    position = len(sizes) if guess is None else guess
-    while position < len(sizes) and not enough_agree(position):
-        position += 1
-    while position and enough_agree(position - 1):
-        position -= 1
-    if position < len(sizes):
-        return sizes[position]
+    count = _fewer(FUTURES, FUTURES_FALL_FROM / dimension)
+    place = _first_place(futures(ceil(count * PILOT_SHARE)), len(sizes))
+    enough_agree = futures(count)
+    while place and enough_agree(place - 1):
+        place -= 1
+    while place < len(sizes) and not enough_agree(place):
+        place += 1
+    if place < len(sizes):
+        return sizes[place]
     return n if agree_now else None
 
 
-def _grown(
-    family: Solvable[Any, Any],
-    truths: Values,
-    so_far: Statistics,
-    sizes: list[int],
-    rng: np.random.Generator,
-) -> Iterator[Statistics]:
-    reached = int(so_far.n[0])
-    for size in sizes:
-        so_far, reached = family.merge(so_far, _more(family, truths, size - reached, rng)), size
-        yield so_far
+def _fewer(most: int, share: float) -> int:
+    return ceil(most * sqrt(min(share, 1)))
+
+
+def _first_place(holds: Callable[[int], bool], places: int) -> int:
+    """Of something that lasts once it holds. Early places are tried first: they take fewer rows."""
+    high = next((place for place in range(STRIDE, places, STRIDE) if holds(place)), places)
+    return bisect_left(range(places), True, max(high - STRIDE, 0), high, key=holds)
 
 
 def _more(family: Solvable[Any, Any], truths: Values, n: int, rng: np.random.Generator) -> Any:
@@ -105,6 +104,8 @@ def _agree(
 ) -> Array:
     problem = Problem(family, data, prior)
     ml, bayes = problem.solved(ML), problem.solved(BAYES)
+    draws = _fewer(DRAWS, DRAWS_FALL_FROM / family.dimension)
+    rounds = (FIRST_DRAWS, draws) if draws > 2 * FIRST_DRAWS else (draws,)
     return judge_agreement(
-        family, bayes.posterior, ml.predictive, bayes.predictive, criteria, rng, rounds=(8, 48)
+        family, bayes.posterior, ml.predictive, bayes.predictive, criteria, rng, rounds=rounds
     ).agree

@@ -1,0 +1,38 @@
+"""The shortcuts that keep a fit of thousands of parameters quick."""
+
+import numpy as np
+import pytest
+from scipy import special, stats
+from support import exact
+
+from workbench.core import MultivariateNormal
+from workbench.models.multivariate_gaussian.wishart_entry import WishartEntry
+from workbench.verdicts.agreement.distances import total_variation
+
+
+def test_a_large_matrix_has_the_summaries_of_its_entries_taken_alone():
+    cross = np.linspace(-6, 6, 301)
+    ones, some = np.ones_like(cross), np.s_[::50]
+    many = WishartEntry(80 * ones, 4 * ones, cross, 9 * ones)
+    few = WishartEntry(80 * ones[some], 4 * ones[some], cross[some], 9 * ones[some])
+    sd = few.std()
+    np.testing.assert_allclose(many.ppf(0.025)[some] / sd, few.ppf(0.025) / sd, atol=1e-4)
+    np.testing.assert_allclose(many.mode()[some] / sd, few.mode() / sd, atol=1e-4)
+    variance = stats.invgamma(79 / 2, scale=6 / 2)
+    assert many.ppf(0.975)[-1] == pytest.approx(variance.ppf(0.975), rel=1e-7)
+
+
+@pytest.mark.parametrize("shift", [0.1, 2.0])
+def test_rough_distances_average_to_the_exact_one(shift):
+    identity = np.broadcast_to(np.eye(30), (400, 30, 30))
+    laws = (MultivariateNormal(np.full((400, 30), at / 30**0.5), identity) for at in (0, shift))
+    found = total_variation(*laws, rough=True)
+    assert found.mean() == pytest.approx(2 * special.ndtr(shift / 2) - 1, abs=4 * stats.sem(found))
+
+
+def test_few_futures_project_the_size_that_theory_gives():
+    """With k parameters the log density ratio has variance k / n, so the distance is near
+    √(k / 2πn). The sizes that are tried are up to a third apart."""
+    x = np.random.default_rng(0).normal(size=(200, 40))
+    due = (40 * 43 / 2) / (2 * np.pi * 0.05**2)
+    assert due < exact(x, "multivariate-gaussian").agreement.n < 1.5 * due

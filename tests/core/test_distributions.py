@@ -19,6 +19,7 @@ from workbench.core import (
     StudentT,
     wilson,
 )
+from workbench.core.distributions.mixtures import averaged
 
 PAIRS = [
     (Normal(2.0, 3.0), stats.norm(2, 3)),
@@ -80,7 +81,7 @@ def test_beta_mode_stays_in_range(alpha, beta, mode):
 
 
 def test_average_is_the_mixture():
-    average = Normal(np.array([0.0, 3.0]), np.array([1.0, 2.0])).averaged()
+    average = averaged(Normal(np.array([0.0, 3.0]), np.array([1.0, 2.0])))
     mixture = stats.Mixture([stats.Normal(mu=0, sigma=1), stats.Normal(mu=3, sigma=2)])
     x = np.array([-200.0, -1, 2, 5])
     assert_allclose(average.logpdf(x), mixture.logpdf(x))

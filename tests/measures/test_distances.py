@@ -7,6 +7,7 @@ from support import NIG
 
 from workbench.core import Categorical, FromSciPy, Gamma, Normal, StudentT
 from workbench.core.arrays.records import take
+from workbench.core.distributions.mixtures import averaged
 from workbench.models.beta_bernoulli import BetaBernoulli, Trials
 from workbench.models.dirichlet_multinomial import Counts, DirichletMultinomial
 from workbench.models.gaussian import Gaussian
@@ -23,7 +24,7 @@ def integral(function, *laws):
     return sum(integrate.quad(function, a, b, epsabs=1e-12)[0] for a, b in pairwise(cuts))
 
 
-MIXTURE = Normal(np.array([[0.0, 0.5, -0.2]]), np.array([[1.0, 2.0, 0.7]])).averaged()
+MIXTURE = averaged(Normal(np.array([[0.0, 0.5, -0.2]]), np.array([[1.0, 2.0, 0.7]])))
 MODELS = [
     batch(Normal, 0.3, 1),
     batch(Normal, 0, 3),

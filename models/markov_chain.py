@@ -17,9 +17,11 @@ from workbench.core import (
     Estimate,
     Exact,
     InputError,
+    Labels,
     Parameter,
     Sampleable,
     Sequences,
+    Series,
     Setup,
     Status,
     Transitions,
@@ -31,6 +33,7 @@ from workbench.core import (
 )
 from workbench.core.arrays.records import map_arrays
 from workbench.core.errors import listed, unknown
+from workbench.core.layouts import Layout
 
 from .dirichlet_multinomial import (
     Counts,
@@ -41,6 +44,8 @@ from .dirichlet_multinomial import (
     log_beta,
     with_capped,
 )
+from .hidden_markov.emissions import LabelEmissions
+from .hidden_markov.seen_chain import SeenChain
 
 MOST_STATES = 100
 
@@ -125,6 +130,17 @@ class MarkovChain(Exact[Counts, RowDirichlets], Sampleable[Counts, RowDirichlets
         for state in set(states) - set(labels):
             raise unknown("state", state, labels)
         return cls(labels, tuple(map(labels.index, states)))
+
+    @classmethod
+    def layout_for(cls, setup: Setup) -> Layout:
+        """At given parameters the first state counts too, so the labels are kept in order."""
+        return Series(Labels()) if setup.fixed else cls.layout
+
+    @classmethod
+    def build_given(cls, setup: Setup) -> tuple[SeenChain, Values]:
+        labels = cls.build(setup.unfixed()).labels
+        chain = SeenChain(LabelEmissions(len(labels), labels))
+        return chain, chain.read_values(setup.fixed)
 
     # The model
 

@@ -60,7 +60,7 @@ class Gamma(Exact[Means, ShapeAndMean], Sampleable[Means, ShapeAndMean]):
 
     @property
     def parameters(self) -> tuple[Parameter, ...]:
-        return Parameter("shape", lower=0), Parameter("rate", lower=0)
+        return Parameter("shape", lower=0), Parameter("rate", lower=0, reciprocal="scale")
 
     def read_values(self, given: Mapping[str, Any]) -> Values:
         if "scale" not in given:

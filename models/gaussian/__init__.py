@@ -4,7 +4,6 @@ The prior is normal-inverse-gamma: variance ~ InvGamma(alpha, scale beta), and
 mean | variance ~ N(prior mean, variance / kappa).
 """
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -18,7 +17,6 @@ from workbench.core import (
     Estimate,
     Exact,
     Family,
-    InputError,
     InverseGamma,
     Normal,
     Parameter,
@@ -32,12 +30,22 @@ from workbench.core import (
     one,
     quietly,
 )
+from workbench.core.errors import NotFixable
 from workbench.core.grouped import Grouped
 
 from ..multivariate_gaussian import MultivariateGaussian
 from .known_mean import KnownMean
 from .known_variance import KnownVariance
-from .normal_sample import MEAN, SD, VARIANCE, Moments, NormalSample, variance_interval, with_sd
+from .normal_sample import (
+    MEAN,
+    SD,
+    VARIANCE,
+    Moments,
+    NormalSample,
+    sd_as_variance,
+    variance_interval,
+    with_sd,
+)
 
 
 @dataclass(frozen=True)
@@ -93,15 +101,6 @@ class NormalInverseGamma(Belief):
         ]
 
 
-def sd_as_variance(given: Mapping[str, Any]) -> dict[str, Any]:
-    if "sd" not in given:
-        return dict(given)
-    if "variance" in given:
-        raise InputError("Give the variance or the sd, not both.")
-    rest = {name: value for name, value in given.items() if name != "sd"}
-    return rest | {"variance": float(SD.read(given["sd"])[0]) ** 2}
-
-
 @dataclass(frozen=True)
 class Gaussian(
     NormalSample, Exact[Moments, NormalInverseGamma], Sampleable[Moments, NormalInverseGamma]
@@ -115,7 +114,7 @@ class Gaussian(
         setup.allow(fixed=("mean", "variance", "sd"))
         match sd_as_variance(setup.fixed):
             case {"mean": _, "variance": _}:
-                raise InputError("With both fixed there is nothing to estimate. Fix only one.")
+                raise NotFixable("With both fixed there is nothing to estimate. Fix only one.")
             case {"mean": mean}:
                 return KnownMean(float(MEAN.read(mean)[0]))
             case {"variance": variance}:
@@ -135,9 +134,6 @@ class Gaussian(
 
     def derive(self, values: Values) -> Values:
         return with_sd(values)
-
-    def read_values(self, given: Mapping[str, Any]) -> Values:
-        return super().read_values(sd_as_variance(given))
 
     def mean_and_variance(self, values: Values) -> tuple[Array, Array]:
         return values["mean"], values["variance"]

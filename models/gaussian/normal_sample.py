@@ -1,7 +1,9 @@
 """What the Gaussian families share: the statistics of a sample, and its likelihood."""
 
 from abc import abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -10,6 +12,7 @@ from workbench.core import (
     Array,
     DrawsStatistics,
     Gamma,
+    InputError,
     Normal,
     Numbers,
     Parameter,
@@ -34,6 +37,15 @@ class Moments(Statistics):
         return self.scatter + self.n * (self.mean - centre) ** 2
 
 
+def sd_as_variance(given: Mapping[str, Any]) -> dict[str, Any]:
+    if "sd" not in given:
+        return dict(given)
+    if "variance" in given:
+        raise InputError("Give the variance or the sd, not both.")
+    rest = {name: value for name, value in given.items() if name != "sd"}
+    return rest | {"variance": float(SD.read(given["sd"])[0]) ** 2}
+
+
 def with_sd(values: Values) -> Values:
     return values | {"sd": np.sqrt(values["variance"])}
 
@@ -51,6 +63,9 @@ class NormalSample(DrawsStatistics[Moments]):
 
     @abstractmethod
     def mean_and_variance(self, values: Values) -> tuple[Array | float, Array | float]: ...
+
+    def read_values(self, given: Mapping[str, Any]) -> Values:
+        return super().read_values(sd_as_variance(given))
 
     def from_derived(self, values: Values) -> Values:
         return {"variance": values["sd"] ** 2} if "sd" in values else {}

@@ -33,6 +33,12 @@ class HiddenChain(Distribution):
     """With the states on the last axis of its batch."""
     over_draws: bool = False
     """Whether the batch's last axis holds posterior draws, to be averaged over."""
+    names: tuple[str, ...] = ()
+    """The states', where they are more than numbers."""
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return self.names or numbered(self.initial.shape[-1])
 
     @cached_property
     def batch_shape(self) -> tuple[int, ...]:
@@ -80,10 +86,10 @@ class HiddenChain(Distribution):
             np.array([self.initial]), np.array([self.matrix]), logs[None], starts[None]
         )[3][0]
 
-    def continued(self, previous: Array | None, n: int, rng: np.random.Generator) -> Array:
+    def states(self, previous: Array | None, n: int, rng: np.random.Generator) -> Array:
         from .forward_backward import forward
 
-        labels, chances = numbered(len(self.initial)), self.initial
+        labels, chances = self.labels, self.initial
         if previous is not None:
             values, starts = self._rows(previous)
             chances = (
@@ -96,11 +102,14 @@ class HiddenChain(Distribution):
                 @ self.matrix
             )
         first = Categorical(chances, labels).rvs(1, rng)
-        states = (
+        return (
             Transitions(self.matrix, labels)
             .continued(np.column_stack([first, first]), n, rng)[:, 0]
             .astype(int)
         )
+
+    def continued(self, previous: Array | None, n: int, rng: np.random.Generator) -> Array:
+        states = self.states(previous, n, rng)
         return np.column_stack(
             [take(self.emissions, states).draw(rng, (n,)), (np.arange(n) == 0) & (previous is None)]
         )
@@ -116,7 +125,7 @@ class HiddenChain(Distribution):
 
     def shown(self, observations: Array | None) -> tuple[Distribution, Array | None]:
         """The long-run distribution of one value, which does not depend on the states' labels."""
-        weights = Transitions(self.matrix, numbered(self.initial.shape[-1])).stationary
+        weights = Transitions(self.matrix, self.labels).stationary
         law: Univariate = Mixture(self.emissions, weights)
         if isinstance(self.emissions, Categorical):
             law = Categorical(

@@ -88,7 +88,8 @@ class MultivariateGaussian(
     @classmethod
     def layout_for(cls, setup: Setup) -> Vectors:
         return Vectors(
-            gaps=setup.choice_option("missing", ("use", "drop")) == "use" and not setup.fixed
+            gaps=setup.choice_option("missing", ("use", "drop")) == "use"
+            and set(setup.fixed) != {"covariance"}
         )
 
     @classmethod

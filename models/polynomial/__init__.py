@@ -38,8 +38,7 @@ from workbench.core.arrays.records import blocks, take
 from workbench.core.family import standard_log_density
 from workbench.core.parameters import sorted_by
 
-from ..gaussian import sd_as_variance
-from ..gaussian.normal_sample import SD, VARIANCE, variance_interval, with_sd
+from ..gaussian.normal_sample import SD, VARIANCE, sd_as_variance, variance_interval, with_sd
 from .curves import Basis, Curve, CurveBelief, Triangle, triangle_of
 
 HIGHEST_DEGREE = 20

@@ -49,9 +49,11 @@ def settings(items: list[str] | None, option: str) -> dict[str, Any]:
 
 
 def parse_prior(text: str) -> str | dict[str, Any]:
+    return parse_keys(text, "--prior") if "=" in text else text
+
+
+def parse_keys(text: str, option: str) -> dict[str, Any]:
     """A vector is written `alpha=[1,2,3]` or `alpha=1,2,3`."""
-    if "=" not in text:
-        return text
     keys: list[list[str]] = []
     for item in comma_separated(text):
         if "=" in item or not keys:
@@ -62,7 +64,7 @@ def parse_prior(text: str) -> str | dict[str, Any]:
         first.replace("=", "=[", 1) + f",{','.join(rest)}]" if rest else first
         for first, *rest in keys
     ]
-    return settings(lists, "--prior")
+    return settings(lists, option)
 
 
 def parse_counts(items: list[str] | None) -> dict[str, Any] | None:
@@ -102,7 +104,11 @@ def _class_priors(text: str) -> Any:
 
 
 PARSERS: dict[str, Callable[[Any], Any]] = {
+    "at": lambda items: [parse_keys(item, "--at") for item in items],
     "categories": comma_separated,
+    "figures": comma_separated,
+    "over": lambda items: parse_keys(",".join(items), "--over"),
+    "steps": comma_separated,
     "class_priors": _class_priors,
     "counts": parse_counts,
     "fix": lambda items: settings(items, "--fix"),

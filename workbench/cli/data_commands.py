@@ -48,6 +48,23 @@ def fit(
         list[str] | None,
         Option(help="The chance that a parameter is below a value.", metavar="PARAMETER=VALUE"),
     ] = None,
+    at: Annotated[
+        list[str] | None,
+        Option(help="Give the likelihood at these parameters.", metavar="PARAMETER=VALUE,..."),
+    ] = None,
+    over: Annotated[
+        list[str] | None,
+        Option(help="Draw the likelihood over this range.", metavar="PARAMETER=LOW,HIGH"),
+    ] = None,
+    steps: Annotated[
+        str | None, Option(help="The steps of EM to draw; 0 is its start.", metavar="N,...")
+    ] = None,
+    true_states: Annotated[
+        str | None, Option(help="The states to draw beside Viterbi's.", metavar="COLUMN")
+    ] = None,
+    figures: Annotated[
+        str | None, Option(help="More views for --out to draw, such as cdf.", metavar="VIEW,...")
+    ] = None,
     level: shared.Level = 0.95,
     tolerance: Annotated[
         float, Option(help="The total variation within which predictives agree.")

@@ -10,15 +10,19 @@ from workbench.core import (
     Belief,
     Family,
     InputError,
+    Labels,
     Model,
     Numbers,
+    Parametric,
     ReferenceOrWeak,
     Scaled,
+    Series,
     Setup,
     Statistics,
+    Values,
 )
 from workbench.core.density import Density
-from workbench.core.errors import listed
+from workbench.core.errors import NotFixable, listed
 from workbench.core.layouts import Layout
 from workbench.data.dataset import Dataset
 from workbench.data.observations import dataset_from_counts, read_dataset
@@ -45,6 +49,10 @@ class Request:
     """Python that would repeat the fit."""
     read_for: Callable[[Dataset], "Request"] | None = None
     """The same request, made of other data."""
+    given: Values | None = None
+    """With every parameter fixed, their values."""
+    states: Dataset | None = None
+    """The true hidden states of the same rows."""
 
     @property
     def prior(self) -> Belief | None:
@@ -98,7 +106,9 @@ def read_request(
     fix: Mapping[str, Any] | None,
     options: Mapping[str, Any] | None,
     reading: Mapping[str, Any],
+    evaluates: bool = False,
 ) -> Request:
+    """If it `evaluates`, `fix` may give every parameter."""
     if model is None:
         raise InputError(f"Name a model. Choose from: {listed(family_names(), 30)}.")
     family_type, selection = Catalogue().model(model), Selection.read(reading)
@@ -108,7 +118,25 @@ def read_request(
     dataset = read_data(data, counts, layout, selection)
     several = isinstance(prior, Sequence) and not isinstance(prior, str)
     given: list[Any] = [*prior] if several and prior else [None if several else prior]
-    return _request(family_type, fix or {}, options or {}, given, selection, layout, dataset)
+    try:
+        return _request(family_type, fix or {}, options or {}, given, selection, layout, dataset)
+    except NotFixable:
+        if not (evaluates and issubclass(family_type, Parametric)):
+            raise
+    try:
+        family, values = family_type.build_given(dataset.setup(fix or {}, options or {}))
+    except InputError as error:
+        raise InputError(f"To evaluate {family_type.name} at fixed parameters: {error}") from None
+    if prior:
+        raise InputError("With every parameter fixed, a prior has no part. Leave out --prior.")
+    return Request(family, dataset, selection, layout, {}, given=values)
+
+
+def with_states(request: Request, data: Any, column: str) -> Request:
+    if not isinstance(request.layout, Series):
+        raise InputError("--true-states is for a hidden Markov model, which this is not.")
+    selection = request.selection.model_copy(update={"column": (column,), "categories": ()})
+    return replace(request, states=read_dataset(data, Series(Labels()), selection))
 
 
 def _request(

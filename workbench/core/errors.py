@@ -8,6 +8,10 @@ class InputError(ValueError):
     """Bad input. The message says what is wrong, where, and what to do."""
 
 
+class NotFixable(InputError):
+    """A model has no version with just these parameters fixed. It may still be given them all."""
+
+
 class UnfinishedRun(RuntimeError):
     """Some tasks did not finish. Those that did are kept, and the same call resumes."""
 

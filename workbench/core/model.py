@@ -10,7 +10,7 @@ import numpy as np
 from .arrays.records import Array, map_arrays
 from .belief import Belief
 from .distributions.distribution import Distribution
-from .errors import InputError, counted, unknown
+from .errors import InputError, NotFixable, counted, unknown
 from .grouped import Grouped
 from .layouts import Layout
 from .parameters import Parameter
@@ -56,13 +56,10 @@ class Setup:
         return int(value)
 
     def allow(self, fixed: tuple[str, ...] = (), options: tuple[str, ...] = ()) -> None:
-        for what, given, known in [
-            ("parameter to fix", self.fixed, fixed),
-            ("option", self.options, options),
-        ]:
-            for name in given:
-                if name not in known:
-                    raise unknown(what, name, known)
+        for name in (name for name in self.fixed if name not in fixed):
+            raise NotFixable(*unknown("parameter to fix", name, fixed).args)
+        for name in (name for name in self.options if name not in options):
+            raise unknown("option", name, options)
 
 
 class Model(ABC):

@@ -22,6 +22,8 @@ class Parameter:
     """How many equal runs of entries sum to one each."""
     derived: bool = False
     """Reported with the others, but a function of them."""
+    reciprocal: str = ""
+    """The name of one over it, where books use both."""
 
     @property
     def size(self) -> int:

@@ -25,6 +25,8 @@ from workbench.core.arrays.records import blocks, concatenate, repeat, take
 
 from .dataset import Sample
 
+FIRST_PIECE = 1024
+
 
 class Source(ABC):
     has_rows: ClassVar[bool] = True
@@ -44,6 +46,10 @@ class Source(ABC):
         """Replicate 0's observations, for a figure."""
         return Sample(self.observations(0, n), np.ones(n))
 
+    def first_states(self, n: int) -> Array | None:
+        """The true hidden states behind the start of replicate 0, where they are known."""
+        return None
+
     def reduced(self, family: Model, rows: Array) -> Statistics:
         return family.statistics(rows, np.broadcast_to(1.0, rows.shape[:2]))
 
@@ -62,7 +68,7 @@ class Source(ABC):
 
 def draw_in_order(law: Distribution, n: int, seed: int, replicate: int) -> Array:
     """Pieces of fixed sizes, each from its own stream, keep the first n the same for any n."""
-    pieces = [law.continued(None, 1024, stream(seed, "observations", replicate, 0))]
+    pieces = [law.continued(None, FIRST_PIECE, stream(seed, "observations", replicate, 0))]
     while (drawn := sum(map(len, pieces))) < n:
         pieces.append(
             law.continued(pieces[-1], drawn, stream(seed, "observations", replicate, len(pieces)))
@@ -79,6 +85,10 @@ class Simulated(Source):
 
     def observations(self, replicate: int, n: int) -> Array:
         return draw_in_order(self.law, n, self.seed, replicate)
+
+    def first_states(self, n: int) -> Array | None:
+        states = self.law.states(None, FIRST_PIECE, stream(self.seed, "observations", 0, 0))
+        return None if states is None else states[:n]
 
 
 @dataclass(frozen=True)
@@ -210,3 +220,11 @@ class Given(Source):
 
     def observations(self, replicate: int, n: int) -> Array:
         raise InputError("The config needs a [truth] to simulate from, or [data] to subsample.")
+
+
+@dataclass(frozen=True)
+class GivenWithStates(Given):
+    states: Array
+
+    def first_states(self, n: int) -> Array | None:
+        return np.pad(self.states[:n], (0, max(n - len(self.states), 0)), constant_values=np.nan)

@@ -8,7 +8,18 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import Field
 
-from workbench.core import Array, Belief, Family, Model, Statistics, Values, limits
+from workbench.core import (
+    Array,
+    Belief,
+    Family,
+    Model,
+    Numbers,
+    Statistics,
+    Univariate,
+    Values,
+    Vectors,
+    limits,
+)
 from workbench.core.arrays.randomness import stream
 from workbench.data.settings import Settings, Whole
 from workbench.data.sources import Source
@@ -68,6 +79,15 @@ class Case:
     @property
     def prior(self) -> Belief | None:
         return next(iter(self.priors.values()), None)
+
+    @property
+    def has_one_column(self) -> bool:
+        """Whether a row is one plain number, independent of the others."""
+        layout, outline = getattr(self.model, "layout", None), self.model.outline
+        if isinstance(layout, Vectors) and outline is None:
+            return len(self.categories) < 2
+        plain = isinstance(layout, Numbers | Vectors) and not self.model.beside
+        return plain and isinstance(outline, Univariate)
 
     @cached_property
     def unit_errors(self) -> Values:

@@ -14,8 +14,11 @@ class MlFit(Fit):
 
 
 def _fit(problem: Problem) -> MlFit:
+    return plug_in(problem, problem.model.max_likelihood(problem.data, problem.level))
+
+
+def plug_in(problem: Problem, estimate: Estimate) -> MlFit:
     model, data = problem.model, problem.data
-    estimate = model.max_likelihood(data, problem.level)
 
     def summarise() -> dict[str, Array]:
         tables = dict(zip(INTERVAL, (estimate.values, estimate.lower, estimate.upper), strict=True))

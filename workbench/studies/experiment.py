@@ -96,6 +96,7 @@ class Experiment:
         for study in studies:
             if not (view := study.view(figure.view)).applies(study.case):
                 raise InputError(f"A {view.name} view needs {view.needs}. Pick cases with where.")
+            view.check(study.case, figure)
 
     def resolved_config(self) -> dict[str, Any]:
         """With the defaults that depend on the family filled in too."""

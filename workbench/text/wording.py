@@ -33,6 +33,15 @@ def number(value: Number, digits: int = 3) -> str:
     return f"{x:.{digits}g}".replace("e-0", "e-").replace("e+", "e")
 
 
+def from_logarithm(log: float, digits: int = 3) -> str:
+    """The number with this natural logarithm, though no float could hold it."""
+    if not 700 < abs(log) < math.inf:
+        return number(math.exp(log), digits)
+    power, rest = divmod(log / math.log(10), 1)
+    first, _, carried = f"{10**rest:.{digits - 1}e}".partition("e")
+    return f"{float(first):g}e{int(power) + int(carried)}"
+
+
 def to_precision(value: Number, width: float) -> str:
     """With the digits that matter beside an interval of this width."""
     x = as_float(value)

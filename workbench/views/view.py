@@ -6,20 +6,23 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from workbench.core import InputError
+from workbench.core import InputError, Values
 from workbench.core.arrays.records import evenly_spaced, single
 from workbench.core.registry import Registry
 from workbench.data.dataset import Sample
 from workbench.data.settings import LabelList, Settings, Span, Steps, Whole
 from workbench.data.truth import Truth
 from workbench.measures.trial import Case, Trial
+from workbench.methods.given import GIVEN
 from workbench.methods.method import Fit, Method
+from workbench.methods.ml import ML, MlFit
 from workbench.store.case_result import CaseResult
 from workbench.store.tables.curves import Curves
 
 from .canvas import Drawing
 
 MOST_PICTURED_CASES = 4
+MOST_PICTURED_ROWS = 10**7
 ONE_SAMPLE = "One growing sample: replicate 0."
 
 
@@ -75,6 +78,14 @@ class FigureTable(Settings):
         return [near[at] for at in evenly_spaced(len(near), most)]
 
 
+def point_method(case: Case) -> Method[MlFit] | None:
+    return next((method for method in case.methods if method.name in (GIVEN, ML.name)), None)
+
+
+def has_point(case: Case) -> bool:
+    return bool(point_method(case) and case.model.parameters)
+
+
 @dataclass(frozen=True)
 class Scene:
     """One fit of a trial, and the curves that views add to."""
@@ -102,6 +113,22 @@ class Scene:
     def data(self) -> Any:
         return single(self.trial.problem.data, self.index)
 
+    def rows(self) -> Sample | None:
+        """The sample, unless it is empty or too large to picture row by row."""
+        return self.sample() if 0 < self.n <= MOST_PICTURED_ROWS else None
+
+    def refitted[F: Fit](self, sample: Sample, method: Method[F]) -> F | None:
+        """A fit of these very rows. A study may have drawn its statistics without any."""
+        fit = replace(self.trial.problem, data=sample.statistics(self.model)).solved(method)
+        return fit if fit.status[0].name != "undefined" else None
+
+    def point(self) -> tuple[str, Values] | None:
+        """The values that were given, or else ML's, with that method's name."""
+        method = point_method(self.trial.case)
+        if method is None or not (fit := self.answer(method)):
+            return None
+        return method.name, single(fit.estimate.values, self.index)
+
     def answer[F: Fit](self, method: Method[F]) -> F | None:
         """The whole batch's fit, if the method was asked for and has an answer for this one."""
         fit = self.trial.solved(method) if method in self.trial.methods else None
@@ -119,6 +146,8 @@ class View:
     applies: Callable[[Case], bool] = lambda case: True
     needs: str = "another kind of model"
     """What a case lacks where the view does not apply."""
+    check: Callable[[Case, FigureTable], None] = lambda case, spec: None
+    """Refuses, before any work, keys that do not suit the case."""
 
 
 VIEWS = Registry[View]("view", "workbench.views")

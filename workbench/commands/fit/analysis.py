@@ -12,10 +12,11 @@ from workbench.core.arrays.randomness import stream
 from workbench.core.arrays.records import concatenate, single
 from workbench.core.parameters import column_names
 from workbench.data.settings import Label, NumberList
-from workbench.data.sources import Given
+from workbench.data.sources import Given, GivenWithStates
 from workbench.measures.trial import Case, Probability, Procedure, Trial
 from workbench.methods.bayes import BAYES, BayesFit
 from workbench.methods.density import DensityFit
+from workbench.methods.given import given_method
 from workbench.methods.mcmc.sampling import MCMC, SAMPLER, McmcFit
 from workbench.methods.method import Fit, Method, choose_methods
 from workbench.methods.ml import ML, MlFit
@@ -29,7 +30,7 @@ from workbench.verdicts.agreement.projection import project_agreement_size
 from workbench.verdicts.sampler.check import check_chains
 from workbench.verdicts.sampler.check_outcome import Check
 from workbench.views.record import describe_case
-from workbench.views.view import VIEWS, Scene
+from workbench.views.view import VIEWS, Scene, point_method
 
 from . import questions
 from .answers import (
@@ -45,15 +46,16 @@ from .answers import (
     MlSummary,
     Summary,
 )
+from .chosen_figures import FigureOptions, chosen_figures
+from .likelihood import Likelihood, likelihoods
 from .posterior import Posterior
 
 MORE_DRAWS = (1, 4, 16)
 """Multiples of the requested draws, tried in turn until the check has the power for a verdict."""
 MOST_EXTRA_DRAWS = 2**24
-FIT_VIEWS = ("predictive", "em", "hidden", "posterior", "priors", "profile")
 
 
-class FitOptions(Procedure):
+class FitOptions(Procedure, FigureOptions):
     methods: Names | None
     tolerance: Probability
     above: NumberList
@@ -87,8 +89,11 @@ class Analysis:
             unit=dataset.unit,
             categories=dataset.categories,
             priors=request.priors,
-            methods=choose_methods(model, options.methods),
+            methods=(given_method(request.given),)
+            if request.given
+            else choose_methods(model, options.methods),
         )
+        self.figures = chosen_figures(self.case, options)
         questions.check_questions(model, options.criteria, options.thresholds)
         self.samples, self.columns = list(dataset.samples.values()), column_names(model.parameters)
         self.data: Statistics = concatenate([sample.statistics(model) for sample in self.samples])
@@ -209,7 +214,8 @@ class Analysis:
         )
 
     def misfits(self, index: int) -> list[Misfit]:
-        ml = self.problem.solved(ML) if ML.applies(self.case.model) else None
+        estimates = ML.applies(self.case.model) and not self.request.given
+        ml = self.problem.solved(ML) if estimates else None
         if not (ml and can_misfit(ml.predictive, ml.status[index].name)):
             return []
         sample, dataset = self.samples[index], self.request.dataset
@@ -257,15 +263,28 @@ class Analysis:
             for name, each in versions.items()
         }
 
+    def likelihoods(self, index: int) -> list[Likelihood]:
+        if not (self.request.given or self.options.at):
+            return []
+        point = {}
+        if method := point_method(self.case):
+            fit = self.problem.solved(method)
+            if fit.status[index].name != "undefined":
+                point[method.name] = single(fit.estimate.values, index)
+        data = single(self.data, index)
+        return likelihoods(self.case.model, self.request.layout, data, point, self.options.at)
+
     def pictured(self, index: int) -> tuple[CaseRecord, Curves]:
         data, group = single(self.data, index), list(self.request.dataset.samples)[index]
         labels, n = {"group": group} if group else {}, int(data.n[0])
         case = replace(
             self.case, sizes=(n,), labels=labels, priors=self.request.for_data(data).priors
         )
+        if (states := self.request.states) and group in states.samples:
+            case = replace(case, source=GivenWithStates(states.samples[group].observations[:, 0]))
         trial = Trial(case, self.problem, case.methods)
-        scene = Scene(trial, index, n, lambda: self.samples[index], Curves())
-        for view in (VIEWS[name] for name in FIT_VIEWS):
-            if view.applies(case):
+        scene = Scene(trial, index, n, lambda: self.samples[index], Curves(), self.figures)
+        for figure in self.figures:
+            if (view := VIEWS[figure.view]).applies(case):
                 quietly(view.store)(scene)
         return describe_case(case), scene.curves

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NotRequired, TypedDict
 
+import numpy as np
+
 from workbench.commands.plain import OPTIONAL, PYTHON_ONLY
 from workbench.methods.mcmc.sampling import McmcFit
 from workbench.methods.mcmc.trace import to_datatree
@@ -40,6 +42,12 @@ class Summary:
     estimate: float
     lower: float
     upper: float
+
+
+def reciprocal(summary: Summary) -> Summary:
+    with np.errstate(divide="ignore"):
+        estimate, lower, upper = 1 / np.array([summary.estimate, summary.upper, summary.lower])
+    return Summary(estimate=float(estimate), lower=float(lower), upper=float(upper))
 
 
 @dataclass(frozen=True, kw_only=True)

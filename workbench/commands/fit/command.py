@@ -9,7 +9,7 @@ from workbench.commands.catalogue import ModelSpec
 from workbench.commands.csv_files import refuse_to_replace
 from workbench.commands.data_options import DataOptions, shows_data_options
 from workbench.commands.document import as_call
-from workbench.commands.request import PriorSpec, read_request
+from workbench.commands.request import PriorSpec, read_request, with_states
 from workbench.core import InputError
 from workbench.core.errors import unknown
 from workbench.store.tables.summary_file import write_csv
@@ -38,6 +38,11 @@ def fit(
     baseline: str | None = None,
     compare: str | None = None,
     lower_is_better: bool = False,
+    at: Mapping[str, Any] | Sequence[Mapping[str, Any]] = (),
+    over: Mapping[str, Sequence[float]] | None = None,
+    steps: Sequence[int] = (),
+    true_states: str | None = None,
+    figures: str | Sequence[str] = (),
     seed: int = 1,
     chains: int = 4,
     draws: int = 1000,
@@ -67,11 +72,22 @@ def fit(
             "baseline": baseline,
             "compare": compare,
             "lower_is_better": lower_is_better,
+            "figures": figures,
+            "at": at,
+            "over": over or {},
+            "steps": steps,
             "mcmc": {"chains": chains, "draws": draws, "tune": tune, "alpha": alpha},
         }
     )
     refuse_to_replace(hidden, overwrite, call.inputs, out)
-    request = read_request(data, model, counts, prior, fix, options, reading)
+    request = read_request(data, model, counts, prior, fix, options, reading, evaluates=True)
+    if true_states is not None:
+        request = with_states(request, data, true_states)
+    if request.given and (methods or threshold or baseline or compare or lower_is_better):
+        raise InputError(
+            "With every parameter fixed, nothing is estimated or ranked. Leave out --methods, "
+            "--threshold and the options that compare groups, or give the values with --at."
+        )
     groups = list(filter(None, request.dataset.samples))
     if groups and not request.family.parameters:
         raise InputError(
@@ -85,7 +101,7 @@ def fit(
             "--compare and --lower-is-better rank groups. Give --by COLUMN, or --counts once for "
             "each group."
         )
-    if groups:
+    if groups and not request.given:
         compared_by(request.family, compare)
     result = result_of(replace(request, call=call), settings)
     states = None if hidden is None else result._hidden()

@@ -13,6 +13,7 @@ from workbench.views.looks import literal, method_look
 from workbench.views.view import VIEWS, FigureTable
 
 from .answers import Fitted
+from .chosen_figures import ON_REQUEST
 from .text.estimates import misfits_shape
 
 MOST_PARAMETERS = 6
@@ -20,7 +21,7 @@ MOST_GROUPS = 40
 
 
 def fit_drawings(result: Fitted, cases: list[CaseResult]) -> Iterator[Drawing]:
-    if result.groups:
+    if result.groups and not result.is_evaluation:
         yield _forest(result)
     for case in cases:
         group = case.record.labels.get("group")
@@ -45,7 +46,7 @@ def _figures(result: Fitted, case: CaseResult) -> Iterator[FigureTable]:
         "variation."
     )
     yield FigureTable(view="predictive", title=title, caption=caption)
-    yield from (FigureTable(view=view) for view in ("em", "hidden"))
+    yield from (FigureTable(view=view) for view in ("em", "responsibilities", "hidden", "states"))
     if (shown := parameters("posterior")) and (answer := result.bayes or result.mcmc):
         ends = span(answer.parameters[shown[0]])
         title = f"With {percent(result.level, 6)} probability, {shown[0]} lies in {ends}"
@@ -60,6 +61,7 @@ def _figures(result: Fitted, case: CaseResult) -> Iterator[FigureTable]:
         peak = number(result.ml.parameters[shown[0]].estimate, 6)
         title = f"The likelihood peaks at {shown[0]} = {peak}"
         yield FigureTable(view="profile", title=title, parameters=shown)
+    yield from (FigureTable(view=view) for view in ON_REQUEST if case.curves.where(view=view))
 
 
 def _forest(result: Fitted) -> Drawing:

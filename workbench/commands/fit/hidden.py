@@ -8,6 +8,7 @@ from workbench.core import Array, InputError, Series, Vectors
 from workbench.core.arrays.records import single
 from workbench.core.layouts import Layout
 from workbench.methods.ml import ML
+from workbench.views.view import point_method
 
 from .analysis import Analysis
 
@@ -18,7 +19,8 @@ def hidden_columns(analysis: Analysis, index: int, with_group: bool) -> dict[str
         analysis.request.dataset,
         analysis.samples[index],
     )
-    ml, rows = analysis.problem.solved(ML) if ML.applies(model) else None, sample.observations
+    method, rows = point_method(analysis.case) or ML, sample.observations
+    ml = analysis.problem.solved(method) if method.applies(model) else None
     states = {}
     if ml and ml.status[index].name != "undefined":
         states = model.hidden(single(ml.estimate.values, index), rows)

@@ -129,7 +129,7 @@ def _posteriors(request: Request, data: Statistics, given: bool) -> dict[str, Po
 def boundary_bounds(
     request: Request, data: Statistics, problem: Problem, index: int
 ) -> list[Bound]:
-    if not BAYES.applies(problem.model):
+    if request.given or not BAYES.applies(problem.model):
         return []
     ml, level = problem.solved(ML), problem.level
     if ml.status[index].name != "boundary" or not (posteriors := _posteriors(request, data, False)):

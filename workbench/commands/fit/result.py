@@ -43,9 +43,11 @@ from .answers import (
     Summary,
     Tail,
     Threshold,
+    reciprocal,
 )
 from .figures import fit_drawings
 from .hidden import hidden_columns
+from .likelihood import Likelihood
 from .text.estimates import fit_blocks
 
 if TYPE_CHECKING:
@@ -71,6 +73,9 @@ class FitResult(Document):
     bayes: BayesAnswer | None = field(default=None, metadata=OPTIONAL)
     mcmc: McmcAnswer | None = field(default=None, metadata=OPTIONAL)
     density: DensityAnswer | None = field(default=None, metadata=OPTIONAL)
+    given: MlAnswer | None = field(default=None, metadata=OPTIONAL)
+    """With every parameter fixed, those values in the place of any method's estimate."""
+    likelihoods: Sequence[Likelihood] = field(default=(), metadata=OPTIONAL)
     others: dict[str, Answer] = field(default_factory=dict, metadata=OPTIONAL)
     """The answers of methods that a user has added."""
     priors: Sequence[PriorEffect] = field(default=(), metadata=OPTIONAL)
@@ -111,13 +116,30 @@ class FitResult(Document):
     def alternatives(self) -> dict[str, Alternative]:
         return self._of_its_sample(Analysis.alternatives) or {}
 
+    @computed
+    def reciprocals(self) -> dict[str, dict[str, Summary]]:
+        """Such as a gamma's scale, by method: one over an estimate, and over its interval."""
+        return {
+            parameter.reciprocal: {
+                method: reciprocal(answer.parameters[parameter.name])
+                for method, answer in self.answers.items()
+            }
+            for parameter in self._analysis.case.model.parameters
+            if parameter.reciprocal and not self.groups
+        }
+
     def _of_its_sample[T](self, question: Callable[[Analysis, int], T]) -> T | None:
         return None if self.groups else question(self._analysis, self._indices[0])
+
+    @property
+    def is_evaluation(self) -> bool:
+        return any(each.given for each in (self, *self.groups.values()))
 
     @property
     def answers(self) -> dict[str, Answer]:
         """By method."""
         named = {"ml": self.ml, "bayes": self.bayes, "mcmc": self.mcmc, "density": self.density}
+        named["given"] = self.given
         return {method: answer for method, answer in named.items() if answer} | self.others
 
     def to_dataframe(self) -> "pd.DataFrame":
@@ -249,6 +271,7 @@ def result_of(request: Request, options: FitOptions) -> FitResult:
             data=facts(description=own.family.describe(data)),
             priors=questions.prior_effects(own, data, options.level),
             bounds=questions.boundary_bounds(own, data, analysis.problem, index),
+            likelihoods=analysis.likelihoods(index),
             tails=questions.tails(answers, options.criteria),
             thresholds=[
                 questions.threshold(own, data, answers, *asked, options.level)
@@ -261,23 +284,28 @@ def result_of(request: Request, options: FitOptions) -> FitResult:
     if names == [""]:
         return of_group("", *places[0])
     groups = {name: of_group(name, *place) for name, place in zip(names, places, strict=True)}
-    answers = {name: group.answers for name, group in groups.items()}
-    each = [(analysis.request, single(analysis.data, index)) for analysis, index in places]
-    contest = comparing.contest_of(dict(zip(names, each, strict=True)))
-    columns, baseline = comparing.comparable_columns(request.family), options.baseline or names[0]
     n = sum(group.n for group in groups.values())
-    return FitResult(
+    whole = partial(
+        FitResult,
         **shared,
         n=n,
         prior=questions.prior_of_groups(request, [group.prior for group in groups.values()]),
         dropped=dataset.dropped,
         data=facts(description=f"{n:,} observations in {len(names)} groups"),
         groups=groups,
+        _request=request,
+        _analysis=analyses[0],
+        _indices=range(len(analyses[0].samples)),
+    )
+    if request.given:
+        return whole()
+    answers = {name: group.answers for name, group in groups.items()}
+    each = [(analysis.request, single(analysis.data, index)) for analysis, index in places]
+    contest = comparing.contest_of(dict(zip(names, each, strict=True)))
+    columns, baseline = comparing.comparable_columns(request.family), options.baseline or names[0]
+    return whole(
         comparisons=comparing.compare_groups(answers, contest, columns, baseline, options.level),
         decision=comparing.decide(
             request, contest, options.compare, options.level, options.lower_is_better
         ),
-        _request=request,
-        _analysis=analyses[0],
-        _indices=range(len(analyses[0].samples)),
     )

@@ -39,6 +39,10 @@ class Distribution(ABC):
         """The next n observations of one sample. Only a chain cares what came before."""
         return self.rvs(n, rng)
 
+    def states(self, previous: Array | None, n: int, rng: np.random.Generator) -> Array | None:
+        """The hidden states, if there are any, behind what `continued` draws from this `rng`."""
+        return None
+
     def stand_in(self) -> Array | None:
         """For observations that depend on those before, one long run to average over."""
         return None

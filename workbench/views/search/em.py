@@ -34,7 +34,8 @@ def store(scene: Scene) -> None:
     add, last = partial(scene.curves.add, scene.n, "em"), len(climb.path) - 1
     add("log-likelihood", "ml", np.arange(len(climb.path)), climb.log_likelihoods)
     observations = scene.sample().observations
-    for step in dict.fromkeys(min(step, last) for step in (0, 1, 3, max(last // 3, 5), last)):
+    usual = 0, 1, 3, max(last // 3, 5), last
+    for step in sorted({min(s, last) for spec in scene.asked("em") for s in spec.steps or usual}):
         law, shown = take(scene.model.distribution(climb.path[step]), 0).shown(observations)
         for label, (weight, part) in enumerate(law.parts(), 1):
             if isinstance(part, MultivariateNormal):

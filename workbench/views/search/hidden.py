@@ -1,43 +1,81 @@
-"""A chain's likeliest hidden states."""
+"""A chain's likeliest hidden states, beside the true ones where those are known."""
 
 from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
 
-from workbench.core import Series
-from workbench.core.arrays.records import single
-from workbench.methods.ml import ML
+from workbench.core import Array, Series, counted
+from workbench.measures.trial import Case
 from workbench.store.case_result import CaseResult
 from workbench.store.manifest import CaseRecord
-from workbench.store.tables.curves import Curve
-from workbench.views.canvas import Drawing, Figure, add_legend, wrapped_grid
+from workbench.store.tables.curves import Curve, Curves
+from workbench.text.wording import percent
+from workbench.views.canvas import Axes, Drawing, Figure, add_legend, grid, wrapped_grid
 from workbench.views.looks import CLASS_COLOURS, MARKERS, literal
-from workbench.views.view import VIEWS, FigureTable, Scene, View, case_by_case
-
-from .em import NEEDS, fitted_by_em
+from workbench.views.view import VIEWS, FigureTable, Scene, View, case_by_case, has_point
 
 MOST_STEPS = 500
+UNDER = {"ml": "the ML estimate", "given": "the given model"}
+
+
+def _matched(truth: Array, path: Array) -> Array:
+    """The true states, numbered from 1 so as to agree most with the path. 0 is unknown."""
+    from scipy.optimize import linear_sum_assignment
+
+    known = ~np.isnan(truth)
+    codes = np.where(known, truth, 0).astype(int)
+    together = np.zeros((max(codes.max() + 1, path.max()),) * 2)
+    np.add.at(together, (codes[known], path[known] - 1), 1)
+    return known * (linear_sum_assignment(-together)[1][codes] + 1)
 
 
 def store(scene: Scene) -> None:
-    if (ml := scene.answer(ML)) and isinstance(scene.model.layout, Series):
-        rows = scene.sample().observations
-        states, *_ = scene.model.hidden(single(ml.estimate.values, scene.index), rows).values()
-        steps = np.arange(min(len(rows), MOST_STEPS))
-        scene.curves.add(scene.n, "hidden", "", "ml", steps + 1, rows[steps, 0], states[steps])
+    rows = scene.sample().observations
+    if not (point := scene.point()) or not (hidden := scene.model.hidden(point[1], rows)):
+        return
+    count = min(len(rows), MOST_STEPS)
+    add, path = partial(scene.curves.add, scene.n, "hidden", ""), next(iter(hidden.values()))
+    series = np.arange(count) + 1, rows[:count, 0]
+    add(point[0], *series, path[:count])
+    if (truth := scene.trial.case.source.first_states(count)) is not None:
+        add("truth", *series, _matched(truth, path[:count]))
 
 
-def _figure(record: CaseRecord, path: Curve) -> Figure:
-    figure, (ax,) = wrapped_grid(1)
+def _colour(state: int) -> str:
+    return CLASS_COLOURS[(state - 1) % len(CLASS_COLOURS)]
+
+
+def _ribbons(ax: Axes, path: Curve, truth: Curve) -> None:
+    wrong = (truth.z > 0) & (truth.z != path.z)
+    for height, states in [(2, truth.z), (1, path.z)]:
+        starts = np.flatnonzero(np.diff(states, prepend=-1))
+        for start, length in zip(starts, np.diff(starts, append=len(states)), strict=True):
+            if state := int(states[start]):
+                ax.barh(height, length, 0.8, start + 0.5, color=_colour(state), linewidth=0)
+    ax.vlines(path.x[wrong], -0.35, 0.35, color="#222222", linewidth=1)
+    ax.set_yticks([0, 1, 2], ["differ", "Viterbi", "true"])
+    ax.set(ylim=(-0.6, 2.5), xlabel="step")
+    ax.tick_params(left=False)
+
+
+def _figure(record: CaseRecord, curves: Curves) -> Figure:
+    path, *truth = curves
+    if truth:
+        figure, ((ax,), (below,)) = grid(2, 1, 1.8, sharex=True, height_ratios=[3, 1])
+        _ribbons(below, path, truth[0])
+    else:
+        figure, (ax,) = wrapped_grid(1)
+        ax.set_xlabel("step")
     ax.plot(*path.xy, color="#cccccc", linewidth=0.8)
-    for state in np.unique(path.z).astype(int):
-        at = (state - 1) % len(CLASS_COLOURS)
+    for state in np.setdiff1d([curve.z for curve in curves], 0).astype(int):
         x, y = (each[path.z == state] for each in path.xy)
-        ax.plot(x, y, MARKERS[at], color=CLASS_COLOURS[at], markersize=3.5, label=f"state {state}")
+        marker = MARKERS[(state - 1) % len(MARKERS)]
+        ax.plot(x, y, marker, color=_colour(state), markersize=3.5, label=f"state {state}")
     if labels := [literal(label, 20) for label in record.categories]:
         ax.set_yticks(range(len(labels)), labels)
-    ax.set(xlabel="step", ylabel=literal(record.unit or "value", 30))
+    ax.set_ylabel(literal(record.unit or "value", 30))
+    ax.locator_params(axis="x", integer=True)
     add_legend(figure)
     return figure
 
@@ -45,11 +83,21 @@ def _figure(record: CaseRecord, path: Curve) -> Figure:
 @case_by_case
 def drawings(case: CaseResult, spec: FigureTable) -> Iterator[Drawing]:
     for n in spec.sizes or case.record.sizes[-1:]:
-        for path in case.curves.where(view="hidden", n=n):
-            changes = np.count_nonzero(np.diff(path.z))
-            title = f"The likeliest path changes state {changes} times in these {len(path.z)} steps"
-            draw = partial(_figure, case.record, path)
-            yield Drawing("hidden", title, "Viterbi's path under the ML estimate.", draw)
+        if not (curves := case.curves.where(view="hidden", n=n)):
+            continue
+        path, *truth = curves
+        changes = counted(np.count_nonzero(np.diff(path.z)), "time")
+        title = f"The likeliest path changes state {changes} in these {len(path.z)} steps"
+        caption = f"Viterbi's path under {UNDER[path.series]}."
+        if truth and (known := truth[0].z > 0).any():
+            right = percent(np.mean((truth[0].z == path.z)[known]))
+            title = f"Viterbi's path has the true state at {right} of these {known.sum()} steps"
+            caption += " The true states are numbered so as to agree most with it."
+        yield Drawing("hidden", title, caption, partial(_figure, case.record, curves))
 
 
-VIEWS.add(View("hidden", drawings, store, fitted_by_em, NEEDS))
+def applies(case: Case) -> bool:
+    return has_point(case) and isinstance(case.model.layout, Series)
+
+
+VIEWS.add(View("hidden", drawings, store, applies, "the ml method and a hidden Markov model"))

@@ -18,6 +18,7 @@ from workbench.commands.fit.answers import (
     MlAnswer,
     PriorFacts,
 )
+from workbench.commands.fit.likelihood import evaluation
 from workbench.text.blocks import Block, Heading, Paragraph, Table
 from workbench.text.wording import (
     NEGLIGIBLE,
@@ -40,6 +41,8 @@ MOST_PARAMETERS = 40
 
 def fit_blocks(result: Fitted) -> list[Block]:
     groups = result.groups
+    if result.is_evaluation:
+        return list(_evaluations(result))
     if result.density:
         return [*_density(result.density), *_understood(result), *question_blocks(result)]
     if not groups:
@@ -58,6 +61,25 @@ def fit_blocks(result: Fitted) -> list[Block]:
             found.append(prior_paragraph(group.prior))
         found += [*_method_notes(group, brief=True), *question_blocks(group)]
     return found
+
+
+def _evaluations(result: Fitted) -> Iterator[Block]:
+    if result.groups:
+        total = sum(
+            each.log_likelihood
+            for g in result.groups.values()
+            for each in g.likelihoods[:1]
+            if each.source != "at"
+        )
+        yield Paragraph(
+            f"Under the given model, the log-likelihood is {number(total, 7)} in all.", "verdict"
+        )
+    yield from evaluation(result.likelihoods)
+    yield from _understood(result)
+    yield from question_blocks(result)
+    for name, group in result.groups.items():
+        yield Heading(f"{name}: {group.data['description']}")
+        yield from question_blocks(group)
 
 
 def _density(answer: DensityAnswer) -> Iterator[Block]:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from workbench.commands.fit.answers import Alternative, Fitted, PriorEffect, Threshold
+from workbench.commands.fit.likelihood import likelihood_table
 from workbench.text.blocks import Block, Paragraph, Table
 from workbench.text.wording import (
     chance,
@@ -24,6 +25,19 @@ MOST_ROWS = 120
 
 def question_blocks(result: Fitted) -> Iterator[Block]:
     level = percent(result.level, 6)
+    if result.likelihoods:
+        yield likelihood_table(result.likelihoods)
+    for name, methods in result.reciprocals.items():
+        each = [
+            f"{number(s.estimate, 4)}{f' {span(s)}' * (s.lower > 0)} by {method_name(method)}"
+            for method, s in methods.items()
+            if math.isfinite(s.estimate) and not result.given
+        ]
+        if each:
+            yield Paragraph(
+                f"The {name} is {joined(each)}: one over the rate's estimate, with its {level} "
+                "interval."
+            )
     for bound in result.bounds:
         side = "below" if bound.side == "upper" else "above"
         ends = [

@@ -1,0 +1,49 @@
+"""Which views a fit stores: its usual ones, and those that the options ask for."""
+
+from typing import Any
+
+from pydantic import Field, field_validator
+
+from workbench.core import InputError
+from workbench.core.errors import unknown
+from workbench.data.settings import LabelList, Settings, Span, Steps
+from workbench.measures.trial import Case
+from workbench.methods.given import GIVEN
+from workbench.views.view import VIEWS, FigureTable
+
+FIT_VIEWS = (
+    "predictive", "em", "responsibilities", "hidden", "states", "posterior", "priors", "profile",
+)  # fmt: skip
+ON_REQUEST = ("likelihood", "cdf", "overlay", "share", "plane", "peaks")
+
+
+class FigureOptions(Settings):
+    figures: LabelList = ()
+    over: dict[str, Span] = Field(default_factory=dict)
+    at: tuple[dict[str, Any], ...] = ()
+    steps: Steps = ()
+
+    @field_validator("at", mode="before")
+    @classmethod
+    def _one_or_more(cls, given: Any) -> Any:
+        return [given] if isinstance(given, dict) else given
+
+
+def chosen_figures(case: Case, options: FigureOptions) -> tuple[FigureTable, ...]:
+    asked = [
+        *options.figures,
+        *["likelihood"] * bool(options.over or options.at),
+        *["responsibilities"] * bool(options.steps),
+    ]
+    for name in asked:
+        if name not in (*FIT_VIEWS, *ON_REQUEST):
+            raise unknown("figure", name, (*FIT_VIEWS, *ON_REQUEST))
+        if not VIEWS[name].applies(case):
+            raise InputError(f"The {name} figure needs {VIEWS[name].needs}.")
+    evaluates = any(method.name == GIVEN for method in case.methods)
+    keys = options.model_dump(include={"over", "at", "steps", "within"}, exclude_none=True)
+    names = dict.fromkeys([*FIT_VIEWS, *["likelihood"] * evaluates, *asked])
+    figures = tuple(FigureTable.read(keys | {"view": name}) for name in names)
+    for figure in figures:
+        VIEWS[figure.view].check(case, figure)
+    return figures

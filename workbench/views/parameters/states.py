@@ -1,0 +1,118 @@
+"""A chain's state diagram: an arrow for each move, with its probability."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from workbench.core.arrays.records import take
+from workbench.measures.trial import Case
+from workbench.store.case_result import CaseResult
+from workbench.store.tables.curves import Curves
+from workbench.text.wording import method_name, number
+from workbench.views.canvas import Axes, Drawing, Figure, grid
+from workbench.views.looks import CLASS_COLOURS, literal
+from workbench.views.view import VIEWS, FigureTable, Scene, View, case_by_case
+
+MOST_STATES = 8
+FAINTEST = 0.0005
+RADIUS = 0.2
+"""Of a state's disc, where the states stand on a circle of radius 1."""
+
+
+def store(scene: Scene) -> None:
+    laws = {
+        method.name: fit.law(scene.index)
+        for method in scene.trial.methods
+        if not method.is_sampler and (fit := scene.answer(method))
+    }
+    if (truth := scene.truth) and truth.in_model:
+        laws["truth"] = take(
+            scene.model.distribution(scene.model.labelled(truth.target, scene.data)), 0
+        )
+    chains: dict[str, Any] = laws
+    for series, chain in chains.items():
+        for state, row in zip(chain.labels, chain.matrix, strict=True):
+            scene.curves.add(scene.n, "states", state, series, np.arange(len(row)), row)
+
+
+def _draw(ax: Axes, rows: Curves) -> None:
+    """Places are complex numbers. An arrow bends to its right, and so clears the one back."""
+    from matplotlib.patches import Circle
+
+    places = -np.exp(-2j * np.pi * (np.arange(len(rows)) + (len(rows) > 2) * 0.25) / len(rows))
+    t = np.linspace(0, 1, 200)
+    for at, (here, row) in enumerate(zip(places, rows, strict=True)):
+        colour = CLASS_COLOURS[at % len(CLASS_COLOURS)]
+        ax.add_patch(Circle((here.real, here.imag), RADIUS, fc=(colour, 0.25), ec=colour, lw=1.5))
+        name = literal(row.parameter, 10)
+        size = "medium" if len(name) < 5 else "x-small"
+        ax.text(here.real, here.imag, name, ha="center", va="center", fontsize=size)
+        for there, chance in zip(places, row.y, strict=True):
+            if chance < FAINTEST:
+                continue
+            if there == here:
+                path = here * (1 + RADIUS * (1.5 - 0.85 * np.exp(2j * np.pi * t)))
+                label = here * (1 + 2.35 * RADIUS)
+            else:
+                path = here + (there - here) * (t - 0.5j * t * (1 - t))
+                label = path[100 if len(rows) < 4 else 70]
+            path = path[np.minimum(abs(path - here), abs(path - there)) > 1.08 * RADIUS]
+            width = 0.7 + 2.6 * chance
+            ax.plot(path.real[:-3], path.imag[:-3], color=colour, linewidth=width)
+            tail, tip = ((point.real, point.imag) for point in path[[-8, -1]])
+            head = {"arrowstyle": "-|>", "color": colour, "shrinkA": 0, "shrinkB": 0}
+            ax.annotate("", tip, tail, arrowprops=head | {"mutation_scale": 11 + 6 * chance})
+            box = {"boxstyle": "round,pad=0.15", "fc": "white", "ec": "none"}
+            text = f"{chance:.{2 if 0.01 <= chance <= 0.99 else 3}f}"
+            ax.text(
+                label.real, label.imag, text, ha="center", va="center", fontsize="small", bbox=box
+            )
+    reach = 1.6 * places
+    ax.set(
+        xlim=(min(reach.real.min() - 0.15, -1), max(reach.real.max() + 0.15, 1)),
+        ylim=(min(reach.imag.min() - 0.1, -0.5), max(reach.imag.max() + 0.1, 0.5)),
+        aspect="equal",
+    )
+    ax.set_axis_off()
+
+
+def _figure(curves: Curves) -> Figure:
+    names, states = list(curves.by_series()), len(curves.parameters())
+    # Many states need the whole width, so their panels go one under another.
+    if states < 5:
+        figure, axes = grid(1, len(names), 1.2 if states < 3 else 2.8)
+    else:
+        figure, axes = grid(len(names), 1, 5.5)
+    for ax, series in zip(axes.flat, names, strict=True):
+        _draw(ax, curves.where(series=series))
+        ax.set_title(method_name(series), loc="center")
+    return figure
+
+
+@case_by_case
+def drawings(case: CaseResult, spec: FigureTable) -> Iterator[Drawing]:
+    stored = spec.curves_of(case)
+    for n in spec.sizes or stored.sizes()[-1:]:
+        if not (curves := stored.where(n=n)):
+            continue
+        rows = curves.where(series=curves[0].series)
+        stays = [row.y[at] for at, row in enumerate(rows)]
+        title = (
+            f"By {method_name(rows[0].series).replace('given', 'the given model')} at n = {n:,}, "
+            f"no state is likelier to last than {rows[int(np.argmax(stays))].parameter}, at "
+            f"{number(max(stays), 2)} a step"
+        )
+        caption = (
+            "An arrow gives the probability of the next state, and has the colour of the state "
+            f"that it leaves. Moves under {FAINTEST} are left out."
+        )
+        yield Drawing("states", title, caption, partial(_figure, curves))
+
+
+def applies(case: Case) -> bool:
+    return 1 < np.shape(getattr(case.model.outline, "matrix", [0]))[-1] <= MOST_STATES
+
+
+VIEWS.add(View("states", drawings, store, applies, f"a chain of 2 to {MOST_STATES} states"))

@@ -1,0 +1,88 @@
+"""The densities that are fitted to the first few rows, and to more, over one histogram of all."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+
+from workbench.data.dataset import Sample
+from workbench.measures.trial import Case
+from workbench.store.case_result import CaseResult
+from workbench.store.manifest import CaseRecord
+from workbench.store.tables.curves import Curves
+from workbench.text.wording import joined, method_name
+from workbench.views.canvas import Drawing, Figure, add_legend, wrapped_grid
+from workbench.views.looks import CLASS_COLOURS, DASHES, THEORY, density_ceiling, literal
+from workbench.views.view import VIEWS, FigureTable, Scene, View, case_by_case
+
+POINTS = 300
+FEWEST_ROWS = 3
+
+
+def _sizes(case: Case, spec: FigureTable) -> list[int]:
+    """A single fit has one size, so it takes a tenth of its rows, and a hundredth."""
+    last = case.sizes[-1]
+    parts = [n for n in (last // 100, last // 10) if n >= FEWEST_ROWS]
+    return list(spec.sizes or (case.sizes if len(case.sizes) > 1 else [*parts, last]))
+
+
+def store(scene: Scene) -> None:
+    case = scene.trial.case
+    if scene.n != case.sizes[-1] or not (sample := scene.rows()):
+        return
+    rows = sample.one_by_one()
+    if not (sample.weights == 1).all():  # counted values have no order of their own
+        rows = np.random.default_rng(0).permutation(rows)
+    discrete, margin = getattr(case.model.outline, "discrete", False), np.ptp(rows) / 6
+    x = np.linspace(rows.min() - margin, rows.max() + margin, POINTS)
+    x = np.unique(x.round()) if discrete else x
+    scene.curves.add_data_histogram(scene.n, "overlay", rows.ravel(), np.ones(len(rows)), discrete)
+    if scene.truth:
+        scene.curves.add(scene.n, "overlay", "", "truth", x, scene.truth.law.pdf(x))
+    for n in sorted({n for spec in scene.asked("overlay") for n in _sizes(case, spec)}):
+        for method in (each for each in scene.trial.methods if not each.is_sampler):
+            if n and (fit := scene.refitted(Sample(rows[:n], np.ones(n)), method)):
+                scene.curves.add(n, "overlay", "", method.name, x, fit.law(0).pdf(x))
+
+
+def _figure(record: CaseRecord, curves: Curves, methods: list[str], sizes: list[int]) -> Figure:
+    figure, axes = wrapped_grid(len(methods), sharey=True)
+    for ax, method in zip(axes, methods, strict=True):
+        for data in curves.where(series="data"):
+            ax.fill(*data.xy, color="#dddddd", linewidth=0, label=f"all {data.n:,} rows")
+        for truth in curves.where(series="truth"):
+            ax.plot(*truth.xy, label="truth", **THEORY)
+        for at, n in enumerate(sizes):
+            for curve in curves.where(series=method, n=n):
+                ax.plot(
+                    *curve.xy,
+                    color=CLASS_COLOURS[at % len(CLASS_COLOURS)],
+                    linestyle=DASHES[(len(sizes) - 1 - at) % len(DASHES)],
+                    marker="o" * record.discrete,
+                    label=f"fitted to {n:,}",
+                )
+        ax.set(
+            title=method_name(method) * (len(methods) > 1),
+            xlabel=literal(record.unit or "value", 30),
+            ylabel="probability" if record.discrete else "density",
+            ylim=(0, density_ceiling(curves)),
+        )
+    add_legend(figure)
+    return figure
+
+
+@case_by_case
+def drawings(case: CaseResult, spec: FigureTable) -> Iterator[Drawing]:
+    curves = spec.curves_of(case)
+    if sizes := spec.sizes_of(curves, 3):
+        yield Drawing(
+            "overlay",
+            f"Fits to the first {joined([f'{n:,}' for n in sizes])} rows, over one histogram",
+            "Each sample extends the one before, and the histogram is of the largest.",
+            partial(_figure, case.record, curves, list(curves.drawn().by_series()), sizes),
+        )
+
+
+VIEWS.add(
+    View("overlay", drawings, store, lambda case: case.has_one_column, "one column of numbers")
+)

@@ -121,6 +121,8 @@ def test_a_results_folder_never_runs_the_code_that_it_names(tmp_path):
     (tmp_path / "ran").unlink()
     workbench.report("out")
     workbench.diagnose("out")
+    for trace in tmp_path.glob("out/traces/*-r1.nc"):
+        trace.unlink()
     with pytest.raises(workbench.InputError, match="--model"):
         workbench.diagnose("out", 9, 1)
     assert not (tmp_path / "ran").exists()

@@ -60,7 +60,7 @@ def test_a_folder_in_use_is_refused():
 
 
 @pytest.mark.parametrize(
-    "name", ["manifest.json", "summary.csv", "curves/000-0000-0-000000.parquet"]
+    "name", ["manifest.json", "summary.csv", "curves/000-0005-0-000000.parquet"]
 )
 @pytest.mark.parametrize(
     "damage", [lambda content: b"\xff" * 9, lambda content: content[: len(content) // 2]]
@@ -75,7 +75,7 @@ def test_a_damaged_folder_gets_a_message(cli, name, damage):
 
 def test_running_again_mends_a_damaged_task():
     summary = (study().path / "summary.csv").read_bytes()
-    write("out/fits/000-0000-0-000000.parquet", "cut short")
+    write("out/fits/000-0005-0-000000.parquet", "cut short")
     assert (study().path / "summary.csv").read_bytes() == summary
 
 
@@ -108,7 +108,7 @@ def damage_inside(path):
 
 @pytest.mark.parametrize("part", ["fits", "curves"])
 def test_damage_inside_a_file_is_noticed_and_only_its_task_is_run_again(part):
-    changes = {"sweep": {"seed": [1, 2]}, "replicates": 2000}
+    changes = {"sweep": {"seed": [1, 2]}, "replicates": 100}
     before = contents(study(**changes).path)
     hurt, spared = sorted(Path("out", part).iterdir())
     damage_inside(hurt)
@@ -147,6 +147,6 @@ def test_the_checksums_are_one_true_line_for_each_file():
 
 def test_damage_to_the_checksums_blesses_no_damaged_task():
     summary = (study(replicates=2000).path / "summary.csv").read_bytes()
-    damage_inside(Path("out/fits/000-0000-0-000000.parquet"))
+    damage_inside(Path("out/fits/000-0005-0-000000.parquet"))
     write("out/workbench.sha256", bytes(300))
     assert (study(replicates=2000).path / "summary.csv").read_bytes() == summary

@@ -47,10 +47,10 @@ def test_running_again_spares_an_edited_file(quick_reports, name):
         workbench.run(config(), "out", jobs=1)
     assert mine.read_text() == "mine"
     mine.unlink()
-    fits = Path("out/fits/000-0000-0-000000.parquet").stat().st_mtime_ns
+    fits = Path("out/fits/000-0005-0-000000.parquet").stat().st_mtime_ns
     workbench.run(config(), "out", jobs=1)
     assert mine.exists()
-    assert Path("out/fits/000-0000-0-000000.parquet").stat().st_mtime_ns == fits
+    assert Path("out/fits/000-0005-0-000000.parquet").stat().st_mtime_ns == fits
 
 
 def test_saving_a_fit_again_spares_an_edited_report(quick_reports):

@@ -3,7 +3,7 @@
 import os
 import tomllib
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,16 +12,13 @@ from threadpoolctl import threadpool_limits
 
 from workbench.core import InputError
 from workbench.core.arrays.randomness import stream
-from workbench.core.arrays.records import single
 from workbench.core.errors import unknown
-from workbench.methods.mcmc.sampling import MCMC
 from workbench.methods.mcmc.trace import to_datatree
 from workbench.reporting.health import health_blocks
 from workbench.store.folder import Folder
 from workbench.store.stored import Stored
 from workbench.store.tables.health import Health
 from workbench.studies.experiment import KINDS, Experiment
-from workbench.studies.study import Study
 from workbench.text.blocks import Block, Paragraph
 
 from .catalogue import Catalogue, ModelSpec, family_names
@@ -78,10 +75,13 @@ def diagnose(
         raise unknown("sampler", method, methods)
     case = stored.find_case(labels)
     n = stored.find_size(case, n)
-    if replicate == 0 and not alone:
-        trace, origin = stored.trace(case, method, n), "the stored trace"
+    is_study = stored.manifest.kind in KINDS
+    if not (alone or (replicate and not is_study)) and (
+        stored.has_trace(case, method, n, replicate) or not is_study
+    ):
+        trace, origin = stored.trace(case, method, n, replicate), "the stored trace"
     else:
-        trace, origin = _replay(stored, case, n, replicate, alone, model)
+        trace, origin = _replay(stored, case, method, n, replicate, alone, model)
     name = f"case{case}-{method}-n{n}-replicate{replicate}{'-alone' * alone}"
     with stored.folder.locked():
         plots = write_diagnostic_plots(stored.folder, name, trace)
@@ -120,15 +120,21 @@ class _Wary(Catalogue):
 
 
 def _replay(
-    stored: Stored, case: int, n: int, replicate: int, alone: bool, model: ModelSpec | None
+    stored: Stored,
+    case: int,
+    method: str,
+    n: int,
+    replicate: int,
+    alone: bool,
+    model: ModelSpec | None,
 ) -> tuple[Any, str]:
     manifest = stored.manifest
-    if not KINDS.get(manifest.kind, Study).replays:
+    if manifest.kind not in KINDS:
         raise InputError(
             f"A {manifest.kind} folder keeps replicate 0's traces and cannot replay others."
         )
     uppers = [f"upper:{column}" for column in manifest.cases[case].columns]
-    fits = stored.fits_of(case, MCMC.name, ["status", "reason", *uppers]).filter(n=n)
+    fits = stored.fits_of(case, method, ["status", "reason", *uppers]).filter(n=n)
     if not 0 <= replicate < len(fits):
         raise InputError(f"Replicates run from 0 to {len(fits) - 1}; there is no {replicate}.")
     _, _, status, reason, *before = fits.row(replicate)
@@ -140,17 +146,22 @@ def _replay(
     if experiment.data_hashes != manifest.data_hashes:
         raise InputError("The data file has changed since the run, so its fits cannot be replayed.")
     study = experiment.studies[case]
-    position = study.config.sizes.index(n)
-    task = next(t for t in study.tasks() if position in t.positions and replicate in t.replicates)
-    index = task.positions.index(position) * len(task.replicates) + task.replicates.index(replicate)
-    (trial,) = study.trials(task)
+    (sampler,) = (each for each in study.case.methods if each.name == method)
+    task = next(
+        task
+        for task in study.tasks()
+        if n in task.sizes and replicate in task.replicates and sampler in study.methods_of(task)
+    )
     if alone:
-        rng = stream(study.config.seed, f"alone {index}", *task.place)
-        fit = study.case.problem(single(trial.problem.data, index), rng).solved(MCMC)
+        (trial,) = study.trials(
+            replace(task, sizes=(n,), replicates=range(replicate, replicate + 1))
+        )
+        problem = replace(trial.problem, rng=stream(study.config.seed, "alone", case, n, replicate))
         origin = "a new fit of the same data, sampled alone; not the draws that were scored"
-        return to_datatree(fit, 0), origin
+        return to_datatree(problem.solved(sampler), 0), origin
+    (trial,) = study.trials(task)
     with threadpool_limits(1):
-        fit = trial.solved(MCMC)
+        fit, index = trial.solved(sampler), trial.index(n, replicate)
     origin = f"replayed in its stack of {task.fits}, with the very draws that were scored"
     if not np.array_equal(before, fit.numbers["upper"][index]):
         origin = (

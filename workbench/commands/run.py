@@ -43,10 +43,11 @@ def run(
         path = find_experiment(experiment)
         name, origin, table = path.stem, f"{experiment}: ", anchored(read_config(path), path.parent)
     classes: dict[str, ModelSpec] = {}
+    resized = any("sizes" in key.split(".") for key in set or ()) and "figures" not in (set or ())
     try:
         table = _with_classes_named(with_keys(table, anchored(set or {}, Path())), classes)
         catalogue = Catalogue(classes)
-        planned = Experiment(table, catalogue)
+        planned = Experiment(table, catalogue, resized)
     except InputError as error:
         raise InputError(f"{origin}{error}") from None
 

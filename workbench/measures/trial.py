@@ -127,6 +127,9 @@ class Trial:
         own = next((each for each in self.case.methods if each == method), method)
         return self.problem.solved(own)
 
+    def index(self, n: int, replicate: int) -> int:
+        return self.sizes.index(n) * len(self.replicates) + self.replicates.index(replicate)
+
     def rng(self, purpose: str) -> np.random.Generator:
         """One stream, which goes on from one measure to the next."""
         fresh = stream(self.case.procedure.seed, purpose, *self.place)

@@ -83,6 +83,10 @@ class Problem:
             self._fits[method.name] = method.fit(self)
         return self._fits[method.name]
 
+    def adopt[F: Fit](self, method: Method[F], fit: F) -> None:
+        """An answer that was stored stands for the method's, which then never runs."""
+        self._fits[method.name] = fit
+
 
 def choose_methods(model: Model, asked: Sequence[str] | None = None) -> tuple[Method[Any], ...]:
     """By default, every method that the model has."""

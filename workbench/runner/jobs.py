@@ -7,10 +7,10 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
-from workbench.store.folder import parquet_bytes
 from workbench.store.stored import curves_file, fits_file
 from workbench.store.tables.fits_table import fits_table
-from workbench.studies.study import Study
+from workbench.store.task_files import recorded_bytes
+from workbench.studies.study import Lack, Study
 from workbench.studies.tasks import Task
 
 from .interrupts import stopped_by_interrupt
@@ -20,6 +20,8 @@ from .interrupts import stopped_by_interrupt
 class Job:
     study: Study[Any]
     task: Task
+    lack: Lack | None = None
+    """What to add to a task that is stored already."""
 
 
 @dataclass(frozen=True)
@@ -34,12 +36,17 @@ type Receiver = Callable[[Job, Files | Failure], None]
 
 def perform(job: Job) -> Files | Failure:
     """Returns bytes, so that a worker needs no access to the results folder."""
+    study, task, lack = job.study, job.task, job.lack
     try:
         with stopped_by_interrupt(), threadpool_limits(1):
-            output = job.study.run(job.task)
+            output = study.supplement(task, lack) if lack else study.run(task)
     except Exception:
         return Failure(traceback.format_exc())
     files = dict(output.traces)
-    if job.task.has_first_replicate:
-        files[curves_file(job.task.name)] = parquet_bytes(output.curves.table())
-    return files | {fits_file(job.task.name): parquet_bytes(fits_table(output.fits))}
+    if lack.pictures if lack else task.has_first_replicate:
+        curves = output.curves.table()
+        files[curves_file(task.name)] = recorded_bytes(curves, study.curves_record(task))
+    if output.fits:
+        record = study.fits_record(task).model_copy(update={"traces": tuple(output.traces)})
+        files[fits_file(task.name)] = recorded_bytes(fits_table(output.fits), record)
+    return files

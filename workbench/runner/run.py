@@ -1,27 +1,32 @@
-"""Run an experiment into a results folder, or resume it there."""
+"""Run an experiment into a results folder, or resume or extend it there."""
 
 import time
 import tomllib
 from collections.abc import Callable
 from contextlib import nullcontext, suppress
-from typing import Any
+from itertools import groupby
 
 import psutil
 import tomli_w
 from threadpoolctl import threadpool_limits
 
-from workbench.core.errors import UnfinishedRun
-from workbench.store.folder import CONFIG, REPORT, SUMMARY, Folder, WriteError
-from workbench.store.manifest import Manifest
-from workbench.store.stored import case_of, curves_file, fits_file, trace_file
+from workbench.core.errors import InputError, UnfinishedRun, listed
+from workbench.store.folder import CONFIG, REPORT, SUMMARY, Folder, Standing, WriteError
+from workbench.store.manifest import Manifest, installed_versions
+from workbench.store.stored import curves_file, fits_file
 from workbench.store.tables.summarise import summarise, write_summary
 from workbench.studies.experiment import Experiment
 from workbench.studies.memory import memory_for_draws
-from workbench.studies.study import Study
+from workbench.studies.shown import prepared_figures, without_words
+from workbench.views.view import FigureTable
 
 from .cluster import ClusterLost, connect, run_on_cluster
 from .jobs import Failure, Files, Job
 from .pool import LocalPool
+from .reuse import StoredTasks
+
+DERIVED = r"report\.html|(figures|diagnostics)/.*"
+"""These would show a folder's earlier numbers."""
 
 type Progress = Callable[[int, int], None]
 """Called with the number of fits done and their total."""
@@ -40,15 +45,28 @@ def run_experiment(
     progress: Progress,
 ) -> None:
     """`config_is_source` says that the folder's own `config.toml` is the file being run."""
-    jobs = [Job(study, task) for study in experiment.studies for task in study.tasks()]
-    manifest.tasks = [job.task.name for job in jobs]
+    jobs = _jobs(experiment)
+    manifest.tasks = [job.task.name for job in sorted(jobs, key=_place)]
     manifest.config = tomli_w.dumps(experiment.resolved_config())
-    keep = CONFIG if config_is_source or _holds_config(folder, manifest.config) else ""
+    keep = [CONFIG] if config_is_source or _holds_config(folder, manifest.config) else []
     names = [SUMMARY, *[CONFIG] * (not keep), *[REPORT] * with_report]
-    names += [name for job in jobs for name in _tables(job) + _traces(job)]
+    names += [name for job in jobs for name in _files(job)]
     cluster = connect(scheduler) if scheduler else nullcontext()
     with cluster as client, folder.claimed(manifest, names, overwrite, keep) as earlier:
-        pending = [job for job in jobs if not (earlier and _is_done(folder, job))]
+        stored = StoredTasks(folder, earlier.tasks if earlier else ())
+        stored.refuse_dropping(experiment)
+        pending, stale = stored.plan(jobs)
+        if earlier and pending:
+            _require_same_packages(folder, earlier)
+        is_summarised = False
+        if earlier and earlier.finished and not pending:
+            is_summarised = _measures(earlier) == _measures(manifest) and bool(
+                folder.intact(SUMMARY)
+            )
+            changed = {"settings", "config", "data_hashes", "source_hashes"}
+            manifest = earlier.model_copy(
+                update=manifest.model_dump(include=changed) | {"prepared": None}
+            )
         total = sum(job.task.fits for job in jobs)
         done = total - sum(job.task.fits for job in pending)
         progress(done, total)
@@ -58,30 +76,24 @@ def run_experiment(
             if isinstance(outcome, Failure):
                 manifest.failures[job.task.name] = outcome.traceback
             else:
-                for name, content in outcome.items():
-                    folder.write(name, content)
+                stored.write(job, outcome)
             done += job.task.fits
             progress(done, total)
 
-        if earlier and earlier.finished and not pending:
-            manifest = earlier
-        elif earlier and earlier.versions != manifest.versions:
-            raise folder.damaged("some fits are missing, and the packages have changed since")
         try:
             start = time.perf_counter()
             folder.write_manifest(manifest)
             if not keep:
                 folder.write(CONFIG, manifest.config.encode())
+            if any(job.lack is None for job in pending):
+                folder.remove([*stale, *folder.written(DERIVED)])
             if client:
                 run_on_cluster(client, pending, receive)
             else:
                 LocalPool(pending, receive).run(_affordable(processes, experiment))
             sampled = time.perf_counter()
-            if not manifest.failures:
-                with threadpool_limits(1):  # a threaded sum would depend on the number of cores
-                    manifest.summary_rows = _write_summary(
-                        experiment.studies, manifest.tasks, folder
-                    )
+            if not (manifest.failures or is_summarised):
+                manifest.summary_rows = _write_summary(jobs, folder)
             if not manifest.finished:
                 manifest.timings = {
                     "fits": sampled - start,
@@ -98,13 +110,63 @@ def run_experiment(
                 f"{error} {done:,} of {total:,} fits are kept, and the same command resumes."
             ) from error
     if manifest.failures:
-        lines = next(iter(manifest.failures.values())).strip().splitlines()
-        cause = next((line for line in reversed(lines) if "Error" in line), lines[-1])
+        cause = _cause(next(iter(manifest.failures.values())))
         raise UnfinishedRun(
             f"{len(manifest.failures)} of {len(jobs)} tasks failed, the first with: {cause}\n"
             f"Their tracebacks are in {folder.path / 'manifest.json'}. The other tasks are kept, "
             "and the same command tries these again."
         )
+
+
+def supplement(experiment: Experiment, folder: Folder, processes: int) -> None:
+    """Needs the lock. Adds what the experiment's figures lack to a finished run of it."""
+    manifest, jobs = folder.manifest(), _jobs(experiment)
+    stored = StoredTasks(folder, manifest.tasks)
+    pending, _ = stored.plan(jobs)
+    if not all(job.lack for job in pending):
+        raise folder.damaged("some fits are missing")
+    if pending:
+        _require_same_packages(folder, manifest)
+    folder.make_room([SUMMARY], Standing.OURS)
+
+    def receive(job: Job, outcome: Files | Failure) -> None:
+        if isinstance(outcome, Failure):
+            raise UnfinishedRun(f"A figure could not be worked out: {_cause(outcome.traceback)}")
+        stored.write(job, outcome)
+
+    # Until the end, the tables are ready for no figure in particular.
+    folder.write_manifest(manifest.model_copy(update={"prepared": []}))
+    LocalPool(pending, receive).run(_affordable(processes, experiment))
+    manifest.summary_rows = _write_summary(jobs, folder)
+    manifest.prepared = experiment.config.as_table()["figures"]
+    folder.write_manifest(manifest)
+
+
+def _jobs(experiment: Experiment) -> list[Job]:
+    return [Job(study, task) for study in experiment.studies for task in study.tasks()]
+
+
+def _place(job: Job) -> tuple[int, ...]:
+    return job.task.case, job.task.variant, job.task.sizes[0], job.task.replicates.start
+
+
+def _measures(manifest: Manifest) -> list[FigureTable]:
+    """The figures that decide which measures the summary has."""
+    return [without_words(figure) for figure in prepared_figures(manifest) if figure.measure]
+
+
+def _require_same_packages(folder: Folder, earlier: Manifest) -> None:
+    now = installed_versions()
+    if changed := [name for name in now if earlier.versions.get(name) != now[name]]:
+        raise InputError(
+            f"{folder.path} was run with another version of {listed(changed)}, so nothing can be "
+            "added to it. Run the experiment with another --out, or with --overwrite."
+        )
+
+
+def _cause(traceback: str) -> str:
+    lines = traceback.strip().splitlines()
+    return next((line for line in reversed(lines) if "Error" in line), lines[-1])
 
 
 def _holds_config(folder: Folder, config: str) -> bool:
@@ -114,25 +176,9 @@ def _holds_config(folder: Folder, config: str) -> bool:
     return False
 
 
-def _tables(job: Job) -> list[str]:
+def _files(job: Job) -> list[str]:
     name = job.task.name
-    return (
-        [fits_file(name), curves_file(name)] if job.task.has_first_replicate else [fits_file(name)]
-    )
-
-
-def _traces(job: Job) -> list[str]:
-    """The names that its traces have, if it keeps any."""
-    case, task = job.study.case, job.task
-    samplers = [method.name for method in job.study.methods_of(task) if method.is_sampler]
-    positions = task.positions if task.has_first_replicate else ()
-    return [trace_file(task.case, name, case.sizes[at]) for name in samplers for at in positions]
-
-
-def _is_done(folder: Folder, job: Job) -> bool:
-    """A trace may have been removed to save space, but one that is there must be whole."""
-    traces = [name for name in _traces(job) if (folder.path / name).exists()]
-    return all(map(folder.is_intact, _tables(job) + traces))
+    return [fits_file(name), *[curves_file(name)] * job.task.has_first_replicate]
 
 
 def _affordable(processes: int, experiment: Experiment) -> int:
@@ -146,15 +192,16 @@ def _affordable(processes: int, experiment: Experiment) -> int:
     return max(min(processes, int(psutil.virtual_memory().available // (each + 6e8))), 1)
 
 
-def _write_summary(studies: list[Study[Any]], tasks: list[str], folder: Folder) -> int:
-    parts = [
-        summarise(
-            folder,
-            [task for task in tasks if case_of(task) == study.index],
-            study.case.labels,
-            [method.name for method in study.case.methods],
-            study.has_error,
-        )
-        for study in studies
-    ]
+def _write_summary(jobs: list[Job], folder: Folder) -> int:
+    parts = []
+    for study, own in groupby(jobs, lambda job: job.study):
+        variants = [
+            {job.task.name: job.task.sizes for job in alike}
+            for _, alike in groupby(own, lambda job: job.task.variant)
+        ]
+        labels, methods = study.case.labels, [method.name for method in study.case.methods]
+        with threadpool_limits(1):  # a threaded sum would depend on the number of cores
+            parts.append(
+                summarise(folder, variants, labels, methods, study.has_error, study.extras)
+            )
     return write_summary(folder, parts)

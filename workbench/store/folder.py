@@ -33,7 +33,9 @@ OUR_NAMES = (
     MANIFEST, CONFIG, SUMMARY, REPORT, DOCUMENT, CHECKSUMS,
     "fits", "curves", "traces", "figures", "diagnostics",
 )  # fmt: skip
-TASK_FILE = re.compile(r"(fits|curves)/\d+-\d+-\d+-\d+\.parquet|traces/case\d+-[^/]+-n\d+\.nc")
+TASK_FILE = re.compile(
+    r"(fits|curves)/\d+-\d+-\d+-\d+\.parquet|traces/case\d+-[^/]+-n\d+(-r\d+)?\.nc"
+)
 
 
 class Standing(IntEnum):
@@ -114,7 +116,11 @@ class Folder:
 
     @contextmanager
     def claimed(
-        self, manifest: Manifest, names: Collection[str], overwrite: bool, keep: str = ""
+        self,
+        manifest: Manifest,
+        names: Collection[str],
+        overwrite: bool,
+        keep: Collection[str] = (),
     ) -> Iterator[Manifest | None]:
         """Hold the folder for these results, which will write `names` and leave `keep` as it is.
 
@@ -147,7 +153,7 @@ class Folder:
             return Standing.OURS
         if name in self._checksums.of:
             # Nobody edits a manifest or a task's file, so a change in one is damage, to be mended.
-            ours = name == MANIFEST or TASK_FILE.fullmatch(name) or self.is_intact(name)
+            ours = name == MANIFEST or TASK_FILE.fullmatch(name) or self.intact(name)
             return Standing.OURS if ours else Standing.CHANGED
         return Standing.OURS if self._is_results and TASK_FILE.fullmatch(name) else Standing.FOREIGN
 
@@ -192,14 +198,14 @@ class Folder:
         names = (path.relative_to(self.path).as_posix() for path in paths)
         return list(filter(TASK_FILE.fullmatch, names))
 
-    def _remove_results(self, in_the_way: Collection[str], keep: str) -> None:
+    def _remove_results(self, in_the_way: Collection[str], keep: Collection[str]) -> None:
         """A file that the user has changed goes only if it is in the way."""
         # The manifest goes first, so that a half-emptied folder is never taken for a whole one.
         known = dict.fromkeys([MANIFEST, *self._checksums.of, *self._task_files()])
         doomed = [
             self.path / name
             for name in known
-            if name != keep
+            if name not in keep
             and (name in in_the_way or self._standing(name) is Standing.OURS)
             and (self.path / name).is_file()
         ]
@@ -213,6 +219,17 @@ class Folder:
         if doomed:
             (self.path / NAME_LIST).unlink(missing_ok=True)
         self._settle()
+
+    def written(self, pattern: str) -> list[str]:
+        """The workbench's files whose names match."""
+        return [name for name in self._checksums.of if re.fullmatch(pattern, name)]
+
+    def remove(self, names: Iterable[str]) -> None:
+        """Needs the lock. Leaves an input, and a file that the user has changed."""
+        for name in names:
+            path = self.path / name
+            if path.is_file() and self._standing(name) is Standing.OURS and path not in self.inputs:
+                path.unlink()
 
     def write(self, name: str, content: bytes | memoryview) -> Path:
         """Needs the lock. A crash leaves the old file or the new one, never a part."""
@@ -248,12 +265,13 @@ class Folder:
     def write_manifest(self, manifest: Manifest) -> None:
         self.write(MANIFEST, manifest.model_dump_json(indent=1).encode())
 
-    def is_intact(self, name: str) -> bool:
-        """Whether the file is there, and is what the workbench wrote."""
+    def intact(self, name: str) -> bytes | None:
+        """The file's content, if it is there and is what the workbench wrote."""
         try:
-            return bool(self._checksums.match(name, (self.path / name).read_bytes()))
+            content = (self.path / name).read_bytes()
         except OSError:
-            return False
+            return None
+        return content if self._checksums.match(name, content) else None
 
     def read(self, name: str) -> bytes:
         try:
@@ -280,7 +298,7 @@ class Folder:
             raise self.damaged(f"{name} is missing or cannot be read") from None
 
 
-def parquet_bytes(table: pl.DataFrame) -> bytes:
+def parquet_bytes(table: pl.DataFrame, metadata: dict[str, str] | None = None) -> bytes:
     buffer = io.BytesIO()
-    table.write_parquet(buffer, compression="lz4", statistics=False)
+    table.write_parquet(buffer, compression="lz4", statistics=False, metadata=metadata)
     return buffer.getvalue()

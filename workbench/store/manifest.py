@@ -67,7 +67,8 @@ class Manifest(Record):
     kind: str
     name: str
     fingerprint: str
-    """A hash of the config, the data and the families' source."""
+    """A hash of all that a fit depends on: the config, less its sizes, replicates, words and
+    figures; the data; and the families' source."""
     versions: dict[str, str]
     sampler: str | None = None
     data_hashes: dict[str, str] = {}
@@ -80,6 +81,8 @@ class Manifest(Record):
     finished: bool = False
     settings: dict[str, Any] = {}
     """The config's title, description and figures."""
+    prepared: list[dict[str, Any]] | None = None
+    """The figures that the tables were last filled for, if not those of `settings`."""
     config: str = ""
     """As it was run, in TOML. The folder's `config.toml` is the user's to edit."""
 

@@ -24,8 +24,8 @@ def curves_file(task: str) -> str:
     return f"curves/{task}.parquet"
 
 
-def trace_file(case: int, method: str, n: int) -> str:
-    return f"traces/case{case}-{method}-n{n}.nc"
+def trace_file(case: int, method: str, n: int, replicate: int = 0) -> str:
+    return f"traces/case{case}-{method}-n{n}{f'-r{replicate}' if replicate else ''}.nc"
 
 
 def task_name(case: int, first_size: int, first_replicate: int, variant: int = 0) -> str:
@@ -37,7 +37,7 @@ def case_of(task: str) -> int:
 
 
 def keeps_curves(task: str) -> bool:
-    """Curves and traces are kept for replicate 0."""
+    """The pictured replicate shares a task with replicate 0."""
     return int(task.split("-")[-1]) == 0
 
 
@@ -71,7 +71,9 @@ class Stored:
 
     def fits(self, case: int) -> pl.DataFrame:
         names = [fits_file(task) for task in self.manifest.tasks if case_of(task) == case]
-        return pl.concat(map(self.folder.table, names), how="diagonal")
+        return pl.concat(map(self.folder.table, names), how="diagonal").sort(
+            "n", "replicate", maintain_order=True
+        )
 
     def fits_of(self, case: int, method: str, columns: list[str]) -> pl.DataFrame:
         """Some columns of one method's fits, by size and replicate. One file is held at a time."""
@@ -131,11 +133,14 @@ class Stored:
         ]
         return pl.concat(tables, how="diagonal")
 
-    def trace(self, case: int, method: str, n: int) -> Any:
+    def has_trace(self, case: int, method: str, n: int, replicate: int = 0) -> bool:
+        return (self.folder.path / trace_file(case, method, n, replicate)).exists()
+
+    def trace(self, case: int, method: str, n: int, replicate: int = 0) -> Any:
         import xarray as xr
 
-        name = trace_file(case, method, n)
-        if not (self.folder.path / name).exists():
+        name = trace_file(case, method, n, replicate)
+        if not self.has_trace(case, method, n, replicate):
             raise InputError(
                 f"There is no {name}: that fit was not sampled, or its trace was removed."
             )

@@ -16,6 +16,7 @@ from .classification.study import Classification, Timing
 from .convergence.study import Convergence
 from .memory import memory_for_draws, require_memory
 from .samplers.study import Samplers
+from .shown import Shown, with_figures_at_its_sizes
 from .study import Study
 
 KINDS: dict[str, type[Study[Any]]] = {
@@ -26,14 +27,28 @@ KINDS: dict[str, type[Study[Any]]] = {
     "timing": Timing,
 }
 BYTES_PER_SUMMARY_ROW = 400
+EXTENT = ("sizes", "replicates")
+
+
+def computed(config: Mapping[str, Any]) -> dict[str, Any]:
+    """What any one fit depends on: neither how it is shown, nor how many others there are."""
+    table = {k: v for k, v in config.items() if k not in (*Shown.model_fields, *EXTENT)}
+    if "model" in table:
+        table["model"] = computed(table["model"])
+    if "models" in table:
+        table["models"] = [[name, computed(model)] for name, model in table["models"].items()]
+    return table
 
 
 class Experiment:
-    def __init__(self, table: Mapping[str, Any], finder: Finder) -> None:
+    def __init__(self, table: Mapping[str, Any], finder: Finder, resized: bool = False) -> None:
+        """`resized` says that the sizes are not those that the figures were written for."""
         kind = str(table.get("kind", "convergence"))
         if kind not in KINDS:
             raise unknown("kind", kind, KINDS)
         self.config = KINDS[kind].config_type.read(table)
+        if resized:
+            self.config = with_figures_at_its_sizes(self.config)
         built = KINDS[kind].builder(self.config, finder)
         self.data_hashes = built.data_hashes
         self.studies = [KINDS[kind](at, *each, finder) for at, each in enumerate(built.cases)]
@@ -124,7 +139,10 @@ class Experiment:
     def manifest(self, name: str, source_hashes: dict[str, str]) -> Manifest:
         table = self.resolved_config()
         # A file counts by its content, so that a project can be moved.
-        identity = json.dumps([table, sorted(source_hashes.values())], sort_keys=True)
+        cases = [list(study.case.labels.items()) for study in self.studies]
+        identity = json.dumps(
+            [computed(table), cases, sorted(source_hashes.values())], sort_keys=True
+        )
         for path, digest in (self.data_hashes | source_hashes).items():
             identity = identity.replace(
                 json.dumps(path), json.dumps(digest + path.rpartition(".py:")[2] * (".py:" in path))
@@ -139,7 +157,5 @@ class Experiment:
             data_hashes=self.data_hashes,
             source_hashes=source_hashes,
             cases=[study.record() for study in self.studies],
-            settings={
-                key: table[key] for key in ("title", "description", "figures") if key in table
-            },
+            settings=Shown.of(table).as_table(),
         )

@@ -6,53 +6,61 @@ import polars as pl
 
 from workbench.store.stored import Stored
 
+SEVERITY = [
+    pl.col("status") != "ok",
+    pl.col("check") == "fail",
+    pl.col("check") == "inconclusive",
+    pl.col("r_hat"),
+]
 
-def health_of_fits(stored: Stored) -> pl.DataFrame:
-    """The worst first."""
+
+def _health(fits: pl.DataFrame) -> pl.DataFrame:
+    """Of a sampler's fits, less those that it had no posterior for."""
 
     def across(prefix: str) -> pl.Expr:
         return pl.selectors.starts_with(prefix).fill_nan(None)
 
+    check = pl.lit(None, pl.String)
+    if "check_passed" in fits.columns:
+        check = (
+            pl.when(check_failed=1)
+            .then(pl.lit("fail"))
+            .when(check_passed=1)
+            .then(pl.lit("pass"))
+            .otherwise(pl.lit("inconclusive"))
+        )
+    return fits.filter(pl.col("status") != "undefined").select(
+        "n",
+        "replicate",
+        "method",
+        "status",
+        pl.selectors.by_name("retries", "stack_divergences", require_all=False),
+        check=check,
+        r_hat=pl.max_horizontal(across("r_hat:")),
+        ess_bulk=pl.min_horizontal(across("ess_bulk:")),
+        ess_tail=pl.min_horizontal(across("ess_tail:")),
+        reason="reason",
+    )
+
+
+def _worst_first(health: pl.DataFrame) -> pl.DataFrame:
+    return health.sort(SEVERITY, descending=True, maintain_order=True)
+
+
+def worst_of(fits: pl.DataFrame) -> tuple[int, int] | None:
+    """The size and replicate of the worst of one sampler's fits."""
+    return next(_worst_first(_health(fits)).select("n", "replicate").iter_rows(), None)
+
+
+def health_of_fits(stored: Stored) -> pl.DataFrame:
+    """The worst first."""
     tables = []
     for index, case in enumerate(stored.manifest.cases):
-        fits = stored.fits(index).filter(
-            pl.col("method").is_in(stored.sampled_methods()), pl.col("status") != "undefined"
-        )
-        if fits.is_empty():
-            continue
-        check = pl.lit(None, pl.String)
-        if "check_passed" in fits.columns:
-            check = (
-                pl.when(check_failed=1)
-                .then(pl.lit("fail"))
-                .when(check_passed=1)
-                .then(pl.lit("pass"))
-                .otherwise(pl.lit("inconclusive"))
-            )
-        tables.append(
-            fits.select(
-                pl.lit(index).alias("case"),
-                *(pl.lit(value).alias(key) for key, value in case.labels.items()),
-                "n",
-                "replicate",
-                "method",
-                "status",
-                pl.selectors.by_name("retries", "stack_divergences", require_all=False),
-                check=check,
-                r_hat=pl.max_horizontal(across("r_hat:")),
-                ess_bulk=pl.min_horizontal(across("ess_bulk:")),
-                ess_tail=pl.min_horizontal(across("ess_tail:")),
-            )
-        )
-    if not tables:
-        return pl.DataFrame()
-    severity = [
-        pl.col("status") != "ok",
-        pl.col("check") == "fail",
-        pl.col("check") == "inconclusive",
-        pl.col("r_hat"),
-    ]
-    return pl.concat(tables, how="diagonal").sort(severity, descending=True, maintain_order=True)
+        fits = stored.fits(index).filter(pl.col("method").is_in(stored.sampled_methods()))
+        if len(fits) and len(health := _health(fits)):
+            labels = (pl.lit(value).alias(key) for key, value in case.labels.items())
+            tables.append(health.select(pl.lit(index).alias("case"), *labels, pl.all()))
+    return _worst_first(pl.concat(tables, how="diagonal")) if tables else pl.DataFrame()
 
 
 class FitHealth(NamedTuple):
@@ -67,6 +75,7 @@ class FitHealth(NamedTuple):
     ess_tail: float | None
     retries: float | None
     stack_divergences: float | None
+    reason: str | None
 
 
 class Health:

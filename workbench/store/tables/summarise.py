@@ -1,6 +1,7 @@
 """From every fit's numbers to the summary, a few columns at a time so that memory stays small."""
 
-from collections.abc import Callable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import Any
 
@@ -24,15 +25,20 @@ type HasError = Callable[[str, str, int], bool]
 
 def summarise(
     folder: Folder,
-    tasks: list[str],
+    variants: Iterable[Mapping[str, Sequence[int]]],
     labels: dict[str, str],
     methods: list[str],
     has_error: HasError,
+    extras: Mapping[str, bool],
 ) -> pl.DataFrame:
-    """Of one case."""
-    groups = groupby(sorted(tasks), key=lambda task: task.rpartition("-")[0])
+    """Of one case. A variant is the sizes of each of some tasks, which share their methods.
+
+    `extras` says of each `method:measure` that a file may or may not hold whether it is wanted."""
     parts = [
-        part for _, group in groups for part in _summarise_group(folder, has_error, list(group))
+        part
+        for tasks in variants
+        for files in _by_sizes(folder, tasks)
+        for part in _summarise_group(folder, has_error, files, extras)
     ]
     return (
         pl.concat(parts)
@@ -42,28 +48,57 @@ def summarise(
     )
 
 
+def _by_sizes(folder: Folder, tasks: Mapping[str, Sequence[int]]) -> Iterator[list[pl.LazyFrame]]:
+    """Every replicate of the sizes that are never parted. Only a few tasks hold other sizes too,
+    and those are read once."""
+    tasks_of = defaultdict(list)
+    for task, sizes in tasks.items():
+        for n in sizes:
+            tasks_of[n].append(task)
+    held: dict[str, pl.DataFrame] = {}
+    for names, group in groupby(sorted(tasks_of), tasks_of.__getitem__):
+        sizes = list(group)
+        wider = [name for name in names if len(tasks[name]) > len(sizes)]
+        held = {n: held[n] if n in held else folder.table(fits_file(n)) for n in wider}
+        files = [table.filter(pl.col("n").is_in(sizes)).lazy() for table in held.values()]
+        if paths := [folder.path / fits_file(name) for name in names if name not in held]:
+            uneven: Any = {"extra_columns": "ignore", "missing_columns": "insert"}
+            files.append(pl.scan_parquet(paths, glob=False, **uneven))
+        yield files
+
+
 def _summarise_group(
-    folder: Folder, has_error: HasError, tasks: list[str]
+    folder: Folder, has_error: HasError, files: list[pl.LazyFrame], extras: Mapping[str, bool]
 ) -> Iterator[pl.DataFrame]:
-    """Tasks that share their sizes, and between them hold every replicate."""
-    files = pl.scan_parquet([folder.path / fits_file(task) for task in tasks], glob=False)
+    def read(names: list[str]) -> pl.DataFrame:
+        return pl.concat(file.select(pl.selectors.by_name(names)) for file in files).collect()
+
     with folder.reading("a file in fits/"):
-        keys = files.select("n", "method").with_row_index().collect()
+        keys = read(["n", "method"]).with_row_index()
         rows_of = keys.partition_by("n", "method", as_dict=True)
-        names = files.collect_schema().names()
-        for part in blocks(len(names) - len(KEYS), CELLS_AT_ONCE // len(keys)):
-            table = files.select(pl.nth(range(len(KEYS), len(names))[part])).collect()
+        names = _in_fresh_order(files[0].collect_schema().names()[len(KEYS) :], extras)
+        for part in blocks(len(names), CELLS_AT_ONCE // len(keys)):
+            table = read(names[part])
             for (n, method), rows in rows_of.items():
                 index = rows["index"].to_numpy()
                 # A null is a measure that this method does not have; NaN is one that is undefined.
                 own = [
                     name
                     for name, cell in table.row(index[0], named=True).items()
-                    if cell is not None
+                    if cell is not None and extras.get(f"{method}:{name.partition(':')[0]}", True)
                 ]
                 if own:
                     values = table[own][index].to_numpy(order="fortran").T
                     yield _summarise_cell(has_error, n, method, own, values)
+
+
+def _in_fresh_order(columns: list[str], extras: Mapping[str, bool]) -> list[str]:
+    """The wanted extras come last and by name, whenever each was added to the files."""
+    every = {name.rpartition(":")[2] for name in extras}
+    wanted = {name.rpartition(":")[2] for name, is_wanted in extras.items() if is_wanted}
+    measure_of = {column: column.partition(":")[0] for column in columns}
+    last = sorted((c for c in columns if measure_of[c] in wanted), key=measure_of.__getitem__)
+    return [column for column in columns if measure_of[column] not in every] + last
 
 
 def _summarise_cell(

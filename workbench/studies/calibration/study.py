@@ -17,7 +17,7 @@ from workbench.store.case_result import CaseResult
 from workbench.studies.cases import Finder
 from workbench.studies.config import Replicates
 from workbench.studies.samplers.shared import SamplerConfig, SamplerStudy
-from workbench.studies.tasks import Task, fits_at_once
+from workbench.studies.tasks import Task, Width, fits_at_once
 from workbench.text.wording import method_name
 from workbench.views.canvas import Drawing
 from workbench.views.view import MOST_PICTURED_CASES, FigureTable, View, case_by_case
@@ -79,10 +79,10 @@ class Calibration(SamplerStudy[CalibrationConfig]):
             methods=tuple(stacked if method == stacked else method for method in case.methods),
         )
 
-    def width(self, method: Method[Any]) -> int:
-        return fits_at_once(self.case) if method.name == SAMPLER else ONE_BY_ONE
+    def width(self, method: Method[Any]) -> Width:
+        return fits_at_once(self.case) if method.name == SAMPLER else lambda n: ONE_BY_ONE
 
     def trials(self, task: Task) -> Iterator[Trial]:
         truths = [self.source.truth(replicate) for replicate in task.replicates]
         for trial in super().trials(task):
-            yield replace(trial, target=concatenate(truths * len(task.positions)))
+            yield replace(trial, target=concatenate(truths * len(task.sizes)))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import groupby
 from typing import ClassVar, cast
 
 import numpy as np
@@ -9,14 +10,13 @@ import numpy as np
 from workbench.classifier.sources import TEST_ROWS, ClassSource, class_counts
 from workbench.classifier.training import ByClass, Recipe
 from workbench.core.arrays.randomness import stream
-from workbench.core.arrays.records import blocks
 from workbench.core.grouped import Examples
 from workbench.measures.classes import ClassTrial
 from workbench.measures.trial import Case, Trial
 from workbench.methods.mcmc.sampling import MCMC
 from workbench.studies.cases import Finder
 from workbench.studies.study import Study
-from workbench.studies.tasks import Task
+from workbench.studies.tasks import Task, replicate_blocks
 from workbench.views.classes.densities import CLASSES
 from workbench.views.classes.regions import REGIONS
 from workbench.views.view import View
@@ -44,16 +44,19 @@ class Classification(Study[ClassificationConfig]):
         source, recipe = cast(ClassSource, case.source), cast(Recipe, case.model)
         return replace(case, source=source.with_floors(replace(recipe, prior=case.prior)))
 
-    def replicates_at_once(self) -> int:
+    def replicates_at_once(self, n: int) -> int:
         features, classes = len(self.source.features), len(self.source.names)
-        cells = (self.case.sizes[-1] + TEST_ROWS * classes + features * classes) * features
+        cells = (n + TEST_ROWS * classes + features * classes) * features
         return min(max(CELLS // cells, 1), 10 if MCMC in self.case.methods else 50)
 
     def tasks(self) -> Iterator[Task]:
-        """Each has every size, so that a replicate's test set is drawn once."""
-        sizes, every = range(len(self.case.sizes)), range(self.config.replicates)
-        for part in blocks(len(every), self.replicates_at_once()):
-            yield Task(self.index, sizes, every[part])
+        """Sizes of one order of magnitude go together, and share the drawing of a test set."""
+        for _, group in groupby(self.case.sizes, lambda n: len(str(n - 1))):
+            sizes = tuple(group)
+            for some in replicate_blocks(
+                self.config.replicates, self.replicates_at_once(sizes[-1])
+            ):
+                yield Task(self.index, sizes, some)
 
     def trials(self, task: Task) -> Iterator[Trial]:
         case, source, replicates = self.case, self.source, task.replicates
@@ -61,11 +64,11 @@ class Classification(Study[ClassificationConfig]):
             stream(self.config.seed, "classifier", *task.place),
             source.test_set(replicates),
         )
-        most = class_counts(source.shares, case.sizes[-1])
+        most = class_counts(source.shares, task.sizes[-1])
         drawn = [
             np.array(each) for each in zip(*(source.rows(r, most) for r in replicates), strict=True)
         ]
-        for n in case.sizes:
+        for n in task.sizes:
             counts = zip(drawn, class_counts(source.shares, n), strict=True)
             examples = [Examples.of(rows[:, :count]) for rows, count in counts]
             problem = case.problem(ByClass(np.full(len(replicates), n), examples), rng)
@@ -79,6 +82,11 @@ class Classification(Study[ClassificationConfig]):
                 examples=examples,
                 test_set=test_set,
             )
+
+    def pictured_trials(self, task: Task, traces: dict[str, bytes]) -> Iterator[Trial]:
+        """A classifier keeps no trace, so its stack is sampled again."""
+        samples = MCMC in self.case.methods
+        return self.trials(task) if samples else super().pictured_trials(task, traces)
 
     def pictured_sizes(self) -> set[int]:
         figures, sizes = self.config.figures, self.case.sizes
@@ -97,5 +105,5 @@ class Timing(Classification):
     def prepared(self, case: Case, finder: Finder) -> Case:
         return case
 
-    def replicates_at_once(self) -> int:
+    def replicates_at_once(self, n: int) -> int:
         return 1

@@ -48,7 +48,6 @@ class Convergence(Study[ConvergenceConfig]):
         "tv_to_bayes", "kl", "estimation_error", "ise", "log_loss", "test_error", "agree",
         "estimate", "squared_error", "covered", "tv_to_normal", "ks_to_bayes",
     )  # fmt: skip
-    replays = True
     findings = staticmethod(convergence_findings)
     overview = staticmethod(predictives_table)
     details = staticmethod(paired_table)

@@ -19,7 +19,7 @@ from workbench.methods.method import Method
 from workbench.studies.cases import Finder, require_drawable
 from workbench.studies.config import Config, Names
 from workbench.studies.study import Study
-from workbench.studies.tasks import Task, tiled
+from workbench.studies.tasks import Task, Width, tiled
 
 
 class SamplerConfig(Config):
@@ -39,20 +39,23 @@ class SamplerStudy[C: SamplerConfig](Study[C]):
                 raise InputError(f"samplers names {method.name} twice.")
         return replace(case, methods=tuple(methods))
 
-    def width(self, method: Method[Any]) -> int:
-        return 1
+    def width(self, method: Method[Any]) -> Width:
+        return lambda n: 1
 
     def tasks(self) -> Iterator[Task]:
-        sizes, replicates = len(self.case.sizes), self.config.replicates
+        sizes, replicates = self.case.sizes, self.config.replicates
         for variant, method in enumerate(self.case.methods):
             yield from tiled(self.index, sizes, replicates, self.width(method), variant)
 
     def methods_of(self, task: Task) -> tuple[Method[Any], ...]:
         return (self.case.methods[task.variant],)
 
+    def grown_through(self, task: Task) -> tuple[int, ...]:
+        return ()
+
     def trials(self, task: Task) -> Iterator[Trial]:
-        model, source, sizes = self.case.model, self.case.source, self.case.sizes
-        rows = [source.observations(r, sizes[at]) for at in task.positions for r in task.replicates]
+        model, source = self.case.model, self.case.source
+        rows = [source.observations(r, n) for n in task.sizes for r in task.replicates]
         data = concatenate([Sample(each, np.ones(len(each))).statistics(model) for each in rows])
         yield self.trial(task, data, *rows)
 

@@ -21,6 +21,7 @@ _FORMATS = {
     "a NumPy file": ".npy .npz",
     "an R data file": ".rds .rda .rdata",
     "an SPSS, Stata or SAS file": ".sav .dta .sas7bdat .xpt",
+    "a JSON file": ".json .jsonl",
     "a Python pickle": ".pkl .pickle",
     "an Arrow file": ".feather .arrow",
     "an HDF5 or NetCDF file": ".h5 .hdf5 .nc",

@@ -61,8 +61,8 @@ def find_delimiter(name: str, lines: list[str], selection: Selection) -> str:
             return _ONE_COLUMN
     elif mark.isspace() and all(map(is_number, rows[-1])):
         return mark
-    elif at and holds_names(rows[at - 1], selection) and len(rows[at - 1]) == 1:
-        return _ONE_COLUMN
+    elif at and holds_names(rows[at - 1], selection):
+        return _ONE_COLUMN if len(rows[at - 1]) == 1 else mark  # or a header over row names
     elif mark != " " or at or is_text(rows[-1]):
         return "," if mark == " " else mark
     one, many = "--decimal" if single else "--delimiter ,", mark.replace(" ", "space")

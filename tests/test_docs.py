@@ -37,6 +37,8 @@ def test_page(page, cli):
             if "class Geometric" in code:
                 write("my_family.py", code)
             else:
+                if "def logistic(" in code:
+                    write("mine.py", code)
                 exec(code, names)
         elif language == "toml":
             workbench.run(

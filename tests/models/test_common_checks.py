@@ -8,7 +8,8 @@ from workbench.models.beta_bernoulli import BetaBernoulli
 from workbench.models.gaussian import Gaussian
 from workbench.testing import FAMILY_CHECKS, Example, check_family
 
-VARIANTS = [(name, {}) for name in family_names() if issubclass(installed_family(name), Family)] + [
+CLASSES = [name for name in family_names() if isinstance(installed_family(name), type)]
+VARIANTS = [(name, {}) for name in CLASSES if issubclass(installed_family(name), Family)] + [
     (
         "gaussian-mixture",
         {

@@ -114,6 +114,7 @@ PARSERS: dict[str, Callable[[Any], Any]] = {
     "fix": lambda items: settings(items, "--fix"),
     "option": lambda items: settings(items, "--option"),
     "prior": _priors,
+    "bind": lambda items: pairs([x for item in items for x in comma_separated(item)], "--bind"),
     "renames": lambda items: pairs([x for item in items for x in comma_separated(item)], "--map"),
     "threshold": _thresholds,
     "where": lambda items: pairs(items, "--where"),

@@ -26,6 +26,7 @@ DATA_OPTIONS = {
     "exclude": _texts("A column to leave out, where all are read.", "NAME"),
     "x": _text("For a curve, the column that y depends on.", "NAME", "--x"),
     "y": _text("For a curve, the column to predict.", "NAME", "--y"),
+    "bind": _texts("The column for an argument of a PyMC model.", "ARGUMENT=COLUMN"),
     "sequence": _text("A column that tells separate sequences apart.", "COLUMN"),
     "where": _texts("Keep only these rows.", "COLUMN=VALUE"),
     "weights": _text("A column that says how many times each row was seen.", "COLUMN"),
@@ -48,7 +49,7 @@ DATA_OPTIONS = {
 }
 
 Model = Annotated[
-    str, Option(help="A name from `workbench list`, or FILE.py:CLASS.", metavar="FAMILY")
+    str, Option(help="A name from `workbench list`, or FILE.py:NAME.", metavar="FAMILY")
 ]
 Counts = Annotated[
     list[str] | None,

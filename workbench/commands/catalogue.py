@@ -15,12 +15,14 @@ from typing import Any
 from workbench.core import InputError, Parametric
 from workbench.core.errors import unknown
 from workbench.core.model import Model
+from workbench.programs.kind import Plain, is_plain, kind_of
 
-from .source_code import RUN_NAME, Source, imported_files, run_file, source_of_class
+from .source_code import RUN_NAME, Source, imported_files, run_file, source_of
 
 ENTRY_POINT_GROUP = "workbench.families"
 
-type ModelSpec = str | type[Model]
+type ModelSpec = Any
+"""A name, a family's class, a function that builds a PyMC model, or such a model."""
 
 
 def _is_family(candidate: object) -> bool:
@@ -38,16 +40,14 @@ def family_names() -> list[str]:
 
 @cache
 def installed_family(name: str) -> Any:
-    """A shipped family is the class with its module's name; others register an entry point."""
+    """A shipped class or function has its module's name. Others register an entry point."""
     if module := _shipped_modules().get(name):
-        found = getattr(
-            import_module(f"workbench.models.{module}"), module.title().replace("_", "")
-        )
-        return found
+        defined = vars(import_module(f"workbench.models.{module}"))
+        return defined.get(module.title().replace("_", "")) or defined[module]
     for entry in metadata.entry_points(group=ENTRY_POINT_GROUP, name=name):
         found = entry.load()
         return found
-    raise unknown("model", name, [*family_names(), "FILE.py:CLASS"])
+    raise unknown("model", name, [*family_names(), "FILE.py:NAME"])
 
 
 def names_a_file(name: str) -> bool:
@@ -69,7 +69,7 @@ class Catalogue:
     """Looks names up, and remembers the source that each led to."""
 
     def __init__(self, given: Mapping[str, ModelSpec] | None = None) -> None:
-        self._sources: dict[str, Source | type] = {}
+        self._sources: dict[str, Any] = {}
         self._given = dict(given or {})
         self._files: dict[Path, tuple[dict[str, Any], Source]] = {}
 
@@ -78,12 +78,14 @@ class Catalogue:
         """For each name, a hash of its own source, and one of all that this imports."""
         hashes: dict[str, str] = {}
         for name, each in self._sources.items():
-            source = source_of_class(each) if isinstance(each, type) else each
+            source = each if isinstance(each, Source) else source_of(each)
             hashes |= {name: source.own_hash, f"imports of {name}": source.hash_of_imports()}
         return hashes
 
     def family(self, name: ModelSpec) -> type[Parametric[Any]]:
-        if not issubclass(found := self.model(name), Parametric):
+        if issubclass(found := self.model(name), Plain):
+            raise InputError(f"{found.name} is a plain PyMC model, and a family is needed here.")
+        if not issubclass(found, Parametric):
             raise InputError(
                 f"{found.name} has no parameters, and a parametric family is needed here."
             )
@@ -96,8 +98,16 @@ class Catalogue:
             found = self._from_file(model) if names_a_file(model) else installed_family(model)
         else:
             found = model
+        source = found
+        if is_plain(found):
+            found = kind_of(
+                found, model if isinstance(model, str) and not names_a_file(model) else None
+            )
         if not _is_family(found):
-            raise InputError(f"{model} is not a subclass of workbench.core.Family.")
+            raise InputError(
+                f"{model} is neither a function that builds a pm.Model nor a subclass of "
+                "workbench.core.Family."
+            )
         lacking = [
             *found.__abstractmethods__,
             *(a for a in ("name", "layout") if not hasattr(found, a)),
@@ -108,7 +118,7 @@ class Catalogue:
         if isinstance(model, str) and names_a_file(model):
             self._sources[key] = self._sources.pop(model)
         else:
-            self._sources[key] = found
+            self._sources[key] = source
         return found
 
     def function(self, name: str) -> Callable[..., Any]:

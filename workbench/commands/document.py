@@ -10,7 +10,6 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
-from workbench.methods.mcmc.sampling import SAMPLER
 from workbench.reporting.page import Contents, Page, write_report
 from workbench.store.case_result import CaseResult
 from workbench.store.folder import DOCUMENT, REPORT, Folder, Standing, parquet_bytes
@@ -62,6 +61,9 @@ class Document(Displayed):
         """What `--json` prints."""
         return plain(self)
 
+    def _sampler(self) -> str | None:
+        return None
+
     def plot(self, view: str | None = None) -> Figure:
         """The first of the report's figures, or the one of this name."""
         cases = [CaseResult(record, partial(Curves, curves)) for record, curves in self._pictured()]
@@ -77,7 +79,7 @@ class Document(Displayed):
             name=folder.path.name,
             fingerprint=hashlib.sha256(document).hexdigest(),
             versions=installed_versions(),
-            sampler=SAMPLER if traces else None,
+            sampler=self._sampler() if traces else None,
             settings={"call": str(call)},
             cases=[record for record, _ in pictured],
             tasks=[task_name(case, 0, 0) for case in range(len(pictured))],

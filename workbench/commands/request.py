@@ -1,10 +1,11 @@
 """The model, data and priors that `fit` and `check` are given, read and checked."""
 
-import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import Any, cast
+
+import numpy as np
 
 from workbench.core import (
     Belief,
@@ -21,12 +22,15 @@ from workbench.core import (
     Statistics,
     Values,
 )
+from workbench.core.columns import Column
 from workbench.core.density import Density
 from workbench.core.errors import NotFixable, listed
-from workbench.core.layouts import Layout
-from workbench.data.dataset import Dataset
+from workbench.core.layouts import Arguments, Layout
+from workbench.data.dataset import Dataset, Sample
 from workbench.data.observations import dataset_from_counts, read_dataset
 from workbench.data.selection import Selection
+from workbench.programs.built import is_built
+from workbench.programs.kind import Plain
 from workbench.studies.cases import prior_name
 
 from .catalogue import Catalogue, ModelSpec, family_names
@@ -71,6 +75,16 @@ class Request:
             return [self]
         return [replace(part, call=self.call) for part in parts]
 
+    def with_dataset(self, dataset: Dataset) -> "Request":
+        """A plain model is read again, as new rows may bring it new labels or parameters."""
+        if not isinstance(self.layout, Arguments):
+            return replace(self, dataset=dataset)
+        priors = {
+            name: cast(Any, each).on(dataset.setup({}, {})) for name, each in self.priors.items()
+        }
+        family = self.family.under(next(iter(priors.values())))
+        return replace(self, family=family, dataset=dataset, priors=priors)
+
     def for_data(self, data: Statistics) -> "Request":
         """With the priors that one group gets, under the names of those that it does get."""
         priors, empirical = {}, set(self.empirical)
@@ -84,10 +98,6 @@ class Request:
         return replace(self, priors=priors, empirical=frozenset(empirical))
 
 
-def has_columns(data: Any) -> bool:
-    return isinstance(data, str | os.PathLike | Mapping) or hasattr(data, "columns")
-
-
 def read_data(
     data: Any, counts: Mapping[Any, Any] | None, layout: Layout, selection: Selection
 ) -> Dataset:
@@ -96,6 +106,20 @@ def read_data(
     if counts is not None:
         return dataset_from_counts(counts, layout, selection)
     return read_dataset(data, layout, selection)
+
+
+def _own_dataset(kind: type[Model], has_data: bool, selection: Selection) -> Dataset | None:
+    if not issubclass(kind, Plain) or (own := kind.own_data()) is None:
+        return None
+    if has_data or selection.named_columns or selection.bind:
+        raise InputError(
+            f"{kind.name} holds its own data. To fit others, or to pick rows, give a function "
+            "that takes the columns as arguments and builds the model."
+        )
+    columns, values = zip(*map(Column.of, own, own.values()), strict=True)
+    sample = Sample(np.transpose(values), np.ones(len(values[0])))
+    named = tuple(column for column in columns if column.name)
+    return Dataset({"": sample}, (), "the model itself", "", 0, (), columns=named)
 
 
 def read_request(
@@ -109,13 +133,16 @@ def read_request(
     evaluates: bool = False,
 ) -> Request:
     """If it `evaluates`, `fix` may give every parameter."""
+    if model is None and is_built(data):
+        data, model = None, data
     if model is None:
         raise InputError(f"Name a model. Choose from: {listed(family_names(), 30)}.")
     family_type, selection = Catalogue().model(model), Selection.read(reading)
     layout = family_type.layout_for(Setup((), fix or {}, options or {}))
     if counts is not None and issubclass(family_type, Density):
         layout = Numbers()  # counted values are one column
-    dataset = read_data(data, counts, layout, selection)
+    dataset = _own_dataset(family_type, data is not None or counts is not None, selection)
+    dataset = dataset or read_data(data, counts, layout, selection)
     several = isinstance(prior, Sequence) and not isinstance(prior, str)
     given: list[Any] = [*prior] if several and prior else [None if several else prior]
     try:
@@ -161,4 +188,5 @@ def _request(
             name = ", ".join(f"{k}={v}" for k, v in keys) or prior_name(spec, family)
             priors[name] = belief
     read_for = partial(_request, family_type, fix, options, given, selection, layout)
+    family = family.under(next(iter(priors.values()), None))
     return Request(family, dataset, selection, layout, priors, read_for=read_for)

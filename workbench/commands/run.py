@@ -8,6 +8,7 @@ from typing import Any
 from loky import cpu_count
 
 from workbench.core import InputError
+from workbench.programs.kind import is_plain, kind_of
 from workbench.runner.run import Progress, run_experiment
 from workbench.store.folder import CONFIG, Folder, Standing
 from workbench.store.inputs import Inputs
@@ -75,10 +76,12 @@ def run(
 
 
 def _with_classes_named(node: Any, classes: dict[str, ModelSpec]) -> Any:
-    """A family given as a class goes into `classes`, and its name into the config."""
+    """A model given as a class or a function goes into `classes`, and its name into the config."""
     if isinstance(node, Mapping):
         return {key: _with_classes_named(value, classes) for key, value in node.items()}
-    if isinstance(node, type):
-        classes[node.__qualname__] = node
-        return node.__qualname__
+    if isinstance(node, type) or is_plain(node):
+        name = node.__qualname__ if isinstance(node, type) else kind_of(node).name
+        while classes.setdefault(name, node) is not node:
+            name += "'"
+        return name
     return node

@@ -17,6 +17,7 @@ from typing import Any
 import numpy as np
 
 from workbench.core import InputError
+from workbench.programs.built import in_full, is_built
 from workbench.store.checksums import checksum
 
 RUN_NAME = "workbench_user_code"
@@ -60,6 +61,18 @@ def run_file(path: Path, content: bytes) -> tuple[dict[str, Any], Source]:
                 del sys.modules[name]
     used = _files_behind(defined.values())
     return defined, Source(checksum(content), (path, *beside, *used))
+
+
+def source_of(model: Any) -> Source:
+    """A function counts by what it is made of, as two in one module are different models."""
+    if isinstance(model, type):
+        return source_of_class(model)
+    if is_built(model):
+        return Source(checksum(repr(in_full(model)).encode()), ())
+    met: list[Any] = []
+    home = getattr(inspect.unwrap(getattr(model, "func", model)), "__module__", "")
+    described = repr(_described(model, home, met))
+    return Source(checksum(described.encode()), tuple(_files_behind([model, *met])))
 
 
 def source_of_class(family: type) -> Source:

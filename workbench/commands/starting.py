@@ -4,12 +4,14 @@ import inspect
 import os
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import tomli_w
 
 from workbench.core import InputError, Setup
 from workbench.core.iterative import Iterative
 from workbench.methods.method import choose_methods
+from workbench.programs.kind import Plain
 from workbench.text.blocks import Block, Table
 from workbench.text.pages import template
 
@@ -57,15 +59,15 @@ def new(name: str | os.PathLike[str], model: str) -> Path:
     """Write a commented config that runs as it stands. An existing file is never replaced."""
     path = Path(name if str(name).endswith(".toml") else f"{name}.toml").expanduser()
     model_type = Catalogue().model(model)
+    if issubclass(model_type, Plain):
+        return _written(path, tomli_w.dumps(_plain_config(model_type, model, path)))
     if not (truth := dict(model_type.example_truth)):
         raise InputError(f"{model_type.name} has no example_truth to start a config from.")
     family = model_type.build(Setup(model_type.truth_categories(truth)))
     is_slow = isinstance(family, Iterative)
-    if names_a_file(model):
-        model = os.path.relpath(anchored(model, Path(), "family"), path.absolute().parent)
     text = template("config.toml.jinja").render(
         name=path.name,
-        family=tomli_w.dumps({"family": model}).strip(),
+        family=tomli_w.dumps({"family": _seen_from(path, model)}).strip(),
         truth=tomli_w.dumps(truth).strip(),
         methods=[method.name for method in choose_methods(family)],
         replicates=5 if is_slow else 100,
@@ -73,6 +75,25 @@ def new(name: str | os.PathLike[str], model: str) -> Path:
         presets=list(family.presets()),
         keys=[key.name for key in family.prior_keys],
     )
+    return _written(path, text)
+
+
+def _seen_from(path: Path, model: str) -> str:
+    if not names_a_file(model):
+        return model
+    return os.path.relpath(anchored(model, Path(), "family"), path.absolute().parent)
+
+
+def _plain_config(kind: type[Plain], model: str, path: Path) -> dict[str, Any]:
+    """A shipped model's own experiment, or else a study at the model's initial values."""
+    from workbench.programs.simulation import example_tables
+
+    if shipped := shipped_experiments().get(model):
+        return anchored(read_config(shipped), shipped.parent)
+    return {"model": {"family": _seen_from(path, model)}} | example_tables(kind.function)
+
+
+def _written(path: Path, text: str) -> Path:
     try:
         with path.open("x", encoding="utf-8") as file:
             file.write(text)

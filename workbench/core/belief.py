@@ -10,6 +10,7 @@ import numpy as np
 from .arrays.records import Array, Values, field_values, repeat, select
 from .arrays.special import quietly
 from .distributions.distribution import Univariate
+from .status import Status
 
 
 class Belief(ABC):
@@ -38,6 +39,10 @@ class Belief(ABC):
         if positive.all():
             return positive
         return positive | _throughout([_exists(law) for law in self.marginals().values()])
+
+    def status(self) -> Status | None:
+        """For one that was worked out numerically, where that failed and why."""
+        return None
 
     def log_density(self, values: Values) -> Array:
         """The joint log density of the free parameters."""

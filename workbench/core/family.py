@@ -33,6 +33,8 @@ class Estimate:
     unbiased: Values = field(default_factory=dict)
     searches: tuple[str, ...] = ()
     """How each fit's estimate was found, where that took a search."""
+    reached: Values = field(default_factory=dict)
+    """Where the search stopped, if an estimate can be infinite. These predict as the limit does."""
 
 
 class Theory(NamedTuple):
@@ -87,8 +89,19 @@ class Parametric[S: Statistics](Model):
 
     def labelled(self, values: Values, data: S) -> Values:
         """Like `derive`, for values of shape (..., fits or 1). Labels that can switch are set so
-        that each means the same part of its fit's data throughout."""
+        that each means the same part of its fit's data throughout, and what is derived from the
+        data too is derived from each fit's own."""
         return self.derive(values)
+
+    def fitted(self, values: Values, data: S) -> Distribution:
+        """`distribution`, for values with a first axis of fits. A model that was written as a
+        function of its data needs each fit's own."""
+        return self.distribution(values)
+
+    @property
+    def prediction_lack(self) -> str | None:
+        """Why the model's predictive is undefined whatever the data, if it is."""
+        return None
 
     def from_derived(self, values: Values) -> Values:
         """The free parameters that derived ones imply, for draws that come as those."""

@@ -55,4 +55,11 @@ class Series:
     of: Numbers | Labels
 
 
-type Layout = Numbers | Labels | Binary | Vectors | Pairs | Sequences | Series
+@dataclass(frozen=True)
+class Arguments:
+    """A row with a cell for each argument of a user's function: a number, or a label's code."""
+
+    names: tuple[str, ...]
+
+
+type Layout = Numbers | Labels | Binary | Vectors | Pairs | Sequences | Series | Arguments

@@ -9,6 +9,7 @@ import numpy as np
 
 from .arrays.records import Array, map_arrays
 from .belief import Belief
+from .columns import Column
 from .distributions.distribution import Distribution
 from .errors import InputError, NotFixable, counted, unknown
 from .grouped import Grouped
@@ -31,6 +32,8 @@ class Setup:
     """Whether some cells are, or will be, missing."""
     group_rows: Mapping[str, int] = field(default_factory=dict)
     """How many of the observations, in order, belong to each group."""
+    columns: tuple[Column, ...] = ()
+    """For a function's arguments, what each holds."""
     beside: str = ""
     """The layout's `beside`, where the rows have that second column."""
 
@@ -144,6 +147,14 @@ class Model(ABC):
         if given is not None:
             raise InputError(f"{self.name} takes no prior.")
         return None
+
+    def under(self, prior: Belief | None) -> "Model":
+        """The model that goes with a prior, where a prior's keys may change more than the prior."""
+        return self
+
+    def predicted_part(self, observations: Array) -> Array | None:
+        """The part of these observations that the predictive is a distribution of, if any is."""
+        return observations
 
     @classmethod
     def layout_for(cls, setup: Setup) -> Layout:

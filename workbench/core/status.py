@@ -1,5 +1,6 @@
 """Whether each fit in a batch gave an answer, and why not."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -32,6 +33,11 @@ class Status:
         known = list(dict.fromkeys([None, *reasons]))
         outcomes = (Outcome("undefined" if reason else "ok", reason) for reason in known)
         return cls(np.array([known.index(reason) for reason in reasons]), tuple(outcomes))
+
+    @classmethod
+    def of(cls, each: Sequence[Outcome]) -> "Status":
+        outcomes = tuple(dict.fromkeys([Outcome("ok"), *each]))
+        return cls(np.array([*map(outcomes.index, each)], int), outcomes)
 
     def __getitem__(self, fit: int) -> Outcome:
         return self.outcomes[int(self.codes[fit])]

@@ -4,8 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+import numpy as np
+
 from workbench.core import Array, Model, Setup, Statistics
 from workbench.core.arrays.records import concatenate
+from workbench.core.columns import Column
 from workbench.core.samples import Rows
 
 
@@ -39,18 +42,33 @@ class Dataset:
     """By group, the rows (successes, trials) that yes/no data were summed from."""
     beside: str = ""
     """The option, exposure or event, whose column stands beside each value."""
+    columns: tuple[Column, ...] = ()
+    """For a function's arguments, what each holds."""
 
     def setup(self, fixed: Mapping[str, Any], options: Mapping[str, Any]) -> Setup:
         pooled = self.pooled()
         rows = {name: len(sample.weights) for name, sample in self.samples.items()}
         data = pooled.observations, pooled.weights, self.gaps, rows
-        return Setup(self.categories, fixed, options, *data, beside=self.beside)
+        return Setup(self.categories, fixed, options, *data, self.columns, self.beside)
 
     def pooled(self) -> Sample:
         samples = list(self.samples.values())
         return concatenate(samples) if len(samples) > 1 else samples[0]
 
+    def _recoded(self, columns: tuple[Column, ...]) -> "Dataset":
+        def recoded(rows: Array) -> Array:
+            each = zip(columns, self.columns, rows.T, strict=True)
+            return np.transpose([new.encoded(old.decoded(cells)) for new, old, cells in each])
+
+        samples = {
+            k: replace(v, observations=recoded(v.observations)) for k, v in self.samples.items()
+        }
+        return replace(self, samples=samples, columns=columns)
+
     def joined(self, more: "Dataset") -> "Dataset":
+        if self.columns != more.columns:
+            both = tuple(map(Column.joined, self.columns, more.columns))
+            return self._recoded(both).joined(more._recoded(both))
         samples = dict(self.samples)
         for group, sample in more.samples.items():
             samples[group] = concatenate([samples[group], sample]) if group in samples else sample

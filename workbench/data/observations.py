@@ -1,6 +1,7 @@
 """From a table to a family's observations: chosen, checked, coded and counted."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -20,8 +21,9 @@ from workbench.core import (
 )
 from workbench.core.arrays.records import take
 from workbench.core.errors import unknown
-from workbench.core.layouts import Layout
+from workbench.core.layouts import Arguments, Layout
 
+from .arguments import columns_for, has_columns, offering_bind, read_argument
 from .beside import option_beside, paired, read_beside
 from .dataset import Dataset, Sample
 from .features import offering_exclusion, with_features
@@ -41,16 +43,43 @@ def read_dataset(source: Any, layout: Layout, selection: Selection) -> Dataset:
             {key: getattr(selection, key) for key in Selection.model_fields}
         )
     _refuse_foreign_options(layout, selection)
+    if isinstance(layout, Arguments):
+        return _of_arguments(source, layout, selection)
     table = read_table(source, selection, binary=isinstance(layout, Binary))
     if isinstance(layout, Vectors):
         table = with_features(table, table.value_columns, selection)
     return _dataset(filtered(table, selection), layout, selection, keep_order=False)
 
 
+def _of_arguments(source: Any, layout: Arguments, selection: Selection) -> Dataset:
+    names = columns_for(layout.names, selection)
+    if len(names) == 1 and not has_columns(source):
+        table = read_table(source, selection)
+        names = table.value_columns
+    else:
+        with offering_bind(layout.names, names):
+            table = read_table(source, selection.of_columns(tuple(dict.fromkeys(names))))
+    return _with_arguments(filtered(table, selection), layout, names, selection)
+
+
+def _with_arguments(
+    table: Table, layout: Arguments, names: tuple[str, ...], selection: Selection
+) -> Dataset:
+    read = [
+        read_argument(table, *each, selection) for each in zip(layout.names, names, strict=True)
+    ]
+    cells = pl.DataFrame({column.name: codes for column, codes in read})
+    whole = pl.when(pl.all_horizontal(pl.all().is_not_null())).then(pl.concat_arr(pl.all()))
+    coded = Coded(cells.select(whole).to_series(), (), ())
+    dataset = _dataset(table, layout, selection, False, coded)
+    return replace(dataset, columns=tuple(column for column, _ in read))
+
+
 def dataset_from_counts(counts: Mapping[Any, Any], layout: Layout, selection: Selection) -> Dataset:
     """From {label: count}, or {group: {label: count}}."""
     _refuse_foreign_options(layout, selection)
-    if not isinstance(layout, Binary | Labels | Numbers):
+    one_argument = isinstance(layout, Arguments) and len(layout.names) == 1
+    if not (one_argument or isinstance(layout, Binary | Labels | Numbers)):
         raise InputError("This model needs rows, not counts. Give it a file.")
     if selection.named_columns:
         raise InputError("Counts have no columns, so no option that names a column applies.")
@@ -64,6 +93,8 @@ def dataset_from_counts(counts: Mapping[Any, Any], layout: Layout, selection: Se
     table = Table("the counts", table.frame, table.value_columns)
     if any(table.frame.null_count().row(0)) or not rows:
         raise InputError("Every count needs a label and a number, as in yes=12,no=30.")
+    if isinstance(layout, Arguments):
+        return replace(_with_arguments(table, layout, ("label",), selection), unit="")
     return _dataset(table, layout, selection, keep_order=True)
 
 
@@ -97,7 +128,8 @@ def _refuse_foreign_options(layout: Layout, selection: Selection) -> None:
         "x": (Pairs, "a curve"),
         "y": (Pairs, "a curve"),
         "sequence": (Sequences | Series, "sequences"),
-        "weights": (Binary | Labels | Numbers | Vectors | Pairs, "independent rows"),
+        "weights": (Binary | Labels | Numbers | Vectors | Pairs | Arguments, "independent rows"),
+        "bind": (Arguments, "a function's arguments"),
     }
     for option, (layouts, what) in suited.items():
         if getattr(selection, option) and not isinstance(layout, layouts):
@@ -128,7 +160,7 @@ def _values(table: Table, layout: Layout, selection: Selection, keep_order: bool
             return _values(table, layout.of, selection, keep_order)
         case Vectors() if len(names) == 1:
             return Coded(_measurements(table, names[0], selection, Numbers()), names, ())
-        case Vectors() | Pairs():
+        case Vectors() | Pairs() | Arguments():
             limits.require_at_most(
                 len(names), limits.DIMENSIONS, "The number of columns", "Choose some with --column."
             )
@@ -170,7 +202,9 @@ def _as_steps(frame: pl.DataFrame) -> pl.DataFrame:
     return steps.with_columns(value=pl.concat_arr("last", "value"))
 
 
-def _dataset(table: Table, layout: Layout, selection: Selection, keep_order: bool) -> Dataset:
+def _dataset(
+    table: Table, layout: Layout, selection: Selection, keep_order: bool, coded: Coded | None = None
+) -> Dataset:
     parts: dict[str, pl.Series] = {}
     columns: tuple[str, ...]
     if selection.successes and selection.trials:
@@ -182,7 +216,7 @@ def _dataset(table: Table, layout: Layout, selection: Selection, keep_order: boo
         coded, columns = Coded(wins, ("failure", wins.name), ()), (wins.name, trials.name)
         parts["failures"] = trials - wins
     else:
-        coded, columns = _values(table, layout, selection, keep_order), table.value_columns
+        coded, columns = coded or _values(table, layout, selection, keep_order), table.value_columns
     parts |= {"value": coded.codes, ROW: table.frame[ROW]}
     if beside := option_beside(layout, selection):
         parts["beside"] = read_beside(table, coded.codes, selection)

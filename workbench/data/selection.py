@@ -15,6 +15,7 @@ class Selection(Settings):
     exclude: LabelList | None = None
     x: Label | None = None
     y: Label | None = None
+    bind: dict[str, Label] = {}
     sequence: Label | None = None
     by: Label | None = None
     where: dict[str, Label] = {}

@@ -36,6 +36,15 @@ class Source(ABC):
     def has_test_rows(self) -> bool:
         return False
 
+    @property
+    def draws_truths(self) -> bool:
+        """Whether each replicate's parameters are drawn from the prior."""
+        return False
+
+    def targets(self, sizes: Sequence[int], replicates: range, data: Statistics) -> Values | None:
+        """Each fit's true values, where they differ from one sample to the next."""
+        return None
+
     def test_observations(self, replicate: int) -> Array:
         return np.empty(0)
 
@@ -206,6 +215,13 @@ class FromPrior(Source):
     model: Parametric[Any]
     prior: Belief
     seed: int
+
+    @property
+    def draws_truths(self) -> bool:
+        return True
+
+    def targets(self, sizes: Sequence[int], replicates: range, data: Statistics) -> Values:
+        return concatenate([*map(self.truth, replicates)] * len(sizes))
 
     def truth(self, replicate: int) -> Values:
         return take(self.prior.sample(stream(self.seed, "truth", replicate), 1), 0)

@@ -30,7 +30,8 @@ def _is_timed(case: Case, method: Method[Any]) -> bool:
 def _check(trial: Trial, fit: McmcFit) -> Array:
     """The distance, passed, failed and the p-value. NaN for a fit that was not sampled."""
     found = np.full((4, len(fit.status.codes)), np.nan)
-    if len(sampled := np.flatnonzero(~fit.status.equals("undefined"))):
+    judged = trial.solved(BAYES).status.equals("ok") & ~fit.status.equals("undefined")
+    if len(sampled := np.flatnonzero(judged)):
         chains = fit.chains if len(sampled) == found.shape[1] else take(fit.chains, sampled)
         posterior = take(trial.solved(BAYES).posterior, sampled)
         check = check_chains(chains, posterior, trial.case.procedure.mcmc.alpha)

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from workbench.core import Array, Family
+from workbench.core import Array
 from workbench.core.arrays.records import take
 from workbench.methods.bayes import BAYES, BayesFit
 from workbench.methods.method import Fit, Method
@@ -36,7 +36,13 @@ def beside_bayes(case: Case, method: Method[Any]) -> bool:
 def _agreement(trial: Trial, fit: Fit) -> Agreement:
     bayes, criteria, rng = trial.solved(BAYES), trial.case.procedure.criteria, trial.rng("measures")
     return judge_agreement(
-        trial.problem.model, bayes.posterior, fit.predictive, bayes.predictive, criteria, rng
+        trial.problem.model,
+        bayes.posterior,
+        fit.predictive,
+        bayes.predictive,
+        criteria,
+        rng,
+        data=trial.problem.data,
     )
 
 
@@ -127,7 +133,9 @@ def bayes_wins(trial: Trial, fit: Fit) -> Array:
 @Measure(
     "total variation",
     "The posterior's distance from the normal at the ML estimate",
-    lambda case, method: method == BAYES and ML in case.methods and isinstance(case.model, Family),
+    lambda case, method: (
+        method == BAYES and ML in case.methods and hasattr(case.model, "normal_approximation")
+    ),
     rate=lambda line: ("1/√n", -0.5),
     log=True,
 )

@@ -9,7 +9,6 @@ import numpy as np
 
 from workbench.core import Array, Theory, Values
 from workbench.core.parameters import column_names, to_columns
-from workbench.data.sources import FromPrior
 from workbench.methods.density import DENSITY
 from workbench.methods.method import Fit, Method
 from workbench.methods.ml import ML
@@ -162,7 +161,7 @@ def _coverage(lines: list[Line]) -> str | None:
 @Measure(
     "share covering the truth",
     "Coverage",
-    lambda case, method: against_truth(case, method) or isinstance(case.source, FromPrior),
+    lambda case, method: against_truth(case, method) or case.source.draws_truths,
     theory=_nominal,
     finding=_coverage,
     is_share=True,

@@ -19,13 +19,18 @@ from workbench.core import (
 from workbench.core.arrays.randomness import stream
 from workbench.core.arrays.records import take
 from workbench.core.density import Separate
+from workbench.core.layouts import Arguments
 from workbench.core.parameters import from_columns
 from workbench.data.truth import Truth, endless_sample
 from workbench.methods.method import Fit, Method
 from workbench.methods.ml import ML
 from workbench.text.wording import joined, number
 from workbench.verdicts.agreement.density_error import comparable, integrated_squared_error
-from workbench.verdicts.agreement.distances import kl_divergence, kolmogorov_to_truth
+from workbench.verdicts.agreement.distances import (
+    kl_divergence,
+    kolmogorov_to_truth,
+    paired_divergence,
+)
 
 from .classes import ClassTrial, class_scores, classifies, training_error
 from .estimates import against_truth, estimated
@@ -45,7 +50,9 @@ def has_divergence(case: Case, method: Method[Any]) -> bool:
 
 
 def has_held_out(case: Case, method: Method[Any]) -> bool:
-    return case.source.has_test_rows and case.model.integrates_to_one
+    return case.source.has_test_rows and getattr(
+        case.model, "scores_new_rows", case.model.integrates_to_one
+    )
 
 
 def risk_has_variance(case: Case, method: str, n: int) -> bool:
@@ -83,6 +90,10 @@ def _model_error(lines: list[Line]) -> str | None:
 def kl(trial: Trial, fit: Fit) -> Array:
     """KL divergence from the true distribution to each method's predictive."""
     truth, seed = _truth(trial).law, trial.case.procedure.seed
+    if isinstance(trial.case.model.layout, Arguments) and _truth(trial).in_model:
+        return paired_divergence(
+            trial.problem.model.fitted(trial.target, trial.problem.data), fit.predictive
+        )
     if not isinstance(fit.predictive, Separate):
         return kl_divergence(truth, fit.predictive)
     # A spiky estimate defeats quadrature, so this is a mean over each replicate's own draws.
@@ -151,6 +162,9 @@ def log_loss(trial: Trial, fit: Fit) -> Array:
     """Minus the mean log density that each predictive gives to rows that it was not fitted to."""
     if isinstance(trial, ClassTrial):
         return class_scores(trial, fit).log_loss
+    if isinstance(trial.case.model.layout, Arguments):
+        rows = [*map(trial.case.source.test_observations, trial.replicates)] * len(trial.sizes)
+        return trial.problem.model.held_out_loss(fit, trial.problem.data, rows)
     loss = np.empty(len(fit.status.codes))
     for offset, replicate in enumerate(trial.replicates):
         fits = slice(offset, None, len(trial.replicates))

@@ -8,7 +8,6 @@ import numpy as np
 from workbench.core import Array, Values
 from workbench.core.arrays.records import take
 from workbench.core.parameters import to_columns
-from workbench.data.sources import FromPrior
 from workbench.methods.mcmc.sampling import McmcFit
 from workbench.verdicts.sampler.uniformity import RANKED_DRAWS, rank_among
 
@@ -17,7 +16,7 @@ from .trial import Case, Trial
 
 
 def from_prior(case: Case, method: object = None) -> bool:
-    return isinstance(case.source, FromPrior)
+    return case.source.draws_truths
 
 
 def _ranked(trial: Trial, fit: McmcFit, quantity: Callable[[Values], Array]) -> Array:

@@ -8,6 +8,7 @@ from workbench.core import Array, Belief, Solvable, Status
 from workbench.core.arrays.records import blank, repeat
 from workbench.core.parameters import to_columns
 
+from .mcmc.own_sampler import SamplesItself
 from .method import INTERVAL, METHODS, Fit, Method, Problem
 
 IMPROPER = (
@@ -26,6 +27,7 @@ def _fit(problem: Problem) -> BayesFit:
     model, prior, data, level = problem.model, problem.prior, problem.data, problem.level
     posterior = model.posterior(prior, data)
     improper = ~posterior.proper()
+    status = posterior.status() or Status.unless((improper, "undefined", IMPROPER))
     posterior = blank(posterior, improper)
 
     def summarise() -> dict[str, Array]:
@@ -44,7 +46,7 @@ def _fit(problem: Problem) -> BayesFit:
         return numbers | {"log_evidence": evidence}
 
     return BayesFit(
-        status=Status.unless((improper, "undefined", IMPROPER)),
+        status=status,
         predictive=model.predictive(posterior),
         summarise=summarise,
         posterior=posterior,
@@ -56,6 +58,13 @@ BAYES = METHODS.add(Method("bayes", lambda m: isinstance(m, Solvable), _fit, REP
 
 
 def has_posterior(problem: Problem) -> Array:
+    return ~posterior_status(problem).equals("undefined")
+
+
+def posterior_status(problem: Problem) -> Status:
     if BAYES.applies(problem.model):
-        return problem.solved(BAYES).status.equals("ok")
-    return problem.model.posterior_exists(repeat(problem.prior, len(problem.data.n)), problem.data)
+        return problem.solved(BAYES).status
+    model, prior = problem.model, repeat(problem.prior, len(problem.data.n))
+    if isinstance(model, SamplesItself):
+        return model.posterior_status(prior, problem.data)
+    return Status.unless((~model.posterior_exists(prior, problem.data), "undefined", IMPROPER))

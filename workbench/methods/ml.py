@@ -19,15 +19,16 @@ def _fit(problem: Problem) -> MlFit:
 
 def plug_in(problem: Problem, estimate: Estimate) -> MlFit:
     model, data = problem.model, problem.data
+    reached = estimate.reached or estimate.values
 
     def summarise() -> dict[str, Array]:
         tables = dict(zip(INTERVAL, (estimate.values, estimate.lower, estimate.upper), strict=True))
         if estimate.unbiased:
             tables["unbiased"] = estimate.unbiased
         numbers = {key: to_columns(model.parameters, values) for key, values in tables.items()}
-        return numbers | {"log_likelihood": model.log_likelihood(estimate.values, data)}
+        return numbers | {"log_likelihood": model.log_likelihood(reached, data)}
 
-    predictive = model.distribution(estimate.values)
+    predictive = model.fitted(reached, data)
     return MlFit(
         status=estimate.status, predictive=predictive, summarise=summarise, estimate=estimate
     )

@@ -16,6 +16,8 @@ PACKAGES = (
     "pytensor",
     "numba",
     "nutpie",
+    "jax",
+    "blackjax",
     "arviz-stats",
 )
 

@@ -3,7 +3,6 @@
 import hashlib
 import json
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
 from dataclasses import replace
 from itertools import product
 from math import prod
@@ -25,7 +24,7 @@ from workbench.core import (
     Vectors,
     limits,
 )
-from workbench.core.layouts import Layout
+from workbench.core.layouts import Arguments, Layout
 from workbench.data.dataset import Dataset
 from workbench.data.observations import read_dataset
 from workbench.data.sources import (
@@ -39,8 +38,10 @@ from workbench.data.sources import (
 )
 from workbench.data.truth import Truth
 from workbench.measures.trial import Case
+from workbench.programs.kind import Plain
 
-from .config import Config, DataTable, ModelTable, with_keys
+from .config import Config, DataTable, ModelTable, in_table, with_keys
+from .plain_cases import refuse_growth, simulated_case
 from .truths import read_truth, truth_categories
 
 MOST_HELD_OUT = 1000
@@ -54,14 +55,6 @@ class Finder(Protocol):
     def model(self, name: str) -> Any: ...
 
     def function(self, name: str) -> Callable[..., Any]: ...
-
-
-@contextmanager
-def in_table(name: str) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"[{name}]: {error}") from None
 
 
 def sweep_points[C: Config](config: C) -> list[tuple[C, dict[str, str]]]:
@@ -115,6 +108,9 @@ class CaseBuilder[C: Config]:
             labels |= ({"truth": truth} if config.truths else {}) | swept
             only: Mapping[str, Any] = {prior_name(table.prior, case.model): table.prior}
             for label, prior in (table.priors or only).items():
+                if table.priors and isinstance(case.model.layout, Arguments):
+                    own_case = self.case(alone, table.model_copy(update={"prior": prior}), place)
+                    case = replace(own_case, has_rivals=case.has_rivals)
                 with in_table(place):
                     belief = case.model.read_prior(prior)
                 priors = {label: belief} if belief else {}
@@ -129,11 +125,21 @@ class CaseBuilder[C: Config]:
                 dataset = self._dataset(data, table, layout)
             with in_table(place):
                 model = kind.build(dataset.setup(table.fix, table.options))
+                if issubclass(kind, Plain):
+                    model = model.under(model.read_prior(table.prior))
+                    refuse_growth(model, {*config.sizes, len(model.rows)})
             shuffle = data.shuffle and not isinstance(layout, Series)
             source, origin = _subsets(dataset, data.model_copy(update={"shuffle": shuffle}), config)
             return Case(
                 config, model, source, origin, config.sizes, None, dataset.unit, dataset.categories
             )
+        if issubclass(kind, Plain):
+            require_drawable(config)
+            case, files = simulated_case(config, table, kind, self.finder.family)
+            self.data_hashes |= {file: file_hash(file) for file in files}
+            return case
+        if config.design is not None and not config.models:
+            raise InputError(f"[design] is for a plain PyMC model, which {kind.name} is not.")
         with in_table("truth"):
             keys = dict(config.truth or {})
             missing = float(Parameter("missing", 0, 1).read(keys.pop("missing", 0))[0])

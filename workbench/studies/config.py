@@ -1,6 +1,7 @@
 """The tables that every kind of experiment shares."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from copy import deepcopy
 from typing import Annotated, Any, Self
 
@@ -107,6 +108,7 @@ class Config(Procedure):
     truth: dict[str, Any] | None = None
     truths: dict[str, dict[str, Any]] | None = Field(None, min_length=1)
     data: DataTable | None = None
+    design: dict[str, Any] | None = None
     sweep: dict[str, Annotated[list[Any], Field(min_length=1)]] = {}
     figures: tuple[FigureTable, ...] = ()
 
@@ -132,6 +134,7 @@ class Config(Procedure):
             ("truth", "truths"),
             ("truth", "data"),
             ("truths", "data"),
+            ("design", "data"),
         ]:
             refuse_both(self, *pair)
         for key in self.sweep:
@@ -150,6 +153,14 @@ class Config(Procedure):
 
     def as_table(self) -> dict[str, Any]:
         return self.model_dump(mode="json", exclude_none=True)
+
+
+@contextmanager
+def in_table(name: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"[{name}]: {error}") from None
 
 
 def refuse_both(table: Settings, first: str, second: str) -> None:

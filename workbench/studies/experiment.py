@@ -116,11 +116,9 @@ class Experiment:
     def resolved_config(self) -> dict[str, Any]:
         """With the defaults that depend on the family filled in too."""
         table = self.config.as_table()
-        if (
-            "methods" in type(self.config).model_fields
-            and len({s.case.methods for s in self.studies}) == 1
-        ):
-            table.setdefault("methods", [method.name for method in self.studies[0].case.methods])
+        if len({study.case.methods for study in self.studies}) == 1:
+            for key in type(self.config).model_fields.keys() & {"methods", "samplers"}:
+                table.setdefault(key, [method.name for method in self.studies[0].case.methods])
         for name, model in (
             table["models"] if "models" in table else {None: table["model"]}
         ).items():

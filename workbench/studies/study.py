@@ -18,8 +18,9 @@ from workbench.core.parameters import column_names
 from workbench.data.sources import SimulatedStatistics
 from workbench.measures.measure import MEASURES, Measure, described
 from workbench.measures.trial import Case, Trial
+from workbench.methods.mcmc.own_sampler import SamplesItself
 from workbench.methods.mcmc.restored import restored_fit
-from workbench.methods.mcmc.sampling import MCMC, SAMPLER
+from workbench.methods.mcmc.sampling import MCMC, sampler_of
 from workbench.methods.mcmc.trace import to_netcdf
 from workbench.methods.method import Method
 from workbench.store.case_result import CaseResult
@@ -139,7 +140,7 @@ class Study[C: Config](ABC):
     @property
     def samplers(self) -> list[str]:
         names = [method.name for method in self.case.methods if method.is_sampler]
-        return [SAMPLER if name == MCMC.name else name for name in names]
+        return [sampler_of(self.case.model) if name == MCMC.name else name for name in names]
 
     @quietly
     def record(self) -> CaseRecord:
@@ -161,7 +162,8 @@ class Study[C: Config](ABC):
     def trial(self, task: Task, data: Statistics, *rows: Array) -> Trial:
         case = self.case
         problem = case.problem(data, stream(self.config.seed, "mcmc", *task.place), *rows)
-        target = case.truth.target if case.truth else None
+        target = case.source.targets(task.sizes, task.replicates, data)
+        target = target or (case.truth.target if case.truth else None)
         return Trial(
             case, problem, self.methods_of(task), task.sizes, task.replicates, task.place, target
         )
@@ -302,7 +304,9 @@ class Study[C: Config](ABC):
 
     def warm_up(self) -> None:
         """Do a new process's slow start before it is given a task."""
-        if self.samplers:
+        if isinstance(self.case.model, SamplesItself):
+            self.case.model.warm_up()
+        elif self.samplers:
             import nutpie  # noqa: F401
 
     def has_error(self, method: str, measure: str, n: int) -> bool:

@@ -13,6 +13,7 @@ from workbench.core import Family, limits
 from workbench.core.arrays.records import arrays_of, blocks
 from workbench.core.parameters import column_names
 from workbench.measures.trial import Case
+from workbench.methods.mcmc.own_sampler import SamplesItself
 from workbench.methods.method import Problem
 from workbench.store.stored import task_name
 
@@ -20,6 +21,7 @@ EXACT_CELLS = 2**15
 STACK_COORDINATES = 200
 """Wider stacks share more overhead but need more leapfrog steps; the two balance near here."""
 DRAWS_OR_ROWS = 2**22
+ONE_BY_ONE = 25
 KEPT_SAMPLES = 100
 KEPT_COORDINATES = 30
 """Where the rows are kept, each fit and each gradient costs far more."""
@@ -60,6 +62,9 @@ class Task:
 def fits_at_once(case: Case) -> Width:
     model, mcmc = case.model, case.procedure.mcmc
     columns, is_reduced = len(column_names(model.parameters)), isinstance(model, Family)
+    if isinstance(model, SamplesItself):
+        draws = columns * mcmc.chains * mcmc.draws
+        return lambda n: max(min(ONE_BY_ONE, DRAWS_OR_ROWS // max(draws, n)), 1)
     if any(method.is_sampler for method in case.methods):
         coordinates = STACK_COORDINATES if is_reduced else KEPT_COORDINATES
         draws = columns * mcmc.chains * mcmc.draws

@@ -56,11 +56,11 @@ class _Reader:
         if "mixture" in given:
             return self._mixture(given)
         if "scipy" in given:
-            law = _from_scipy(given)
-            return law, f"scipy.stats.{law.name}({_listed(law.parameters)})"
+            law = from_scipy(given)
+            return law, f"scipy.stats.{law.name}({in_words(law.parameters)})"
         family, values = self.member(given)
         numbers = {key: value for key, value in given.items() if key != "family"}
-        return take(family.distribution(values), 0), f"{family.name}({_listed(numbers)})"
+        return take(family.distribution(values), 0), f"{family.name}({in_words(numbers)})"
 
     def member(self, given: Mapping[str, Any]) -> tuple[Parametric[Any], Values]:
         """In the model's own family, a parameter that the model fixes may be left out."""
@@ -104,12 +104,12 @@ class _Reader:
         )
 
 
-def _listed(keys: Mapping[str, Any]) -> str:
+def in_words(keys: Mapping[str, Any]) -> str:
     texts = (f"{key} = {value}" for key, value in keys.items())
     return listed(text if len(text) < 90 else text[:85] + "…" for text in texts)
 
 
-def _from_scipy(given: Mapping[str, Any]) -> FromSciPy:
+def from_scipy(given: Mapping[str, Any]) -> FromSciPy:
     from scipy import stats
 
     laws = {
@@ -155,6 +155,15 @@ def read_law(
     return _Reader(
         frozenset(), Setup(categories or truth_categories(given, default, find)), find, default
     ).law(given)[0]
+
+
+def described_law(
+    given: Mapping[str, Any], find: Callable[[str], FamilyType]
+) -> tuple[Distribution, str]:
+    """Of a truth that names its own family or distribution."""
+    nothing: Any = Model
+    setup = Setup(truth_categories(given, nothing, find))
+    return _Reader(frozenset(), setup, find, nothing).law(given)
 
 
 def read_truth(

@@ -11,7 +11,7 @@ type Number = float | None
 METHOD_NAMES = {
     "ml": "ML", "bayes": "Bayes", "mcmc": "MCMC", "nuts": "PyMC NUTS", "metropolis": "Metropolis",
     "smc": "SMC", "advi": "ADVI", "numpyro": "NumPyro", "blackjax": "BlackJAX",
-    "density": "non-parametric",
+    "hmc": "HMC", "density": "non-parametric",
 }  # fmt: skip
 NEGLIGIBLE = 1e-9
 

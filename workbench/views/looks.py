@@ -17,7 +17,17 @@ CLASS_COLOURS = [
 DASHES: list[Any] = ["-", (0, (5, 1.5)), (0, (1, 1.2)), (0, (5, 1.5, 1, 1.5))]
 MARKERS = "os^DvPX*"
 ORDER = ["bayes", "ml", "mcmc"]
-SAMPLER_ORDER = ["nuts", "advi", "nutpie", "metropolis", "slice", "smc", "numpyro", "blackjax"]
+SAMPLER_ORDER = [
+    "nuts",
+    "advi",
+    "nutpie",
+    "metropolis",
+    "slice",
+    "smc",
+    "numpyro",
+    "blackjax",
+    "hmc",
+]
 TRUTH = "#777777"
 THEORY: dict[str, Any] = {
     "color": "#222222",

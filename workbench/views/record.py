@@ -8,6 +8,7 @@ import numpy as np
 from workbench.classifier.sources import ClassSource
 from workbench.core import Categorical, Multivariate, Regression, Theory, Transitions
 from workbench.core.density import Density
+from workbench.core.distributions.conditional import OwnDesign
 from workbench.core.parameters import column_names
 from workbench.measures.trial import Case
 from workbench.store.manifest import CaseRecord, TheoryCurve
@@ -51,6 +52,8 @@ def _geometry(case: Case) -> dict[str, Any]:
     match model.outline and model.outline.shown(None)[0]:
         case Categorical() | Transitions() as law:
             return {"categories": outcomes(law)[0], "discrete": isinstance(law, Categorical)}
+        case OwnDesign():
+            return {"geometry": "bands", "coordinates": getattr(model, "unit", "").split(", ")}
         case Regression():
             return {"geometry": "bands"}
         case Multivariate():

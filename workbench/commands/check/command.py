@@ -92,11 +92,14 @@ def check(
     request = request.for_data(request.dataset.pooled().statistics(request.family))
     family, belief = request.family, request.prior
     if not isinstance(family, Solvable) or belief is None:
-        raise InputError(f"{family.name} has no exact posterior to check draws against.")
+        lack = f"{family.name} has no exact posterior to check draws against."
+        raise InputError(f"{lack} {family.method_advice}".strip())
     if len(request.priors) > 1 or list(request.dataset.samples) != [""]:
         raise InputError("A check takes one prior and one group. Pick rows with --where.")
     statistics = request.dataset.samples[""].statistics(family)
     posterior = family.posterior(belief, statistics)
+    if (status := posterior.status()) and status[0].name != "ok":
+        raise InputError(f"There is no exact posterior to check draws against. {status[0].reason}")
     if not posterior.proper()[0]:
         raise InputError(IMPROPER)
     # With no data file, the options that say how to read one can only be meant for the draws.

@@ -7,9 +7,10 @@ import numpy as np
 from pydantic import field_validator
 
 from workbench.commands.request import Request
-from workbench.core import Parametric, Statistics, Values, quietly
+from workbench.core import Family, Parametric, Statistics, Values, quietly
 from workbench.core.arrays.randomness import stream
 from workbench.core.arrays.records import concatenate, single
+from workbench.core.distributions.conditional import OwnDesign
 from workbench.core.parameters import column_names
 from workbench.data.settings import Label, NumberList
 from workbench.data.sources import Given, GivenWithStates
@@ -17,7 +18,7 @@ from workbench.measures.trial import Case, Probability, Procedure, Trial
 from workbench.methods.bayes import BAYES, BayesFit
 from workbench.methods.density import DensityFit
 from workbench.methods.given import given_method
-from workbench.methods.mcmc.sampling import MCMC, SAMPLER, McmcFit
+from workbench.methods.mcmc.sampling import MCMC, McmcFit, sampler_of
 from workbench.methods.method import Fit, Method, choose_methods
 from workbench.methods.ml import ML, MlFit
 from workbench.store.manifest import CaseRecord
@@ -26,7 +27,7 @@ from workbench.studies.config import Names, known_methods
 from workbench.studies.memory import memory_for_draws, require_memory
 from workbench.verdicts.adequacy.misfit import Misfit, Scrutiny, can_misfit, find_misfits
 from workbench.verdicts.agreement.criteria import Criteria, judge_agreement, mass_outside
-from workbench.verdicts.agreement.projection import project_agreement_size
+from workbench.verdicts.agreement.projection import extrapolated_size, project_agreement_size
 from workbench.verdicts.sampler.check import check_chains
 from workbench.verdicts.sampler.check_outcome import Check
 from workbench.views.record import describe_case
@@ -162,7 +163,7 @@ class Analysis:
                 check, free = self.checks.get(index), column_names(model.free_parameters)
                 return McmcAnswer(
                     **self._common(fit, index, McmcSummary),
-                    sampler=SAMPLER,
+                    sampler=sampler_of(model),
                     check=check.verdict(0) if check else None,
                     check_reason=check.reason(0, free) if check else None,
                     chains=fit.chains.draws.shape[2],
@@ -188,6 +189,7 @@ class Analysis:
         plug_in, predictive = single(ml.predictive, index), single(bayes.predictive, index)
         # With thousands of parameters a draw is dear, and much like the next.
         draws = max(2**14 // family.dimension, min(2**19 // family.dimension, 64))
+        draws //= 16 if isinstance(plug_in, OwnDesign) and draws > 1000 else 1  # many rows each
         verdict = judge_agreement(
             family,
             single(bayes.posterior, index),
@@ -195,11 +197,14 @@ class Analysis:
             predictive,
             criteria,
             rng,
+            data=single(self.data, index),
             rounds=(draws,),
             measure_all=True,
         )
         agree, size = bool(verdict.agree[0]), None
-        if bayes.status[index].name == "ok":
+        if not isinstance(family, Family):
+            size = extrapolated_size(int(self.data.n[index]), verdict, criteria)
+        elif bayes.status[index].name == "ok":
             data = single(self.data, index)
             prior = replace(self.problem, data=data).prior
             size = project_agreement_size(family, prior, data, agree, criteria, rng)
@@ -219,9 +224,11 @@ class Analysis:
         if not (ml and can_misfit(ml.predictive, ml.status[index].name)):
             return []
         sample, dataset = self.samples[index], self.request.dataset
+        if (outcomes := self.case.model.predicted_part(sample.observations)) is None:
+            return []
         return find_misfits(
             ml.law(index),
-            sample.observations,
+            outcomes,
             sample.weights,
             Scrutiny(self.options.level, looks=len(self.samples)),
             columns=dataset.categories,

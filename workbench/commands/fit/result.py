@@ -9,11 +9,14 @@ import numpy as np
 
 from workbench.commands.document import Document
 from workbench.commands.plain import OPTIONAL, PYTHON_ONLY, computed
-from workbench.commands.request import Request, has_columns, read_data
+from workbench.commands.request import Request, read_data
 from workbench.core import Binary, InputError, Sampleable, Vectors
 from workbench.core.arrays.records import concatenate, single
+from workbench.data.arguments import has_columns
 from workbench.data.selection import Selection
 from workbench.methods.mcmc.model import build_model, sampler_inputs
+from workbench.methods.mcmc.own_sampler import SamplesItself
+from workbench.methods.mcmc.sampling import sampler_of
 from workbench.methods.mcmc.trace import to_netcdf
 from workbench.store.case_result import CaseResult
 from workbench.store.manifest import CaseRecord
@@ -191,6 +194,12 @@ class FitResult(Document):
     def pymc_model(self) -> Any:
         """The PyMC model that was sampled. Its variables have a first axis with one entry a fit."""
         request = self._analysis.request
+        if isinstance(request.family, SamplesItself):
+            if len(self._indices) > 1:
+                raise InputError("Each group has its own model: result.groups[NAME].pymc_model().")
+            return request.family.textbook_model(
+                request.prior, self._analysis.samples[self._indices[0]].one_by_one()
+            )
         if not isinstance(request.family, Sampleable) or request.prior is None:
             raise InputError(f"{self.model} has no PyMC model.")
         parts = {analysis: analysis.data for analysis, _ in self._places()}
@@ -233,7 +242,10 @@ class FitResult(Document):
         options = self._analysis.options
         options = options if self.groups else options.model_copy(update={"baseline": None})
         call = f"{request.call}.update(more_data)"
-        return result_of(replace(request, dataset=old.joined(new), call=call), options)
+        return result_of(replace(request.with_dataset(old.joined(new)), call=call), options)
+
+    def _sampler(self) -> str:
+        return sampler_of(self._analysis.case.model)
 
     def _traces(self) -> dict[str, bytes]:
         return {

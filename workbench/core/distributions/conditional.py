@@ -29,6 +29,24 @@ class Conditional(Distribution):
         return self.at(rows[..., 0]).logpdf(rows[..., 1])
 
 
+class OwnDesign(Conditional):
+    """Its contexts are rows of each fit's own sample, so it says nothing of any other row."""
+
+    def logpdf(self, x: Any) -> Array:
+        raise TypeError("This model predicts only at the rows that it was fitted to.")
+
+    def draw(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
+        raise TypeError("This model predicts only at the rows that it was fitted to.")
+
+    @abstractmethod
+    def over_rows(self) -> Univariate:
+        """For one fit: the first outcome's distribution at each of its contexts, as a batch."""
+
+    @abstractmethod
+    def pictured(self) -> tuple[Array, Array | None]:
+        """For one fit: where each of those goes along an axis, and the data as rows (x, y)."""
+
+
 @dataclass(frozen=True)
 class Transitions(Conditional):
     """The next state of a Markov chain, given the present one."""

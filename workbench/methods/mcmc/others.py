@@ -5,7 +5,7 @@ import time
 import warnings
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from importlib.util import find_spec
 from typing import Any
@@ -27,7 +27,8 @@ from workbench.core.errors import missing_extra
 from workbench.methods.method import Tuning
 
 from .model import build_model, sampler_inputs
-from .stack import sample_stack
+from .own_sampler import SamplesItself
+from .sampling import draw_chains
 
 ADVI_STEPS = 30_000
 
@@ -42,13 +43,19 @@ class OneFit:
     seed: int
 
     def model(self) -> Any:
+        if isinstance(self.family, SamplesItself):
+            return self.family.textbook_model(self.prior, self.observations)
         assert isinstance(self.family, Sampleable)
         return build_model(self.family, sampler_inputs(self.family, self.prior, self.data))
 
     def chains(self, posterior: Mapping[str, Any]) -> Chains:
         """From draws of shape (chains, draws, 1, ...)."""
         values: Values = {
-            p.name: np.asarray(posterior[p.name]) for p in self.family.free_parameters
+            p.name: np.reshape(
+                draws := np.asarray(posterior[p.name]),
+                (*draws.shape[:2], 1, *[p.size] * bool(p.labels)),
+            )
+            for p in self.family.free_parameters
         }
         return Chains.from_values(self.family.parameters, self.family.labelled(values, self.data))
 
@@ -83,15 +90,16 @@ def _require_whole(done: Mapping[str, int], **wanted: int) -> None:
 
 
 def _nutpie(problem: OneFit) -> Sampled:
-    assert isinstance(problem.family, Sampleable)
-    inputs = sampler_inputs(problem.family, problem.prior, problem.data)
-    sample_stack(
-        problem.family, inputs, problem.data, Tuning(1, 8, 20), 0
-    )  # compiling is not timed
+    if isinstance(problem.family, SamplesItself):
+        return _pm_sample(problem, nuts="nutpie")
+    return _workbenchs_own(problem)
+
+
+def _workbenchs_own(problem: OneFit) -> Sampled:
+    sample = partial(draw_chains, problem.family, problem.prior, problem.data)
+    sample(replace(problem.tuning, draws=8, tune=20), 0, 0)  # compiling is not timed
     start = time.perf_counter()
-    chains, statistics = sample_stack(
-        problem.family, inputs, problem.data, problem.tuning, problem.seed
-    )
+    chains, (statistics,) = sample(problem.tuning, 0, problem.seed)
     return Sampled(chains, time.perf_counter() - start, bool(statistics["diverging"].any()))
 
 
@@ -110,7 +118,9 @@ def _pm_sample(problem: OneFit, step: str | None = None, nuts: str = "pymc") -> 
     with _quiet_pymc(), problem.model() as model:
         options: dict[str, Any] = {"step": _compiled(getattr(pm, step)(), model)} if step else {}
         # The default needs one JAX device a chain.
-        on_one_device = {} if nuts == "pymc" else {"nuts": {"chain_method": "vectorized"}}
+        on_one_device = (
+            {} if nuts in ("pymc", "nutpie") else {"nuts": {"chain_method": "vectorized"}}
+        )
         trace = pm.sample(
             draws=tuning.draws,
             tune=tuning.tune,
@@ -180,6 +190,7 @@ def _advi(problem: OneFit) -> Sampled:
 
 SAMPLERS: dict[str, Sampler] = {
     "nutpie": _nutpie,
+    "hmc": _workbenchs_own,
     "nuts": _pm_sample,
     "metropolis": partial(_pm_sample, step="Metropolis"),
     "slice": partial(_pm_sample, step="Slice"),
@@ -191,9 +202,11 @@ SAMPLERS: dict[str, Sampler] = {
 
 
 def built_in(name: str, family: Model) -> Sampler:
-    if name in ("numpyro", "blackjax") and find_spec(name) is None:
+    if name == "numpyro" and find_spec(name) is None:
         raise missing_extra(f"The {name} sampler", "jax")
-    if not isinstance(family, Sampleable):
+    if name == "hmc" and not isinstance(family, SamplesItself):
+        raise InputError(f"The hmc sampler is for plain PyMC models, which {family.name} is not.")
+    if not isinstance(family, Sampleable | SamplesItself):
         raise InputError(f"{family.name} has no PyMC model for {name} to sample.")
     return SAMPLERS[name]
 
@@ -204,8 +217,12 @@ def users_own(draw: Callable[..., Mapping[str, Any]], problem: OneFit) -> Sample
         for key, value in problem.prior.for_data(problem.data).hyperparameters().items()
     }
     shape = problem.tuning.chains, problem.tuning.draws
+    rows = problem.observations
+    rows = (
+        rows[:, 0] if isinstance(problem.family, SamplesItself) and rows.shape[1:] == (1,) else rows
+    )
     start = time.perf_counter()
-    drawn = draw(problem.observations.copy(), prior, *shape, np.random.default_rng(problem.seed))
+    drawn = draw(rows.copy(), prior, *shape, np.random.default_rng(problem.seed))
     seconds = time.perf_counter() - start
     for parameter in problem.family.free_parameters:
         wanted = (*shape, *filter(None, [len(parameter.labels)]))

@@ -4,21 +4,24 @@ Nothing here starts, tunes or repeats a chain on the strength of the exact poste
 rig the check against it. It is asked only whether the posterior and its moments exist.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
-from workbench.core import Array, Model, Sampleable, Status
+from workbench.core import Array, Belief, Model, Sampleable, Statistics, Status
 from workbench.core.arrays.chains import Chains, Sorted
 from workbench.core.arrays.records import blocks, map_arrays, put, repeat, take
 from workbench.core.distributions.mixtures import averaged
 from workbench.core.iterative import Iterative
 from workbench.core.parameters import column_names, to_columns
-from workbench.methods.bayes import BAYES, IMPROPER, has_posterior
+from workbench.methods.bayes import BAYES, IMPROPER, has_posterior, posterior_status
 from workbench.methods.method import METHODS, Fit, Method, Problem, Tuning
 
 from .diagnostics import DIAGNOSTICS, ESS_FLOOR, R_HAT_LIMIT, converged, diagnose_chains
 from .model import sampler_inputs
+from .own_sampler import SamplesItself
 from .stack import sample_stack
 
 SAMPLER = "nutpie"
@@ -49,6 +52,19 @@ def safer_tunings(first: Tuning) -> list[Tuning]:
     ]
 
 
+def sampler_of(model: Model) -> str:
+    return model.sampler if isinstance(model, SamplesItself) else SAMPLER
+
+
+def draw_chains(
+    model: Any, prior: Belief, data: Statistics, tuning: Tuning, retries: int, seed: int
+) -> tuple[Chains, Sequence[dict[str, Array]]]:
+    if isinstance(model, SamplesItself):
+        return model.draw_chains(prior, data, tuning, retries, seed)
+    chains, shared = sample_stack(model, sampler_inputs(model, prior, data), data, tuning, seed)
+    return chains, [shared] * len(data.n)
+
+
 def _fit(problem: Problem) -> McmcFit:
     family, data, tuning, fits = problem.model, problem.data, problem.tuning, len(problem.data.n)
     prior = repeat(problem.prior, fits)
@@ -63,9 +79,10 @@ def _fit(problem: Problem) -> McmcFit:
     attempts = zip([tuning, *safer_tunings(tuning)], [fits, fits, LAST_RETRY_WIDTH], strict=True)
     for retries, (attempt, width) in enumerate(attempts):
         for stack in (pending[part] for part in blocks(len(pending), width)):
-            own, seed = take(data, stack), int(problem.rng.integers(2**63))
-            inputs = sampler_inputs(family, take(prior, stack), own)
-            drawn, shared = sample_stack(family, inputs, own, attempt, seed)
+            seed = int(problem.rng.integers(2**63))
+            drawn, facts = draw_chains(
+                family, take(prior, stack), take(data, stack), attempt, retries, seed
+            )
             if len(stack) == fits:
                 chains = drawn
             else:
@@ -77,10 +94,10 @@ def _fit(problem: Problem) -> McmcFit:
                 put(chains, stack, drawn)
             put(diagnostics, stack, diagnose_chains(drawn))
             overall["retries"][stack] = retries
-            overall["stack_divergences"][stack] = shared["diverging"].sum()
-            overall["stack_step_size"][stack] = shared["step_size"].mean()
-            for fit in stack:
-                statistics[fit] = shared
+            for fit, own in zip(stack, facts, strict=True):
+                statistics[fit] = own
+                overall["stack_divergences"][fit] = own["diverging"].sum()
+                overall["stack_step_size"][fit] = own["step_size"].mean()
         healthy = converged(diagnostics) & (overall["stack_divergences"] == 0)
         pending = pending[~healthy[pending]]
 
@@ -129,16 +146,23 @@ def fit_from_chains(
     table = diagnostics | {"lower": lower, "upper": upper}
     improper = np.isnan(pooled[:, 0]).all(axis=-1)
     if BAYES.applies(family):
-        improper = ~has_posterior(problem)
-        mean, sd = (problem.solved(BAYES).numbers[key] for key in ("estimate", "sd"))
+        improper, exact = ~has_posterior(problem), problem.solved(BAYES)
+        unsure = exact.status.equals("unconverged")[:, None]
+        mean, sd = (np.where(unsure, 0, exact.numbers[key]) for key in ("estimate", "sd"))
         # An average of draws is always finite, and means nothing where the moment is not.
         table["estimate"] = np.where(np.isfinite(mean), table["estimate"], mean)
         table["sd"] = np.where(np.isfinite(sd), table["sd"], sd)
         table["mcse"] = np.where(np.isfinite(sd), table["mcse"], np.nan)
     missed = ~converged(diagnostics)
     table["converged"] = np.where(improper, np.nan, ~(missed | diverged | missed_peak))
+    lacking = posterior_status(problem)
     return McmcFit(
         status=Status.unless(
+            *(
+                (improper & (lacking.codes == code), name, reason or "")
+                for code, (name, reason) in enumerate(lacking.outcomes)
+                if name == "undefined"
+            ),
             (improper, "undefined", IMPROPER),
             (
                 missed,
@@ -148,7 +172,7 @@ def fit_from_chains(
             (diverged, "unconverged", "The sampler diverged, so it may have missed a region."),
             (np.asarray(missed_peak), "unconverged", MISSED_PEAK),
         ),
-        predictive=averaged(family.distribution(chains.values_by_fit())),
+        predictive=averaged(family.fitted(chains.values_by_fit(), problem.data)),
         summarise=table.copy,
         chains=chains,
         sampler_statistics=[{}] * len(pooled),
@@ -159,7 +183,7 @@ REPORTS = (*DIAGNOSTICS, "lower", "upper", "converged")
 MCMC = METHODS.add(
     Method(
         "mcmc",
-        lambda model: isinstance(model, Sampleable),
+        lambda model: isinstance(model, Sampleable | SamplesItself),
         _fit,
         (*REPORTS, "retries"),
         is_sampler=True,

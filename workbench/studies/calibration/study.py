@@ -7,24 +7,21 @@ from itertools import product
 from typing import Any, cast
 
 from workbench.core import InputError, Parametric
-from workbench.core.arrays.records import concatenate
 from workbench.data.sources import FromPrior, Given
-from workbench.measures.trial import Case, Trial
+from workbench.measures.trial import Case
 from workbench.methods.bayes import BAYES
-from workbench.methods.mcmc.sampling import MCMC, SAMPLER
+from workbench.methods.mcmc.sampling import MCMC, sampler_of
 from workbench.methods.method import Method
 from workbench.store.case_result import CaseResult
 from workbench.studies.cases import Finder
 from workbench.studies.config import Replicates
 from workbench.studies.samplers.shared import SamplerConfig, SamplerStudy
-from workbench.studies.tasks import Task, Width, fits_at_once
+from workbench.studies.tasks import ONE_BY_ONE, Width, fits_at_once
 from workbench.text.wording import method_name
 from workbench.views.canvas import Drawing
 from workbench.views.view import MOST_PICTURED_CASES, FigureTable, View, case_by_case
 
 from .findings import calibration_findings, calibration_of, ranks_of
-
-ONE_BY_ONE = 25
 
 
 class CalibrationConfig(SamplerConfig):
@@ -57,7 +54,7 @@ class Calibration(SamplerStudy[CalibrationConfig]):
 
     def prepared(self, case: Case, finder: Finder) -> Case:
         case = super().prepared(case, finder)
-        if not isinstance(case.source, Given):
+        if not (isinstance(case.source, Given) or case.source.draws_truths):
             raise InputError(
                 "Calibration draws its truths from the prior. Remove [truth] or [data]."
             )
@@ -70,19 +67,14 @@ class Calibration(SamplerStudy[CalibrationConfig]):
                 "Calibration draws its truths from the prior, so it needs a fixed, proper one. "
                 "Give [model] a prior with keys."
             )
-        self.source = FromPrior(cast(Parametric[Any], case.model), case.prior, self.config.seed)
-        stacked = replace(MCMC, name=SAMPLER)
+        source = FromPrior(cast(Parametric[Any], case.model), case.prior, self.config.seed)
+        stacked = replace(MCMC, name=sampler_of(case.model))
         return replace(
             case,
-            source=self.source,
+            source=case.source if case.source.draws_truths else source,
             origin="each parameter drawn from the prior",
             methods=tuple(stacked if method == stacked else method for method in case.methods),
         )
 
     def width(self, method: Method[Any]) -> Width:
-        return fits_at_once(self.case) if method.name == SAMPLER else lambda n: ONE_BY_ONE
-
-    def trials(self, task: Task) -> Iterator[Trial]:
-        truths = [self.source.truth(replicate) for replicate in task.replicates]
-        for trial in super().trials(task):
-            yield replace(trial, target=concatenate(truths * len(task.sizes)))
+        return fits_at_once(self.case) if method.fit is MCMC.fit else lambda n: ONE_BY_ONE

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from workbench.data.dataset import Sample
 from workbench.measures.trial import Case, Trial
 from workbench.methods.mcmc.one_by_one import sampler_method
 from workbench.methods.mcmc.others import SAMPLERS, built_in, users_own
+from workbench.methods.mcmc.sampling import sampler_of
 from workbench.methods.method import Method
 from workbench.studies.cases import Finder, require_drawable
 from workbench.studies.config import Config, Names
@@ -23,17 +24,21 @@ from workbench.studies.tasks import Task, Width, tiled
 
 
 class SamplerConfig(Config):
-    samplers: Names = ("nutpie",)
+    samplers: Names | None = None
 
 
 class SamplerStudy[C: SamplerConfig](Study[C]):
     """Each task has one sampler, its variant."""
 
+    also_sampled: ClassVar[tuple[str, ...]] = ()
+    """The samplers that run by default, beside the one that the model is fitted with."""
+
     def prepared(self, case: Case, finder: Finder) -> Case:
         if case.prior is None:
             raise InputError(f"{case.model.name} takes no prior, so there is nothing to sample.")
         require_drawable(self.config)
-        methods = [_sampler(name, case.model, finder) for name in self.config.samplers]
+        names = self.config.samplers or dict.fromkeys([sampler_of(case.model), *self.also_sampled])
+        methods = [_sampler(name, case.model, finder) for name in names]
         for method in methods:
             if methods.count(method) > 1:
                 raise InputError(f"samplers names {method.name} twice.")

@@ -13,7 +13,7 @@ from workbench.store.case_result import CaseResult
 from workbench.store.manifest import CaseRecord
 from workbench.store.tables.curves import Curves
 from workbench.studies.cases import Finder
-from workbench.studies.config import Names, Replicates
+from workbench.studies.config import Replicates
 from workbench.text.wording import method_name
 from workbench.views.canvas import Drawing, Figure, add_legend, wrapped_grid
 from workbench.views.looks import axis_label, literal
@@ -30,7 +30,6 @@ from .shared import SamplerConfig, SamplerStudy
 
 
 class SamplersConfig(SamplerConfig):
-    samplers: Names = ("nutpie", "nuts", "metropolis", "slice", "smc", "advi")
     replicates: Replicates = 2
 
 
@@ -72,6 +71,7 @@ def _drawings(case: CaseResult, spec: FigureTable) -> Iterator[Drawing]:
 
 class Samplers(SamplerStudy[SamplersConfig]):
     config_type = SamplersConfig
+    also_sampled = ("nutpie", "nuts", "metropolis", "slice", "smc", "advi")
     default_views = (View("posterior", _drawings, _store),)
     default_curves = ("ks_to_bayes", "ess_per_second")
     findings = staticmethod(sampler_findings)

@@ -14,6 +14,7 @@ from workbench.core import (
     Distribution,
     MultivariateNormal,
     Parametric,
+    Statistics,
     Transitions,
     Univariate,
     quietly,
@@ -60,6 +61,7 @@ def judge_agreement(
     criteria: Criteria,
     rng: np.random.Generator,
     *,
+    data: Statistics,
     rounds: tuple[int, ...] = (8, 64, 512),
     measure_all: bool = False,
 ) -> Agreement:
@@ -77,7 +79,7 @@ def judge_agreement(
         for part in blocks(len(rows), 2**15 // (draws * family.dimension)):
             fits = rows[part]
             sampled = _distances_from(
-                family, take(posterior, fits), take(plug_in, fits), draws, rng
+                family, take(posterior, fits), take(plug_in, fits), take(data, fits), draws, rng
             )
             spread[fits] = sampled.mean(axis=0)
             error[part] = np.maximum(sampled.std(axis=0), spread[fits] / 2) / np.sqrt(draws)
@@ -89,12 +91,14 @@ def _distances_from(
     family: Parametric[Any],
     posterior: Belief,
     plug_in: Distribution,
+    data: Statistics,
     draws: int,
     rng: np.random.Generator,
 ) -> Array:
     values = map_arrays(lambda v: v.reshape(-1, *v.shape[2:]), posterior.sample(rng, draws))
-    copies = take(plug_in, np.tile(np.arange(plug_in.batch_shape[0]), draws))
-    return total_variation(copies, family.distribution(values), rough=True).reshape(draws, -1)
+    copies = np.tile(np.arange(plug_in.batch_shape[0]), draws)
+    drawn = family.fitted(values, take(data, copies))
+    return total_variation(take(plug_in, copies), drawn, rough=True).reshape(draws, -1)
 
 
 def _mismatch(

@@ -177,6 +177,27 @@ def kl_divergence(truth: Distribution, model: Distribution) -> Array:
     )
 
 
+@quietly
+def paired_divergence(truths: Distribution, models: Distribution) -> Array:
+    """KL(truth ‖ model) in nats, where each fit has a truth of its own."""
+    if isinstance(truths, Conditional) and isinstance(models, Conditional):
+        return over_contexts(paired_divergence, truths, models, weighing=truths)
+    assert isinstance(truths, Univariate)
+    if isinstance(models, Categorical | Normal) and type(models) is type(truths):
+        return kl_divergence(truths, models)
+    scores = np.linspace(-7, 7, 57)[:, None]
+    if truths.discrete:
+        low, high = np.nan_to_num(truths.quantiles_at(scores[[4, -5]]))
+        count = int(min((high - low).max() + 1, 400))
+        points = low + np.arange(count)[:, None] * ((high - low) // count + 1)
+        weights = truths.pdf(points)
+    else:
+        points = truths.quantiles_at(scores)
+        weights = np.exp(-(scores**2) / 2) * np.isfinite(truths.logpdf(points))
+    terms = np.where(weights > 0, weights * (truths.logpdf(points) - models.logpdf(points)), 0)
+    return terms.sum(axis=0) / weights.sum(axis=0)
+
+
 def _by_trapezoids(part: Distribution, truth: Univariate, model: Univariate) -> Array:
     """The trapezoid rule over the normal scores of one part of the truth. Its error squares each
     time the step halves, and fits that have not settled go on to a finer step."""

@@ -14,7 +14,14 @@ from workbench.methods.bayes import BAYES
 from workbench.methods.method import Problem
 from workbench.methods.ml import ML
 
-from .criteria import SHARE_OF_REPLICATES, Criteria, judge_agreement
+from .criteria import (
+    RATIO_TOLERANCE,
+    SHARE_OF_REPLICATES,
+    SPREAD_TOLERANCE,
+    Agreement,
+    Criteria,
+    judge_agreement,
+)
 
 FUTURES, DRAWS = 200, 48
 FUTURES_FALL_FROM, DRAWS_FALL_FROM = 64, 4
@@ -85,6 +92,19 @@ def _first_place(holds: Callable[[int], bool], places: int) -> int:
     return bisect_left(range(places), True, max(high - STRIDE, 0), high, key=holds)
 
 
+def extrapolated_size(n: int, verdict: Agreement, criteria: Criteria) -> int | None:
+    """Where futures are too dear to simulate. In large samples the gaps between the predictives
+    fall as 1 / n, and the posterior's spread as 1 / √n."""
+    ratio = np.max(
+        [
+            verdict.total_variation / criteria.tolerance,
+            verdict.mismatch / RATIO_TOLERANCE,
+            (verdict.spread / SPREAD_TOLERANCE) ** 2,
+        ]
+    )
+    return n if verdict.agree[0] else next((s for s in ROUND_SIZES if s > max(n * ratio, n)), None)
+
+
 def _more(family: Solvable[Any, Any], truths: Values, n: int, rng: np.random.Generator) -> Any:
     if isinstance(family, DrawsStatistics):
         return family.draw_statistics(truths, n, rng)
@@ -107,5 +127,12 @@ def _agree(
     draws = _fewer(DRAWS, DRAWS_FALL_FROM / family.dimension)
     rounds = (FIRST_DRAWS, draws) if draws > 2 * FIRST_DRAWS else (draws,)
     return judge_agreement(
-        family, bayes.posterior, ml.predictive, bayes.predictive, criteria, rng, rounds=rounds
+        family,
+        bayes.posterior,
+        ml.predictive,
+        bayes.predictive,
+        criteria,
+        rng,
+        data=data,
+        rounds=rounds,
     ).agree

@@ -50,7 +50,7 @@ def mistake_changes(
         changes["a wrong prior"] = Change(*np.max(by_preset, axis=0).tolist())
 
     # Without the Jacobian of the usual log or logit transform, the density gains this factor.
-    values = family.derive(posterior.sample(rng, DRAWS))
+    values = family.labelled(posterior.sample(rng, DRAWS), data)
     gaps = [values[p.name] - p.lower for p in free if np.isfinite(p.lower)]
     gaps += [p.upper - values[p.name] for p in free if np.isfinite(p.upper) and not p.simplex]
     if gaps:

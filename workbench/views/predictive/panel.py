@@ -73,7 +73,7 @@ def _draw_bands(ax: Axes, record: CaseRecord, curves: Curves) -> None:
     if seen := [y for curve in curves if curve.series in ("data", "truth") for y in curve.y]:
         margin = 0.4 * np.ptp(seen) or 1
         ax.set_ylim(min(seen) - margin, max(seen) + margin)
-    x_name, _, y_name = record.unit.partition(", ")
+    x_name, _, y_name = (", ".join(record.coordinates) or record.unit).partition(", ")
     ax.set(xlabel=literal(x_name or "x", 40), ylabel=literal(y_name or "y", 40))
 
 

@@ -6,6 +6,8 @@ import numpy as np
 from scipy.special import ndtri
 
 from workbench.core import Array, Categorical, Regression, Transitions, Univariate
+from workbench.core.arrays.records import take
+from workbench.core.distributions.conditional import OwnDesign
 from workbench.data.dataset import Sample
 from workbench.verdicts.agreement.density_error import error_range
 from workbench.views.parameters.marginals import POINTS, QUANTILES, window
@@ -41,6 +43,11 @@ def store(scene: Scene) -> None:
         return _add_estimates(scene, truth | laws, sample.one_by_one().reshape(scene.n, -1))
     if not laws:
         return
+    if isinstance(first := next(iter(laws.values())), OwnDesign):
+        return _add_over_design(scene, laws, *first.pictured())
+    if sample is not None:
+        outcomes = scene.model.predicted_part(sample.observations)
+        sample = None if outcomes is None else Sample(outcomes, sample.weights)
     kind, shown = next(iter(laws.values())).shown(sample and sample.observations)
     if sample is not None:
         seen = np.isfinite(shown) if shown.ndim == 1 else slice(None)
@@ -82,6 +89,24 @@ def _add_bands(scene: Scene, laws: Laws, x: Array) -> None:
         if series in ("ml", "bayes"):
             for part, y in zip(("lower", "upper"), law.at(x).interval(BAND), strict=True):
                 _add(scene, series, x, y, part=part)
+
+
+def _add_over_design(scene: Scene, laws: Laws, x: Array, rows: Array | None) -> None:
+    """Means, or medians where those do not exist. A category has no band."""
+    if rows is None:
+        return
+    order = x.argsort()
+    if scene.truth and (target := scene.trial.target):
+        own = take(target, [scene.index]) if len(next(iter(target.values()))) > 1 else target
+        laws = laws | {"truth": take(scene.model.fitted(own, scene.data), 0)}
+    for series, law in laws.items():
+        each = take(law.over_rows(), order)
+        means = each.mean()
+        _add(scene, series, x[order], means if np.isfinite(means).all() else each.ppf(0.5))
+        if series in ("ml", "bayes") and not isinstance(each, Categorical):
+            for part, y in zip(("lower", "upper"), each.interval(BAND), strict=True):
+                _add(scene, series, x[order], y, part=part)
+    _add_dots(scene, rows)
 
 
 def _add_densities(scene: Scene, laws: Laws, sample: Sample | None, discrete: bool) -> None:

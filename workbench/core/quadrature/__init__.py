@@ -1,0 +1,1 @@
+"""Posteriors with no closed form, by adaptive quadrature."""

@@ -1,0 +1,210 @@
+"""A model's graphs as JAX functions, each compiled when it is first called.
+
+Every function takes one data set's constants packed in a vector, and then a block of points.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pytensor
+from pytensor.compile.mode import JAX
+from pytensor.graph.fg import FunctionGraph
+from pytensor.link.jax.dispatch import jax_funcify
+
+from .function import PYTENSOR
+from .graphs import Graphs, quiet_pymc
+from .laws import Recipe, recipe_of
+
+type Traced = Callable[..., Any]
+
+REWRITES = JAX.including("local_check_parameter_to_ninf_switch").excluding("inplace").optimizer
+
+if jax.config.jax_compilation_cache_dir is None:  # beside PyTensor's own, for the next process
+    jax.config.update(
+        "jax_compilation_cache_dir", str(Path(pytensor.config.base_compiledir, "jax"))
+    )
+    jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
+    jax.config.update("jax_compilation_cache_max_size", 2**27)
+
+jit = partial(
+    jax.jit,
+    # The higher levels take half as long again to compile, and their code is no faster.
+    compiler_options={"xla_backend_optimization_level": 1, "xla_cpu_prefer_vector_width": 512},
+)
+
+
+def _unpacked(vector: Any, shapes: Sequence[tuple[int, ...]], like: Sequence[Any]) -> list[Any]:
+    ends = np.cumsum([0, *(int(np.prod(shape)) for shape in shapes)])
+    return [
+        vector[start:end].reshape(shape).astype(variable.dtype)
+        for start, end, shape, variable in zip(ends, ends[1:], shapes, like, strict=False)
+    ]
+
+
+def _packed(parts: Sequence[Any]) -> Any:
+    return jnp.concatenate([jnp.ravel(part).astype(float) for part in parts])
+
+
+def _for_blocks(function: Traced) -> Traced:
+    return jit(jax.vmap(function, (None, 0)))
+
+
+class Compiled:
+    def __init__(self, graphs: Graphs) -> None:
+        self.graphs = graphs
+        self._constrained = self._traced(
+            graphs.expressed([*graphs.free, *graphs.derived], True), True
+        )
+        with PYTENSOR, quiet_pymc():
+            prior, likelihood = graphs.log_terms(True)
+        self._log_prior = self._traced([prior], True)
+        self._log_likelihood = self._traced(likelihood, True)
+
+        packed = np.zeros(sum(int(np.prod(each.type.shape)) for each in graphs.inputs))
+        self._blanks = packed, np.zeros(graphs.dimension)
+        reported, terms, _ = (
+            jax.eval_shape(function, *self._blanks)
+            for function in (self._constrained, self._log_likelihood, self._log_prior)
+        )
+        self.shapes = [each.shape for each in reported]
+        """Of the free variables, and then of the derived ones."""
+        self.terms = sum(each.size for each in terms)
+        self.observed_shapes = [each.shape for each in terms[: len(graphs.observed)]]
+        self._law_arguments: dict[int, Traced] = {}
+        self.samplers: dict[Any, Traced] = {}
+
+    def _traced(self, outputs: list[Any], unconstrained: bool) -> Traced:
+        graphs = self.graphs
+        given = graphs.coordinates if unconstrained else graphs.values
+        shapes = graphs.coordinate_shapes if unconstrained else self.shapes[: len(given)]
+        with PYTENSOR, quiet_pymc():
+            graph = FunctionGraph([*graphs.inputs, *given], outputs, clone=True)
+            REWRITES.rewrite(graph)
+            function = jax_funcify(graph)
+        input_shapes = [each.type.shape for each in graphs.inputs]
+        return lambda data, point: function(
+            *_unpacked(data, input_shapes, graphs.inputs), *_unpacked(point, shapes, given)
+        )
+
+    # At positions
+
+    def height(self, data: Any, position: Any, with_prior: Any = True) -> Any:
+        """The log posterior, unnormalised, or else the log-likelihood."""
+        likelihood = sum(jnp.sum(term) for term in self._log_likelihood(data, position))
+        # The inner choice keeps an unwanted prior's infinite slope out of the gradient.
+        (prior,) = self._log_prior(data, jnp.where(with_prior, position, 0))
+        return likelihood + jnp.where(with_prior, prior, 0)
+
+    @cached_property
+    def heights(self) -> Traced:
+        return jit(jax.vmap(self.height, (None, 0, None)))
+
+    def with_gradient(self, function: Traced, forward: bool) -> Traced:
+        """Reverse mode is the cheaper, but an infinity in a branch that is not taken, such as the
+        limit of a row that is not censored, makes its gradient NaN."""
+        if not forward:
+            return jax.value_and_grad(function)
+        gradient = jax.jacfwd(lambda x: (function(x),) * 2, has_aux=True)
+        return lambda x: gradient(x)[::-1]
+
+    @cached_property
+    def slopes(self) -> Traced:
+        """Each point's height, gradient and Hessian, side by side."""
+
+        def at(data: Any, position: Any, with_prior: Any, forward: bool) -> Any:
+            first = self.with_gradient(lambda x: self.height(data, x, with_prior), forward)
+            hessian, found = jax.jacfwd(lambda x: ((both := first(x))[1], both), has_aux=True)(
+                position
+            )
+            return _packed([*found, hessian])
+
+        return jit(
+            lambda data, points, with_prior, forward: jax.vmap(
+                partial(at, data, with_prior=with_prior, forward=forward)
+            )(points),
+            static_argnums=3,
+        )
+
+    @cached_property
+    def columns(self) -> Traced:
+        return _for_blocks(lambda data, position: _packed(self._constrained(data, position)))
+
+    @cached_property
+    def sensitivity(self) -> Traced:
+        """The Jacobian of all that the observed variables' distributions are given."""
+        given = [each for recipe in self.recipes for each in recipe.arguments()]
+        function = self._traced(self.graphs.expressed(given, True), True)
+        return jit(jax.jacfwd(lambda data, x: _packed(function(data, x)), argnums=1))
+
+    # At the free variables' own values
+
+    @cached_property
+    def _log_terms(self) -> Traced:
+        with PYTENSOR, quiet_pymc():
+            prior, likelihood = self.graphs.log_terms(False)
+        return self._traced([prior, *likelihood], False)
+
+    @cached_property
+    def log_terms(self) -> Traced:
+        """The log prior, and then each of the likelihood's variables, pointwise."""
+        return _for_blocks(self._log_terms)
+
+    @cached_property
+    def log_parts(self) -> Traced:
+        """The log prior and the log-likelihood."""
+
+        log_terms = self._log_terms  # made before tracing, or its constants would be traced
+
+        def at(data: Any, values: Any) -> Any:
+            prior, *likelihood = log_terms(data, values)
+            return _packed([prior, sum(map(jnp.sum, likelihood))])
+
+        return _for_blocks(at)
+
+    @cached_property
+    def positions(self) -> Traced:
+        function = self._traced(self.graphs.unconstrained, False)
+        return _for_blocks(lambda data, values: _packed(function(data, values)))
+
+    @cached_property
+    def completed(self) -> Traced:
+        """The columns: the values, and then the derived ones."""
+        function = self._traced(self.graphs.expressed(self.graphs.derived, False), False)
+        return _for_blocks(lambda data, values: _packed([values, *function(data, values)]))
+
+    @cached_property
+    def recipes(self) -> list[Recipe]:
+        return [recipe_of(rv) for rv in self.graphs.observed]
+
+    def law_arguments(self, variable: int) -> Traced:
+        """What an observed variable's recipe needs, at some of its entries."""
+        if variable not in self._law_arguments:
+            recipe, shape = self.recipes[variable], self.observed_shapes[variable]
+            function = self._traced(self.graphs.expressed(recipe.arguments(), False), False)
+
+            def at(data: Any, values: Any, places: Any) -> list[Any]:
+                found = []
+                for each, extra in zip(function(data, values), recipe.extra_axes(), strict=True):
+                    own = jnp.shape(each)[jnp.ndim(each) - extra :]
+                    whole = jnp.broadcast_to(each, (*np.maximum(shape or [1], 1), *own))
+                    found.append(whole[places].astype(float))
+                return found
+
+            self._law_arguments[variable] = jit(jax.vmap(at, (None, 0, None)))
+        return self._law_arguments[variable]
+
+    @cached_property
+    def is_one_law(self) -> bool:
+        """Whether every observation has the same distribution."""
+        if len(self.recipes) != 1:
+            return False
+        (recipe,) = self.recipes
+        function = self._traced(self.graphs.expressed(recipe.arguments(), True), True)
+        found = jax.eval_shape(function, *self._blanks)
+        axes = zip(found, recipe.extra_axes(), strict=True)
+        return all(np.prod(each.shape[: each.ndim - extra]) == 1 for each, extra in axes)

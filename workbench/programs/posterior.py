@@ -1,0 +1,186 @@
+"""A plain model's posterior, by quadrature."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from workbench.core import Array, Belief, Normal, Parameter, Status, Univariate, Values, quietly
+from workbench.core.arrays.records import map_arrays, take
+from workbench.core.distributions.marginal import Marginal
+from workbench.core.parameters import column_names, from_columns, to_columns
+from workbench.core.quadrature.grid import Frame
+from workbench.core.quadrature.integral import TOLERANCE, Integral, integrate
+from workbench.core.status import Outcome
+
+from . import peaks
+from .sample import Sample
+
+MOST_TERMS = 2**29
+"""Of the likelihood, on one grid."""
+FEWEST_POINTS = 40**3
+IMPROPER = (
+    "The posterior is improper: {}, and these data do not make up for that. Give every parameter "
+    "a proper prior."
+)
+
+
+@quietly
+def is_improper(sample: Sample) -> bool:
+    """Whether the posterior stays level in some direction. Only an improper prior allows that."""
+    if not sample.reading.unnormalised or not (climbs := sample.search(with_prior=True)):
+        return False
+    best = climbs[0]
+    if peaks.is_smooth(sample.heights, best):
+        return False
+    far = best.position + 1e4 * np.outer([1, -1], best.flattest())
+    level = best.stopped and (sample.heights(far) > best.height - 0.01).any()
+    return bool(level or peaks.run_off(sample.heights, best) is not None)
+
+
+def without_posterior(sample: Sample) -> Outcome | None:
+    if not sample.is_possible:
+        return Outcome("undefined", "These data are impossible under the model.")
+    if is_improper(sample):
+        return Outcome("undefined", IMPROPER.format(sample.reading.unnormalised))
+    return None
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    sample: Sample | None
+    outcome: Outcome
+    integral: Integral | None = None
+
+
+@quietly
+def solve(sample: Sample) -> Solution:
+    improper = Outcome("undefined", IMPROPER.format(sample.reading.unnormalised))
+    if lack := without_posterior(sample):
+        return Solution(sample, lack)
+    if not (climbs := sample.search(with_prior=True)):
+        return Solution(sample, Outcome("unconverged", "The density's slope is undefined."))
+    frames: list[Frame] = []
+    for each in [each for each in climbs if each.stopped] or climbs[:1]:
+        gaps = [np.linalg.solve(seen.factor, each.position - seen.centre) for seen in frames]
+        if not gaps or (np.linalg.norm(gaps, axis=1).min() > 1 and each.factor() is not None):
+            frames.append(Frame(each.position, peaks.frame(sample.heights, each)))
+    most_points = max(MOST_TERMS / max(sample.compiled.terms, 1), FEWEST_POINTS)
+    integral = integrate(sample.heights, sample.columns, frames, most_points)
+    if integral is None and sample.reading.unnormalised:
+        return Solution(sample, improper)
+    if integral is None:
+        reason = "The posterior's tails reach further than quadrature can follow. Rely on MCMC."
+        return Solution(sample, Outcome("unconverged", reason))
+    if integral.error <= TOLERANCE:
+        return Solution(sample, Outcome("ok"), integral)
+    worst = [*column_names(sample.reading.parameters), "the evidence"][integral.errors.argmax()]
+    shortfall = (
+        f"its error for {worst} may be {integral.error:.1g} posterior sd"
+        if np.isfinite(integral.error) and worst != "the evidence"
+        else f"it could not resolve {worst if np.isfinite(integral.errors[-1]) else 'every peak'}"
+    )
+    reason = f"Quadrature did not reach its tolerance of {TOLERANCE:g} sd: {shortfall}."
+    if sample.reading.unnormalised and integral.error > 0.1:
+        reason += f" The posterior may be improper, since {sample.reading.unnormalised}."
+    return Solution(sample, Outcome("unconverged", reason), integral)
+
+
+@dataclass(frozen=True)
+class Integrated(Belief):
+    parameters: tuple[Parameter, ...]
+    solutions: Array
+    """An object array, with each fit's `Solution`, or NaN where that has been blanked."""
+
+    @cached_property
+    def solved(self) -> list[tuple[int, Sample, Integral]]:
+        return [
+            (fit, each.sample, each.integral)
+            for fit, each in enumerate(self.solutions)
+            if isinstance(each, Solution) and each.sample and each.integral
+        ]
+
+    @property
+    def _free(self) -> tuple[Parameter, ...]:
+        return tuple(parameter for parameter in self.parameters if not parameter.derived)
+
+    def proper(self) -> Array:
+        return np.isin(np.arange(len(self.solutions)), [fit for fit, _, _ in self.solved])
+
+    def status(self) -> Status:
+        blanked = Outcome("undefined")
+        return Status.of([getattr(each, "outcome", blanked) for each in self.solutions])
+
+    def hyperparameters(self) -> dict[str, Array]:
+        return {}
+
+    def numbers(self, name: str) -> Array:
+        found = np.full(len(self.solutions), np.nan)
+        for fit, _, integral in self.solved:
+            found[fit] = getattr(integral, name)
+        return found
+
+    def describe(self) -> str:
+        if not self.proper()[0]:
+            return "undefined"
+        integral = self.solved[0][2]
+        grid = " × ".join(map(str, integral.grid.logs.shape))
+        error = max(integral.error, 1e-5)  # the marginals' tables hold no more
+        return f"by quadrature on {grid} points, with an error under {error:.1g} posterior sd"
+
+    @cached_property
+    def _marginals(self) -> dict[str, Univariate]:
+        laws = [Marginal.undefined(len(column_names(self.parameters)))] * len(self.solutions)
+        for fit, _, integral in self.solved:
+            laws[fit] = integral.marginals
+        table = map_arrays(lambda *each: np.stack(each), *laws)
+        places = from_columns(self.parameters, np.arange(table.batch_shape[1]))
+        return {name: take(table, np.s_[:, place]) for name, place in places.items()}
+
+    def marginals(self) -> dict[str, Univariate]:
+        return self._marginals
+
+    def _entries(self, values: Values) -> Array:
+        entries = to_columns(self._free, values)
+        return np.broadcast_to(
+            entries, np.broadcast_shapes(entries.shape, (len(self.solutions), 1))
+        )
+
+    @quietly
+    def log_density(self, values: Values) -> Array:
+        entries = self._entries(values)
+        found = np.full(entries.shape[:-1], np.nan)
+        for fit, sample, integral in self.solved:
+            logs = np.add(*sample.log_parts(entries[..., fit, :])) - integral.log_mass
+            found[..., fit] = np.where(np.isnan(logs), -np.inf, logs)
+        return found
+
+    def sample(self, rng: np.random.Generator, draws: int) -> Values:
+        found = np.full((draws, len(self.solutions), len(column_names(self.parameters))), np.nan)
+        for fit, sample, integral in self.solved:
+            found[:, fit] = sample.columns(integral.grid.draw(rng, draws))
+        return from_columns(self.parameters, found)
+
+    def pivots(self, values: Values) -> list[tuple[Univariate, Array]]:
+        entries, size = (
+            self._entries(values),
+            self.solved[0][2].grid.logs.ndim if self.solved else 0,
+        )
+        scores = np.full((size, *entries.shape[:-1]), np.nan)
+        for fit, sample, integral in self.solved:
+            positions = sample.positions(entries[..., fit, :])
+            scores[..., fit] = integral.grid.independent_scores(positions)
+        return [(Normal(0, 1), each) for each in scores]
+
+    def nodes(self) -> tuple[Array, Array, Array]:
+        """Each fit's sample, and the free entries and weights of points that stand for it."""
+        found = {fit: (sample, *integral.nodes()) for fit, sample, integral in self.solved}
+        count, size = len(self.solutions), len(column_names(self._free))
+        most = max([len(weights) for _, _, weights in found.values()], default=2)
+        samples, values = np.full(count, None), np.full((count, most, size), np.nan)
+        shares = np.full((count, most), 1 / most)
+        for fit, (sample, positions, weights) in found.items():
+            samples[fit] = sample
+            values[fit] = np.resize(sample.columns(positions)[:, :size], (most, size))
+            shares[fit] = np.pad(weights, (0, most - len(weights)))
+        return samples, values, shares

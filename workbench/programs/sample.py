@@ -1,0 +1,153 @@
+"""The user's model on one data set, as functions of NumPy arrays."""
+
+from collections import OrderedDict
+from collections.abc import Hashable
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+
+from workbench.core import Array, InputError, quietly
+from workbench.core.arrays.records import blocks
+
+from . import peaks
+from .compiled import Compiled, Traced
+from .function import PYTENSOR
+from .graphs import Graphs, quiet_pymc
+from .outline import outline_of
+from .reading import Reading
+
+KEPT_COMPILATIONS = 64
+CELLS_AT_ONCE = 2**17
+
+_kept: OrderedDict[Hashable, Compiled | None] = OrderedDict()
+
+
+def _compiled(model: Any, reading: Reading) -> tuple[Compiled, list[Array]]:
+    """Shared by every model with this one's outline. If JAX needs to know the value of a constant
+    that was left open, as for a slice, each data set has a compilation of its own."""
+    for settled in (reading.settled, None):
+        outline = outline_of(model, settled)
+        key = outline.key, reading.data_potentials, reading.derived
+        if key not in _kept:
+            try:
+                with quiet_pymc():
+                    graphs = Graphs(model, outline, reading.data_potentials, reading.derived)
+                    _kept[key] = Compiled(graphs)
+            except Exception as error:
+                if settled is None:
+                    raise InputError(
+                        f"{reading.name} cannot be compiled with JAX, which every method here "
+                        f"uses. {type(error).__name__}: {str(error).partition(chr(10))[0]}"
+                    ) from error
+                _kept[key] = None
+        _kept.move_to_end(key)
+        if len(_kept) > KEPT_COMPILATIONS:
+            _kept.popitem(last=False)
+        if (compiled := _kept[key]) is not None:
+            return compiled, list(outline.inputs.values())
+    raise AssertionError
+
+
+class Sample:
+    """Methods take points on a last axis, with any leading ones."""
+
+    def __init__(self, model: Any, reading: Reading, design: Array) -> None:
+        self.model, self.reading = model, reading
+        self.design = design
+        """Its rows, without the columns that are observed."""
+        with PYTENSOR:
+            self.compiled, self.inputs = _compiled(model, reading)
+        self.data = np.concatenate([np.empty(0), *(each.ravel() for each in self.inputs)])
+        self._searches: dict[bool, list[peaks.Climb]] = {}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Sample, (self.model, self.reading, self.design)
+
+    def in_blocks(self, function: Traced, points: Array, width: int, *more: Any) -> list[Array]:
+        """JAX compiles anew for each number of points, so all go in blocks of one size, which
+        depends on the `width` of a point's work."""
+        flat = np.asarray(points, float).reshape(-1, points.shape[-1])
+        size = int(np.clip(CELLS_AT_ONCE // max(width, 1), 4, 512))
+        filled = np.resize(flat, (max(-(-len(flat) // size), 1) * size, flat.shape[1]))
+        found = [function(self.data, filled[part], *more) for part in blocks(len(filled), size)]
+        each = zip(*found, strict=True) if isinstance(found[0], tuple | list) else [found]
+        joined = [np.concatenate(parts)[: len(flat)] for parts in each]
+        return [array.reshape(points.shape[:-1] + array.shape[1:]) for array in joined]
+
+    def heights(self, positions: Array, with_prior: bool = True) -> Array:
+        return self.in_blocks(self.compiled.heights, positions, self._work, with_prior)[0]
+
+    @property
+    def _work(self) -> int:
+        return 8 * max(self.compiled.terms, len(self.data) // 4)
+
+    def slopes(self, positions: Array, with_prior: bool = True) -> tuple[Array, Array, Array]:
+        found = np.asarray(self.compiled.slopes(self.data, positions, with_prior, self.forward))
+        count, size = positions.shape
+        return found[:, 0], found[:, 1 : size + 1], found[:, size + 1 :].reshape(count, size, size)
+
+    def columns(self, positions: Array) -> Array:
+        """Every parameter's entries, derived ones too."""
+        found = self.in_blocks(self.compiled.columns, positions, len(self.reading.shown))[0]
+        return found[..., self.reading.shown]
+
+    def completed(self, values: Array) -> Array:
+        """The columns, from the free parameters' entries."""
+        if not self.reading.derived:
+            return values
+        found = self.in_blocks(self.compiled.completed, values, len(self.reading.shown))[0]
+        return found[..., self.reading.shown]
+
+    def positions(self, values: Array) -> Array:
+        return self.in_blocks(self.compiled.positions, values, values.shape[-1])[0]
+
+    def log_parts(self, values: Array) -> tuple[Array, Array]:
+        """The log prior and the log-likelihood."""
+        found = self.in_blocks(self.compiled.log_parts, values, self._work)[0]
+        return found[..., 0], found[..., 1]
+
+    def pointwise(self, values: Array) -> dict[str, Array]:
+        """The log-likelihood's terms, by the name of their observed variable or Potential."""
+        found = self.in_blocks(self.compiled.log_terms, values, self._work)[1:]
+        return dict(zip(self.compiled.graphs.term_names, found, strict=True))
+
+    @cached_property
+    def forward(self) -> bool:
+        """Whether gradients must be taken in forward mode."""
+        if np.isinf(self.data).any():
+            return True
+        points = np.tile(self.reading.start, (peaks.STARTS, 1))
+        found = np.asarray(self.compiled.slopes(self.data, points, True, False))[0]
+        return bool(np.isfinite(found[0]) and np.isnan(found).any())
+
+    @quietly
+    def starts(self, with_prior: bool, rng: np.random.Generator) -> Array:
+        """Around the model's initial point. Where the data are impossible there, as they are for
+        a uniform distribution that is too short, around the nearest place where they are not."""
+        slopes, centre = partial(self.slopes, with_prior=with_prior), self.reading.start
+        starts = peaks.scattered(slopes, centre, self.compiled.terms, rng)
+        if np.isfinite(slopes(starts)[0]).any():
+            return starts
+        reach = np.geomspace(0.1, 1e9, 2000)[:, None] ** rng.random((2000, len(centre)))
+        tried = centre + reach * rng.standard_normal(reach.shape)
+        possible = tried[np.isfinite(self.heights(tried, with_prior))]
+        return np.resize(possible, starts.shape) if len(possible) else starts
+
+    @cached_property
+    def is_possible(self) -> bool:
+        """Whether the posterior's density is positive anywhere that was tried."""
+        start = np.tile(self.reading.start, (peaks.STARTS, 1))
+        if np.isfinite(self.slopes(start)[0][0]):
+            return True
+        return bool(np.isfinite(self.slopes(self.starts(True, np.random.default_rng(0)))[0]).any())
+
+    def search(self, with_prior: bool) -> list[peaks.Climb]:
+        """Every start's climb, highest first."""
+        if with_prior not in self._searches:
+            rng = np.random.default_rng(0)
+            slopes = partial(self.slopes, with_prior=with_prior)
+            heights = partial(self.heights, with_prior=with_prior)
+            starts = self.starts(with_prior, rng)
+            self._searches[with_prior] = peaks.search(slopes, heights, starts, rng)
+        return self._searches[with_prior]

@@ -1,0 +1,170 @@
+"""Data from a plain model: it generates the arguments that it observes, and is given the others."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from workbench.core import Array, InputError, Values
+from workbench.core.columns import Column
+from workbench.core.errors import listed, unknown
+from workbench.core.parameters import from_columns, sorted_by
+
+from .function import PYTENSOR, Function
+from .graphs import Graphs, quiet_pymc
+from .outline import outline_of
+from .program import Program
+
+_graphs: dict[Hashable, Graphs] = {}
+
+
+def _placeholders(n: int, count: int, shift: int = 0) -> Array:
+    """Stand-ins for the observed columns. They differ, so that each can be told from the others."""
+    return 1.0 + (np.arange(n)[:, None] + shift) % 3 + 3 * np.arange(count) + shift
+
+
+@dataclass(frozen=True)
+class Simulator:
+    program: Program
+    truth: Mapping[str, Array] | None
+    """The free variables that are not drawn from their priors, in the model's shapes."""
+    passes: int = 1
+    """One observed argument may be a predictor of another, which then takes a second pass."""
+
+    def __call__(self, design: Array, seed: int, shift: int = 0) -> tuple[Values, Array]:
+        """The true values, as a batch of one, and rows with a column for every argument."""
+        program, reading = self.program, self.program.reading
+        rows = np.empty((len(design), len(program.columns)))
+        rows[:, ~program.is_observed] = design
+        rows[:, program.is_observed] = _placeholders(len(rows), program.is_observed.sum(), shift)
+        places = [program.function.arguments.index(str(name)) for name in reading.observed.values()]
+        for _ in range(self.passes):
+            graphs, inputs = self._prepared(rows)
+            try:
+                free, seen = graphs.simulate(inputs, self.truth or {}, np.random.default_rng(seed))
+            except (ValueError, TypeError, NotImplementedError) as error:
+                cause = str(error).partition("\n")[0]
+                raise InputError(f"{program.name} cannot be simulated from: {cause}") from error
+            rows[:, places] = np.transpose(seen)
+        return {
+            p.name: np.reshape(free[p.name], (1, -1) if p.labels else 1).astype(float)
+            for p in program.free_parameters
+        }, rows
+
+    def _prepared(self, rows: Array) -> tuple[Graphs, list[Array]]:
+        """A design that is the same in every replicate is built on once."""
+        last = vars(self).get("_last")
+        if last is None or not np.array_equal(last[0], rows):
+            model, reading = self.program.model_on(rows), self.program.reading
+            with PYTENSOR, quiet_pymc():
+                outline = outline_of(model, reading.settled)
+                if outline.key not in _graphs or not outline.is_whole:
+                    _graphs[outline.key] = Graphs(model, outline, (), ())
+                last = rows.copy(), _graphs[outline.key], list(outline.inputs.values())
+            vars(self)["_last"] = last
+        return last[1:]
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {key: value for key, value in vars(self).items() if key != "_last"}
+
+
+def simulator_for(
+    function: Function,
+    keys: Mapping[str, Any],
+    designed: Sequence[Column],
+    design: Array,
+    truth: Mapping[str, Any] | None,
+) -> Simulator:
+    """With no `truth`, every parameter is drawn from its prior. `design` is one draw of the
+    `designed` columns, at the largest size."""
+    if not function.arguments:
+        raise InputError(
+            f"{function.name} holds its own data, so no other can be simulated. Give a function "
+            "that takes them as arguments."
+        )
+    given = {column.name: at for at, column in enumerate(designed)}
+    rest = [name for name in function.arguments if name not in given]
+    table = np.column_stack([design, _placeholders(len(design), len(rest))])
+    columns = [*designed, *(Column(name, int) for name in rest)]
+    order = [[column.name for column in columns].index(name) for name in function.arguments]
+    draft = Program(function, tuple(columns[at] for at in order), table[:, order], keys)
+    _refuse_unsimulable(draft, rest)
+
+    model = draft.model_on(draft.rows)
+    whole = {draft.reading.observed[rv.name]: "int" in rv.dtype for rv in model.observed_RVs}
+    draft.columns = tuple(
+        c if whole.get(c.name, True) else replace(c, dtype=float) for c in draft.columns
+    )
+    values = _read_truth(draft, truth)
+    build = Program if truth is None else Program.of  # a calibration needs no quadrature
+    for passes in range(1, len(rest) + 1):
+        simulator = Simulator(draft, values, passes)
+        rows, again = (simulator(design, 0, shift)[1] for shift in (0, 1))
+        if np.array_equal(rows, again):
+            return Simulator(build(function, draft.columns, rows, keys), values, passes)
+    raise InputError(
+        f"{function.name} cannot be simulated from, because it uses the values of {listed(rest)} "
+        "to build the distribution that they are drawn from, as a censoring limit or a prior "
+        "scaled to them does. Take such numbers from another argument, or study it on a file "
+        "with [data]."
+    )
+
+
+def example_tables(function: Function) -> dict[str, Any]:
+    """The sizes, truth and design of a first study. Whole numbers from 1 suit most arguments."""
+    columns = tuple(Column(name, int) for name in function.arguments)
+    draft = Program(function, columns, _placeholders(20, len(columns)), {})
+    given = [column for column in columns if column.name not in draft.reading.observed.values()]
+    start = from_columns(draft.parameters, draft.reference.columns(draft.reading.start))
+    growing = draft.reading.growing
+    truth = {
+        p.name: start[p.name].round(6).tolist()
+        for p in draft.free_parameters
+        if p.name not in growing
+    }
+    simulator_for(function, {}, given, _placeholders(20, 1).repeat(len(given), axis=1), truth)
+    design = {column.name: [*range(1, 4 + at)] for at, column in enumerate(given)}
+    tables = {"sizes": [20] if growing else [20, 100, 500], "replicates": 20, "truth": truth}
+    return tables | ({"design": design} if design else {})
+
+
+def _refuse_unsimulable(draft: Program, rest: list[str]) -> None:
+    reading, cannot = draft.reading, f"{draft.name} cannot be simulated from, because"
+    advice = "Study it on a file, with [data]."
+    if reading.data_potentials:
+        names = listed(reading.data_potentials)
+        raise InputError(f"{cannot} part of its likelihood is the Potential {names}. {advice}")
+    if changed := [name for name, argument in reading.observed.items() if argument is None]:
+        raise InputError(
+            f"{cannot} what {listed(changed)} observes is not one of its arguments as it stands. "
+            f"{advice}"
+        )
+    if both := [name for name in reading.observed.values() if name not in rest]:
+        raise InputError(f"The model generates {listed(both)}, so [design] must not give it.")
+    if missing := [name for name in rest if name not in reading.observed.values()]:
+        raise InputError(
+            f"{draft.name} does not observe {listed(missing)}, so [design] must give it, as in "
+            f'{missing[0]} = {{ scipy = "norm", loc = 0, scale = 1 }}.'
+        )
+
+
+def _read_truth(draft: Program, truth: Mapping[str, Any] | None) -> dict[str, Array] | None:
+    """A vector, such as a hierarchy's effects, may be left out, and is then drawn."""
+    free, reason = {p.name: p for p in draft.free_parameters}, draft.reading.unnormalised
+    if truth is None:
+        if reason:
+            raise InputError(f"Calibration draws its truths from the prior, but {reason}.")
+        return None
+    for name in truth:
+        if name not in free:
+            raise unknown("parameter", name, free)
+    needed = [
+        name
+        for name, p in free.items()
+        if name in truth or not p.labels or name in draft.reading.undrawable
+    ]
+    return {
+        name: free[name].read(value).reshape(draft.reading.shapes[name])
+        for name, value in sorted_by(needed, truth, "parameter")
+    }

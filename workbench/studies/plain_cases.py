@@ -1,0 +1,103 @@
+"""The case of a plain PyMC model whose data are simulated."""
+
+from collections.abc import Callable, Collection, Mapping
+from typing import Any
+
+import numpy as np
+
+from workbench.core import InputError, Univariate
+from workbench.core.arrays.records import map_arrays, take
+from workbench.core.columns import Column
+from workbench.core.errors import listed
+from workbench.data.sources import Simulated
+from workbench.data.truth import Truth
+from workbench.measures.trial import Case
+from workbench.programs.kind import Plain
+from workbench.verdicts.agreement.distances import kl_divergence
+
+from .config import Config, ModelTable, in_table
+from .designs import FromDesign, read_design
+from .truths import NO_ERROR, FamilyType, described_law, in_words
+
+QUANTILES = 20_000
+"""So many stand for a truth from outside the model, to find the nearest model."""
+
+
+def refuse_growth(model: Any, sizes: Collection[int]) -> None:
+    if (growing := model.reading.growing) and len(sizes) > 1:
+        raise InputError(
+            f"{listed(growing)} has more entries on more rows, so samples of different sizes have "
+            f"different parameters. Give one size, such as sizes = [{len(model.rows)}]."
+        )
+
+
+def simulated_case(
+    config: Config, table: ModelTable, kind: type[Plain], find: Callable[[str], FamilyType]
+) -> tuple[Case, tuple[str, ...]]:
+    """With the files that its design reads."""
+    from workbench.programs.simulation import simulator_for
+
+    if not config.sizes[0]:
+        raise InputError(f"{kind.name} is built from its rows, so sizes must start at 1 or more.")
+    if config.truth is None and config.kind != "calibration":
+        raise InputError("The config needs a [truth] to simulate from, or [data] to subsample.")
+    kind.refuse_settings(table.fix, table.options)
+    keys = table.prior if isinstance(table.prior, Mapping) else {}
+    if config.truth and {"family", "scipy", "mixture"} & config.truth.keys():
+        return _under_another_truth(config, kind, keys, find), ()
+    arguments = kind.function.arguments
+    with in_table("design"):
+        given = (config.design or {}).items()
+        # Rival models may each use a part of one design.
+        design = read_design(
+            {k: v for k, v in given if k in arguments or not config.models}, arguments
+        )
+    largest = design.rows(config.sizes[-1], config.seed, 0)
+    simulator = simulator_for(kind.function, keys, design.columns, largest, config.truth)
+    model, source = simulator.program, FromDesign(simulator, design, config.seed)
+    refuse_growth(model, config.sizes)
+    if config.truth is None:
+        return Case(config, model, source, "", config.sizes, unit=model.unit), design.files
+
+    # What differs between two samples, as a hierarchy's effects do, has no one true value.
+    size, two = range(len(config.sizes))[-1:], range(2)
+    targets = source.targets(
+        config.sizes[-1:], two, source.statistics(model, config.sizes, size, two)
+    )
+    target = map_arrays(lambda x: np.where(x[:1] == x[1:], x[:1], np.nan), targets)
+    origin = f"simulated from {kind.name}({in_words(config.truth)})"
+    if drawn := [p.name for p in model.free_parameters if p.name not in config.truth]:
+        origin += f", with {listed(drawn)} drawn from the prior"
+    law = model.outline
+    truth = Truth(
+        take(model.distribution(target) if isinstance(law, Univariate) else law, 0), target, origin
+    )
+    return Case(config, model, source, origin, config.sizes, truth, model.unit), design.files
+
+
+def _under_another_truth(
+    config: Config, kind: type[Plain], keys: Mapping[str, Any], find: Callable[[str], FamilyType]
+) -> Case:
+    from workbench.programs.program import Program
+
+    with in_table("truth"):
+        law, name = described_law(config.truth or {}, find)
+        cannot = f"{kind.name} can take a truth from outside itself only if"
+        if len(kind.function.arguments) != 1 or not isinstance(law, Univariate):
+            raise InputError(f"{cannot} both describe one column of numbers.")
+        columns = (Column(kind.function.arguments[0], int if law.discrete else float),)
+        population = law.ppf((np.arange(QUANTILES)[:, None] + 0.5) / QUANTILES)
+        source = Simulated(law, config.seed)
+        model = Program.of(
+            kind.function, columns, source.observations(0, config.sizes[-1])[:, None], keys
+        )
+        if model.predicted_part(model.rows) is None or model.outline.discrete != law.discrete:
+            raise InputError(f"{cannot} it gives every row one distribution, of the truth's kind.")
+        nearest = model.max_likelihood(
+            model.statistics(population[None], np.ones((1, QUANTILES))), 0.95
+        )
+        floor = float(kl_divergence(law, model.distribution(nearest.reached))[0])
+        if not np.isfinite(floor):
+            raise InputError(f"No {kind.name} is at a finite KL divergence from this truth.")
+    truth = Truth(law, nearest.values, f"simulated from {name}", floor * (floor > NO_ERROR))
+    return Case(config, model, source, truth.description, config.sizes, truth, model.unit)

@@ -10,8 +10,11 @@ from workbench.core import (
     Array,
     Belief,
     Beta,
+    BetaBinomial,
     Binary,
+    Binomial,
     Categorical,
+    Counting,
     DrawsStatistics,
     Estimate,
     Exact,
@@ -52,11 +55,15 @@ class BetaBelief(Belief):
 
 @dataclass(frozen=True)
 class BetaBernoulli(
-    Exact[Trials, BetaBelief], Sampleable[Trials, BetaBelief], DrawsStatistics[Trials]
+    Exact[Trials, BetaBelief],
+    Sampleable[Trials, BetaBelief],
+    DrawsStatistics[Trials],
+    Counting[Trials, BetaBelief],
 ):
     """The chance of a success, from yes/no data."""
 
     name = "beta-bernoulli"
+    prior_law = "Beta"
     layout = Binary()
     example_truth: ClassVar = {"p": 0.3}
 
@@ -124,6 +131,14 @@ class BetaBernoulli(
     def log_evidence(self, prior: BetaBelief, data: Trials) -> Array:
         posterior = self.posterior(prior, data)
         return betaln(posterior.alpha, posterior.beta) - betaln(prior.alpha, prior.beta)
+
+    # The next n trials
+
+    def counts_in(self, values: Values, n: float) -> dict[str, Univariate]:
+        return {self.labels[1]: Binomial(n, values["p"])}
+
+    def predicted_counts(self, belief: BetaBelief, n: float) -> dict[str, Univariate]:
+        return {self.labels[1]: BetaBinomial(n, belief.alpha, belief.beta)}
 
     # MCMC
 

@@ -11,7 +11,10 @@ from workbench.core import (
     Array,
     Belief,
     Beta,
+    BetaBinomial,
+    Binomial,
     Categorical,
+    Counting,
     DrawsStatistics,
     Estimate,
     Exact,
@@ -110,11 +113,15 @@ class Dirichlet(Belief):
 
 @dataclass(frozen=True)
 class DirichletMultinomial(
-    Exact[Counts, Dirichlet], Sampleable[Counts, Dirichlet], DrawsStatistics[Counts]
+    Exact[Counts, Dirichlet],
+    Sampleable[Counts, Dirichlet],
+    DrawsStatistics[Counts],
+    Counting[Counts, Dirichlet],
 ):
     """The chance of each of several categories."""
 
     name = "dirichlet-multinomial"
+    prior_law = "Dirichlet"
     layout = Labels()
     example_truth: ClassVar = {"p": [0.5, 0.3, 0.2]}
 
@@ -217,6 +224,15 @@ class DirichletMultinomial(
 
     def log_evidence(self, prior: Dirichlet, data: Counts) -> Array:
         return log_beta(prior.alpha + data.counts) - log_beta(prior.alpha)
+
+    # The next n observations
+
+    def counts_in(self, values: Values, n: float) -> dict[str, Univariate]:
+        return {label: Binomial(n, values["p"][..., at]) for at, label in enumerate(self.labels)}
+
+    def predicted_counts(self, belief: Dirichlet, n: float) -> dict[str, Univariate]:
+        own, rest = belief.alpha.T, belief.alpha.sum(axis=-1) - belief.alpha.T
+        return {label: BetaBinomial(n, own[at], rest[at]) for at, label in enumerate(self.labels)}
 
     # MCMC
 

@@ -50,6 +50,7 @@ class GammaExponential(EventRate[Waits], DrawsStatistics[Waits]):
     """The rate of waiting times that have no memory."""
 
     name = "gamma-exponential"
+    prior_law = "Gamma"
     yardstick = "mean"
     layout = Numbers(lower=0, beside="event")
     example_truth: ClassVar = {"rate": 0.5}
@@ -140,6 +141,10 @@ class GammaExponential(EventRate[Waits], DrawsStatistics[Waits]):
             return {"jeffreys": jeffreys, "flat": flat}
         usual = ReferenceOrWeak(_weak, reference=jeffreys, suffices=lambda data: data.events > 0)
         return {"jeffreys": usual, "flat": flat, "weak": Scaled(_weak)}
+
+    @quietly
+    def other_values(self, values: Values) -> Values:
+        return {"mean": 1 / values["rate"]}
 
     def other_marginals(self, belief: GammaBelief) -> dict[str, Univariate]:
         return {"mean": InverseGamma(belief.shape, belief.rate)}

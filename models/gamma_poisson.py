@@ -8,6 +8,7 @@ from scipy.special import gammaln, xlogy
 
 from workbench.core import (
     Array,
+    Counting,
     Estimate,
     Gamma,
     Mixture,
@@ -17,6 +18,7 @@ from workbench.core import (
     Poisson,
     Setup,
     Status,
+    Univariate,
     Values,
     counted,
     one,
@@ -51,10 +53,11 @@ def stretched(law: Any, factor: Any) -> Any:
 
 
 @dataclass(frozen=True)
-class GammaPoisson(EventRate[Events]):
+class GammaPoisson(EventRate[Events], Counting[Events, GammaBelief]):
     """The rate of counts of events, a row or a unit of exposure."""
 
     name = "gamma-poisson"
+    prior_law = "Gamma"
     layout = Numbers(lower=0, whole=True, beside="exposure")
     example_truth: ClassVar = {"rate": 3}
 
@@ -70,6 +73,10 @@ class GammaPoisson(EventRate[Events]):
             usual = np.average(setup.observations[:, 1], weights=setup.weights)
         given = Parameter("exposure", lower=0).read(setup.options.get("exposure", usual))
         return cls(beside=setup.beside, exposure=float(given[0]))
+
+    @property
+    def row_exposure(self) -> float | None:
+        return self.exposure if self.beside or self.exposure != 1 else None
 
     def distribution(self, values: Values) -> Poisson:
         return Poisson(values["rate"] * self.exposure)
@@ -89,7 +96,7 @@ class GammaPoisson(EventRate[Events]):
         return data.total, data.exposure
 
     def describe(self, data: Events) -> str:
-        if not self.beside and self.exposure == 1:
+        if self.row_exposure is None:
             return super().describe(data)
         return (
             f"{counted(data.total[0], 'event')} in {counted(data.n[0], 'row')}, over a total "
@@ -121,6 +128,13 @@ class GammaPoisson(EventRate[Events]):
 
     def predictive(self, belief: GammaBelief) -> NegativeBinomial:
         return NegativeBinomial(belief.shape, belief.rate / self.exposure)
+
+    def counts_in(self, values: Values, n: float) -> dict[str, Univariate]:
+        """Here n is an exposure, which by default is a number of rows."""
+        return {"": Poisson(values["rate"] * n)}
+
+    def predicted_counts(self, belief: GammaBelief, n: float) -> dict[str, Univariate]:
+        return {"": NegativeBinomial(belief.shape, belief.rate / n)}
 
     def log_scores(self, law: Any, rows: Array) -> Array:
         return np.array([stretched(law, own / self.exposure).logpdf(x) for x, own in rows])

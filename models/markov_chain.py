@@ -107,6 +107,7 @@ class MarkovChain(Exact[Counts, RowDirichlets], Sampleable[Counts, RowDirichlets
     """The chance of each next label, given the last."""
 
     name = "markov-chain"
+    prior_law = "Dirichlet"
     layout = Sequences()
     example_truth: ClassVar = {"transition": [[0.7, 0.2, 0.1], [0.3, 0.4, 0.3], [0.2, 0.3, 0.5]]}
 

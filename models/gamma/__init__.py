@@ -207,6 +207,9 @@ class Gamma(Exact[Means, ShapeAndMean], Sampleable[Means, ShapeAndMean]):
     def posterior(self, prior: ShapeAndMean, data: Means) -> ShapeAndMean:
         return replace(repeat(prior, len(data.n)), data=self.merge(prior.data, data))
 
+    def other_values(self, values: Values) -> Values:
+        return {"mean": values["shape"] / values["rate"]}
+
     def other_marginals(self, belief: ShapeAndMean) -> dict[str, core.Univariate]:
         return {"mean": belief.mean_law()}
 

@@ -107,6 +107,7 @@ class Gaussian(
 ):
     """The mean and variance of measurements; either may be fixed."""
 
+    prior_law = "NormalInverseGamma"
     example_truth: ClassVar = {"mean": 3, "variance": 4}
 
     @classmethod

@@ -49,6 +49,8 @@ class VarianceBelief(Belief):
 
 @dataclass(frozen=True)
 class KnownMean(NormalSample, Exact[Moments, VarianceBelief], Sampleable[Moments, VarianceBelief]):
+    prior_law = "InverseGamma"
+
     mean: float
 
     # The model

@@ -43,6 +43,8 @@ class NormalBelief(Belief):
 
 @dataclass(frozen=True)
 class KnownVariance(NormalSample, Exact[Moments, NormalBelief], Sampleable[Moments, NormalBelief]):
+    prior_law = "Normal"
+
     variance: float
 
     # The model

@@ -66,6 +66,7 @@ class MultivariateGaussian(
 ):
     """The means and covariances of several columns; the covariance may be fixed."""
 
+    prior_law = "NormalInverseWishart"
     example_truth: ClassVar = {"mean": [1, -2], "covariance": [[4, 1.2], [1.2, 1]]}
 
     @classmethod

@@ -98,6 +98,10 @@ class Polynomial(Exact[Triangle, CurveBelief], Sampleable[Triangle, CurveBelief]
             Parameter("legendre", labels=terms),
         )
 
+    @property
+    def slope(self) -> str:
+        return self.parameters[0].columns[1] if self.degree == 1 else ""
+
     def derive(self, values: Values) -> Values:
         return with_sd(values) | {"coefficient": values["legendre"] @ self.basis.to_powers.T}
 

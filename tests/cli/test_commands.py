@@ -48,11 +48,12 @@ def test_a_vector_prior(cli, prior):
     assert ran.json["bayes"]["posterior"] == {"alpha": [2, 2, 8]}
 
 
-def test_fit_opens_with_the_verdict_and_echoes_its_input(cli):
+def test_fit_opens_with_the_answer_and_echoes_its_input(cli):
     out = cli(
         *COIN, "--counts", "female=437,male=543", "--prior", "alpha=2,beta=2", "--prior", "jeffreys"
     ).out
-    assert out.startswith("ML and Bayes agree at n = 980.")
+    assert out.startswith('The chance that the next observation is "female" is 0.446 by ML')
+    assert "ML and Bayes agree at n = 980." in out
     for expected in [
         '437 successes in 980 trials, where a success is "female"',
         "Beta(alpha = 2, beta = 2)",
@@ -64,7 +65,7 @@ def test_fit_opens_with_the_verdict_and_echoes_its_input(cli):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ([], "Give the data"),
+        (["--model", "gaussian"], "Give the data"),
         (["none.csv"], "cannot be read"),
         (["--counts", "yes"], "NAME=VALUE"),
         (["--counts", "yes=1,yes=2"], "twice"),

@@ -49,7 +49,8 @@ def settings(items: list[str] | None, option: str) -> dict[str, Any]:
 
 
 def parse_prior(text: str) -> str | dict[str, Any]:
-    return parse_keys(text, "--prior") if "=" in text else text
+    has_keys = "=" in text and "(" not in text.partition("=")[0]
+    return parse_keys(text, "--prior") if has_keys else text
 
 
 def parse_keys(text: str, option: str) -> dict[str, Any]:

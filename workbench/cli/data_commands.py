@@ -44,9 +44,19 @@ def fit(
     below: Annotated[
         list[float] | None, Option(help="The chance that it is below X.", metavar="X")
     ] = None,
+    within: Annotated[
+        str | None, Option(help="The chance that it is in this range.", metavar="LOW,HIGH")
+    ] = None,
+    next: Annotated[
+        float | None,
+        Option(help="Predict the counts in the next N rows, or units of exposure.", metavar="N"),
+    ] = None,
     threshold: Annotated[
         list[str] | None,
-        Option(help="The chance that a parameter is below a value.", metavar="PARAMETER=VALUE"),
+        Option(
+            help="The chance that a parameter, or a group's difference or ratio, passes a value.",
+            metavar="PARAMETER|difference|ratio=VALUE",
+        ),
     ] = None,
     at: Annotated[
         list[str] | None,

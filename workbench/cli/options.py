@@ -48,6 +48,8 @@ DATA_OPTIONS = {
     "sheet": _text("The sheet of a workbook.", "NAME"),
 }
 
+_PRIOR = 'A preset, the prior\'s keys, or its law, as in "Beta(20,20)".'
+
 Model = Annotated[
     str, Option(help="A name from `workbench list`, or FILE.py:NAME.", metavar="FAMILY")
 ]
@@ -58,12 +60,8 @@ Counts = Annotated[
         metavar="LABEL=N,...",
     ),
 ]
-Priors = Annotated[
-    list[str] | None, Option(help="A preset, or the prior's keys.", metavar="PRESET|KEY=VALUE,...")
-]
-Prior = Annotated[
-    str | None, Option(help="A preset, or the prior's keys.", metavar="PRESET|KEY=VALUE,...")
-]
+Priors = Annotated[list[str] | None, Option(help=_PRIOR, metavar="PRESET|KEY=VALUE,...")]
+Prior = Annotated[str | None, Option(help=_PRIOR, metavar="PRESET|KEY=VALUE,...")]
 Fix = Annotated[
     list[str] | None, Option(help="Hold a parameter at a known value.", metavar="PARAMETER=VALUE")
 ]

@@ -47,6 +47,12 @@ def installed_family(name: str) -> Any:
     for entry in metadata.entry_points(group=ENTRY_POINT_GROUP, name=name):
         found = entry.load()
         return found
+    for own, others in import_module("workbench.models").OTHER_NAMES.items():
+        if re.sub(r"[_ ]", "-", name.casefold()) in others:
+            raise InputError(
+                f'Unknown model "{name}". That model is called "{own}" here, so give that name. '
+                "`workbench list` describes them all."
+            )
     raise unknown("model", name, [*family_names(), "FILE.py:NAME"])
 
 

@@ -34,6 +34,7 @@ from workbench.programs.kind import Plain
 from workbench.studies.cases import prior_name
 
 from .catalogue import Catalogue, ModelSpec, family_names
+from .no_data import GIVE_DATA, no_data
 
 type PriorSpec = str | Mapping[str, Any]
 
@@ -64,8 +65,10 @@ class Request:
 
     def in_parts(self) -> list["Request"]:
         """Itself, or a request for each group, where a family adapts to its data, as a basis does
-        to their range. Groups always share what decides their parameters, such as categories."""
-        if len(self.dataset.samples) < 2 or self.read_for is None or not self.family.own_basis:
+        to their range, or the next count's exposure to their average. Groups always share what
+        decides their parameters, such as categories."""
+        adapts = self.family.own_basis or self.family.beside
+        if len(self.dataset.samples) < 2 or self.read_for is None or not adapts:
             return [self]
         parts = [
             self.read_for(replace(self.dataset, samples={name: sample}))
@@ -76,7 +79,10 @@ class Request:
         return [replace(part, call=self.call) for part in parts]
 
     def with_dataset(self, dataset: Dataset) -> "Request":
-        """A plain model is read again, as new rows may bring it new labels or parameters."""
+        """A plain model is read again, as new rows may bring it new labels or parameters. So is
+        one that takes something from the rows' exposures or censoring."""
+        if dataset.beside and self.read_for:
+            return self.read_for(dataset)
         if not isinstance(self.layout, Arguments):
             return replace(self, dataset=dataset)
         priors = {
@@ -102,7 +108,7 @@ def read_data(
     data: Any, counts: Mapping[Any, Any] | None, layout: Layout, selection: Selection
 ) -> Dataset:
     if (data is None) == (counts is None):
-        raise InputError("Give the data once: a file, or --counts such as yes=12,no=30.")
+        raise InputError(GIVE_DATA)
     if counts is not None:
         return dataset_from_counts(counts, layout, selection)
     return read_dataset(data, layout, selection)
@@ -132,7 +138,7 @@ def read_request(
     reading: Mapping[str, Any],
     evaluates: bool = False,
 ) -> Request:
-    """If it `evaluates`, `fix` may give every parameter."""
+    """If it `evaluates`, `fix` may give every parameter, or there may be no data."""
     if model is None and is_built(data):
         data, model = None, data
     if model is None:
@@ -142,11 +148,14 @@ def read_request(
     if counts is not None and issubclass(family_type, Density):
         layout = Numbers()  # counted values are one column
     dataset = _own_dataset(family_type, data is not None or counts is not None, selection)
-    dataset = dataset or read_data(data, counts, layout, selection)
     several = isinstance(prior, Sequence) and not isinstance(prior, str)
     given: list[Any] = [*prior] if several and prior else [None if several else prior]
+    build = partial(_request, family_type, fix or {}, options or {}, given, selection, layout)
+    if evaluates and not dataset and data is None and counts is None:
+        return _prior_alone(build, no_data(family_type, layout, selection, given[0]))
+    dataset = dataset or read_data(data, counts, layout, selection)
     try:
-        return _request(family_type, fix or {}, options or {}, given, selection, layout, dataset)
+        return build(dataset)
     except NotFixable:
         if not (evaluates and issubclass(family_type, Parametric)):
             raise
@@ -164,6 +173,24 @@ def with_states(request: Request, data: Any, column: str) -> Request:
         raise InputError("--true-states is for a hidden Markov model, which this is not.")
     selection = request.selection.model_copy(update={"column": (column,), "categories": ()})
     return replace(request, states=read_dataset(data, Series(Labels()), selection))
+
+
+def _prior_alone(build: Callable[[Dataset], Request], dataset: Dataset) -> Request:
+    try:
+        request = build(dataset)
+    except NotFixable:
+        raise InputError(GIVE_DATA) from None
+    if not request.priors:
+        raise InputError(GIVE_DATA)
+    for name, belief in request.priors.items():
+        if not belief.proper()[0]:
+            keys = ",".join(f"{key.name}=…" for key in request.family.prior_keys)
+            flaw = "takes its scale from the data" if isinstance(belief, Scaled) else "is improper"
+            raise InputError(
+                f"{GIVE_DATA} Without data, fit shows the prior, but the {name} prior {flaw}. "
+                f"For a proper one, give --prior {keys}"
+            )
+    return request
 
 
 def _request(

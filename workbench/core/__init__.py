@@ -7,7 +7,7 @@ from .belief import Belief, ReferenceOrWeak, Scaled
 from .distributions.categorical import Categorical
 from .distributions.conditional import Conditional, Regression, Transitions
 from .distributions.continuous import Beta, BetaPrime, Gamma, InverseGamma, Normal, StudentT
-from .distributions.counts import NegativeBinomial, Poisson
+from .distributions.counts import BetaBinomial, Binomial, NegativeBinomial, Poisson
 from .distributions.distribution import Distribution, Univariate
 from .distributions.from_scipy import FromSciPy
 from .distributions.mixtures import Mixture
@@ -15,6 +15,7 @@ from .distributions.multivariate import Multivariate, MultivariateNormal, Multiv
 from .errors import InputError, counted
 from .family import (
     Bayesian,
+    Counting,
     DrawsStatistics,
     Estimate,
     Exact,
@@ -32,11 +33,12 @@ from .samples import Statistics
 from .status import Status
 
 __all__ = [
-    "LOG_2PI", "Array", "Bayesian", "Belief", "Beta", "BetaPrime", "Binary", "Categorical",
-    "Conditional", "Distribution", "DrawsStatistics", "Estimate", "Exact", "Family", "FromSciPy",
-    "Gamma", "InputError", "InverseGamma", "Labels", "Mixture", "Model", "Multivariate",
-    "MultivariateNormal", "MultivariateT", "NegativeBinomial", "Normal", "Numbers", "Pairs",
-    "Parameter", "Parametric", "Poisson", "ReferenceOrWeak", "Regression", "Sampleable", "Scaled",
-    "Sequences", "Series", "Setup", "Solvable", "Statistics", "Status", "StudentT", "Theory",
-    "Transitions", "Univariate", "Values", "Vectors", "counted", "one", "quietly", "wilson",
+    "LOG_2PI", "Array", "Bayesian", "Belief", "Beta", "BetaBinomial", "BetaPrime", "Binary",
+    "Binomial", "Categorical", "Conditional", "Counting", "Distribution", "DrawsStatistics",
+    "Estimate", "Exact", "Family", "FromSciPy", "Gamma", "InputError", "InverseGamma", "Labels",
+    "Mixture", "Model", "Multivariate", "MultivariateNormal", "MultivariateT", "NegativeBinomial",
+    "Normal", "Numbers", "Pairs", "Parameter", "Parametric", "Poisson", "ReferenceOrWeak",
+    "Regression", "Sampleable", "Scaled", "Sequences", "Series", "Setup", "Solvable", "Statistics",
+    "Status", "StudentT", "Theory", "Transitions", "Univariate", "Values", "Vectors", "counted",
+    "one", "quietly", "wilson",
 ]  # fmt: skip

@@ -16,6 +16,7 @@ from .belief import Belief
 from .distributions.distribution import Distribution, Univariate
 from .errors import InputError, unknown
 from .model import Model, Setup
+from .notation import read_notation
 from .parameters import Parameter, sorted_by, undefined_values
 from .samples import Statistics
 from .status import Status
@@ -53,6 +54,11 @@ class Parametric[S: Statistics](Model):
     yardstick: ClassVar[str] = ""
     """What groups are ranked by, if not the first parameter: another, or one of the
     `other_marginals`."""
+
+    @property
+    def slope(self) -> str:
+        """For a straight line, the column that holds its slope."""
+        return ""
 
     @classmethod
     def build_truth(cls, setup: Setup, given: Mapping[str, Any]) -> "Parametric[Any]":
@@ -120,6 +126,10 @@ class Parametric[S: Statistics](Model):
         """Functions of the parameters that `fit` reports by every method."""
         return {}
 
+    def other_values(self, values: Values) -> Values:
+        """The `yardstick`, where it is a function of the parameters."""
+        return {}
+
     def alternatives(self) -> dict[str, "Parametric[Any]"]:
         """Simpler and richer versions that `fit` sets beside this one, by name."""
         return {}
@@ -182,6 +192,9 @@ class DrawsStatistics[S: Statistics](Family[S]):
 class Bayesian[S: Statistics, B: Belief](Parametric[S]):
     """A model that takes a prior."""
 
+    prior_law: ClassVar[str] = ""
+    """The name in a prior written as Beta(20, 20), whose numbers are the `prior_keys` in order."""
+
     @abstractmethod
     def presets(self) -> Mapping[str, Belief]:
         """Named priors, each a batch of one. The first is the default."""
@@ -199,6 +212,8 @@ class Bayesian[S: Statistics, B: Belief](Parametric[S]):
         presets = self.presets()
         if isinstance(given, Mapping):
             return self.prior_from(given)
+        if given is not None and "(" in given and given not in presets:
+            return self.prior_from(read_notation(given, self.prior_law, self.prior_keys))
         if given is not None and given not in presets:
             keys = ",".join(f"{key.name}=…" for key in self.prior_keys)
             raise InputError(f"{unknown('prior', given, presets)} Or give keys: {keys}")
@@ -242,6 +257,17 @@ class Solvable[S: Statistics, B: Belief](Bayesian[S, B]):
         middle = {name: law.ppf(0.5) for name, law in posterior.marginals().items()}
         joint = self.log_likelihood(middle, data) + prior.log_density(middle)
         return joint - posterior.log_density(middle)
+
+
+class Counting[S: Statistics, B: Belief](Solvable[S, B]):
+    """A model that predicts how many events or outcomes the next n will hold. Both methods give a
+    distribution for each thing that is counted, by its label."""
+
+    @abstractmethod
+    def counts_in(self, values: Values, n: float) -> dict[str, Univariate]: ...
+
+    @abstractmethod
+    def predicted_counts(self, belief: B, n: float) -> dict[str, Univariate]: ...
 
 
 class Exact[S: Statistics, B: Belief](Solvable[S, B], Family[S]):

@@ -128,6 +128,11 @@ class Model(ABC):
         """What the first fit's data were understood to be."""
         return counted(data.n[0], "observation")
 
+    @property
+    def row_exposure(self) -> float | None:
+        """Where counts have exposures, that of the next observation."""
+        return None
+
     def log_scores(self, law: Any, rows: Array) -> Array:
         """With `beside`: the log probability, by row and then fit, that a predictive gives rows."""
         raise NotImplementedError

@@ -45,7 +45,13 @@ class Dataset:
     columns: tuple[Column, ...] = ()
     """For a function's arguments, what each holds."""
 
+    @property
+    def is_empty(self) -> bool:
+        return not any(len(sample.weights) for sample in self.samples.values())
+
     def setup(self, fixed: Mapping[str, Any], options: Mapping[str, Any]) -> Setup:
+        if self.is_empty:
+            return Setup(self.categories, fixed, options, beside=self.beside)
         pooled = self.pooled()
         rows = {name: len(sample.weights) for name, sample in self.samples.items()}
         data = pooled.observations, pooled.weights, self.gaps, rows

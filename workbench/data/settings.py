@@ -39,9 +39,24 @@ def _rising_pair(value: tuple[float, ...]) -> tuple[float, ...]:
     return value
 
 
+def _two_ends(value: Any) -> Any:
+    ends = value.split(",") if isinstance(value, str) else _as_list(value)
+    if len(ends) != 2:
+        raise ValueError("give two numbers, the lowest and the highest, as in 9.5,10.5")
+    return ends
+
+
+def _in_order(ends: tuple[float, float]) -> tuple[float, float]:
+    if ends[0] > ends[1]:
+        raise ValueError(f"give the lowest first, as in {ends[1]:.12g},{ends[0]:.12g}")
+    return ends
+
+
 Label = Annotated[str, BeforeValidator(_label)]
 LabelList = Annotated[tuple[Label, ...], BeforeValidator(_as_list)]
 NumberList = Annotated[tuple[float, ...], BeforeValidator(_as_list)]
+Limits = Annotated[tuple[float, float], BeforeValidator(_two_ends), AfterValidator(_in_order)]
+Positive = Annotated[float, BeforeValidator(_not_boolean), Field(gt=0, le=1e100)]
 Whole = Annotated[int, BeforeValidator(_not_boolean)]
 Span = Annotated[NumberList, AfterValidator(_rising_pair)]
 Steps = Annotated[tuple[Annotated[Whole, Field(ge=0)], ...], BeforeValidator(_as_list)]

@@ -82,7 +82,7 @@ def outside_99(trial: Trial, fit: Fit) -> Array:
     return mass_outside(fit.predictive, trial.solved(BAYES).predictive)
 
 
-def _agree_from(lines: list[Line]) -> str:
+def agree_from(lines: list[Line]) -> str:
     first = lines[0].series
     sizes = [agreement_size(first.n, line.series.mean) for line in lines]
     reached = [size for size in sizes if size is not None]
@@ -97,7 +97,7 @@ def _agree_from(lines: list[Line]) -> str:
     "Agreement",
     beside_bayes,
     theory=lambda case: [level_line(case, "agree", "the share needed", SHARE_OF_REPLICATES)],
-    finding=_agree_from,
+    finding=agree_from,
     who="ML and Bayes",
     is_share=True,
 )

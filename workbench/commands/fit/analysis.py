@@ -7,12 +7,12 @@ import numpy as np
 from pydantic import field_validator
 
 from workbench.commands.request import Request
-from workbench.core import Family, Parametric, Statistics, Values, quietly
+from workbench.core import Family, Model, Parametric, Statistics, Values, quietly
 from workbench.core.arrays.randomness import stream
 from workbench.core.arrays.records import concatenate, single
 from workbench.core.distributions.conditional import OwnDesign
 from workbench.core.parameters import column_names
-from workbench.data.settings import Label, NumberList
+from workbench.data.settings import Label, Limits, NumberList, Positive
 from workbench.data.sources import Given, GivenWithStates
 from workbench.measures.trial import Case, Probability, Procedure, Trial
 from workbench.methods.bayes import BAYES, BayesFit
@@ -36,6 +36,7 @@ from workbench.views.view import VIEWS, Scene, point_method
 from . import questions
 from .answers import (
     AgreementAnswer,
+    Ahead,
     Alternative,
     Answer,
     BayesAnswer,
@@ -45,11 +46,13 @@ from .answers import (
     McmcSummary,
     MlAnswer,
     MlSummary,
+    Prediction,
     Summary,
 )
 from .chosen_figures import FigureOptions, chosen_figures
 from .likelihood import Likelihood, likelihoods
 from .posterior import Posterior
+from .predictions import look_ahead, predict
 
 MORE_DRAWS = (1, 4, 16)
 """Multiples of the requested draws, tried in turn until the check has the power for a verdict."""
@@ -61,6 +64,8 @@ class FitOptions(Procedure, FigureOptions):
     tolerance: Probability
     above: NumberList
     below: NumberList
+    within: Limits | None = None
+    next: Positive | None = None
     threshold: dict[str, NumberList]
     baseline: Label | None
     compare: str | None
@@ -70,17 +75,25 @@ class FitOptions(Procedure, FigureOptions):
 
     @property
     def criteria(self) -> Criteria:
-        return Criteria(self.tolerance, self.above, self.below)
+        return Criteria(self.tolerance, self.above, self.below, self.within, self.next)
 
-    @property
-    def thresholds(self) -> list[tuple[str, float]]:
-        return [(column, value) for column, values in self.threshold.items() for value in values]
+    def lifts(self, model: Model) -> list[tuple[str, float]]:
+        """Thresholds for a contrast of groups, unless a parameter has its name."""
+        kinds = {"difference", "ratio"} - set(column_names(model.parameters))
+        return [(key, x) for key, values in self.threshold.items() if key in kinds for x in values]
+
+    def thresholds(self, model: Model) -> list[tuple[str, float]]:
+        every = [(key, x) for key, values in self.threshold.items() for x in values]
+        return [each for each in every if each not in self.lifts(model)]
 
 
 class Analysis:
     def __init__(self, request: Request, options: FitOptions) -> None:
         self.request, self.options = request, options
         model, dataset = request.family, request.dataset
+        methods = choose_methods(model, options.methods)
+        if dataset.is_empty and not options.methods:
+            methods = tuple(method for method in methods if method != ML)
         self.case = Case(
             options,
             model,
@@ -90,12 +103,10 @@ class Analysis:
             unit=dataset.unit,
             categories=dataset.categories,
             priors=request.priors,
-            methods=(given_method(request.given),)
-            if request.given
-            else choose_methods(model, options.methods),
+            methods=(given_method(request.given),) if request.given else methods,
         )
         self.figures = chosen_figures(self.case, options)
-        questions.check_questions(model, options.criteria, options.thresholds)
+        questions.check_questions(model, options.criteria, options.thresholds(model))
         self.samples, self.columns = list(dataset.samples.values()), column_names(model.parameters)
         self.data: Statistics = concatenate([sample.statistics(model) for sample in self.samples])
         self.problem = self.case.problem(self.data, stream(options.seed, "mcmc"))
@@ -184,7 +195,7 @@ class Analysis:
     def agreement(self, index: int) -> AgreementAnswer | None:
         if not ((ml := self.asked(ML)) and (bayes := self.asked(BAYES))):
             return None
-        family, criteria = self.problem.model, self.options.criteria
+        family, criteria = self.problem.model, self.options.criteria.one_ahead
         rng = stream(self.options.seed, "agreement")
         plug_in, predictive = single(ml.predictive, index), single(bayes.predictive, index)
         # With thousands of parameters a draw is dear, and much like the next.
@@ -217,6 +228,17 @@ class Analysis:
             largest_mismatch=float(verdict.mismatch[0]),
             expected_total_variation=float(verdict.spread[0]),
         )
+
+    def prediction(self, index: int) -> Prediction:
+        laws = {m.name: self.problem.solved(m).law(index) for m in self.case.methods}
+        return predict(self.case.model, laws, self.options.level)
+
+    def ahead(self, index: int) -> Ahead | None:
+        if not self.options.next:
+            return None
+        fits = {method.name: self.problem.solved(method) for method in self.case.methods}
+        rng = stream(self.options.seed, "ahead")
+        return look_ahead(self.problem, fits, index, self.options.criteria, rng)
 
     def misfits(self, index: int) -> list[Misfit]:
         estimates = ML.applies(self.case.model) and not self.request.given

@@ -153,11 +153,62 @@ class Bound:
 
 @dataclass(frozen=True)
 class Tail:
-    """The probability that the next observation is above or below a value, by method."""
+    """The probability that the next observation is on one side of a limit, by method."""
 
     side: str
+    """`above` or `below` the value, or `within` or `outside` the range from it to `high`."""
     value: float
     probability: dict[str, float]
+    high: float | None = field(default=None, metadata=OPTIONAL)
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """What each method expects of the next observation, in the data's units."""
+
+    parameters: list[str]
+    """The few that say the most about it."""
+    chances: dict[str, dict[str, float]] = field(default_factory=dict, metadata=OPTIONAL)
+    """By label and then method."""
+    intervals: dict[str, Summary] = field(default_factory=dict, metadata=OPTIONAL)
+    """By method: the median, and a central interval."""
+    slope: dict[str, float] = field(default_factory=dict, metadata=OPTIONAL)
+    """By method, of the line that joins a curve's two ends."""
+    exposure: float | None = field(default=None, metadata=OPTIONAL)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Count(Summary):
+    """Its estimate is the mean."""
+
+    probability_none: float
+    probability_all: float = field(metadata=OPTIONAL)
+    probabilities: Sequence[float] = field(metadata=OPTIONAL)
+    """Of 0, 1, 2 and so on, where they are few."""
+    distribution: Any = field(metadata=PYTHON_ONLY, repr=False)
+
+
+@dataclass(frozen=True)
+class AheadVerdict:
+    agree: bool
+    total_variation: float
+    tolerance: float
+    n: int | None
+    """A projection of the size from which they agree."""
+    largest_mismatch: float
+
+
+@dataclass(frozen=True)
+class Ahead:
+    """The counts among the next n."""
+
+    n: float
+    is_bounded: bool
+    """Whether n is the most that a count can be."""
+    counts: dict[str, dict[str, Count]]
+    """By label and then method. Events have one label, `events`."""
+    tails: dict[str, list[Tail]] = field(metadata=OPTIONAL)
+    agreement: AheadVerdict | None
 
 
 @dataclass(frozen=True)
@@ -190,4 +241,21 @@ class Comparison:
     methods: dict[str, Contrast]
     priors: dict[str, Contrast] = field(metadata=OPTIONAL)
     """Exact Bayes's under each prior, where several were given."""
+    prior_flips_answer: bool
+
+
+@dataclass(frozen=True)
+class Lift:
+    """The probability that a group's difference from the baseline, or its ratio to it, is above a
+    value: by method and by prior."""
+
+    group: str
+    baseline: str
+    parameter: str
+    contrast: str
+    value: float
+    probability_above: dict[str, float]
+    ml_interval: str | None
+    """As for a `Threshold`."""
+    priors: dict[str, float]
     prior_flips_answer: bool

@@ -17,6 +17,7 @@ from workbench.verdicts.sampler.check import ALPHA
 
 from .analysis import FitOptions
 from .comparing import compared_by
+from .lifts import check_lifts
 from .result import FitResult, result_of
 
 
@@ -34,6 +35,8 @@ def fit(
     tolerance: float = 0.01,
     above: float | Sequence[float] = (),
     below: float | Sequence[float] = (),
+    within: Sequence[float] | str | None = None,
+    next: float | None = None,
     threshold: Mapping[str, float | Sequence[float]] | None = None,
     baseline: str | None = None,
     compare: str | None = None,
@@ -56,8 +59,8 @@ def fit(
     """Fit a model by maximum likelihood, exact Bayes and MCMC.
 
     `data` is a path, a list, an array, a Series or a DataFrame; `counts` is `{label: count}` or
-    `{group: {label: count}}`. `reading` takes `column`, `by`, `where`, `weights`, `success` and the
-    other data options of the command line. The rest have their command-line meanings too.
+    `{group: {label: count}}`. With neither, the result shows the prior. `column`, `by` and the
+    rest have their command-line meanings.
     """
     call = as_call(fit, locals())
     settings = FitOptions.read(
@@ -68,6 +71,8 @@ def fit(
             "tolerance": tolerance,
             "above": above,
             "below": below,
+            "within": within,
+            "next": next,
             "threshold": threshold or {},
             "baseline": baseline,
             "compare": compare,
@@ -83,10 +88,11 @@ def fit(
     request = read_request(data, model, counts, prior, fix, options, reading, evaluates=True)
     if true_states is not None:
         request = with_states(request, data, true_states)
-    if request.given and (methods or threshold or baseline or compare or lower_is_better):
+    if request.given and (methods or next or threshold or baseline or compare or lower_is_better):
         raise InputError(
             "With every parameter fixed, nothing is estimated or ranked. Leave out --methods, "
-            "--threshold and the options that compare groups, or give the values with --at."
+            "--next, --threshold and the options that compare groups, or give the values with "
+            "--at."
         )
     groups = list(filter(None, request.dataset.samples))
     if groups and not request.family.parameters:
@@ -103,6 +109,7 @@ def fit(
         )
     if groups and not request.given:
         compared_by(request.family, compare)
+    check_lifts(request.family, len(groups), compare, settings.lifts(request.family))
     result = result_of(replace(request, call=call), settings)
     states = None if hidden is None else result._hidden()
     if out is not None:

@@ -11,7 +11,9 @@ from workbench.commands.request import Request
 from workbench.core import Belief, Beta, Binary, Numbers, Solvable, Statistics, Univariate
 from workbench.core.errors import unknown
 from workbench.core.parameters import column_names
+from workbench.methods.bayes import BAYES
 from workbench.verdicts.groups.contrast import (
+    NO_CONTRAST,
     Contrast,
     Interval,
     contrast_draws,
@@ -29,12 +31,16 @@ from workbench.verdicts.groups.decision import (
     lead_of,
     needed,
 )
+from workbench.verdicts.groups.many_contrasts import contrast_many
 
-from .answers import Answer, BayesAnswer, Comparison, McmcAnswer
+from .answers import Answer, Comparison, McmcAnswer
 from .posterior import Posterior
 from .questions import Answers, draws_of
 from .text import decision as decision_text
 from .text.decision import Subject
+
+FEW_CONTRASTS = 6
+"""So few are worked out one by one, to more digits."""
 
 
 def compared_by(family: Any, asked: str | None) -> str | None:
@@ -160,12 +166,29 @@ def _contrast(b: Answer, a: Answer, column: str, level: float) -> Contrast:
         Interval(s.estimate, s.lower, s.upper) for s in (b.parameters[column], a.parameters[column])
     ]
     match b, a:
-        case BayesAnswer(), BayesAnswer():
-            return contrast_posteriors(b.posterior[column], a.posterior[column], level)
         case McmcAnswer(), McmcAnswer():
             means = ends[0].estimate, ends[1].estimate
             return contrast_draws(draws_of(b, column), draws_of(a, column), means, level)
     return contrast_intervals(*ends)
+
+
+def _exact_contrasts(
+    posteriors: Mapping[str, Posterior], columns: list[str], baseline: str, level: float
+) -> dict[tuple[str, str], Contrast]:
+    """By group and column."""
+    names = [name for name in posteriors if name != baseline and baseline in posteriors]
+    if len(names) * len(columns) <= FEW_CONTRASTS:
+        return {
+            (name, c): contrast_posteriors(posteriors[name][c], posteriors[baseline][c], level)
+            for name in names
+            for c in columns
+        }
+    base, *others = (posteriors[name].batches(columns) for name in (baseline, *names))
+    return {
+        (name, column): contrast
+        for name, row in zip(names, contrast_many(others, base, level), strict=True)
+        for column, contrast in zip(columns, row, strict=True)
+    }
 
 
 def compare_groups(
@@ -175,18 +198,25 @@ def compare_groups(
     baseline: str,
     level: float,
 ) -> list[Comparison]:
-    base = groups[baseline]
-    by_prior = contest.posteriors if contest and len(contest.priors) > 1 else {}
+    base, priors = groups[baseline], contest.priors if contest else []
+    needed_priors = priors if len(priors) > 1 or BAYES.name in base else []
+    exact = {
+        prior: _exact_contrasts(contest.posteriors[prior], columns, baseline, level)
+        for prior in needed_priors
+        if contest
+    }
 
     def compared(name: str, column: str) -> Comparison:
-        methods = {m: _contrast(groups[name][m], base[m], column, level) for m in base}
-        priors = {
-            prior: contrast_posteriors(each[name][column], each[baseline][column], level)
-            for prior, each in by_prior.items()
-            if name in each and baseline in each
+        by_prior = {k: each[name, column] for k, each in exact.items() if (name, column) in each}
+        methods = {
+            m: by_prior.get(priors[0], NO_CONTRAST)
+            if m == BAYES.name
+            else _contrast(groups[name][m], base[m], column, level)
+            for m in base
         }
-        chances = np.array([contrast.probability_greater for contrast in priors.values()])
+        by_prior = by_prior if len(priors) > 1 else {}
+        chances = np.array([contrast.probability_greater for contrast in by_prior.values()])
         flipped = flips(chances, level) or flips(chances, needed(level))
-        return Comparison(name, baseline, column, methods, priors, flipped)
+        return Comparison(name, baseline, column, methods, by_prior, flipped)
 
     return [compared(name, column) for name in groups if name != baseline for column in columns]

@@ -14,7 +14,7 @@ from workbench.views.view import VIEWS, FigureTable
 
 from .answers import Fitted
 from .chosen_figures import ON_REQUEST
-from .text.estimates import misfits_shape
+from .text.agreement import misfits_shape
 
 MOST_PARAMETERS = 6
 MOST_GROUPS = 40

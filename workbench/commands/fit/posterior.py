@@ -42,6 +42,11 @@ class Posterior:
             return take(others[column], 0)
         raise unknown("parameter", column, [*column_names(self._family.parameters), *others])
 
+    def batches(self, columns: list[str]) -> list[Univariate]:
+        """The marginals of these columns, a batch for each parameter."""
+        laws = self._belief.marginals()
+        return [laws[p.name].flat() for p in self._family.parameters if p.columns[0] in columns]
+
     def _only(self) -> Univariate:
         if len(self._free) > 1:
             raise InputError(

@@ -17,6 +17,7 @@ from workbench.core import (
     Univariate,
     quietly,
 )
+from workbench.core.arrays.records import single
 from workbench.core.errors import unknown
 from workbench.core.iterative import Iterative
 from workbench.core.parameters import column_names
@@ -24,7 +25,9 @@ from workbench.data.dataset import Sample
 from workbench.methods.bayes import BAYES
 from workbench.methods.method import Problem
 from workbench.methods.ml import ML
-from workbench.verdicts.agreement.criteria import Criteria, probability_below
+from workbench.text.wording import HasEnds
+from workbench.verdicts.agreement.ahead import check_ahead
+from workbench.verdicts.agreement.criteria import Criteria
 from workbench.verdicts.groups.contrast import Interval
 from workbench.verdicts.groups.decision import flips
 
@@ -51,13 +54,14 @@ type Answers = Mapping[str, Answer]
 def require_tails(law: object) -> None:
     if not isinstance(law, Univariate) or isinstance(law, Categorical):
         raise InputError(
-            "--above and --below need a distribution of one number that integrates to one. For a "
-            "parameter, use --threshold."
+            "--above, --below and --within need a distribution of one number that integrates to "
+            "one. For a parameter, use --threshold; for a count of outcomes, add --next N."
         )
 
 
 def check_questions(family: Model, criteria: Criteria, thresholds: list[tuple[str, float]]) -> None:
-    if (criteria.above or criteria.below) and family.outline:
+    check_ahead(family, criteria)
+    if criteria.one_ahead.has_limits and family.outline:
         require_tails(family.outline)
     parameters = {column: p for p in family.parameters for column in p.columns}
     for column, value in thresholds:
@@ -153,20 +157,14 @@ def boundary_bounds(
     ]
 
 
-def tails(answers: Mapping[str, Any], criteria: Criteria) -> list[Tail]:
-    laws: dict[str, Univariate] = {method: answer.predictive for method, answer in answers.items()}
-    for law in laws.values() if criteria.above or criteria.below else ():
+def tails(laws: Mapping[str, Any], criteria: Criteria) -> list[Tail]:
+    """`laws` are by method."""
+    found: dict[tuple[str, *tuple[float, ...]], dict[str, float]] = {}
+    for method, law in laws.items() if criteria.has_limits else ():
         require_tails(law)
-    return [
-        *(
-            Tail("above", x, {m: float(law.sf(x)) for m, law in laws.items()})
-            for x in criteria.above
-        ),
-        *(
-            Tail("below", x, {m: float(probability_below(law, x)) for m, law in laws.items()})
-            for x in criteria.below
-        ),
-    ]
+        for question, chance in criteria.chances(law).items():
+            found.setdefault(question, {})[method] = float(chance)
+    return [Tail(side, ends[0], each, *ends[1:]) for (side, *ends), each in found.items()]
 
 
 @quietly
@@ -184,9 +182,16 @@ def alternative(model: Parametric[Any], sample: Sample) -> Alternative:
     return Alternative(likelihood, model.dimension * np.log(data.n[0]) - 2 * likelihood, evidence)
 
 
-def draws_of(answer: McmcAnswer, column: str) -> Array:
+def draws_of(answer: McmcAnswer, column: str, family: Any = None) -> Array:
+    """Of a parameter, or given the family, of its yardstick."""
     fit, index = answer.source
-    return np.asarray(fit.chains.pooled[index, list(answer.parameters).index(column)])
+    if column in answer.parameters:
+        return np.asarray(fit.chains.pooled[index, list(answer.parameters).index(column)])
+    return np.ravel(family.other_values(single(fit.chains, index).values_by_draw())[column])
+
+
+def side_of(ends: HasEnds, value: float) -> str:
+    return "below" if ends.upper < value else "above" if ends.lower > value else "around"
 
 
 def threshold(
@@ -196,10 +201,7 @@ def threshold(
     for method, answer in answers.items():
         match answer:
             case MlAnswer(parameters=parameters) if not np.isnan(parameters[column].lower):
-                ends = parameters[column]
-                side = (
-                    "below" if ends.upper < value else "above" if ends.lower > value else "around"
-                )
+                side = side_of(parameters[column], value)
             case BayesAnswer():
                 below[method] = float(answer.posterior[column].cdf(value))
             case McmcAnswer():

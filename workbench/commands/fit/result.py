@@ -32,6 +32,7 @@ from . import comparing, questions
 from .analysis import Analysis, FitOptions
 from .answers import (
     AgreementAnswer,
+    Ahead,
     Alternative,
     Answer,
     BayesAnswer,
@@ -39,8 +40,10 @@ from .answers import (
     Comparison,
     DataFacts,
     DensityAnswer,
+    Lift,
     McmcAnswer,
     MlAnswer,
+    Prediction,
     PriorEffect,
     PriorFacts,
     Summary,
@@ -50,7 +53,9 @@ from .answers import (
 )
 from .figures import fit_drawings
 from .hidden import hidden_columns
+from .lifts import find_lifts
 from .likelihood import Likelihood
+from .standings import Group, other_standings
 from .text.estimates import fit_blocks
 
 if TYPE_CHECKING:
@@ -86,7 +91,8 @@ class FitResult(Document):
     tails: Sequence[Tail] = field(default=(), metadata=OPTIONAL)
     thresholds: Sequence[Threshold] = field(default=(), metadata=OPTIONAL)
     groups: dict[str, "FitResult"] = field(default_factory=dict, metadata=OPTIONAL)
-    comparisons: Sequence[Comparison] = field(default=(), metadata=OPTIONAL)
+    lifts: Sequence[Lift] = field(default=(), metadata=OPTIONAL)
+    _compare: Any = field(default=list, metadata=PYTHON_ONLY)
     decision: Decision | None = field(default=None, metadata=OPTIONAL)
     _request: Request | None = field(default=None, metadata=PYTHON_ONLY)
     """With groups, the whole of what `_analysis` may be only the first part of."""
@@ -98,6 +104,18 @@ class FitResult(Document):
     @computed
     def agreement(self) -> AgreementAnswer | None:
         return self._of_its_sample(Analysis.agreement)
+
+    @computed
+    def comparisons(self) -> list[Comparison]:
+        return self._compare()
+
+    @computed
+    def prediction(self) -> Prediction | None:
+        return None if self.density or self.given else self._of_its_sample(Analysis.prediction)
+
+    @computed
+    def next(self) -> Ahead | None:
+        return self._of_its_sample(Analysis.ahead)
 
     @cached_property
     def _misfits(self) -> list[Misfit]:
@@ -218,6 +236,13 @@ class FitResult(Document):
         """One fit of the old and the new data together, under the same prior and options."""
         request = self._request or self._analysis.request
         old = request.dataset
+        if old.is_empty and not old.beside and request.read_for:
+            selection = Selection.read(
+                request.selection.model_dump(exclude_defaults=True) | reading
+            )
+            first = request.read_for(read_data(data, counts, request.layout, selection))
+            first = replace(first, selection=selection, call=f"{request.call}.update(more_data)")
+            return result_of(first, self._analysis.options)
         if not self.groups:
             group = list(old.samples)[self._indices[0]]
             old = replace(old, samples={"": old.samples[group]})
@@ -284,10 +309,13 @@ def result_of(request: Request, options: FitOptions) -> FitResult:
             priors=questions.prior_effects(own, data, options.level),
             bounds=questions.boundary_bounds(own, data, analysis.problem, index),
             likelihoods=analysis.likelihoods(index),
-            tails=questions.tails(answers, options.criteria),
+            tails=questions.tails(
+                {method: answer.predictive for method, answer in answers.items()},
+                options.criteria.one_ahead,
+            ),
             thresholds=[
                 questions.threshold(own, data, answers, *asked, options.level)
-                for asked in options.thresholds
+                for asked in options.thresholds(own.family)
             ],
             _analysis=analysis,
             _indices=range(index, index + 1),
@@ -315,9 +343,14 @@ def result_of(request: Request, options: FitOptions) -> FitResult:
     each = [(analysis.request, single(analysis.data, index)) for analysis, index in places]
     contest = comparing.contest_of(dict(zip(names, each, strict=True)))
     columns, baseline = comparing.comparable_columns(request.family), options.baseline or names[0]
+    entries = {
+        name: Group(own.family, data, answers[name])
+        for name, (own, data) in zip(names, each, strict=True)
+    }
+    compare, level = options.compare, options.level
+    decision = comparing.decide(request, contest, compare, level, options.lower_is_better)
     return whole(
-        comparisons=comparing.compare_groups(answers, contest, columns, baseline, options.level),
-        decision=comparing.decide(
-            request, contest, options.compare, options.level, options.lower_is_better
-        ),
+        decision=replace(decision, methods=other_standings(entries, decision)),
+        lifts=find_lifts(entries, contest, compare, baseline, options.lifts(request.family), level),
+        _compare=partial(comparing.compare_groups, answers, contest, columns, baseline, level),
     )

@@ -17,7 +17,7 @@ MOST_REASONS = 2
 
 
 def convergence_findings(case: CaseResult) -> Iterator[Block]:
-    for part in (_agreement, _wrong_model, _better_predictor, sampler_health, _undefined):
+    for part in (_agreement, _ahead, _wrong_model, _better_predictor, sampler_health, _undefined):
         yield from part(case)
 
 
@@ -79,6 +79,14 @@ def _agreement(case: CaseResult) -> Iterator[Block]:
             "average. Whether that is narrow enough depends on your purpose, not on their "
             "agreeing."
         )
+
+
+def _ahead(case: CaseResult) -> Iterator[Block]:
+    if agree := case.series("ml", "agree_next"):
+        size = agreement_size(agree.n, agree.mean)
+        outcome = f"do not yet agree at n = {agree.n[-1]:,}"
+        outcome = outcome if size is None else f"agree from n = {size:,}"
+        yield Paragraph(f"On the counts in the next batch, ML and Bayes {outcome}.", "verdict")
 
 
 def _wrong_model(case: CaseResult) -> Iterator[Block]:

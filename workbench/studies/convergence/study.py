@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from pydantic import Field, field_validator
 
-from workbench.data.settings import NumberList, Settings
+from workbench.data.settings import Limits, NumberList, Positive, Settings
 from workbench.measures.trial import Case, Probability
 from workbench.methods.density import DENSITY
 from workbench.methods.method import choose_methods
@@ -14,6 +14,7 @@ from workbench.studies.cases import Finder
 from workbench.studies.config import Config, Names, known_methods
 from workbench.studies.study import Study
 from workbench.text.blocks import Block
+from workbench.verdicts.agreement.ahead import check_ahead
 from workbench.verdicts.agreement.criteria import Criteria
 from workbench.views.parameters.posterior import POSTERIOR
 from workbench.views.predictive.figure import PREDICTIVE
@@ -28,6 +29,8 @@ class AgreementTable(Settings):
     tolerance: Probability = 0.01
     above: NumberList = ()
     below: NumberList = ()
+    within: Limits | None = None
+    next: Positive | None = None
 
 
 class ConvergenceConfig(Config):
@@ -46,7 +49,8 @@ class Convergence(Study[ConvergenceConfig]):
     default_views = (POSTERIOR, PREDICTIVE)
     default_curves = (
         "tv_to_bayes", "kl", "estimation_error", "ise", "log_loss", "test_error", "agree",
-        "estimate", "squared_error", "covered", "tv_to_normal", "ks_to_bayes",
+        "estimate", "squared_error", "covered", "tv_to_normal", "ks_to_bayes", "agree_next",
+        "chance_within",
     )  # fmt: skip
     findings = staticmethod(convergence_findings)
     overview = staticmethod(predictives_table)
@@ -54,6 +58,8 @@ class Convergence(Study[ConvergenceConfig]):
 
     def prepared(self, case: Case, finder: Finder) -> Case:
         case.source.observations(0, 0)  # refuses a config with nothing to draw from
+        if case.model.parameters:
+            check_ahead(case.model, self.config.criteria)
         # One list of methods may serve both parametric models and densities.
         asked = [
             name

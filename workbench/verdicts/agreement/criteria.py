@@ -36,6 +36,31 @@ class Criteria:
     tolerance: float = 0.01
     above: tuple[float, ...] = ()
     below: tuple[float, ...] = ()
+    within: tuple[float, float] | None = None
+    next: float | None = None
+    """A number of observations to come. The three above are then about a count among them."""
+
+    @property
+    def one_ahead(self) -> "Criteria":
+        """Those that are about the next observation."""
+        return Criteria(self.tolerance) if self.next else self
+
+    @property
+    def has_limits(self) -> bool:
+        return bool(self.above or self.below or self.within)
+
+    def chances(self, law: Univariate) -> dict[tuple[str, *tuple[float, ...]], Array]:
+        """By side and limits. The ends count as within, and so as neither above nor below."""
+        found: dict[tuple[str, *tuple[float, ...]], Array] = {}
+        found |= {("above", x): law.sf(x) for x in self.above}
+        found |= {("below", x): probability_below(law, x) for x in self.below}
+        if self.within:
+            low, high = self.within
+            under, over = probability_below(law, low), law.sf(high)
+            from_above = law.sf(np.ceil(low) - 1 if law.discrete else low) - over
+            found["within", low, high] = np.where(under > 0.5, from_above, law.cdf(high) - under)
+            found["outside", low, high] = under + over
+        return found
 
 
 @dataclass(frozen=True)
@@ -70,7 +95,7 @@ def judge_agreement(
     Unless `measure_all`, it is skipped for fits that already disagree.
     """
     distance = total_variation(plug_in, predictive)
-    mismatch = _mismatch(plug_in, predictive, criteria, len(distance))
+    mismatch = largest_mismatch(plug_in, predictive, criteria, len(distance))
     close = (distance <= criteria.tolerance) & (mismatch <= RATIO_TOLERANCE)
     spread = np.full(len(distance), np.nan)
     rows = np.flatnonzero(np.isfinite(distance) if measure_all else close)
@@ -101,7 +126,7 @@ def _distances_from(
     return total_variation(take(plug_in, copies), drawn, rough=True).reshape(draws, -1)
 
 
-def _mismatch(
+def largest_mismatch(
     plug_in: Distribution, predictive: Distribution, criteria: Criteria, fits: int
 ) -> Array:
     def watched(law: Distribution) -> Array:
@@ -110,9 +135,8 @@ def _mismatch(
             probabilities += list(law.probabilities.T)
         if isinstance(law, Transitions):
             probabilities += list(law.matrix.reshape(fits, -1).T)
-        if isinstance(law, Univariate):
-            probabilities += [law.sf(x) for x in criteria.above]
-            probabilities += [probability_below(law, x) for x in criteria.below]
+        if isinstance(law, Univariate) and not criteria.next:
+            probabilities += criteria.chances(law).values()
         return np.array(probabilities)
 
     ml, bayes = watched(plug_in), watched(predictive)

@@ -14,6 +14,7 @@ from workbench.methods.bayes import BAYES
 from workbench.methods.method import Problem
 from workbench.methods.ml import ML
 
+from .ahead import judge_ahead
 from .criteria import (
     RATIO_TOLERANCE,
     SHARE_OF_REPLICATES,
@@ -44,7 +45,9 @@ def project_agreement_size(
     rng: np.random.Generator,
 ) -> int | None:
     """For one fit. Where the two disagree, each future extends the data in hand. Where they
-    agree, it starts afresh, to tell how early they would have. None means out of reach."""
+    agree, it starts afresh, to tell how early they would have. None means out of reach.
+
+    With `criteria.next`, they are to agree on the counts ahead."""
     n, dimension = int(data.n[0]), family.dimension
     reach = limits.OBSERVATIONS if isinstance(family, DrawsStatistics) else MOST_DRAWN_ROWS
     if agree_now:
@@ -123,6 +126,8 @@ def _agree(
     rng: np.random.Generator,
 ) -> Array:
     problem = Problem(family, data, prior)
+    if criteria.next:
+        return judge_ahead(problem, criteria).agree
     ml, bayes = problem.solved(ML), problem.solved(BAYES)
     draws = _fewer(DRAWS, DRAWS_FALL_FROM / family.dimension)
     rounds = (FIRST_DRAWS, draws) if draws > 2 * FIRST_DRAWS else (draws,)

@@ -8,7 +8,7 @@ from scipy import special
 
 from workbench.core import Array, Beta, Univariate, quietly
 
-from .race import SCORES, Runner, chance_greater, logarithm, plain, probability_greater
+from .race import ALL_SCORES, SCORES, Runner, chance_greater, logarithm, plain, probability_greater
 
 
 class Interval(NamedTuple):
@@ -24,6 +24,7 @@ class Contrast(NamedTuple):
 
 
 NO_INTERVAL = Interval(np.nan, np.nan, np.nan)
+NO_CONTRAST = Contrast(NO_INTERVAL, NO_INTERVAL, np.nan)
 
 
 @quietly
@@ -57,9 +58,9 @@ def contrast_intervals(b: Interval, a: Interval) -> Contrast:
 def contrast_posteriors(b: Univariate, a: Univariate, level: float) -> Contrast:
     """By quadrature. The ratio's estimate is its median, since its mean often does not exist."""
     if np.isnan(b.ppf(0.5) + a.ppf(0.5)):
-        return Contrast(NO_INTERVAL, NO_INTERVAL, np.nan)
+        return NO_CONTRAST
     tail, ratio = (1 - level) / 2, NO_INTERVAL
-    if max(a.cdf(0), b.cdf(0)) < tail / 100:
+    if has_ratio(b, a, level):
         top, bottom = logarithm(b, SCORES), logarithm(a, SCORES)
         logs = _gap_quantile(top, bottom, 0.5), *_gap_interval(top, bottom, tail)
         ratio = Interval(*np.exp(logs).tolist())
@@ -73,6 +74,25 @@ def posterior_difference(b: Univariate, a: Univariate, level: float) -> Interval
         b, a = Beta(a.beta, a.alpha), Beta(b.beta, b.alpha)
     ends = _gap_interval(plain(b, SCORES), plain(a, SCORES), (1 - level) / 2)
     return Interval(float(b.mean() - a.mean()), *ends)
+
+
+@quietly
+def probability_above(b: Univariate, a: Univariate, contrast: str, value: float) -> float:
+    """That b − a, or b / a for a positive value and laws, is above the value."""
+    if contrast == "ratio":
+        if value == 1:
+            return probability_greater(b, a)
+        return chance_greater(
+            logarithm(b, ALL_SCORES), logarithm(a, ALL_SCORES).shifted(np.log(value))
+        )
+    if value == 0:
+        return probability_greater(b, a)
+    return chance_greater(plain(b, ALL_SCORES), plain(a, ALL_SCORES).shifted(value))
+
+
+def has_ratio(b: Univariate, a: Univariate, level: float) -> Array:
+    """Whether both are positive, but for a chance too small to move an interval."""
+    return np.maximum(a.cdf(0), b.cdf(0)) < (1 - level) / 200
 
 
 def _gap_interval(b: Runner, a: Runner, tail: float) -> tuple[float, float]:

@@ -1,7 +1,7 @@
 """Which group is best, and whether the data are enough to say so."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
@@ -52,6 +52,8 @@ class Decision:
     lower_is_better: bool
     groups: dict[str, Standing]
     lead: Lead | None = None
+    methods: dict[str, dict[str, Standing]] = field(default_factory=dict)
+    """The standings by MCMC and by ML. Those in `groups` are exact Bayes's."""
 
 
 @dataclass(frozen=True)
@@ -149,6 +151,15 @@ def standings(laws: Mapping[str, Univariate], lower_is_better: bool) -> dict[str
         runners, means = [runner.negated() for runner in runners], -means
     chances, losses = race(runners, means)
     return dict(zip(laws, map(Standing, chances.tolist(), losses.tolist()), strict=True))
+
+
+def standings_of_draws(draws: Mapping[str, Array], lower_is_better: bool) -> dict[str, Standing]:
+    """From as many draws of each group. A tie is shared."""
+    table = np.array(list(draws.values())) * (-1 if lower_is_better else 1)
+    shortfall = table.max(axis=0) - table
+    chances = ((shortfall == 0) / (shortfall == 0).sum(axis=0)).mean(axis=1)
+    each = map(Standing, chances.tolist(), shortfall.mean(axis=1).tolist())
+    return dict(zip(draws, each, strict=True))
 
 
 def _p_value(high: Evidence, low: Evidence) -> float:

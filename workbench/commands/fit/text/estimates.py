@@ -1,13 +1,11 @@
 """A fit in words and tables."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-import numpy as np
-
 from workbench.commands.fit.answers import (
-    AgreementAnswer,
+    Answer,
     BayesAnswer,
     BayesSummary,
     DataFacts,
@@ -21,8 +19,6 @@ from workbench.commands.fit.answers import (
 from workbench.commands.fit.likelihood import evaluation
 from workbench.text.blocks import Block, Heading, Paragraph, Table
 from workbench.text.wording import (
-    NEGLIGIBLE,
-    digits_beside,
     joined,
     method_name,
     number,
@@ -31,9 +27,11 @@ from workbench.text.wording import (
     to_precision,
     width_of,
 )
-from workbench.verdicts.agreement.criteria import RATIO_TOLERANCE, SPREAD_TOLERANCE
 
-from .comparisons import comparison_blocks
+from .agreement import agreement_blocks, misfit_blocks
+from .comparisons import comparison_blocks, decision_blocks
+from .groups import agreement_tables, data_table, extremes, group_lead, merged, sampler_table
+from .lead import lead_blocks
 from .questions import question_blocks
 
 MOST_PARAMETERS = 40
@@ -47,20 +45,33 @@ def fit_blocks(result: Fitted) -> list[Block]:
         return [*_density(result.density), *_understood(result), *question_blocks(result)]
     if not groups:
         return [
-            *verdict(result),
+            *lead_blocks(result),
+            *agreement_blocks(result),
+            *_no_exact_posterior(result),
+            *misfit_blocks(result),
             *_understood(result),
             _estimates({"": result}, result.level),
             *_method_notes(result),
             *question_blocks(result),
         ]
-    found: list[Block] = [*comparison_blocks(result), *_understood(result)]
-    found.append(_estimates(groups, result.level))
-    for name, group in groups.items():
-        found += [Heading(f"{name}: {group.data['description']}"), *verdict(group, "plain")]
-        if group.prior and group.prior != result.prior:
-            found.append(prior_paragraph(group.prior))
-        found += [*_method_notes(group, brief=True), *question_blocks(group)]
-    return found
+
+    def of_each(blocks: Callable[[Fitted], Iterable[Block]]) -> Iterator[Block]:
+        return merged({name: blocks(group) for name, group in groups.items()})
+
+    return [
+        *(() if result.decision and result.decision.lead else group_lead(result)),
+        *decision_blocks(result),
+        *of_each(misfit_blocks),
+        *comparison_blocks(result),
+        *_understood(result),
+        data_table(result),
+        _estimates(groups, result.level),
+        *of_each(_warnings),
+        *of_each(question_blocks),
+        *agreement_tables(result),
+        *_no_exact_posterior(next(iter(groups.values()))),
+        *sampler_table(result),
+    ]
 
 
 def _evaluations(result: Fitted) -> Iterator[Block]:
@@ -114,7 +125,8 @@ def data_paragraphs(data: DataFacts, description: str, dropped: int) -> Iterator
 
 def _understood(result: Fitted) -> Iterator[Block]:
     yield Heading(f"Model: {result.model}")
-    yield from data_paragraphs(result.data, result.data["description"], result.dropped)
+    if result.n:
+        yield from data_paragraphs(result.data, result.data["description"], result.dropped)
     if prior := result.prior:
         yield prior_paragraph(prior)
 
@@ -122,92 +134,17 @@ def _understood(result: Fitted) -> Iterator[Block]:
 def prior_paragraph(prior: PriorFacts) -> Paragraph:
     name = (
         ""
-        if "=" in prior["name"]
+        if {"=", "("} & set(prior["name"])
         else f" ({prior['name']}{', scaled to the data' * prior['empirical']})"
     )
     return Paragraph(f"Prior{name}: {prior['description']}")
 
 
-def verdict(result: Fitted, tone: Any = "verdict") -> Iterator[Block]:
-    if agreement := result.agreement:
-        if math.isnan(agreement.total_variation):
-            lacking = [
-                method_name(m) for m in ("ml", "bayes") if result.answers[m].status == "undefined"
-            ]
-            cause = (
-                f"{joined(lacking)} gave no answer"
-                if lacking
-                else "the distance between their predictives is undefined"
-            )
-            yield Paragraph(f"ML and Bayes cannot be compared: {cause}.", tone)
-        else:
-            yield from _agreement(result, agreement, tone)
-    elif result.ml and result.ml.search and result.mcmc and not result.mcmc.check:
+def _no_exact_posterior(result: Fitted) -> Iterator[Block]:
+    if result.ml and result.ml.search and result.mcmc and not (result.mcmc.check or result.bayes):
         yield Paragraph(
             "This model has no exact posterior, so MCMC is judged by its diagnostics alone.", "note"
         )
-    if misfits_shape(result):
-        yield Paragraph(
-            f"Warning: the {result.model} model plainly misfits these data, so the methods "
-            f"may agree and all be wrong. {result.misfit}",
-            "warning",
-        )
-    elif result.misfit_causes == ["sorted"]:
-        yield Paragraph(result.misfit or "", "note")
-    elif result.misfit:
-        yield Paragraph(f"Warning: the rows may not be independent. {result.misfit}", "warning")
-
-
-def misfits_shape(result: Fitted) -> bool:
-    """Whether the model misfits the values themselves, whatever their order."""
-    causes = set(result.misfit_causes or ["shape"])
-    return bool(result.misfit and causes - {"sorted", "dependence"})
-
-
-def _distance(distance: float, bound: float) -> str:
-    """With the digits that show which side of `bound` it is on."""
-    if distance < NEGLIGIBLE <= bound:
-        return f"under {number(NEGLIGIBLE)}"
-    return number(distance, digits_beside(distance, bound, 2))
-
-
-def _agreement(result: Fitted, agreement: AgreementAnswer, tone: Any) -> Iterator[Block]:
-    n, size, agree = result.n, agreement.n, agreement.agree
-    yield Paragraph(f"ML and Bayes {'agree' if agree else 'do not agree'} at n = {n:,}.", tone)
-    distance, tolerance = agreement.total_variation, agreement.tolerance
-    sentences = [
-        f"Their predictions of the next observation are {_distance(distance, tolerance)} apart in "
-        f"total variation, {'within' if distance <= tolerance else 'over'} the tolerance of "
-        f"{tolerance:g}."
-    ]
-    if not math.isnan(outside := agreement.outside_99):
-        share = "almost none" if outside < NEGLIGIBLE else percent(min(outside, 1 - NEGLIGIBLE), 2)
-        sentences.append(f"Bayes puts {share} of its probability outside ML's 99% region.")
-    mismatch, spread = agreement.largest_mismatch, agreement.expected_total_variation
-    if mismatch > RATIO_TOLERANCE:
-        what = "a tail that you asked about" if result.tails else "one outcome"
-        gap = "many times over" if mismatch > 100 else f"by {number(100 * mismatch)}%"
-        sentences.append(
-            f"For {what}, ML's probability differs from Bayes's {gap}; "
-            f"to agree they must be within {RATIO_TOLERANCE:.0%}."
-        )
-    if spread >= SPREAD_TOLERANCE:
-        sentences.append(
-            "The posterior is still wide: it expects ML's prediction to be "
-            f"{_distance(spread, SPREAD_TOLERANCE)} from the truth, and agreement needs under "
-            f"{SPREAD_TOLERANCE}."
-        )
-    if size is None:
-        sentences.append("Projection: they would not reliably agree at any size that was tried.")
-    elif not agree or size < n:
-        tense = "would have agreed" if agree else "would agree"
-        sentences.append(f"Projection from the posterior: they {tense} from about n = {size:,}.")
-    yield Paragraph(" ".join(sentences))
-    name, summary = next(iter(result.answers["bayes"].parameters.items()))
-    yield Paragraph(
-        f"The {percent(result.level, 6)} posterior interval for {name} is {span(summary)}. "
-        "Whether that is narrow enough depends on your purpose, not on their agreeing."
-    )
 
 
 def _estimates(groups: dict[str, Fitted], level: float) -> Table:
@@ -243,16 +180,23 @@ def _estimates(groups: dict[str, Fitted], level: float) -> Table:
     return Table("Estimates", header, rows, len(keys), note)
 
 
-def _method_notes(result: Fitted, brief: bool = False) -> Iterator[Block]:
+def _status(method: str, answer: Answer) -> Iterator[Block]:
+    if answer.status != "ok":
+        status = answer.status.replace("boundary", "on the boundary")
+        yield Paragraph(f"{method_name(method)} is {status}. {answer.reason}", "warning")
+
+
+def _warnings(group: Fitted) -> Iterator[Block]:
+    for method, answer in group.answers.items():
+        yield from _status(method, answer)
+    if (mcmc := group.mcmc) and mcmc.check and mcmc.check != "pass":
+        yield Paragraph(f"MCMC's check: {mcmc.check}. {mcmc.check_reason}", "warning")
+
+
+def _method_notes(result: Fitted) -> Iterator[Block]:
     for method, answer in result.answers.items():
-        name = method_name(method)
-        if answer.status != "ok":
-            yield Paragraph(
-                f"{name} is {answer.status.replace('boundary', 'on the boundary')}. "
-                f"{answer.reason}",
-                "warning",
-            )
-        if answer.status == "undefined" or (brief and method != "mcmc"):
+        yield from _status(method, answer)
+        if answer.status == "undefined":
             continue
         match answer:
             case MlAnswer():
@@ -268,7 +212,7 @@ def _method_notes(result: Fitted, brief: bool = False) -> Iterator[Block]:
                     f"{answer.search + '; ' if answer.search else ''}{answer.interval} "
                     f"intervals; log-likelihood {likelihood}.{''.join(unbiased[:4])}"
                 )
-            case BayesAnswer() if result.prior:
+            case BayesAnswer() if result.prior and result.n:
                 evidence = (
                     "no evidence, as the prior is improper"
                     if not result.prior["proper"]
@@ -281,18 +225,11 @@ def _method_notes(result: Fitted, brief: bool = False) -> Iterator[Block]:
                     f"Bayes: {answer.description}; {evidence}. Estimates are posterior means."
                 )
             case McmcAnswer():
-                yield from _sampler_note(answer, brief)
+                yield from _sampler_note(answer)
 
 
-def _fixed(value: float, decimals: int) -> str:
-    return f"{value:,.{decimals}f}" if math.isfinite(value) else number(value)
-
-
-def _sampler_note(answer: McmcAnswer, brief: bool) -> Iterator[Block]:
-    summaries = answer.parameters.values()
-    # One that is undefined makes the extreme undefined, wherever it stands in the list.
-    r_hat = np.max([summary.r_hat for summary in summaries])
-    ess = np.min([(each.ess_bulk, each.ess_tail) for each in summaries])
+def _sampler_note(answer: McmcAnswer) -> Iterator[Block]:
+    r_hat, ess = extremes(answer)
     retries = (
         f", after {answer.retries} retr{'y' if answer.retries == 1 else 'ies'}"
         if answer.retries
@@ -300,9 +237,8 @@ def _sampler_note(answer: McmcAnswer, brief: bool) -> Iterator[Block]:
     )
     yield Paragraph(
         f"MCMC: {answer.sampler}, {answer.chains} chains of {answer.draws:,} "
-        f"draws{retries}; largest R-hat {_fixed(r_hat, 3)}, smallest ESS {_fixed(ess, 0)}."
-        + (" Check: pass." if brief and answer.check == "pass" else "")
+        f"draws{retries}; largest R-hat {r_hat}, smallest ESS {ess}."
     )
-    if answer.check and not (brief and answer.check == "pass"):
+    if answer.check:
         tone: Any = "plain" if answer.check == "pass" else "warning"
         yield Paragraph(f"Check: {answer.check}. {answer.check_reason}", tone)

@@ -1,11 +1,12 @@
 """The answers to a user's own questions about a fit, in words and tables."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from workbench.commands.fit.answers import Alternative, Fitted, PriorEffect, Threshold
+from workbench.commands.fit.answers import Ahead, Alternative, Fitted, PriorEffect, Tail, Threshold
 from workbench.commands.fit.likelihood import likelihood_table
 from workbench.text.blocks import Block, Paragraph, Table
 from workbench.text.wording import (
@@ -19,6 +20,8 @@ from workbench.text.wording import (
     to_precision,
     width_of,
 )
+
+from .lead import chances_of, count_span, limits_of, next_batch
 
 MOST_ROWS = 120
 
@@ -71,14 +74,52 @@ def question_blocks(result: Fitted) -> Iterator[Block]:
         )
     if alternatives := result.alternatives:
         yield _alternatives(alternatives)
-    if tails := result.tails:
-        methods = list(tails[0].probability)
-        rows = [[f"{t.side} {t.value:.12g}", *map(chance, t.probability.values())] for t in tails]
-        yield Table(
-            "The chance that the next observation is", ["", *map(method_name, methods)], rows
-        )
+    if result.tails:
+        table = _tails(result, "The chance that the next observation is", {"": result.tails})
+        exposure = result.prediction and result.prediction.exposure
+        yield replace(table, note=f"Its exposure is {exposure:,.6g}.") if exposure else table
+    if ahead := result.next:
+        yield _counts(result, ahead, level)
+        if ahead.tails:
+            title = f"The chance that the count in {next_batch(result, ahead)} is"
+            yield _tails(result, title, ahead.tails)
     for threshold in result.thresholds:
         yield from _threshold(threshold, level, count_of_draws(result))
+
+
+def _tails(result: Fitted, title: str, tails: Mapping[str, Sequence[Tail]]) -> Table:
+    methods = next(iter(tails.values()))[0].probability
+    rows = [
+        [
+            f"{label}: " * (len(tails) > 1) + limits_of(tail),
+            *chances_of(result, tail.probability).values(),
+        ]
+        for label, each in tails.items()
+        for tail in each
+    ]
+    header = ["", *map(method_name, methods)]
+    return Table(title, header, rows[:MOST_ROWS], note=rows_left_out(len(rows)).strip())
+
+
+def _counts(result: Fitted, ahead: Ahead, level: str) -> Table:
+    rows, header = [], ["count of", "method", "expected", f"{level} interval", "P(none)", "P(all)"]
+    for label, counts in ahead.counts.items():
+        for position, (method, count) in enumerate(counts.items()):
+            ends = [count.probability_none, count.probability_all][: 1 + ahead.is_bounded]
+            rows.append(
+                [
+                    label * (not position),
+                    method_name(method),
+                    number(count.estimate),
+                    count_span(count),
+                    *(chances_of(result, {method: p})[method] for p in ends),
+                ]
+            )
+    note = "Counts are whole, so an interval can hold more than its level." + rows_left_out(
+        len(rows)
+    )
+    title = f"In {next_batch(result, ahead)}"
+    return Table(title, header[: 5 + ahead.is_bounded], rows[:MOST_ROWS], 2, note)
 
 
 def count_of_draws(result: Fitted) -> int:

@@ -1,0 +1,109 @@
+"""Several arms: which is best by each method, and whether a lift is large enough."""
+
+import numpy as np
+import pytest
+from pytest import approx
+from scipy import integrate, stats
+from support import ERRORS, exact
+
+import workbench
+from workbench.core import Beta, Gamma, InverseGamma, StudentT
+from workbench.core.arrays.records import take
+from workbench.verdicts.groups import many_contrasts
+from workbench.verdicts.groups.contrast import contrast_posteriors
+
+COIN = "beta-bernoulli"
+ARMS = {name: {"yes": k, "no": 200 - k} for name, k in zip("ABC", (12, 20, 22), strict=True)}
+BEST, LOSS = [0.014, 0.368, 0.618], [0.0576, 0.0180, 0.0081]
+
+
+def columns(standings):
+    return np.array([[each.probability_best, each.expected_loss] for each in standings.values()]).T
+
+
+def test_three_arms_by_all_three_ways():
+    result = workbench.fit(model=COIN, counts=ARMS, threshold={"difference": 0.02, "ratio": 1.5})
+    assert {group.mcmc.check for group in result.groups.values()} == {"pass"}
+    ess = min(group.mcmc.parameters["p"].ess_bulk for group in result.groups.values())
+    best, loss = columns(result.decision.groups)
+    assert (best, loss) == (approx(BEST, abs=5e-4), approx(LOSS, abs=5e-5))
+    best, loss = columns(result.decision.methods["mcmc"])
+    assert best == approx(BEST, abs=ERRORS * 0.5 / np.sqrt(ess))
+    assert loss == approx(LOSS, abs=ERRORS * 0.03 / np.sqrt(ess))
+
+    p = np.array([12, 20, 22]) / 200
+    repeats = np.random.default_rng(0).normal(p, np.sqrt(p * (1 - p) / 200), (200_000, 3))
+    best, loss = columns(result.decision.methods["ml"])
+    assert best == approx(np.bincount(repeats.argmax(axis=1)) / 2e5, abs=ERRORS * 0.5 / 447)
+    assert loss == approx(repeats.max(axis=1).mean() - p, abs=ERRORS * 0.03 / 447)
+
+    a, c = stats.beta(13, 189), stats.beta(23, 179)
+    bars = {"difference": lambda x: x + 0.02, "ratio": lambda x: 1.5 * x}
+    for lift in (each for each in result.lifts if each.group == "C"):
+        bar = bars[lift.contrast]
+        expected = integrate.quad(lambda x, bar=bar: a.pdf(x) * c.sf(bar(x)), 0, 0.5)[0]
+        assert lift.probability_above["bayes"] == approx(expected, rel=1e-6)
+        assert lift.probability_above["mcmc"] == approx(expected, abs=ERRORS * 0.5 / np.sqrt(ess))
+        assert lift.ml_interval == "around"
+    assert "p in C is more than 0.02 above p in A is 0.855 by Bayes" in str(result)
+    assert workbench.FitResult.from_dict(result.to_dict()).blocks() == result.blocks()
+
+
+def test_a_ratio_of_waits_is_given_for_the_rate_and_for_the_mean():
+    data = {"t": [1, 2, 3, 10, 20, 30, 40], "g": [*"aaabbbb"]}
+    result = exact(data, "gamma-exponential", by="g", threshold={"ratio": 2})
+    rate, mean = result.lifts
+    # Twice the rate times the total is chi-square, so the ratio of two is F.
+    ratio = stats.f(8, 6, scale=(4 / 100) / (3 / 6))
+    assert (rate.parameter, rate.probability_above["bayes"]) == ("rate", approx(ratio.sf(2), 1e-4))
+    assert (mean.parameter, mean.probability_above["bayes"]) == ("mean", approx(ratio.cdf(0.5)))
+    assert (rate.ml_interval, mean.ml_interval) == ("below", "above")
+
+
+def test_a_ratio_of_means_near_zero_is_undefined():
+    data = {"x": [-1, 0, 2, -2, 1, 3], "g": [*"aaabbb"]}
+    result = exact(data, by="g", threshold={"ratio": 2})
+    assert np.isnan(result.lifts[0].probability_above["bayes"])
+    assert "a ratio needs both to be positive" in str(result)
+
+
+@pytest.mark.parametrize(
+    ("counts", "threshold", "message"),
+    [
+        (ARMS["A"], {"ratio": 2}, "compares groups"),
+        (ARMS, {"ratio": 0}, "must be above 0"),
+        (ARMS, {"difference": 2}, "2 points are 0.02"),
+    ],
+)
+def test_bad_thresholds_are_refused(counts, threshold, message):
+    with pytest.raises(workbench.InputError, match=message):
+        exact(model=COIN, counts=counts, threshold=threshold)
+
+
+def test_comparisons_wait_until_they_are_read():
+    result = exact(model=COIN, counts=ARMS)
+    assert "comparisons" not in vars(result)
+    assert [each["group"] for each in result.to_dict()["comparisons"]] == ["B", "C"]
+
+
+def test_many_contrasts_at_once_match_those_one_by_one():
+    def laws(shapes):
+        shapes = np.array(shapes, float)
+        return [
+            Beta(shapes, 300 - shapes / 2),
+            Gamma(shapes, shapes**0.5),
+            InverseGamma(shapes + 1, shapes),
+            StudentT(shapes + 1, 1e6 + shapes / 9, shapes**-0.5),
+        ]
+
+    group, base = laws([0.02, 1, 3, 40, 500]), laws([0.5, 1, 30, 45, 2])
+    (found,) = many_contrasts.contrast_many([group], base, 0.95)
+    pairs = [
+        (take(b, at), take(a, at)) for b, a in zip(group, base, strict=True) for at in range(5)
+    ]
+    for fast, pair in zip(found, pairs, strict=True):
+        slow = contrast_posteriors(*pair, 0.95)
+        width = slow.difference.upper - slow.difference.lower
+        assert fast.difference == approx(slow.difference, abs=1e-4 * width)
+        assert fast.ratio == approx(slow.ratio, rel=1e-3, nan_ok=True)
+        assert fast.probability_greater == approx(slow.probability_greater, rel=1e-3)

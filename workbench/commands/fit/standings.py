@@ -1,0 +1,84 @@
+"""Which group is best by MCMC and by ML, to set beside exact Bayes's answer."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from workbench.core import Array, Family, Normal, Statistics, Values, quietly
+from workbench.core.parameters import column_names, from_columns, to_columns
+from workbench.verdicts.groups.decision import Decision, Standing, standings, standings_of_draws
+
+from .answers import McmcAnswer, MlAnswer
+from .questions import Answers, draws_of
+
+STEP = 0.05
+"""In standard errors, for the slope of a function of the parameters."""
+
+
+class Group(NamedTuple):
+    family: Any
+    data: Statistics
+    answers: Answers
+
+
+def value_of(family: Any, values: Values, column: str) -> Array:
+    """Of a parameter or of the yardstick."""
+    if column not in (columns := column_names(family.parameters)):
+        return family.other_values(values)[column]
+    return to_columns(family.parameters, family.derive(values))[..., columns.index(column)]
+
+
+def ml_values(family: Any, ml: MlAnswer, end: str = "estimate") -> Values:
+    row = [getattr(summary, end) for summary in ml.parameters.values()]
+    return from_columns(family.parameters, np.array([row]))
+
+
+@quietly
+def large_sample_law(group: Group, column: str) -> Normal | None:
+    """The normal at the ML estimate, with its standard error. A boundary has none."""
+    family, ml = group.family, group.answers.get("ml")
+    if not (isinstance(family, Family) and isinstance(ml, MlAnswer)):
+        return None
+    values, steps = ml_values(family, ml), STEP * np.eye(family.dimension)[:, None]
+    up, down = (
+        value_of(family, family.normal_approximation(values, group.data, scores)[0], column)
+        for scores in (steps, -steps)
+    )
+    error = float(np.linalg.norm(up - down)) / (2 * STEP)
+    return Normal(value_of(family, values, column).item(), error) if 0 < error < np.inf else None
+
+
+def _by_ml(groups: Mapping[str, Group], column: str, lower: bool) -> dict[str, Standing]:
+    laws = {name: law for name, each in groups.items() if (law := large_sample_law(each, column))}
+    return standings(laws, lower) if len(laws) == len(groups) else {}
+
+
+@quietly
+def _by_mcmc(groups: Mapping[str, Group], column: str, lower: bool) -> dict[str, Standing]:
+    draws = {
+        name: draws_of(answer, column, group.family)
+        for name, group in groups.items()
+        if isinstance(answer := group.answers.get("mcmc"), McmcAnswer)
+        and answer.status != "undefined"
+    }
+    if len(draws) < len(groups):
+        return {}
+    fewest = min(map(len, draws.values()))
+    return standings_of_draws({name: each[:fewest] for name, each in draws.items()}, lower)
+
+
+def other_standings(
+    groups: Mapping[str, Group], decision: Decision
+) -> dict[str, dict[str, Standing]]:
+    if decision.parameter is None or len(groups) < 2:
+        return {}
+    asked = groups, decision.parameter, decision.lower_is_better
+    # An average of draws is finite even where the mean is not.
+    drawn = {
+        name: Standing(own.probability_best, np.inf)
+        if decision.groups[name].expected_loss == np.inf
+        else own
+        for name, own in _by_mcmc(*asked).items()
+    }
+    return {method: each for method, each in [("ml", _by_ml(*asked)), ("mcmc", drawn)] if each}

@@ -1,0 +1,193 @@
+"""What every group says of itself, with a row for each and no sentence repeated."""
+
+import math
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from workbench.commands.fit.answers import Fitted, McmcAnswer
+from workbench.core.errors import listed
+from workbench.text.blocks import Block, Paragraph, Table
+from workbench.text.wording import (
+    joined,
+    method_name,
+    number,
+    percent,
+    span,
+    to_precision,
+    width_of,
+)
+from workbench.verdicts.agreement.criteria import RATIO_TOLERANCE, SPREAD_TOLERANCE
+
+from .agreement import distance_beside
+from .lead import axes_of, named, next_batch
+from .questions import MOST_ROWS, rows_left_out
+
+MOST_NAMED = 6
+MOST_ALIKE = 3
+"""Of paragraphs that open with the same words, so many are given in full."""
+OPENING = 30
+
+
+def group_lead(result: Fitted) -> Iterator[Block]:
+    """Each group's estimate, for when no ranking gives them."""
+    first = next(iter(result.groups.values()))
+    if not (prediction := first.prediction) or not prediction.parameters or prediction.chances:
+        return
+    method = "bayes" if first.bayes else "mcmc" if first.mcmc else next(iter(first.answers))
+    column, parts = prediction.parameters[0], []
+    what = named(first, column)
+    curved = bool(prediction.slope) and len(prediction.parameters) > 1
+    if prediction.slope:
+        x, y = axes_of(first)
+        what = f"{'average ' * curved}slope of {y} on {x}"
+    for name, group in list(result.groups.items())[:MOST_NAMED]:
+        summary = group.answers[method].parameters[column]
+        ends = "" if math.isnan(summary.lower) else f" {span(summary)}"
+        shown = to_precision(summary.estimate, width_of(summary)) + ends
+        if curved and group.prediction:
+            shown = number(group.prediction.slope[method])
+        parts.append(f"{shown} in {name}")
+    more = len(result.groups) - len(parts)
+    yield Paragraph(
+        f"By {method_name(method)}, the {what} is {joined(parts)}"
+        + (f", with {percent(result.level, 6)} intervals." if not curved else ".")
+        + f" {more:,} more groups are below." * bool(more),
+        "verdict",
+    )
+
+
+def merged(blocks: Mapping[str, Iterable[Block]]) -> Iterator[Block]:
+    """Groups share a paragraph that they have in common, and a table that has the same head."""
+    said: dict[Paragraph, list[str]] = {}
+    tables: dict[tuple[str, ...], dict[str, Table]] = {}
+    for name, own in blocks.items():
+        for block in own:
+            if isinstance(block, Table):
+                tables.setdefault((block.title, *block.header), {})[name] = block
+            elif isinstance(block, Paragraph):
+                said.setdefault(block, []).append(name)
+
+    def label(names: list[str]) -> str:
+        return "Every group" if len(names) == len(blocks) > 1 else listed(names)
+
+    alike: dict[str, list[Paragraph]] = {}
+    for paragraph in said:
+        alike.setdefault(paragraph.text[:OPENING], []).append(paragraph)
+    for some in alike.values():
+        for paragraph in some[:MOST_ALIKE]:
+            yield replace(paragraph, text=f"{label(said[paragraph])}: {paragraph.text}")
+        if rest := [name for paragraph in some[MOST_ALIKE:] for name in said[paragraph]]:
+            yield Paragraph(f"Likewise {listed(rest)}; --json has their figures.", some[0].tone)
+    for each in tables.values():
+        rows = [
+            [name * (not at), *row] for name, own in each.items() for at, row in enumerate(own.rows)
+        ]
+        notes: dict[str, list[str]] = {}
+        for name, own in each.items():
+            notes.setdefault(own.note, []).append(name)
+        note = " ".join(
+            text if len(notes) == 1 else f"{listed(names)}: {text}"
+            for text, names in list(notes.items())[:MOST_NAMED]
+            if text
+        )
+        first = next(iter(each.values()))
+        header, note = ["group", *first.header], note + rows_left_out(len(rows))
+        yield Table(first.title, header, rows[:MOST_ROWS], first.text_columns + 1, note.strip())
+
+
+def _table(title: str, header: list[str], rows: list[list[str]], words: int, note: str) -> Table:
+    note = (note + rows_left_out(len(rows))).strip()
+    return Table(title, ["group", *header], rows[:MOST_ROWS], words + 1, note)
+
+
+def data_table(result: Fitted) -> Table:
+    """A closing clause that every description has is said once."""
+    split = {name: g.data["description"].partition(", where ") for name, g in result.groups.items()}
+    clauses = {clause for _, _, clause in split.values()}
+    shared = clauses.pop() if len(clauses) == 1 else ""
+    rows = [[name, parts[0] if shared else "".join(parts)] for name, parts in split.items()]
+    priors = [group.prior for group in result.groups.values()]
+    header = ["data"]
+    if any(prior != result.prior for prior in priors):
+        header.append("prior")
+        for row, prior in zip(rows, priors, strict=True):
+            row.append(f"{prior['name']}: {prior['description']}" if prior else "")
+    return _table("Each group's data", header, rows, 2, shared and f"In each, {shared}.")
+
+
+def _verdict_cells(
+    n: int, agree: bool, size: int | None, distance: float, most: float
+) -> list[str]:
+    if math.isnan(distance):
+        return ["undefined", ""]
+    reach = "none tried" if size is None else f"{min(size, n) if agree else size:,}"
+    return [distance_beside(distance, most), reach]
+
+
+def agreement_tables(result: Fitted) -> Iterator[Block]:
+    head = ["agree", "total variation", "from about n"]
+    rows, ahead, agreeing, tolerance, title = [], [], [], 0.0, ""
+    for name, group in result.groups.items():
+        if not (own := group.agreement):
+            return
+        why = [
+            words
+            for words, fails in [
+                ("apart", own.total_variation > own.tolerance),
+                ("a probability differs", own.largest_mismatch > RATIO_TOLERANCE),
+                ("wide posterior", own.expected_total_variation >= SPREAD_TOLERANCE),
+            ]
+            if fails
+        ]
+        tolerance, answer = own.tolerance, "yes" if own.agree else ": ".join(["no", *why[:1]])
+        cells = _verdict_cells(group.n, own.agree, own.n, own.total_variation, tolerance)
+        rows.append([name, answer, *cells])
+        agreeing += [name] * own.agree
+        if group.next and (later := group.next.agreement):
+            title = f"Do they agree on {next_batch(group, group.next)}?"
+            cells = _verdict_cells(group.n, later.agree, later.n, later.total_variation, tolerance)
+            ahead.append([name, "yes" if later.agree else "no", *cells])
+    count = len(result.groups)
+    where = {0: "no group", count: "every group"}.get(
+        len(agreeing), f"{len(agreeing):,} of the {count:,} groups"
+    )
+    yield Paragraph(f"On the next observation, ML and Bayes agree in {where}.", "verdict")
+    note = (
+        f"To agree, their predictions must be within {tolerance:g} in total variation, with "
+        "matching probabilities and a narrow posterior. The size is projected from the posterior."
+    )
+    yield _table("Do ML and Bayes agree?", head, rows, 1, note)
+    if ahead:
+        yield _table(title, head, ahead, 1, "")
+
+
+def extremes(answer: McmcAnswer) -> tuple[str, str]:
+    """The largest R-hat and the smallest ESS. One that is undefined makes the extreme so."""
+    summaries = answer.parameters.values()
+    r_hat = np.max([summary.r_hat for summary in summaries])
+    ess = np.min([(each.ess_bulk, each.ess_tail) for each in summaries])
+    return (
+        f"{r_hat:,.3f}" if math.isfinite(r_hat) else number(r_hat),
+        f"{ess:,.0f}" if math.isfinite(ess) else number(ess),
+    )
+
+
+def sampler_table(result: Fitted) -> Iterator[Block]:
+    answers = {
+        name: group.mcmc
+        for name, group in result.groups.items()
+        if group.mcmc and group.mcmc.status != "undefined"
+    }
+    if not answers:
+        return
+    rows = [
+        [name, own.check or "none", *extremes(own), f"{own.retries}"]
+        for name, own in answers.items()
+    ]
+    runs = dict.fromkeys(
+        f"{own.sampler}, {own.chains} chains of {own.draws:,} draws" for own in answers.values()
+    )
+    header = ["check", "largest R-hat", "smallest ESS", "retries"]
+    yield _table("MCMC", header, rows, 1, f"By {'; '.join(runs)}.")

@@ -70,15 +70,16 @@ def _section(
 
 
 def _range(logs: Callable[[Array], Array], parameter: Parameter, centre: float) -> Array:
-    if np.isfinite(parameter.upper):
-        return np.array([parameter.lower, parameter.upper])
+    """A probability gets all of 0 to 1, unless its peak would then be a needle."""
+    bounds = np.array([parameter.lower, parameter.upper])
     reach = (abs(centre) or 1) * 2.0 ** np.arange(-40, 20, 0.5)
     floor, ends = logs(np.array([centre]))[0] - DROP, []
     for side in (centre - reach, centre + reach):
         # Toward a bound the steps shrink again, so that they never cross it.
         side = np.where(side > parameter.lower, side, (centre - parameter.lower) ** 2 / reach / 2)
-        ends.append(side[np.argmax(~(logs(side) > floor))])
-    return np.array(ends)
+        side = side.clip(*bounds)
+        ends.append(side[np.append(~(logs(side[:-1]) > floor), True).argmax()])
+    return bounds if ends[1] - ends[0] > np.ptp(bounds) / 4 else np.array(ends)
 
 
 def _columns(model: Any, spec: FigureTable) -> list[str]:

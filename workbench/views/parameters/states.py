@@ -8,6 +8,7 @@ import numpy as np
 
 from workbench.core.arrays.records import take
 from workbench.measures.trial import Case
+from workbench.methods.given import GIVEN
 from workbench.store.case_result import CaseResult
 from workbench.store.tables.curves import Curves
 from workbench.text.wording import method_name, number
@@ -17,7 +18,7 @@ from workbench.views.view import VIEWS, FigureTable, Scene, View, case_by_case
 
 MOST_STATES = 8
 FAINTEST = 0.0005
-RADIUS = 0.2
+RADIUS = 0.23
 """Of a state's disc, where the states stand on a circle of radius 1."""
 
 
@@ -42,7 +43,7 @@ def _draw(ax: Axes, rows: Curves) -> None:
     from matplotlib.patches import Circle
 
     places = -np.exp(-2j * np.pi * (np.arange(len(rows)) + (len(rows) > 2) * 0.25) / len(rows))
-    t = np.linspace(0, 1, 200)
+    t, bend = np.linspace(0, 1, 200), 0.5j if len(rows) < 4 else 0.25j
     for at, (here, row) in enumerate(zip(places, rows, strict=True)):
         colour = CLASS_COLOURS[at % len(CLASS_COLOURS)]
         ax.add_patch(Circle((here.real, here.imag), RADIUS, fc=(colour, 0.25), ec=colour, lw=1.5))
@@ -54,24 +55,24 @@ def _draw(ax: Axes, rows: Curves) -> None:
                 continue
             if there == here:
                 path = here * (1 + RADIUS * (1.5 - 0.85 * np.exp(2j * np.pi * t)))
-                label = here * (1 + 2.35 * RADIUS)
+                label = here * (1 + 2.5 * RADIUS)
             else:
-                path = here + (there - here) * (t - 0.5j * t * (1 - t))
-                label = path[100 if len(rows) < 4 else 70]
+                path = here + (there - here) * (t - bend * t * (1 - t))
+                label = path[100 if len(rows) < 4 else 78]
             path = path[np.minimum(abs(path - here), abs(path - there)) > 1.08 * RADIUS]
             width = 0.7 + 2.6 * chance
             ax.plot(path.real[:-3], path.imag[:-3], color=colour, linewidth=width)
             tail, tip = ((point.real, point.imag) for point in path[[-8, -1]])
             head = {"arrowstyle": "-|>", "color": colour, "shrinkA": 0, "shrinkB": 0}
             ax.annotate("", tip, tail, arrowprops=head | {"mutation_scale": 11 + 6 * chance})
-            box = {"boxstyle": "round,pad=0.15", "fc": "white", "ec": "none"}
+            box = {"boxstyle": "round,pad=0.15", "fc": "white", "ec": colour, "lw": 0.7}
             text = f"{chance:.{2 if 0.01 <= chance <= 0.99 else 3}f}"
             ax.text(
                 label.real, label.imag, text, ha="center", va="center", fontsize="small", bbox=box
             )
-    reach = 1.6 * places
+    reach = 1.65 * places
     ax.set(
-        xlim=(min(reach.real.min() - 0.15, -1), max(reach.real.max() + 0.15, 1)),
+        xlim=(min(reach.real.min() - 0.2, -1), max(reach.real.max() + 0.2, 1)),
         ylim=(min(reach.imag.min() - 0.1, -0.5), max(reach.imag.max() + 0.1, 0.5)),
         aspect="equal",
     )
@@ -82,7 +83,7 @@ def _figure(curves: Curves) -> Figure:
     names, states = list(curves.by_series()), len(curves.parameters())
     # Many states need the whole width, so their panels go one under another.
     if states < 5:
-        figure, axes = grid(1, len(names), 1.2 if states < 3 else 2.8)
+        figure, axes = grid(1, len(names), 1.2 if states < 3 else 2.5)
     else:
         figure, axes = grid(len(names), 1, 5.5)
     for ax, series in zip(axes.flat, names, strict=True):
@@ -99,13 +100,13 @@ def drawings(case: CaseResult, spec: FigureTable) -> Iterator[Drawing]:
             continue
         rows = curves.where(series=curves[0].series)
         stays = [row.y[at] for at, row in enumerate(rows)]
+        whose = "the given model" if rows[0].series == GIVEN else method_name(rows[0].series)
         title = (
-            f"By {method_name(rows[0].series).replace('given', 'the given model')} at n = {n:,}, "
-            f"no state is likelier to last than {rows[int(np.argmax(stays))].parameter}, at "
-            f"{number(max(stays), 2)} a step"
+            f"By {whose}, the chain stays in state {rows[int(np.argmax(stays))].parameter} with "
+            f"probability {number(max(stays))}"
         )
         caption = (
-            "An arrow gives the probability of the next state, and has the colour of the state "
+            f"At n = {n:,}. An arrow gives the probability of the next state, and has the colour of the state "
             f"that it leaves. Moves under {FAINTEST} are left out."
         )
         yield Drawing("states", title, caption, partial(_figure, curves))

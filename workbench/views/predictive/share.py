@@ -51,7 +51,7 @@ def _figure(curves: Curves, sizes: Array) -> Figure:
     figure, (path, spread) = wrapped_grid(2)
     seen, chance = curves[0], curves[1].y[0]
     low, high = np.divide(binom.interval(0.95, seen.x, chance), seen.x)
-    path.fill_between(seen.x, low, high, color="#e2e2e2", label="95% of samples, at least")
+    path.fill_between(seen.x, low, high, color="#e2e2e2", label="95% band for each n")
     path.plot(*seen.xy, color="#332288", linewidth=1.3, label="this sample")
     path.axhline(chance, label=f"P = {number(chance)}", **THEORY)
     path.set(xscale="log", xlabel="sample size n", ylabel="k / n", ylim=(-0.02, 1.02))
@@ -64,7 +64,7 @@ def _figure(curves: Curves, sizes: Array) -> Figure:
             k / n, chances / chances.max(), marker="o" * (len(k) < 30), label=f"n = {n:,}", **style
         )
     spread.axvline(chance, **THEORY)
-    spread.set(xlabel="k / n", ylabel="binomial probability, over its highest", xlim=(0, 1))
+    spread.set(xlabel="k / n", ylabel="relative probability", xlim=(0, 1))
     spread.set_ylim(bottom=0)
     add_legend(figure)
     return figure

@@ -82,7 +82,7 @@ def _draw(ax: Axes, record: CaseRecord, parts: Curves) -> None:
 
 
 def _figure(record: CaseRecord, curves: Curves, steps: list[str]) -> Figure:
-    columns = 2 if len(steps) == 4 or curves[0].series.startswith("time") else 3
+    columns = 2 if len(steps) == 4 else 3
     figure, axes = wrapped_grid(len(steps), columns, sharex=True, sharey=True)
     for ax, step in zip(axes, steps, strict=True):
         _draw(ax, record, curves.where(parameter=step))
@@ -102,16 +102,16 @@ def drawings(case: CaseResult, spec: FigureTable) -> Iterator[Drawing]:
         wanted = {min(step, max(names)) for step in spec.steps} or names.keys()
         steps = [name for step, name in names.items() if step in wanted][:MOST_PANELS]
         sure = {
-            name: np.mean(np.max([c.z for c in curves.where(parameter=name)], axis=0) > SURE)
+            name: np.sum(np.max([c.z for c in curves.where(parameter=name)], axis=0) > SURE)
             for name in steps[:1] + steps[-1:]
         }
-        shares = " and ".join(f"{s:.0%} at {name.split(',')[0]}" for name, s in sure.items())
+        shares = " and ".join(f"{s} at {name.split(',')[0]}" for name, s in sure.items())
         caption = (
             "Each row's probability of each component or state, given the parameters after so "
             f"many steps of EM; in the plane, a row's colour mixes them. Up to {MOST_ROWS} rows "
             "are drawn and counted, on the climb that the em view shows."
         )
-        title = f"The share of rows that EM assigns with over {SURE:.0%} probability is {shares}"
+        title = f"Of {len(curves[0].x)} rows, EM is over {SURE:.0%} sure of {shares}"
         if steps:
             draw = partial(_figure, case.record, curves, steps)
             yield Drawing("responsibilities", title, caption, draw)

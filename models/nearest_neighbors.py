@@ -77,6 +77,8 @@ class NearestNeighbors(Density):
 class Vote(NonParametricClasses):
     """One ball serves all classes, so a class's probability is its share of the neighbours."""
 
+    by_distance = True
+
     estimator: NearestNeighbors
 
     def describe(self) -> str:

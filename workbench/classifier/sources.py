@@ -67,6 +67,10 @@ class ClassSource(Given):
     def test_set(self, replicates: range) -> Any: ...
 
     @abstractmethod
+    def test_classes(self, test_set: Any) -> Array:
+        """The position of the class that each test row came from."""
+
+    @abstractmethod
     def score(self, classifier: Classifier, test_set: Any) -> Scores: ...
 
 
@@ -161,6 +165,9 @@ class SimulatedClasses(ClassSource):
             [self._drawn(stream(self.seed, "test", r), TEST_ROWS) for r in replicates]
         )
 
+    def test_classes(self, test_set: KnownRows) -> Array:
+        return np.repeat(np.arange(len(self.names)), class_counts(self.shares, len(test_set.x)))
+
     def _known(self, samples: list[Array]) -> KnownRows:
         x = np.stack(samples, axis=1)
         chances = np.ascontiguousarray(
@@ -231,6 +238,9 @@ class RealClasses(ClassSource):
         return np.stack([np.concatenate(parts) for parts in each], axis=1), np.repeat(
             np.arange(len(self.names)), [len(rows) for rows in each[0]]
         )
+
+    def test_classes(self, test_set: tuple[Array, Array]) -> Array:
+        return test_set[1]
 
     def score(self, classifier: Classifier, test_set: tuple[Array, Array]) -> Scores:
         x, truth = test_set

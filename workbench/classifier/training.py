@@ -24,7 +24,6 @@ from workbench.core import (
     Vectors,
     quietly,
 )
-from workbench.core.arrays.matrices import log_determinant
 from workbench.core.arrays.records import blocks, field_values
 from workbench.core.density import Density
 from workbench.core.errors import unknown
@@ -37,7 +36,8 @@ FOLDS = 5
 MOST_FOLDS = 16
 HEAD_START = 2.0
 """In nats. A few rows choose by luck, so the first prior stays unless another is clearly better."""
-PROJECTIONS = ("pca", "mda")
+EXPLAINS = {"pca": "the variance", "mda": "the variance between classes"}
+"""By projection, what its directions explain."""
 
 
 def default_methods(model: type) -> tuple[str, ...]:
@@ -99,6 +99,9 @@ class Classifier:
     tuned: dict[str, Array]
     axes: Array | None = None
     """Of shape (fits, features, components), where the features are projected first."""
+    explained: Array | None = None
+    """Of shape (fits, features): the share of each direction, kept or not. NaN past the last."""
+    projection: str = ""
 
     @quietly
     def log_joint(self, x: Array) -> Array:
@@ -155,20 +158,6 @@ class Classifier:
             decisions[gappy] = decide(self.log_probabilities(x[gappy, None])[:, 0], None)
         return decisions
 
-    def discriminants(self) -> tuple[Array, Array, Array] | None:
-        """For the first fit's Gaussian plug-in: each class's xᵀ W x + wᵀ x + w₀, as (W, w, w₀)."""
-        if not isinstance(law := self.densities.law, MultivariateNormal):
-            return None
-        precision = np.broadcast_to(
-            (law.whitener.mT @ law.whitener)[0], (*law.loc.shape[1:], law.dimension)
-        )
-        linear = np.matvec(precision, law.loc[0])
-        constant = (
-            self.log_priors[0] - log_determinant(law.factor[0]) - np.vecdot(linear, law.loc[0]) / 2
-        )
-        axes = np.eye(law.dimension) if self.axes is None else self.axes[0]
-        return -axes @ precision @ axes.T / 2, linear @ axes.T, constant
-
 
 def decide(log_probabilities: Array, loss: Array | None) -> Array:
     """The decisions of least expected loss. `loss[i, j]` is that of deciding j when i is true."""
@@ -182,14 +171,12 @@ def decide(log_probabilities: Array, loss: Array | None) -> Array:
 
 
 def train(recipe: Recipe, classes: Sequence[Examples], rng: np.random.Generator) -> Classifier:
-    axes = None
+    axes = explained = None
     if recipe.projection:
-        axes = np.array(
-            [
-                _axes(recipe, [rows[fit] for rows, _ in classes])
-                for fit in range(len(classes[0].rows))
-            ]
+        each = (
+            _axes(recipe, [rows[fit] for rows, _ in classes]) for fit in range(len(classes[0].rows))
         )
+        axes, explained = map(np.array, zip(*each, strict=True))
         classes = [Examples(rows @ axes, weights) for rows, weights in classes]
     choices, fits = recipe.classes.choices(recipe.method), len(classes[0].rows)
     if recipe.method != "ml":
@@ -203,7 +190,7 @@ def train(recipe: Recipe, classes: Sequence[Examples], rng: np.random.Generator)
     trained = _with(
         recipe, classes, {key: np.array([c[key] for c in choices])[best] for key in choices[0]}, rng
     )
-    return Classifier(trained.densities, trained.log_priors, trained.tuned, axes)
+    return replace(trained, axes=axes, explained=explained, projection=recipe.projection or "")
 
 
 @quietly
@@ -268,7 +255,7 @@ def projected_size(
         if components is not None:
             raise InputError("components goes with a projection: pca or mda.")
         return features
-    if projection not in PROJECTIONS:
+    if projection not in EXPLAINS:
         raise InputError(f'The projection must be pca or mda; it is "{projection}".')
     most = features if projection == "pca" else min(features, classes - 1)
     if components is not None and not 1 <= components <= most:
@@ -276,20 +263,26 @@ def projected_size(
     return components or (min(most, 2) if projection == "pca" else most)
 
 
-def _axes(recipe: Recipe, classes: list[Array]) -> Array:
-    """NaN where the rows are too few to give that many."""
+def _axes(recipe: Recipe, classes: list[Array]) -> tuple[Array, Array]:
+    """With what every direction explains. NaN where the rows are too few to give that many."""
     from sklearn.decomposition import PCA
     from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
     rows = np.concatenate(classes)
     labels = np.repeat(np.arange(len(classes)), [len(each) for each in classes])
     axes = np.full((rows.shape[1], recipe.components), np.nan)
+    explained = np.full(rows.shape[1], np.nan)
     if recipe.projection == "pca" and len(rows) > recipe.components:
-        axes = PCA(recipe.components, svd_solver="full").fit(rows).components_.T
+        fitted = PCA(svd_solver="full").fit(rows)
+        found = fitted.components_.T[:, : recipe.components]
     elif recipe.projection == "mda" and len(rows) > len(classes):
-        found = LinearDiscriminantAnalysis().fit(rows, labels).scalings_[:, : recipe.components]
-        axes[:, : found.shape[1]] = found
-    return axes
+        fitted = LinearDiscriminantAnalysis().fit(rows, labels)
+        found = fitted.scalings_[:, : recipe.components]
+    else:
+        return axes, explained
+    axes[:, : found.shape[1]] = found
+    explained[: len(fitted.explained_variance_ratio_)] = fitted.explained_variance_ratio_
+    return axes, explained
 
 
 @dataclass(frozen=True)

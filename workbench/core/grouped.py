@@ -38,6 +38,8 @@ class ClassDensities:
 class Grouped(ABC):
     takes_weights: ClassVar[bool] = True
     """Without them, the model's error under endless data is not worked out."""
+    by_distance: ClassVar[bool] = False
+    """Whether the nearest training rows decide."""
 
     @property
     @abstractmethod

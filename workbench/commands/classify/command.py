@@ -25,6 +25,7 @@ from workbench.store.tables.summary_file import write_csv
 from workbench.studies.config import Names
 
 from .estimator import BayesClassifier, NoDensity
+from .geometry import geometry_of
 from .performance import Performance, Training
 from .result import ClassifyResult, known_classes
 
@@ -70,6 +71,8 @@ def _perform(
             setup=setup | {"model": estimator.model_.describe()},
         )
 
+    loss = read_loss(estimator.loss, classes)
+    labels_of = estimator.categories_
     used = [train.names[index] for index in estimator.features_used_]
     found: dict[str, Any] = {
         "setup": setup
@@ -77,15 +80,15 @@ def _perform(
             "model": estimator.model_.describe(),
             "features": used,
             "constant": [name for name in train.names if name not in used],
-        },
+        }
+        | ({"ones": [each[1] for each in labels_of]} if {*map(len, labels_of)} == {2} else {}),
         "classifier": estimator,
         "log_probabilities": logs,
-        "discriminants": getattr(estimator, "discriminants_", {}),
+        **geometry_of(estimator, train, classes, loss),
         "tuned": estimator.tuned_ if len(estimator.model_.choices(estimator.method_)) > 1 else {},
     }
     known, truth = known_classes(test or train, classes)
     if len(truth):
-        loss = read_loss(estimator.loss, classes)
         decisions = decide(logs[known], loss)
         confusion = np.bincount(
             truth * len(classes) + decisions, minlength=len(classes) ** 2

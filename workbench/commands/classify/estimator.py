@@ -10,7 +10,9 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from workbench.classifier.geometry import discriminants
 from workbench.classifier.training import (
+    Classifier,
     Recipe,
     class_model,
     default_methods,
@@ -196,33 +198,45 @@ class BayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
                 )
         return X
 
-    def _features(self, X: Any) -> Array:
+    def prepared(self, X: Any) -> Array:
+        """The columns that are used, with any labels as their positions."""
         check_is_fitted(self, "class_priors_")
         X = self._numbers(self._checked(X))
         return X if len(self.features_used_) == X.shape[1] else X[:, self.features_used_]
 
     def predict_joint_log_proba(self, X: Any) -> Array:
         """ln p(x, class)."""
-        features = self._features(X)
+        features = self.prepared(X)
         return self._classifier.log_joint(features[:, None])[:, 0]
 
     def predict_log_proba(self, X: Any) -> Array:
-        features = self._features(X)
+        features = self.prepared(X)
         return self._classifier.log_probabilities(features[:, None])[:, 0]
 
     def predict_proba(self, X: Any) -> Array:
         return np.exp(self.predict_log_proba(X))
 
     def predict(self, X: Any) -> Array:
-        features = self._features(X)
+        features = self.prepared(X)
         return self.classes_[self._classifier.decisions(features, self._loss)]
 
     @property
+    def trained_(self) -> Classifier:
+        """It takes `prepared` rows."""
+        return self._classifier
+
+    @property
+    def categories_(self) -> list[tuple[str, ...]]:
+        """Each feature's labels, in the order of their positions. Empty for numbers."""
+        return list(self._encoder.categories) if self._encoder else []
+
+    @property
     def discriminants_(self) -> dict[Any, dict[str, Any]]:
-        """For a Gaussian plug-in, each class's `quadratic` W, `linear` w and `constant` w₀ in
-        xᵀ W x + wᵀ x + w₀, over `features_used_`. The largest wins under zero-one loss."""
-        if (found := self._classifier.discriminants()) is None:
-            raise AttributeError("Only a Gaussian plug-in classifier has polynomial discriminants.")
+        """For a Gaussian plug-in or binary features, each class's `quadratic` W, `linear` w and
+        `constant` w₀ in xᵀ W x + wᵀ x + w₀, for `prepared` x. The largest wins under zero-one loss.
+        """
+        if (found := discriminants(self._classifier)) is None:
+            raise AttributeError("This classifier has no finite polynomial discriminants.")
         rows = zip(self.classes_.tolist(), *found, strict=True)
         return {
             label: {"quadratic": W, "linear": w, "constant": float(w0)} for label, W, w, w0 in rows

@@ -7,8 +7,13 @@ from workbench.store.case_result import CaseResult
 from workbench.text.wording import joined, method_name, number
 from workbench.views.canvas import Drawing
 from workbench.views.classes.calibration import calibration_figure
+from workbench.views.classes.cells import CELLS
 from workbench.views.classes.densities import CLASSES
+from workbench.views.classes.ellipses import ELLIPSES
+from workbench.views.classes.projection import PROJECTION
+from workbench.views.classes.ratio import RATIO
 from workbench.views.classes.regions import REGIONS
+from workbench.views.classes.weights import WEIGHTS
 from workbench.views.view import FigureTable
 
 from .performance import Performances
@@ -31,6 +36,8 @@ def classify_drawings(methods: Performances, case: CaseResult) -> Iterator[Drawi
         yield from CLASSES.drawings(
             [case], FigureTable(view="classes", title=title, caption=caption)
         )
+    for view in (RATIO, ELLIPSES, CELLS, PROJECTION, WEIGHTS):
+        yield from view.drawings([case], FigureTable(view=view.name))
     if curves := fitted.where(view="calibration"):
         scored = {method_name(name): each for name, each in methods.items() if each.confusion}
         losses = [f"{number(each.log_loss)} for {name}" for name, each in scored.items()]

@@ -23,6 +23,8 @@ class Training(TypedDict):
     notes: list[str]
     model: NotRequired[str]
     constant: NotRequired[list[str]]
+    ones: NotRequired[list[str]]
+    """For features of two labels, the one that counts as 1."""
     interval: NotRequired[str]
     projection: NotRequired[str | None]
 
@@ -31,6 +33,20 @@ class Discriminant(TypedDict):
     quadratic: Array
     linear: Array
     constant: float
+
+
+class Rule(TypedDict):
+    """Along a single feature."""
+
+    thresholds: list[float]
+    classes: list[str]
+    """The decisions before, between and after them."""
+
+
+class Projection(TypedDict):
+    directions: list[list[float]]
+    """Of unit length, over the features."""
+    explained: list[float]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,6 +63,8 @@ class Performance:
     """Under the loss matrix, if one was given."""
     confusion: list[list[int]] | None = None
     discriminants: dict[str, Discriminant] = field(default_factory=dict, metadata=OPTIONAL)
+    rule: Rule | None = field(default=None, metadata=OPTIONAL)
+    projection: Projection | None = field(default=None, metadata=OPTIONAL)
     tuned: dict[str, float] = field(default_factory=dict, metadata=OPTIONAL)
     setup: Training
     classifier: Any = field(default=None, metadata=PYTHON_ONLY, repr=False)

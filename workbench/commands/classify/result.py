@@ -24,6 +24,7 @@ from workbench.views.classes.picture import ClassPicture
 from workbench.views.classes.regions import add_regions
 
 from .figures import classify_drawings
+from .geometry import add_geometry
 from .performance import Performance
 from .text import classify_blocks
 
@@ -96,6 +97,8 @@ class ClassifyResult(Document):
                 known, truth = known_classes(self._scored, self.classes)
                 add_calibration(curves, n, method, found.log_probabilities[known], truth)
         names = list(train.names)
+        with_class = known_classes(self._scored, self.classes)
+        add_geometry(curves, self.methods, train, self._scored.features, with_class, self._loss)
         record = CaseRecord(
             source=train.origin, sizes=[n], categories=self.classes, coordinates=names
         )

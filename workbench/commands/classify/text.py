@@ -1,18 +1,22 @@
 """A `classify` result in words and tables."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from itertools import pairwise
 
 import numpy as np
 
+from workbench.classifier.training import EXPLAINS
 from workbench.core import counted
 from workbench.core.errors import listed
 from workbench.text.blocks import Block, Paragraph, Table
 from workbench.text.wording import joined, method_name, number, percent
 
-from .performance import Discriminant, Performances, Training
+from .performance import Discriminant, Performances, Projection, Rule, Training
 
 MOST_CLASSES = 20
-MOST_FEATURES = 4
+MOST_TERMS = 21
+MOST_THRESHOLDS = 6
+MOST_DIRECTIONS = 6
 
 
 def finding(methods: Performances) -> str:
@@ -103,8 +107,13 @@ def _tables(methods: Performances, setup: Training) -> Iterator[Block]:
         if each.tuned:
             chosen = [f"{key} {value:g}" for key, value in each.tuned.items()]
             yield Paragraph(f"For {method_name(method)}, cross-validation chose {joined(chosen)}.")
-        if each.discriminants and len(setup["features"]) <= MOST_FEATURES:
-            yield _discriminants(each.discriminants, setup["features"])
+        if each.rule:
+            yield _rule(method, each.rule, setup["features"][0])
+    for projection in [each.projection for each in methods.values() if each.projection][:1]:
+        yield _directions(projection, setup)
+    for method, each in methods.items():
+        if each.discriminants and len(classes) <= MOST_CLASSES:
+            yield from _discriminants(method, each.discriminants, setup)
 
 
 def _interval_note(setup: Training, rows: int) -> str:
@@ -119,21 +128,59 @@ def _interval_note(setup: Training, rows: int) -> str:
     )
 
 
-def _discriminants(discriminants: dict[str, Discriminant], features: Sequence[str]) -> Table:
-    each = list(discriminants.values())
+def _rule(method: str, rule: Rule, feature: str) -> Paragraph:
+    cuts, calls = [number(cut, 6) for cut in rule["thresholds"]], rule["classes"]
+    who = (
+        "Within the training rows' range, the rule" if method == "density" else method_name(method)
+    )
+    if not cuts:
+        return Paragraph(f"{who} calls every row {calls[0]}.")
+    if len(cuts) > MOST_THRESHOLDS:
+        return Paragraph(f"{who} changes its decision {len(cuts)} times; --json has the places.")
+    places = [
+        f"where {feature} is below {cuts[0]}",
+        *(f"from {low} to {high}" for low, high in pairwise(cuts)),
+        f"above {cuts[-1]}",
+    ]
+    each = [f"{call} {place}" for call, place in zip(calls, places, strict=True)]
+    return Paragraph(f"{who} calls a row {joined(each)}.")
+
+
+def _directions(projection: Projection, setup: Training) -> Table:
+    name, features = setup.get("projection") or "", setup["features"]
+    shown = np.array(projection["directions"][:MOST_DIRECTIONS], float)
+    largest = np.sort(np.argsort(-np.abs(shown).max(axis=0), kind="stable")[:MOST_TERMS])
+    rows = [["explains", *map(percent, projection["explained"][:MOST_DIRECTIONS])]]
+    rows += [[features[at], *(f"{entry:z.4f}" for entry in shown[:, at])] for at in largest]
+    note = f"Each has unit length, and explains a share of {EXPLAINS[name]} in the training rows."
+    if len(largest) < len(features) or len(shown) < len(projection["directions"]):
+        note += " --json has the entries that are not shown."
+    header = ["direction", *(str(at + 1) for at in range(len(shown)))]
+    return Table(f"{name.upper()}'s directions", header, rows, note=note)
+
+
+def _discriminants(
+    method: str, discriminants: dict[str, Discriminant], setup: Training
+) -> Iterator[Table]:
+    each, features = list(discriminants.values()), setup["features"]
+    is_linear = all(np.array_equal(one["quadratic"], each[0]["quadratic"]) for one in each)
+    if (len(features) + 1) * (1 if is_linear else len(features) / 2 + 1) > MOST_TERMS:
+        return
+    note = "Under zero-one loss, the class with the largest sum wins."
+    if ones := setup.get("ones"):
+        features = [f"{name} = {one}" for name, one in zip(features, ones, strict=True)]
+        note += " A term counts where its equation holds."
     terms = {"1": [one["constant"] for one in each]} | {
         name: [one["linear"][at] for one in each] for at, name in enumerate(features)
     }
-    is_linear = all(np.array_equal(one["quadratic"], each[0]["quadratic"]) for one in each)
     for i, first in enumerate([] if is_linear else features):
         for j in range(i, len(features)):
             terms[f"{first}²" if i == j else f"{first} × {features[j]}"] = [
                 one["quadratic"][i][j] * (1 + (i != j)) for one in each
             ]
+    header = ["term", *discriminants]
+    if len(each) == 2:
+        header.append(" − ".join(discriminants))
+        terms = {term: [first, second, first - second] for term, (first, second) in terms.items()}
     rows = [[term, *(number(value + 0, 6) for value in values)] for term, values in terms.items()]
-    return Table(
-        "ML's discriminants",
-        ["term", *discriminants],
-        rows,
-        note="Under zero-one loss, the class with the largest sum wins.",
-    )
+    yield Table(f"{method_name(method)}'s discriminants", header, rows, note=note)

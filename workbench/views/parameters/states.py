@@ -106,8 +106,8 @@ def drawings(case: CaseResult, spec: FigureTable) -> Iterator[Drawing]:
             f"probability {number(max(stays))}"
         )
         caption = (
-            f"At n = {n:,}. An arrow gives the probability of the next state, and has the colour of the state "
-            f"that it leaves. Moves under {FAINTEST} are left out."
+            f"At n = {n:,}. An arrow gives the probability of the next state, and has the colour "
+            f"of the state that it leaves. Moves under {FAINTEST} are left out."
         )
         yield Drawing("states", title, caption, partial(_figure, curves))
 

@@ -84,7 +84,8 @@ def drawings(case: CaseResult, spec: FigureTable) -> Iterator[Drawing]:
         (gap,) = curves.where(parameter="gap", n=sizes[-1])
         yield Drawing(
             "cdf",
-            f"At n = {sizes[-1]:,}, the largest gap between the CDFs is {number(np.ptp(gap.y))}, at {number(gap.x[0], 4)}",
+            f"At n = {sizes[-1]:,}, the largest gap between the CDFs is {number(np.ptp(gap.y))}, "
+            f"at {number(gap.x[0], 4)}",
             "The largest gap is the Kolmogorov–Smirnov statistic. The values are taken as exact; "
             "gof allows for rounding, and gives a p-value.",
             partial(_figure, case.record, curves, sizes),

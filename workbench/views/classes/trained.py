@@ -1,0 +1,95 @@
+"""What the views of a classifier's geometry share: the classifiers and the scored rows."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from workbench.classifier.training import Classifier, decide
+from workbench.core import Array
+from workbench.measures.classes import ClassTrial
+from workbench.measures.trial import Case
+from workbench.store.case_result import CaseResult
+from workbench.store.manifest import CaseRecord
+from workbench.store.tables.curves import Curve, Curves
+from workbench.views.canvas import Axes, Drawing
+from workbench.views.looks import MARKERS, literal
+from workbench.views.view import VIEWS, FigureTable, Scene, View, case_by_case
+
+from .picture import class_look
+
+MOST_DOTS = 400
+
+
+@dataclass(frozen=True)
+class Trained:
+    """Its columns are the features that the classifiers use."""
+
+    n: int
+    examples: Mapping[str, Array]
+    classifiers: Mapping[str, Classifier]
+    """By method."""
+    loss: Array | None
+    scored: Array
+    truth: Array
+    """The position of each scored row's class."""
+    decisions: Mapping[str, Array]
+    """On the scored rows, by method."""
+
+    @classmethod
+    def of(cls, scene: Scene) -> "Trained":
+        trial = scene.trial
+        assert isinstance(trial, ClassTrial)
+        source = trial.classes
+        classifiers = {m.name: fit.classifier for m in trial.methods if (fit := scene.answer(m))}
+        examples = {
+            name: each.rows[0] for name, each in zip(source.names, trial.examples, strict=True)
+        }
+        rows, truth = trial.test_set[0][:, 0], source.test_classes(trial.test_set)
+        decisions = {
+            method: decide(each.log_probabilities(rows[:, None])[:, 0], source.loss)
+            for method, each in classifiers.items()
+        }
+        return cls(scene.n, examples, classifiers, source.loss, rows, truth, decisions)
+
+    @property
+    def rows(self) -> Array:
+        return np.concatenate(list(self.examples.values()))
+
+
+def thinned(rows: Array) -> Array:
+    return rows[:: len(rows) // MOST_DOTS + 1]
+
+
+def draw_dots(ax: Axes, record: CaseRecord, dots: Curve, **style: Any) -> None:
+    marker = MARKERS[record.categories.index(dots.parameter) % len(MARKERS)]
+    ax.plot(*dots.xy, marker, **{"markersize": 3} | class_look(record, dots.parameter) | style)
+
+
+def label_plane(ax: Axes, record: CaseRecord) -> None:
+    ax.set(xlabel=literal(record.coordinates[0], 40), ylabel=literal(record.coordinates[1], 40))
+    ax.locator_params(nbins=5)
+
+
+def class_view(
+    name: str,
+    add: Callable[[Curves, Trained], None],
+    drawing: Callable[[CaseRecord, Curves], Drawing],
+    applies: Callable[[Case], bool],
+    needs: str,
+) -> View:
+    """A view with a figure for each case, at the last size or at those that are asked for."""
+
+    @case_by_case
+    def drawings(case: CaseResult, spec: FigureTable) -> Iterator[Drawing]:
+        stored = spec.curves_of(case)
+        for n in spec.sizes or stored.sizes()[-1:]:
+            if curves := stored.where(n=n):
+                yield drawing(case.record, curves)
+
+    def store(scene: Scene) -> None:
+        if (trained := Trained.of(scene)).classifiers:
+            add(scene.curves, trained)
+
+    return VIEWS.add(View(name, drawings, store, applies, needs))

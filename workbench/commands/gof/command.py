@@ -29,6 +29,7 @@ from workbench.text.blocks import Block
 from workbench.verdicts.adequacy.goodness import bootstrap_p_value, ks_statistic
 from workbench.verdicts.adequacy.rounded import Grid, IntervalFit, find_grid
 from workbench.views.canvas import Drawing
+from workbench.views.predictive.cdf import largest_gap
 
 from .figures import gof_drawing
 from .text import Candidate, gof_blocks
@@ -82,7 +83,7 @@ class GofResult(Document):
     def _pictured(self) -> list[tuple[CaseRecord, Curves]]:
         values, n, curves = self._ascending, self.n, Curves()
         ranks = np.array(evenly_spaced(n, POINTS))
-        margin = np.ptp(values) / 20
+        margin, (distinct, counts) = np.ptp(values) / 20, np.unique(values, return_counts=True)
         x = np.linspace(values[0] - margin, values[-1] + margin, POINTS)
         curves.add_data_histogram(n, "density", values, np.ones(n), whole=not (values % 1).any())
         curves.add(
@@ -93,6 +94,8 @@ class GofResult(Document):
                 points = np.unique(x.round()) if law.discrete else x
                 curves.add(n, "density", "", candidate.model, points, law.pdf(points))
                 curves.add(n, "cdf", "", candidate.model, x, law.cdf(x))
+                gap = largest_gap(law, distinct, counts.cumsum() / n, self.step)
+                curves.add(n, "gap", "", candidate.model, *gap)
                 curves.add(
                     n, "quantiles", "", candidate.model, law.ppf((ranks + 0.5) / n), values[ranks]
                 )
@@ -154,7 +157,8 @@ def _judge(family: Any, ascending: Array, grid: Grid, options: _Options) -> Cand
         log_likelihood=likelihood,
         aic=2 * family.dimension - 2 * likelihood,
         bic=family.dimension * float(np.log(n)) - 2 * likelihood,
-        parameters=dict(zip(column_names(family.parameters), estimates, strict=True)),
+        parameters=dict(zip(column_names(family.parameters), estimates, strict=True))
+        | {p.reciprocal: float(1 / values[p.name][0]) for p in family.parameters if p.reciprocal},
         distribution=law,
     )
 

@@ -8,6 +8,7 @@ from workbench.store.manifest import CaseRecord
 from workbench.store.tables.curves import Curves
 from workbench.views.canvas import Drawing, Figure, add_legend, wrapped_grid
 from workbench.views.looks import THEORY, density_ceiling, literal, look
+from workbench.views.predictive.cdf import draw_gap
 
 from .text import Ranking, finding
 
@@ -42,6 +43,9 @@ def _figure(record: CaseRecord, curves: Curves) -> Figure:
         xlabel=unit, ylabel="density", ylim=(0, density_ceiling(curves.where(view="density")))
     )
     cdf.set(xlabel=unit, ylabel="share at or below")
+    for gap, fitted in zip(curves.where(view="gap"), density.lines, strict=False):
+        draw_gap(cdf, gap, color=fitted.get_color())
+        cdf.set_title("Bars mark each KS gap")
     quantiles.set(xlabel="the model's quantile", ylabel=unit)
     add_legend(figure)
     return figure

@@ -17,7 +17,7 @@ from workbench.text.wording import joined, method_name
 from workbench.views.canvas import Drawing, Figure, add_legend, wrapped_grid
 
 from .picture import class_look, of_numeric_classes
-from .trained import Trained, class_view, draw_dots, label_plane, thinned
+from .trained import MOST_DOTS, Trained, class_view, draw_dots, label_plane, thinned
 
 SHARE = 0.95
 ANGLES = np.linspace(0, 2 * np.pi, 97)
@@ -49,16 +49,16 @@ def add_ellipses(curves: Curves, trained: Trained) -> None:
     if trained.scored.shape[1] < 2:
         return
     add, points = partial(curves.add, trained.n, "ellipses"), trained.scored[:, :2]
+    shown = thinned(np.arange(len(points)))
     for at, name in enumerate(trained.examples):
-        add(name, "data", *thinned(points[trained.truth == at]).T)
+        add(name, "data", *points[shown[trained.truth[shown] == at]].T)
     for method, decisions in trained.decisions.items():
         fitted, planes = _planes(trained.classifiers[method], trained)
         for name, plane in zip(trained.examples, planes, strict=True):
             add(name, method, *_outline(plane).T, fitted)
         wrong = decisions != trained.truth
-        # The first point holds the counts, and each of the rest an error and its true class.
-        errors = thinned(np.column_stack([points, trained.truth])[wrong])
-        add("", method, *np.vstack([[wrong.sum(), len(wrong), np.nan], errors]).T)
+        # The first point holds the counts.
+        add("", method, *np.vstack([[wrong.sum(), len(wrong)], points[shown[wrong[shown]]]]).T)
 
 
 def _figure(record: CaseRecord, curves: Curves) -> Figure:
@@ -66,11 +66,8 @@ def _figure(record: CaseRecord, curves: Curves) -> Figure:
     figure, axes = wrapped_grid(len(errors), sharex=True, sharey=True)
     for ax, wrong in zip(axes, errors, strict=True):
         for dots in curves.where(series="data"):
-            draw_dots(ax, record, dots, alpha=0.75, markeredgewidth=0, markersize=3.5)
-        for at, name in enumerate(record.categories):  # thinning may have left an error out
-            own = wrong._replace(parameter=name, x=wrong.x[wrong.z == at], y=wrong.y[wrong.z == at])
-            draw_dots(ax, record, own, label="")
-        ring: dict[str, Any] = {"markerfacecolor": "none", "markersize": 8, "markeredgewidth": 0.9}
+            draw_dots(ax, record, dots, markeredgewidth=0, markersize=3.5)
+        ring: dict[str, Any] = {"markerfacecolor": "none", "markersize": 7, "markeredgewidth": 0.7}
         ax.plot(wrong.x[1:], wrong.y[1:], "o", color="#222222", label="error", **ring)
         ax.autoscale_view()
         # The rows set the range, with room for an ellipse but not for a heavy tail's.
@@ -100,7 +97,7 @@ def _drawing(record: CaseRecord, curves: Curves) -> Drawing:
     caption = f"Trained on {curves[0].n:,} rows. Each ellipse holds {SHARE:.0%} of a fitted density"
     if plain:
         caption += f"; for {joined(plain)}, of a Gaussian with its training rows' own spread"
-    caption += ". The points are the scored rows, by their true class."
+    caption += f". The points are up to {MOST_DOTS:,} scored rows, by their true class."
     caption += " The decisions use the other features too." * (len(record.coordinates) > 2)
     title = f"Of {errors[0].y[0]:,.0f} scored rows, the errors are {counts}"
     return Drawing("ellipses", title, caption, partial(_figure, record, curves))

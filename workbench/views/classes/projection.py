@@ -63,7 +63,7 @@ def _draw_directions(ax: Axes, record: CaseRecord, curves: Curves) -> None:
     ax.axhline(0, color="#cccccc", linewidth=0.8, zorder=0)
     ax.set(xlabel="feature", ylabel="entry of the direction")
     if len(record.coordinates) <= MOST_NAMED:
-        names = [literal(name, 14) for name in record.coordinates]
+        names = [literal(name, 18) for name in record.coordinates]
         ax.set_xticks(range(1, len(names) + 1), names, rotation=40, ha="right")
         ax.set_xlabel("")
 
@@ -74,7 +74,7 @@ def _figure(record: CaseRecord, curves: Curves) -> Figure:
     (explained,) = curves.where(series="explained")
     places, shares, kept = (each[:MOST_BARS] for each in (*explained.xy, explained.z))
     scree.bar(places, shares, 0.7, color=np.where(kept > 0, "#444444", "#cccccc"))
-    scree.set(xlabel="direction (dark if kept)", ylabel=f"share of {EXPLAINS[explained.parameter]}")
+    scree.set(xlabel="direction (dark if kept)", ylabel="share explained")
     scree.set(xlim=(0.3, max(len(places), 2) + 0.7), xticks=places[:: 1 + (len(places) > 8)])
     flat = explained.z.sum() == 1
     for each in curves.where(series="projected"):

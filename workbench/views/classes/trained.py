@@ -19,7 +19,7 @@ from workbench.views.view import VIEWS, FigureTable, Scene, View, case_by_case
 
 from .picture import class_look
 
-MOST_DOTS = 400
+MOST_DOTS = 1000
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ class Trained:
 
 
 def thinned(rows: Array) -> Array:
-    return rows[:: len(rows) // MOST_DOTS + 1]
+    return rows[:: max(len(rows) - 1, 0) // MOST_DOTS + 1]
 
 
 def draw_dots(ax: Axes, record: CaseRecord, dots: Curve, **style: Any) -> None:

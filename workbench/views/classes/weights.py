@@ -68,7 +68,7 @@ def _drawing(record: CaseRecord, curves: Curves) -> Drawing:
     )
     caption += f" The {MOST_FEATURES} largest are drawn." * (len(sizes) > MOST_FEATURES)
     name = record.coordinates[sizes.argmax()]
-    title = f"By {method_name(method)}, no feature has a larger weight than {name}"
+    title = f"By {method_name(method)}, no feature weighs more, either way, than {name}"
     return Drawing("weights", title, caption, partial(_figure, record, curves))
 
 

@@ -187,7 +187,11 @@ def gof(
     types = [Catalogue().family(name) for name in named] or list(
         map(installed_family, family_names())
     )
-    types = types if named else [each for each in types if isinstance(each.layout, Numbers)]
+    types = (
+        types
+        if named
+        else [each for each in types if isinstance(getattr(each, "layout", None), Numbers)]
+    )
     dataset = read_dataset(data, Numbers(), selection)
     ascending = np.sort(dataset.pooled().one_by_one())
     if len(ascending) < 3:

@@ -170,6 +170,8 @@ class Prediction:
     """The few that say the most about it."""
     chances: dict[str, dict[str, float]] = field(default_factory=dict, metadata=OPTIONAL)
     """By label and then method."""
+    after: str | None = field(default=None, metadata=OPTIONAL)
+    """For a chain, the state from which `chances` lead."""
     intervals: dict[str, Summary] = field(default_factory=dict, metadata=OPTIONAL)
     """By method: the median, and a central interval."""
     slope: dict[str, float] = field(default_factory=dict, metadata=OPTIONAL)

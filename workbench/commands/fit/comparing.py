@@ -118,6 +118,10 @@ def comparable_columns(family: Any) -> list[str]:
     return column_names([p for p in family.parameters if p.name not in family.own_basis])
 
 
+def suggested_column(family: Any) -> str:
+    return str(getattr(family, "slope", "") or comparable_columns(family)[0])
+
+
 def _subject(request: Request, column: str) -> Subject:
     family, dataset = request.family, request.dataset
     is_share = any(column in p.columns and (p.lower, p.upper) == (0, 1) for p in family.parameters)
@@ -143,7 +147,7 @@ def decide(
     if contest is None:
         return replace(decision, reason=decision_text.no_exact_posterior(family.name))
     if column is None:
-        return replace(decision, reason=decision_text.no_yardstick(comparable_columns(family)))
+        return replace(decision, reason=decision_text.no_yardstick(suggested_column(family)))
     unranked = [name for name in names if name not in contest.ranked]
     if len(contest.ranked) < 2:
         return replace(decision, reason=decision_text.improper(unranked))

@@ -17,7 +17,7 @@ from workbench.verdicts.groups.contrast import (
 from workbench.verdicts.groups.decision import flips
 
 from .answers import Lift, McmcAnswer, MlAnswer
-from .comparing import Contest, comparable_columns, compared_by
+from .comparing import Contest, compared_by, suggested_column
 from .questions import draws_of, side_of
 from .standings import Group, large_sample_law, ml_values, value_of
 
@@ -40,7 +40,7 @@ def check_lifts(
         if compared_by(family, compare) is None:
             raise InputError(
                 f"--threshold {contrast} needs one parameter to compare. Choose it, as in "
-                f'--compare "{comparable_columns(family)[0]}".'
+                f'--compare "{suggested_column(family)}".'
             )
         if contrast == "ratio" and value <= 0:
             raise InputError(f"--threshold ratio must be above 0, as in 1.1; it is {value:g}.")

@@ -6,7 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from workbench.core import Categorical, Distribution, Model, Regression, Univariate, quietly
+from workbench.core import (
+    Categorical,
+    Distribution,
+    Model,
+    Regression,
+    Transitions,
+    Univariate,
+    quietly,
+)
 from workbench.core.arrays.records import single, take
 from workbench.core.distributions.quantiles import quantile_by_search
 from workbench.core.parameters import column_names
@@ -37,6 +45,8 @@ def predict(model: Model, laws: Mapping[str, Distribution], level: float) -> Pre
     found = Prediction(leading_columns(model), exposure=model.row_exposure)
     tail = (1 - level) / 2
     for method, law in laws.items():
+        if isinstance(law, Transitions):
+            found, law = replace(found, after=law.labels[0]), Categorical(law.matrix[0], law.labels)
         match law:
             case Categorical():
                 for label, chance in zip(law.labels, law.probabilities.tolist(), strict=True):

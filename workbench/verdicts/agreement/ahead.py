@@ -12,6 +12,7 @@ from workbench.methods.bayes import BAYES, BayesFit
 from workbench.methods.mcmc.sampling import McmcFit
 from workbench.methods.method import Fit, Problem
 from workbench.methods.ml import ML, MlFit
+from workbench.text.wording import NEGLIGIBLE
 
 from .criteria import RATIO_TOLERANCE, Criteria, largest_mismatch
 from .distances import total_variation
@@ -67,7 +68,7 @@ def judge_ahead(problem: Problem, criteria: Criteria) -> AheadAgreement:
         for part in blocks(fits, FITS_AT_ONCE):
             pair = take(ml[label], part), take(bayes[label], part)
             distance[part] = np.maximum(distance[part], total_variation(*pair))
-            gap = largest_mismatch(*pair, of_count, part.stop - part.start)
+            gap = largest_mismatch(*pair, of_count, part.stop - part.start, NEGLIGIBLE)
             mismatch[part] = np.maximum(mismatch[part], gap)
     agree = (distance <= criteria.tolerance) & (mismatch <= RATIO_TOLERANCE)
     return AheadAgreement(agree, distance, mismatch)

@@ -127,8 +127,10 @@ def _distances_from(
 
 
 def largest_mismatch(
-    plug_in: Distribution, predictive: Distribution, criteria: Criteria, fits: int
+    plug_in: Distribution, predictive: Distribution, criteria: Criteria, fits: int, floor: float = 0
 ) -> Array:
+    """Two probabilities that are both under `floor` match."""
+
     def watched(law: Distribution) -> Array:
         probabilities = [np.ones(fits)]
         if isinstance(law, Categorical):
@@ -140,7 +142,11 @@ def largest_mismatch(
         return np.array(probabilities)
 
     ml, bayes = watched(plug_in), watched(predictive)
-    return np.asarray(np.where(ml == bayes, 0, np.abs(ml / bayes - 1)).max(axis=0))
+    return np.asarray(
+        np.where((ml == bayes) | (np.maximum(ml, bayes) < floor), 0, np.abs(ml / bayes - 1)).max(
+            axis=0
+        )
+    )
 
 
 @quietly

@@ -48,10 +48,10 @@ def no_exact_posterior(model: str) -> str:
     )
 
 
-def no_yardstick(columns: Sequence[str]) -> str:
+def no_yardstick(column: str) -> str:
     return (
         "No winner is named, because no one parameter of this model says which group is better. "
-        f'Choose one, as in --compare "{columns[0]}".'
+        f'Choose one, as in --compare "{column}".'
     )
 
 

@@ -6,22 +6,18 @@ from dataclasses import replace
 
 import numpy as np
 
-from workbench.commands.fit.answers import Fitted, McmcAnswer
+from workbench.commands.fit.answers import Fitted, McmcAnswer, Summary
 from workbench.core.errors import listed
 from workbench.text.blocks import Block, Paragraph, Table
 from workbench.text.wording import (
     joined,
     method_name,
     number,
-    percent,
-    span,
-    to_precision,
-    width_of,
 )
 from workbench.verdicts.agreement.criteria import RATIO_TOLERANCE, SPREAD_TOLERANCE
 
 from .agreement import distance_beside
-from .lead import axes_of, named, next_batch
+from .lead import axes_of, chief_method, level_clause, named, next_batch, with_ends
 from .questions import MOST_ROWS, rows_left_out
 
 MOST_NAMED = 6
@@ -33,27 +29,27 @@ OPENING = 30
 def group_lead(result: Fitted) -> Iterator[Block]:
     """Each group's estimate, for when no ranking gives them."""
     first = next(iter(result.groups.values()))
-    if not (prediction := first.prediction) or not prediction.parameters or prediction.chances:
+    if not (prediction := first.prediction) or not prediction.parameters:
         return
-    method = "bayes" if first.bayes else "mcmc" if first.mcmc else next(iter(first.answers))
-    column, parts = prediction.parameters[0], []
-    what = named(first, column)
-    curved = bool(prediction.slope) and len(prediction.parameters) > 1
-    if prediction.slope:
-        x, y = axes_of(first)
-        what = f"{'average ' * curved}slope of {y} on {x}"
-    for name, group in list(result.groups.items())[:MOST_NAMED]:
-        summary = group.answers[method].parameters[column]
-        ends = "" if math.isnan(summary.lower) else f" {span(summary)}"
-        shown = to_precision(summary.estimate, width_of(summary)) + ends
-        if curved and group.prediction:
-            shown = number(group.prediction.slope[method])
-        parts.append(f"{shown} in {name}")
-    more = len(result.groups) - len(parts)
+    method, column = chief_method(first), prediction.parameters[0]
+    groups = dict(list(result.groups.items())[:MOST_NAMED])
+    summaries = {name: group.answers[method].parameters[column] for name, group in groups.items()}
+    what, (x, y) = named(first, column), axes_of(first)
+    if prediction.slope and len(prediction.parameters) > 1:
+        what = f"average slope of {y} on {x}"
+        summaries = {
+            name: Summary(estimate=group.prediction.slope[method], lower=np.nan, upper=np.nan)
+            for name, group in groups.items()
+            if group.prediction
+        }
+    elif prediction.slope:
+        what = f"slope of {y} on {x}"
+    parts = [f"{with_ends(summary)} in {name}" for name, summary in summaries.items()]
     yield Paragraph(
         f"By {method_name(method)}, the {what} is {joined(parts)}"
-        + (f", with {percent(result.level, 6)} intervals." if not curved else ".")
-        + f" {more:,} more groups are below." * bool(more),
+        f"{level_clause(result, summaries.values())}."
+        + " The other groups are below."
+        * (len(groups) < len(result.groups)),
         "verdict",
     )
 

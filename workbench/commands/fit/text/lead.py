@@ -1,11 +1,12 @@
 """The opening of a fit: each method's answer, in the user's units."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 
 from workbench.commands.fit.answers import Ahead, Count, Fitted, Prediction, Summary, Tail
 from workbench.text.blocks import Block, Paragraph
 from workbench.text.wording import (
+    NEGLIGIBLE,
     chance,
     joined,
     method_name,
@@ -92,9 +93,9 @@ def _ahead(result: Fitted, ahead: Ahead) -> Iterator[str]:
     )
     none = {method: each.probability_none for method, each in counts.items()}
     every = {method: each.probability_all for method, each in counts.items()}
-    if ahead.is_bounded and [*every.values()][-1] > [*none.values()][-1]:
+    if ahead.is_bounded and [*every.values()][-1] > max([*none.values()][-1], NEGLIGIBLE):
         yield _chance(result, f"that every one is {what}", every, 6)
-    else:
+    elif [*none.values()][-1] > NEGLIGIBLE:
         yield _chance(result, "of none", none, 6)
 
 
@@ -104,15 +105,20 @@ def count_span(count: Summary) -> str:
 
 def _usual(result: Fitted, prediction: Prediction) -> Iterator[str]:
     if prediction.chances:
-        yield from _labels(result, prediction.chances)
+        yield from _labels(result, prediction.chances, prediction.after)
     elif prediction.slope:
         yield from _slope(result, prediction)
-    else:
-        for column in prediction.parameters:
-            yield f"The {named(result, column)} is {_estimates(result, column)}."
+    elif len(columns := prediction.parameters) == 1:
+        yield f"The {named(result, columns[0])} is {_estimates(result, columns[0])}."
+    elif columns:
+        method = chief_method(result)
+        summaries = result.answers[method].parameters
+        parts = [f"{column} is {with_ends(summaries[column])}" for column in columns]
+        level = level_clause(result, map(summaries.__getitem__, columns))
+        yield f"By {method_name(method)}, {joined(parts)}{level}."
     if len(prediction.parameters) == 1:
         yield from _interval(result, prediction.parameters[0])
-    if known := {m: s for m, s in prediction.intervals.items() if not math.isnan(s.lower)}:
+    if known := {m: s for m, s in prediction.intervals.items() if math.isfinite(s.lower)}:
         whole = all(end % 1 == 0 for each in known.values() for end in (each.lower, each.upper))
         yield (
             f"With {'at least ' * whole}{percent(result.level, 6)} probability, "
@@ -126,7 +132,23 @@ def named(result: Fitted, column: str) -> str:
         return f"{column} of {unit or 'events'} for each unit of exposure"
     if column == "mean" and unit and ", " not in unit:
         return f"mean of {unit}"
-    return column if column in ("mean", "rate") else f"estimate of {column}"
+    return column if column in ("mean", "rate", "variance") else f"estimate of {column}"
+
+
+def chief_method(result: Fitted) -> str:
+    """The one to quote where there is room for only one."""
+    answered = [method for method, each in result.answers.items() if each.status != "undefined"]
+    return next((m for m in ("bayes", "mcmc") if m in answered), [*answered, *result.answers][0])
+
+
+def with_ends(summary: Summary) -> str:
+    ends = "" if math.isnan(summary.lower) else f" {span(summary)}"
+    return to_precision(summary.estimate, width_of(summary)) + ends
+
+
+def level_clause(result: Fitted, summaries: Iterable[Summary]) -> str:
+    has_ends = any(not math.isnan(each.lower) for each in summaries)
+    return f", with {percent(result.level, 6)} intervals" * has_ends
 
 
 def _estimates(result: Fitted, column: str) -> str:
@@ -150,14 +172,17 @@ def leading_label(chances: Mapping[str, Mapping[str, float]], columns: int) -> s
     return max(chances, key=lambda label: [*chances[label].values()][-1])
 
 
-def _labels(result: Fitted, chances: dict[str, dict[str, float]]) -> Iterator[str]:
+def _labels(
+    result: Fitted, chances: dict[str, dict[str, float]], after: str | None
+) -> Iterator[str]:
     columns = len(next(iter(result.answers.values())).parameters)
     label = leading_label(chances, columns)
-    yield _chance(result, f'that the next observation is "{label}"', chances[label])
+    subject = "next observation" if after is None else f'state after "{after}"'
+    yield _chance(result, f'that the {subject} is "{label}"', chances[label])
     rarest = min(chances, key=lambda label: [*chances[label].values()][-1])
     if len(chances) > 2 and rarest != label:
         shown = by_method(chances_of(result, chances[rarest]), str)
-        yield f'No category is likelier, and none is rarer than "{rarest}", at {shown}.'
+        yield f'None is likelier, and none is rarer than "{rarest}", at {shown}.'
 
 
 def axes_of(result: Fitted) -> tuple[str, str]:

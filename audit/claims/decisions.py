@@ -9,9 +9,10 @@ from scipy import stats
 
 from audit.cells import Cell, share
 from workbench.commands.catalogue import Catalogue
-from workbench.commands.fit.comparing import Contest, Entrant, compared_by
+from workbench.commands.fit.comparing import Contest, Entrant
 from workbench.core import Array, Exact, Setup
 from workbench.core.arrays.records import concatenate, take
+from workbench.verdicts.groups.yardstick import compared_by
 
 FALSE = "Between equal groups, a winner is named"
 FOUND = "A group that is 4.5 standard errors better is named"

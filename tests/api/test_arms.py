@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from pytest import approx
 from scipy import integrate, stats
-from support import ERRORS, exact
+from support import ERRORS, exact, rows, study
 
 import workbench
 from workbench.core import Beta, Gamma, InverseGamma, StudentT
@@ -107,3 +107,27 @@ def test_many_contrasts_at_once_match_those_one_by_one():
         assert fast.difference == approx(slow.difference, abs=1e-4 * width)
         assert fast.ratio == approx(slow.ratio, rel=1e-3, nan_ok=True)
         assert fast.probability_greater == approx(slow.probability_greater, rel=1e-3)
+
+
+def test_a_study_follows_one_arm_among_rivals():
+    given = {"model": {"family": "gaussian", "fix": {"sd": 1}}, "truth": {"mean": 0.5}}
+    arms = {"rivals": [{"mean": 0}], "difference": 0.2}
+    found = study(**given, arms=arms, sizes=[4, 50], replicates=300)
+    for method in ("ml", "bayes"):
+        # The estimate's error and the posterior's each add a variance of 2 / n to the gap.
+        for measure, gap in [("probability_best", 0.5), ("probability_above", 0.3)]:
+            table = rows(found, method, measure)
+            expected = stats.norm.cdf(gap / np.sqrt(4 / table.index))
+            assert (np.abs(table["mean"] - expected) < ERRORS * table["mcse"]).all()
+        loss = rows(found, method, "expected_loss").loc[4]
+        expected = stats.norm(-0.5, 1).expect(lb=0)
+        assert loss["mean"] == approx(expected, abs=ERRORS * loss["mcse"])
+    with pytest.raises(workbench.InputError, match=r"\[arms\]: Unknown parameter"):
+        study("bad", **given, arms={"rivals": [{"p": 0}]})
+
+
+def test_mcmc_ranks_a_studys_arms_as_exact_bayes_does():
+    given = {"model": {"family": COIN}, "truth": {"p": 0.5}, "sizes": [20], "replicates": 4}
+    found = study(**given, methods=["bayes", "mcmc"], arms={"rivals": [{"p": 0.4}, {"p": 0.5}]})
+    exactly, drawn = (rows(found, m, "probability_best")["mean"][20] for m in ("bayes", "mcmc"))
+    assert drawn == approx(exactly, abs=ERRORS * np.sqrt(0.25 / 4 * (1 / 1000 + 1 / 2000)))

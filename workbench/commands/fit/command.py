@@ -13,10 +13,10 @@ from workbench.commands.request import PriorSpec, read_request, with_states
 from workbench.core import InputError
 from workbench.core.errors import unknown
 from workbench.store.tables.summary_file import write_csv
+from workbench.verdicts.groups.yardstick import compared_by
 from workbench.verdicts.sampler.check import ALPHA
 
 from .analysis import FitOptions
-from .comparing import compared_by
 from .lifts import check_lifts
 from .result import FitResult, result_of
 

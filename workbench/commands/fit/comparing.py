@@ -9,8 +9,6 @@ import numpy as np
 
 from workbench.commands.request import Request
 from workbench.core import Belief, Beta, Binary, Numbers, Solvable, Statistics, Univariate
-from workbench.core.errors import unknown
-from workbench.core.parameters import column_names
 from workbench.methods.bayes import BAYES
 from workbench.verdicts.groups.contrast import (
     NO_CONTRAST,
@@ -32,6 +30,7 @@ from workbench.verdicts.groups.decision import (
     needed,
 )
 from workbench.verdicts.groups.many_contrasts import contrast_many
+from workbench.verdicts.groups.yardstick import compared_by, suggested_column
 
 from .answers import Answer, Comparison, McmcAnswer
 from .posterior import Posterior
@@ -41,15 +40,6 @@ from .text.decision import Subject
 
 FEW_CONTRASTS = 6
 """So few are worked out one by one, to more digits."""
-
-
-def compared_by(family: Any, asked: str | None) -> str | None:
-    """What makes one group better than another. No entry of a vector is picked unasked."""
-    own = [family.yardstick] if family.yardstick else []
-    if asked is not None and asked not in (known := [*own, *comparable_columns(family)]):
-        raise unknown("parameter", asked, known)
-    first = family.parameters[0].columns
-    return asked or family.yardstick or (first[0] if len(first) == 1 else None)
 
 
 class Entrant(NamedTuple):
@@ -112,14 +102,6 @@ def contest_of(groups: Mapping[str, tuple[Request, Statistics]]) -> Contest | No
         if isinstance(request.family, Solvable)
     }
     return Contest(entrants) if entrants else None
-
-
-def comparable_columns(family: Any) -> list[str]:
-    return column_names([p for p in family.parameters if p.name not in family.own_basis])
-
-
-def suggested_column(family: Any) -> str:
-    return str(getattr(family, "slope", "") or comparable_columns(family)[0])
 
 
 def _subject(request: Request, column: str) -> Subject:

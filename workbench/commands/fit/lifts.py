@@ -15,11 +15,12 @@ from workbench.verdicts.groups.contrast import (
     probability_above,
 )
 from workbench.verdicts.groups.decision import flips
+from workbench.verdicts.groups.yardstick import compared_by, suggested_column, value_of
 
 from .answers import Lift, McmcAnswer, MlAnswer
-from .comparing import Contest, compared_by, suggested_column
+from .comparing import Contest
 from .questions import draws_of, side_of
-from .standings import Group, large_sample_law, ml_values, value_of
+from .standings import Group, ml_law, ml_values
 
 
 def lifted_columns(family: Any, compare: str | None) -> list[str]:
@@ -66,7 +67,7 @@ def _ml_interval(group: Group, column: str, level: float) -> Interval:
             value_of(family, ml_values(family, ml, end), column).item() for end in Interval._fields
         )
         return Interval(middle, *sorted(ends))
-    law = large_sample_law(group, column)
+    law = ml_law(group, column)
     return Interval(float(law.mean()), *map(float, law.interval(level))) if law else NO_INTERVAL
 
 

@@ -30,6 +30,7 @@ from workbench.verdicts.agreement.ahead import check_ahead
 from workbench.verdicts.agreement.criteria import Criteria
 from workbench.verdicts.groups.contrast import Interval
 from workbench.verdicts.groups.decision import flips
+from workbench.verdicts.groups.yardstick import value_of
 
 from .answers import (
     Alternative,
@@ -187,7 +188,7 @@ def draws_of(answer: McmcAnswer, column: str, family: Any = None) -> Array:
     fit, index = answer.source
     if column in answer.parameters:
         return np.asarray(fit.chains.pooled[index, list(answer.parameters).index(column)])
-    return np.ravel(family.other_values(single(fit.chains, index).values_by_draw())[column])
+    return value_of(family, single(fit.chains, index).values_by_draw(), column).ravel()
 
 
 def side_of(ends: HasEnds, value: float) -> str:

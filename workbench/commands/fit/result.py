@@ -26,6 +26,7 @@ from workbench.store.tables.summary_file import table_of
 from workbench.text.blocks import Block
 from workbench.verdicts.adequacy.misfit import Misfit
 from workbench.verdicts.groups.decision import Decision
+from workbench.verdicts.groups.yardstick import comparable_columns
 from workbench.views.canvas import Drawing
 
 from . import comparing, questions
@@ -342,7 +343,7 @@ def result_of(request: Request, options: FitOptions) -> FitResult:
     answers = {name: group.answers for name, group in groups.items()}
     each = [(analysis.request, single(analysis.data, index)) for analysis, index in places]
     contest = comparing.contest_of(dict(zip(names, each, strict=True)))
-    columns, baseline = comparing.comparable_columns(request.family), options.baseline or names[0]
+    columns, baseline = comparable_columns(request.family), options.baseline or names[0]
     entries = {
         name: Group(own.family, data, answers[name])
         for name, (own, data) in zip(names, each, strict=True)

@@ -5,15 +5,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from workbench.core import Array, Family, Normal, Statistics, Values, quietly
-from workbench.core.parameters import column_names, from_columns, to_columns
+from workbench.core import Family, Normal, Statistics, Values, quietly
+from workbench.core.arrays.records import take
+from workbench.core.parameters import from_columns
 from workbench.verdicts.groups.decision import Decision, Standing, standings, standings_of_draws
+from workbench.verdicts.groups.yardstick import large_sample_law
 
 from .answers import McmcAnswer, MlAnswer
 from .questions import Answers, draws_of
-
-STEP = 0.05
-"""In standard errors, for the slope of a function of the parameters."""
 
 
 class Group(NamedTuple):
@@ -22,35 +21,21 @@ class Group(NamedTuple):
     answers: Answers
 
 
-def value_of(family: Any, values: Values, column: str) -> Array:
-    """Of a parameter or of the yardstick."""
-    if column not in (columns := column_names(family.parameters)):
-        return family.other_values(values)[column]
-    return to_columns(family.parameters, family.derive(values))[..., columns.index(column)]
-
-
 def ml_values(family: Any, ml: MlAnswer, end: str = "estimate") -> Values:
     row = [getattr(summary, end) for summary in ml.parameters.values()]
     return from_columns(family.parameters, np.array([row]))
 
 
-@quietly
-def large_sample_law(group: Group, column: str) -> Normal | None:
-    """The normal at the ML estimate, with its standard error. A boundary has none."""
+def ml_law(group: Group, column: str) -> Normal | None:
     family, ml = group.family, group.answers.get("ml")
     if not (isinstance(family, Family) and isinstance(ml, MlAnswer)):
         return None
-    values, steps = ml_values(family, ml), STEP * np.eye(family.dimension)[:, None]
-    up, down = (
-        value_of(family, family.normal_approximation(values, group.data, scores)[0], column)
-        for scores in (steps, -steps)
-    )
-    error = float(np.linalg.norm(up - down)) / (2 * STEP)
-    return Normal(value_of(family, values, column).item(), error) if 0 < error < np.inf else None
+    law = take(large_sample_law(family, ml_values(family, ml), group.data, column), 0)
+    return None if np.isnan(law.scale) else law
 
 
 def _by_ml(groups: Mapping[str, Group], column: str, lower: bool) -> dict[str, Standing]:
-    laws = {name: law for name, each in groups.items() if (law := large_sample_law(each, column))}
+    laws = {name: law for name, each in groups.items() if (law := ml_law(each, column))}
     return standings(laws, lower) if len(laws) == len(groups) else {}
 
 
@@ -62,7 +47,7 @@ def _by_mcmc(groups: Mapping[str, Group], column: str, lower: bool) -> dict[str,
         if isinstance(answer := group.answers.get("mcmc"), McmcAnswer)
         and answer.status != "undefined"
     }
-    if len(draws) < len(groups):
+    if len(draws) < len(groups) or any(np.isnan(each).any() for each in draws.values()):
         return {}
     fewest = min(map(len, draws.values()))
     return standings_of_draws({name: each[:fewest] for name, each in draws.items()}, lower)

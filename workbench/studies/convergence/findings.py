@@ -12,12 +12,21 @@ from workbench.text.blocks import Block, Paragraph
 from workbench.text.wording import joined, method_name, number, percent, sizes_text
 from workbench.verdicts.agreement.criteria import SHARE_OF_REPLICATES, agreement_size
 from workbench.verdicts.agreement.differences import CLEAR, ROUNDING, clear_sign
+from workbench.verdicts.groups.decision import needed
 
 MOST_REASONS = 2
 
 
 def convergence_findings(case: CaseResult) -> Iterator[Block]:
-    for part in (_agreement, _ahead, _wrong_model, _better_predictor, sampler_health, _undefined):
+    for part in (
+        _agreement,
+        _ahead,
+        _arms,
+        _wrong_model,
+        _better_predictor,
+        sampler_health,
+        _undefined,
+    ):
         yield from part(case)
 
 
@@ -87,6 +96,18 @@ def _ahead(case: CaseResult) -> Iterator[Block]:
         outcome = f"do not yet agree at n = {agree.n[-1]:,}"
         outcome = outcome if size is None else f"agree from n = {size:,}"
         yield Paragraph(f"On the counts in the next batch, ML and Bayes {outcome}.", "verdict")
+
+
+def _arms(case: CaseResult) -> Iterator[Block]:
+    method = case.methods[min(1, len(case.methods) - 1)]
+    best, clear = (case.series(method, name) for name in ("probability_best", "clearly_best"))
+    if best and clear and np.isfinite(best.mean[-1]):
+        yield Paragraph(
+            f"With {best.n[-1]:,} in each arm, {method_name(method)} gives the first arm a mean "
+            f"probability of {number(best.mean[-1])} of being best. That probability reaches "
+            f"{needed(case.record.level):.10g} in {percent(clear.mean[-1])} of replicates.",
+            "verdict",
+        )
 
 
 def _wrong_model(case: CaseResult) -> Iterator[Block]:

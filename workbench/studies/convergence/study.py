@@ -6,11 +6,12 @@ from dataclasses import replace
 from pydantic import Field, field_validator
 
 from workbench.data.settings import Limits, NumberList, Positive, Settings
+from workbench.measures.arms import ArmsTable, rival_sources
 from workbench.measures.trial import Case, Probability
 from workbench.methods.density import DENSITY
 from workbench.methods.method import choose_methods
 from workbench.store.case_result import CaseResult
-from workbench.studies.cases import Finder
+from workbench.studies.cases import Finder, in_table
 from workbench.studies.config import Config, Names, known_methods
 from workbench.studies.study import Study
 from workbench.text.blocks import Block
@@ -36,6 +37,7 @@ class AgreementTable(Settings):
 class ConvergenceConfig(Config):
     methods: Names | None = None
     agreement: AgreementTable = Field(default_factory=AgreementTable)
+    arms: ArmsTable | None = None
 
     _known_methods = field_validator("methods")(known_methods)
 
@@ -50,7 +52,7 @@ class Convergence(Study[ConvergenceConfig]):
     default_curves = (
         "tv_to_bayes", "kl", "estimation_error", "ise", "log_loss", "test_error", "agree",
         "estimate", "squared_error", "covered", "tv_to_normal", "ks_to_bayes", "agree_next",
-        "chance_within",
+        "chance_within", "probability_best", "expected_loss", "probability_above",
     )  # fmt: skip
     findings = staticmethod(convergence_findings)
     overview = staticmethod(predictives_table)
@@ -60,6 +62,8 @@ class Convergence(Study[ConvergenceConfig]):
         case.source.observations(0, 0)  # refuses a config with nothing to draw from
         if case.model.parameters:
             check_ahead(case.model, self.config.criteria)
+        with in_table("arms"):
+            rival_sources(case)
         # One list of methods may serve both parametric models and densities.
         asked = [
             name

@@ -99,6 +99,14 @@ class BetaBernoulli(
     def log_likelihood(self, values: Values, data: Trials) -> Array:
         return xlogy(data.successes, values["p"]) + xlog1py(data.failures, -values["p"])
 
+    def textbook_model(self, prior: BetaBelief, rows: Array) -> Any:
+        import pymc as pm
+
+        with pm.Model() as model:
+            p = pm.Beta("p", prior.alpha, prior.beta)
+            pm.Bernoulli("y", p, observed=rows)
+        return model
+
     # Maximum likelihood
 
     @quietly

@@ -168,6 +168,14 @@ class DirichletMultinomial(
     def log_likelihood(self, values: Values, data: Counts) -> Array:
         return np.asarray(xlogy(data.counts, values["p"]).sum(axis=-1))
 
+    def textbook_model(self, prior: Dirichlet, rows: Array) -> Any:
+        import pymc as pm
+
+        with pm.Model(coords={"p_label": self.labels}) as model:
+            p = pm.Dirichlet("p", prior.alpha, dims="p_label")
+            pm.Categorical("y", p, observed=rows)
+        return model
+
     # Maximum likelihood
 
     @quietly

@@ -4,7 +4,7 @@ A censored time x says only that the wait was longer, which has probability exp(
 """
 
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy.special import digamma, xlogy
@@ -69,6 +69,24 @@ class GammaExponential(EventRate[Waits], DrawsStatistics[Waits]):
 
     def distribution(self, values: Values) -> Gamma:
         return Gamma(1.0, values["rate"])
+
+    def textbook_model(self, prior: GammaBelief, rows: Array) -> Any:
+        import pymc as pm
+
+        from ._shared.pymc_laws import PowerLaw
+
+        with pm.Model() as model:
+            if prior.rate:
+                rate = pm.Gamma("rate", prior.shape, prior.rate)
+            else:
+                rate = PowerLaw("rate", prior.shape - 1)
+            if rows.ndim == 1:
+                pm.Exponential("y", rate, observed=rows)
+            else:
+                times, seen = rows.T
+                ends = np.where(seen, np.inf, times)
+                pm.Censored("y", pm.Exponential.dist(rate), upper=ends, observed=times)
+        return model
 
     def statistics(self, observations: Array, weights: Array) -> Waits:
         n = weights.sum(axis=-1)
@@ -152,6 +170,14 @@ class GammaExponential(EventRate[Waits], DrawsStatistics[Waits]):
     def predictive(self, belief: GammaBelief) -> BetaPrime:
         """Also called Lomax."""
         return BetaPrime(1.0, belief.shape, belief.rate)
+
+    def censored(self, rows: Array) -> Values:
+        return {"y": rows[:, 1] == 0} if rows.ndim > 1 else {}
+
+    def pointwise(self, values: Values, rows: Array) -> Values:
+        times, seen = rows.T if rows.ndim > 1 else (rows, 1)
+        rate = values["rate"][:, None]
+        return {"y": xlogy(seen, rate) - rate * times}
 
     @quietly
     def log_scores(self, law: Univariate, rows: Array) -> Array:

@@ -81,6 +81,23 @@ class GammaPoisson(EventRate[Events], Counting[Events, GammaBelief]):
     def distribution(self, values: Values) -> Poisson:
         return Poisson(values["rate"] * self.exposure)
 
+    def textbook_model(self, prior: GammaBelief, rows: Array) -> Any:
+        import pymc as pm
+
+        from ._shared.pymc_laws import PowerLaw
+
+        counts, exposure = self._columns(rows)
+        with pm.Model() as model:
+            if prior.rate:
+                rate = pm.Gamma("rate", prior.shape, prior.rate)
+            else:
+                rate = PowerLaw("rate", prior.shape - 1)
+            pm.Poisson("y", rate * exposure, observed=counts)
+        return model
+
+    def _columns(self, rows: Array) -> tuple[Array, Array | float]:
+        return (rows[:, 0], rows[:, 1]) if rows.ndim > 1 else (rows, self.exposure)
+
     def statistics(self, observations: Array, weights: Array) -> Events:
         n = weights.sum(axis=-1)
         if observations.ndim == weights.ndim:
@@ -135,6 +152,17 @@ class GammaPoisson(EventRate[Events], Counting[Events, GammaBelief]):
 
     def predicted_counts(self, belief: GammaBelief, n: float) -> dict[str, Univariate]:
         return {"": NegativeBinomial(belief.shape, belief.rate / n)}
+
+    def constants(self, rows: Array) -> Values:
+        return {"exposure": rows[:, 1]} if rows.ndim > 1 else {}
+
+    def pointwise(self, values: Values, rows: Array) -> Values:
+        counts, exposure = self._columns(rows)
+        return {"y": Poisson(values["rate"][:, None] * exposure).logpdf(counts)}
+
+    def replicates(self, values: Values, rows: Array, rng: np.random.Generator) -> Values:
+        law = Poisson(values["rate"][:, None] * self._columns(rows)[1])
+        return {"y": law.draw(rng, (len(values["rate"]), len(rows)))}
 
     def log_scores(self, law: Any, rows: Array) -> Array:
         return np.array([stretched(law, own / self.exposure).logpdf(x) for x, own in rows])

@@ -179,6 +179,15 @@ class MarkovChain(Exact[Counts, RowDirichlets], Sampleable[Counts, RowDirichlets
     def log_likelihood(self, values: Values, data: Counts) -> Array:
         return np.where(data.counts > 0, xlogy(data.counts, values["transition"]), 0).sum(axis=-1)
 
+    def textbook_model(self, prior: RowDirichlets, rows: Array) -> Any:
+        import pymc as pm
+
+        (last, following), alpha = rows.astype(int).T, by_row(prior.alpha[None])
+        with pm.Model(coords={"last": self.labels, "next": self.labels}) as model:
+            transition = pm.Dirichlet("transition", alpha, dims=("last", "next"))
+            pm.Categorical("y", transition[last], observed=following)
+        return model
+
     def _asked(self) -> tuple[str, Counts]:
         steps = np.array([self.sequence[:-1], self.sequence[1:]]).T
         first, *rest = (self.labels[state] for state in self.sequence)

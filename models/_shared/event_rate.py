@@ -60,6 +60,9 @@ class EventRate[S: Total](Exact[S, GammaBelief], Sampleable[S, GammaBelief]):
     def describe(self, data: S) -> str:
         return f"{counted(data.n[0], 'value')} that sum to {data.total[0]:,.12g}"
 
+    def outcomes(self, rows: Array) -> Values:
+        return {"y": rows[:, 0] if rows.ndim > 1 else rows}
+
     def normal_approximation(self, values: Values, data: S, scores: Array) -> tuple[Values, Array]:
         error = np.sqrt(values["rate"] / self.events_and_exposure(data)[1])
         points = {"rate": values["rate"] + error * scores[..., 0]}

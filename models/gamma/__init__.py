@@ -99,6 +99,23 @@ class Gamma(Exact[Means, ShapeAndMean], Sampleable[Means, ShapeAndMean]):
     def log_likelihood(self, values: Values, data: Means) -> Array:
         return log_likelihood(values["shape"], values["shape"] / values["rate"], data)
 
+    def textbook_model(self, prior: ShapeAndMean, rows: Array) -> Any:
+        import pymc as pm
+
+        from .._shared.pymc_laws import PowerLaw
+
+        with pm.Model() as model:
+            if prior.weight:
+                shape = pm.LogNormal("shape", np.log(prior.shape), prior.spread)
+                rate = pm.Gamma("rate", prior.weight, prior.weight * prior.mean / shape)
+            else:
+                shape, rate = PowerLaw("shape", -1), PowerLaw("rate", -1)
+            if (seen := prior.data).n:  # an earlier posterior as the prior
+                at_mean = pm.logp(pm.Gamma.dist(shape, rate), seen.mean)
+                pm.Potential("seen", seen.n * (at_mean - (shape - 1) * seen.gap))
+            pm.Gamma("y", shape, rate, observed=rows)
+        return model
+
     # Maximum likelihood
 
     @quietly

@@ -139,6 +139,22 @@ class Gaussian(
     def mean_and_variance(self, values: Values) -> tuple[Array, Array]:
         return values["mean"], values["variance"]
 
+    def textbook_model(self, prior: NormalInverseGamma, rows: Array) -> Any:
+        import pymc as pm
+
+        from .._shared.pymc_laws import PowerLaw
+
+        with pm.Model() as model:
+            if prior.kappa:
+                variance = pm.InverseGamma("variance", prior.alpha, prior.beta)
+                mean = pm.Normal("mean", prior.mean, pm.math.sqrt(variance / prior.kappa))
+            else:
+                variance = PowerLaw("variance", -prior.alpha - 1.5)
+                mean = pm.Flat("mean")
+            sd = pm.Deterministic("sd", pm.math.sqrt(variance))
+            pm.Normal("y", mean, sd, observed=rows)
+        return model
+
     # Maximum likelihood
 
     @quietly

@@ -68,6 +68,20 @@ class KnownMean(NormalSample, Exact[Moments, VarianceBelief], Sampleable[Moments
     def describe(self, data: Moments) -> str:
         return f"{super().describe(data)}; the model's mean is fixed at {self.mean:.12g}"
 
+    def textbook_model(self, prior: VarianceBelief, rows: Array) -> Any:
+        import pymc as pm
+
+        from .._shared.pymc_laws import PowerLaw
+
+        with pm.Model() as model:
+            if prior.beta:
+                variance = pm.InverseGamma("variance", prior.alpha, prior.beta)
+            else:
+                variance = PowerLaw("variance", -prior.alpha - 1)
+            sd = pm.Deterministic("sd", pm.math.sqrt(variance))
+            pm.Normal("y", self.mean, sd, observed=rows)
+        return model
+
     # Maximum likelihood
 
     @quietly

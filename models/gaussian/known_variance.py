@@ -59,6 +59,14 @@ class KnownVariance(NormalSample, Exact[Moments, NormalBelief], Sampleable[Momen
     def describe(self, data: Moments) -> str:
         return f"{super().describe(data)}; the variance is fixed at {self.variance:.12g}"
 
+    def textbook_model(self, prior: NormalBelief, rows: Array) -> Any:
+        import pymc as pm
+
+        with pm.Model() as model:
+            mean = pm.Normal("mean", prior.mean, prior.sd) if prior.sd < np.inf else pm.Flat("mean")
+            pm.Normal("y", mean, np.sqrt(self.variance), observed=rows)
+        return model
+
     # Maximum likelihood
 
     @quietly

@@ -228,6 +228,39 @@ class GaussianMixture(Exchangeable, Sampleable[Observed, ComponentPrior]):
         components = counted(self.components, "component") + spread * (self.components > 1)
         return f"{counted(data.n[0], 'row')}, as {components}"
 
+    def textbook_model(self, prior: ComponentPrior, rows: Array) -> Any:
+        import pymc as pm
+
+        from .._shared.pymc_laws import InverseWishart, SymmetricDirichlet
+
+        coords = {
+            "component": numbered(self.components),
+            "column": self.labels,
+            "other": self.labels,
+        }
+        each = () if self.shared else ("component",)
+        with pm.Model(coords=coords) as model:
+            weight = SymmetricDirichlet("weight", prior.alpha, dims=("component",))
+            if len(self.labels) == 1:
+                mean = pm.Normal("mean", prior.mean[0], prior.sd[0], dims="component")
+                variance = pm.InverseGamma(
+                    "variance", prior.nu / 2, prior.scale[0, 0] / 2, dims=each or None
+                )
+                pm.NormalMixture("y", weight, mean, pm.math.sqrt(variance), observed=rows.ravel())
+            else:
+                mean = pm.MvNormal(
+                    "mean", prior.mean, chol=prior.mean_root, dims=("component", "column")
+                )
+                covariance = InverseWishart(
+                    "covariance",
+                    prior.nu,
+                    prior.scale,
+                    self.components * len(each),
+                    (*each, "column", "other"),
+                )
+                pm.Mixture("y", weight, pm.MvNormal.dist(mean, covariance), observed=rows)
+        return model
+
     def _memberships(self, values: Values, rows: Array) -> tuple[Array, Array]:
         """Of shape (fits, K, rows); and each row's log density."""
         weights, means, covariances = self._parts(values)

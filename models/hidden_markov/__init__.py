@@ -172,6 +172,22 @@ class HiddenMarkov(Exchangeable, Sampleable[Observed, ChainPrior]):
             f"{sequences}, with {counted(self.emissions.states, 'hidden state')}"
         )
 
+    def textbook_model(self, prior: ChainPrior, rows: Array) -> Any:
+        import pymc as pm
+
+        from .._shared.pymc_laws import SymmetricDirichlet
+        from .pymc_chain import HiddenMarkovChain
+
+        states = numbered(self.emissions.states)
+        with pm.Model(coords={"state": states, "next": states}) as model:
+            initial = SymmetricDirichlet("initial", prior.keys["alpha"], dims=("state",))
+            transition = SymmetricDirichlet(
+                "transition", prior.keys["alpha"], dims=("state", "next")
+            )
+            own = self.emissions.pymc_priors(prior.keys)
+            HiddenMarkovChain("y", initial, transition, self.emissions, own, rows)
+        return model
+
     def hidden(self, values: Values, observations: Array) -> dict[str, Array]:
         path, shares = take(self.distribution(values), 0).decoded(observations)
         return {"state": path + 1} | {

@@ -51,6 +51,14 @@ class Emissions(ABC):
         of `source` emits, but for terms in k alone. `source` is a batch of one."""
 
     @abstractmethod
+    def pymc_priors(self, keys: Values) -> list[Any]:
+        """The parameters, added to an open textbook model that has a "state" axis."""
+
+    @abstractmethod
+    def pymc_law(self, *own: Any) -> Any:
+        """`law`, in PyMC, given what `pymc_priors` returned."""
+
+    @abstractmethod
     def weighted_ml(self, x: Array, shares: Array) -> Values: ...
 
     @abstractmethod
@@ -93,6 +101,18 @@ class GaussianEmissions(Emissions):
 
     def law(self, values: Values) -> Normal:
         return Normal(values["mean"], np.sqrt(values["variance"]))
+
+    def pymc_priors(self, keys: Values) -> list[Any]:
+        import pymc as pm
+
+        mean = pm.Normal("mean", keys["mean"], keys["sd"], dims="state")
+        return [mean, pm.InverseGamma("variance", keys["shape"], keys["scale"], dims="state")]
+
+    def pymc_law(self, *own: Any) -> Any:
+        import pymc as pm
+
+        mean, variance = own
+        return pm.Normal.dist(mean, pm.math.sqrt(variance))
 
     def expected_logs(self, source: Values, values: Values) -> Array:
         mean, variance = values["mean"][:, None], values["variance"][:, None]
@@ -173,6 +193,16 @@ class PoissonEmissions(Emissions):
     def law(self, values: Values) -> Poisson:
         return Poisson(values["rate"])
 
+    def pymc_priors(self, keys: Values) -> list[Any]:
+        import pymc as pm
+
+        return [pm.Gamma("rate", keys["shape"], keys["rate"], dims="state")]
+
+    def pymc_law(self, *own: Any) -> Any:
+        import pymc as pm
+
+        return pm.Poisson.dist(*own)
+
     def expected_logs(self, source: Values, values: Values) -> Array:
         return xlogy(source["rate"].T, values["rate"][:, None]) - values["rate"][:, None]
 
@@ -223,6 +253,18 @@ class LabelEmissions(Emissions):
         return Categorical(
             values["emission"].reshape(*values["emission"].shape[:-1], self.states, -1), self.labels
         )
+
+    def pymc_priors(self, keys: Values) -> list[Any]:
+        import pymc as pm
+
+        pm.modelcontext(None).add_coord("label", self.labels)
+        alpha = np.full(len(self.labels), keys["emission"])
+        return [pm.Dirichlet("emission", alpha, dims=("state", "label"))]
+
+    def pymc_law(self, *own: Any) -> Any:
+        import pymc as pm
+
+        return pm.Categorical.dist(*own)
 
     def expected_logs(self, source: Values, values: Values) -> Array:
         emitted, rows = self.law(source).probabilities[0], self.law(values).probabilities

@@ -120,6 +120,22 @@ class HiddenChain(Distribution):
             [self.continued(None, shape[-1], rng) for _ in np.ndindex(shape[:-1])], (*shape, 2)
         )
 
+    def outcomes(self, rows: Array) -> Array:
+        return rows[~np.isnan(rows[:, 0]), 0]
+
+    def log_terms(self, rows: Array) -> Array:
+        return self.logpdf(rows)[~np.isnan(rows[:, 0])].T
+
+    def replicate(self, rows: Array, rng: np.random.Generator) -> Array:
+        """Whole new sequences, with the same starts and gaps."""
+        batch = np.arange(len(self.initial))
+        states = np.zeros((len(rows), len(batch)), int)
+        for at, start in enumerate(rows[:, 1]):
+            chances = self.initial if start or not at else self.matrix[batch, states[at - 1]]
+            states[at] = (chances.cumsum(axis=1)[:, :-1] < rng.random((len(batch), 1))).sum(axis=1)
+        visited = states[~np.isnan(rows[:, 0])].T
+        return take(self.emissions, (batch[:, None], visited)).draw(rng, visited.shape)
+
     def stand_in(self) -> Array:
         return self.continued(None, LONG_RUN, np.random.default_rng(0))
 

@@ -34,6 +34,8 @@ def dirichlet_logs(name: str, alpha: Any, counts: Any, shape: tuple[int, int]) -
     total = pt.logsumexp(gammas, axis=-1, keepdims=True)
     # The total is independent of the shares, so it may have any law. One that grows with the
     # counts leaves the gamma variables nearly independent in the posterior too.
-    of_total = (1 + counts.sum(axis=-1, keepdims=True)) * total - pt.exp(total)
-    each = alpha[:, None, None] * gammas + pt.softplus(-t)
-    return each.sum(axis=(1, 2)) + of_total.sum(axis=(1, 2)), gammas - total
+    power = 1 + (alpha[:, None, None] + counts).sum(axis=-1, keepdims=True)
+    pm.Deterministic(f"spare_{name}", total)
+    pm.Potential(f"spare_{name}_prior", power * total - pt.exp(total))
+    each = alpha[:, None, None] * (gammas - total) + pt.softplus(-t)
+    return each.sum(axis=(1, 2)), gammas - total

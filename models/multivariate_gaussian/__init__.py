@@ -112,6 +112,14 @@ class MultivariateGaussian(
     def distribution(self, values: Values) -> MultivariateNormal:
         return MultivariateNormal(values["mean"], unpacked(values["covariance"]))
 
+    def textbook_model(self, prior: NormalInverseWishart, rows: Array) -> Any:
+        import pymc as pm
+
+        with pm.Model(coords={"column": self.labels, "other": self.labels}) as model:
+            mean, covariance = prior.pymc_variables()
+            pm.MvNormal("y", mean, covariance, observed=rows)
+        return model
+
     # Maximum likelihood
 
     @quietly

@@ -62,6 +62,12 @@ def by_pattern(sample: Rows) -> tuple[Array, Spread]:
     )
 
 
+def patterns_of(rows: Array) -> list[tuple[Array, Array]]:
+    """Each set of columns that some rows have, and which rows those are."""
+    patterns, which = np.unique(~np.isnan(rows), axis=0, return_inverse=True)
+    return [(np.flatnonzero(has), which.ravel() == at) for at, has in enumerate(patterns)]
+
+
 def complete_rows(sample: Rows) -> Spread:
     whole = ~np.isnan(sample.rows).any(axis=1)
     return spread_of(sample.rows[None, whole], sample.weights[None, whole])
@@ -121,6 +127,27 @@ class IncompleteGaussian(Iterative, Sampleable[Observed, NormalInverseWishart]):
         sample = data.samples[0]
         gaps = counted(sample.weights @ np.isnan(sample.rows).sum(axis=1), "empty cell")
         return f"{counted(data.n[0], 'row')} of {listed(self.labels)}, used despite {gaps}"
+
+    def textbook_model(self, prior: NormalInverseWishart, rows: Array) -> Any:
+        """With a variable for each set of cells: `y_1_3` is the rows that have those columns."""
+        import pymc as pm
+
+        with pm.Model(coords={"column": self.labels, "other": self.labels}) as model:
+            mean, covariance = prior.pymc_variables()
+            for has, which in patterns_of(rows):
+                name = "y_" + "_".join(map(str, has + 1))
+                pm.MvNormal(name, mean[has], covariance[has][:, has], observed=rows[which][:, has])
+        return model
+
+    def pointwise(self, values: Values, rows: Array) -> Values:
+        law = self.distribution(values)
+        logs = np.empty((*law.batch_shape, len(rows)))
+        for has, which in patterns_of(rows):
+            logs[:, which] = law.marginal(has.tolist()).log_terms(rows[which][:, has])
+        return {"y": logs}
+
+    def replicates(self, values: Values, rows: Array, rng: np.random.Generator) -> Values:
+        return {"y": np.where(np.isnan(rows), np.nan, super().replicates(values, rows, rng)["y"])}
 
     # Maximum likelihood
 

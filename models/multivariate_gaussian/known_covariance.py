@@ -93,6 +93,17 @@ class KnownCovariance(VectorSample, Exact[Spread, MeanBelief], Sampleable[Spread
     def describe(self, data: Spread) -> str:
         return f"{super().describe(data)}; the covariance is fixed"
 
+    def textbook_model(self, prior: MeanBelief, rows: Array) -> Any:
+        import pymc as pm
+
+        with pm.Model(coords={"column": self.labels}) as model:
+            if prior.kappa:
+                mean = pm.MvNormal("mean", prior.mean, self.covariance / prior.kappa, dims="column")
+            else:
+                mean = pm.Flat("mean", dims="column")
+            pm.MvNormal("y", mean, self.covariance, observed=rows)
+        return model
+
     # Maximum likelihood
 
     @quietly

@@ -123,6 +123,28 @@ class Polynomial(Exact[Triangle, CurveBelief], Sampleable[Triangle, CurveBelief]
     def distribution(self, values: Values) -> Curve:
         return Curve(self.span, self.degree, values["legendre"], np.sqrt(values["variance"]))
 
+    def textbook_model(self, prior: CurveBelief, rows: Array) -> Any:
+        import pymc as pm
+
+        from .._shared.pymc_laws import PowerLaw
+
+        (x, y), to_powers = rows.T, self.basis.to_powers
+        with pm.Model(coords={"term": self.parameters[0].labels}) as model:
+            if prior.beta:
+                variance = pm.InverseGamma("variance", prior.alpha, prior.beta)
+                root = np.linalg.qr((to_powers @ prior.doubt).T, mode="r")
+                root = pm.math.sqrt(variance) * (root.T * np.sign(root.diagonal()))
+                coefficient = pm.MvNormal(
+                    "coefficient", to_powers @ prior.mean, chol=root, dims="term"
+                )
+            else:
+                variance = PowerLaw("variance", -1)
+                coefficient = pm.Flat("coefficient", dims="term")
+            sd = pm.Deterministic("sd", pm.math.sqrt(variance))
+            pm.Normal("y", np.vander(x, self.degree + 1, True) @ coefficient, sd, observed=y)
+            pm.Deterministic("legendre", invert_triangle(to_powers) @ coefficient, dims="term")
+        return model
+
     def statistics(self, observations: Array, weights: Array) -> Triangle:
         x, y = np.moveaxis(observations.reshape(*weights.shape, 2), -1, 0)
         factor = np.zeros((len(weights), self.degree + 2, self.degree + 2))

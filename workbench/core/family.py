@@ -13,6 +13,7 @@ import numpy as np
 from .arrays.records import Array, Values, field_values
 from .arrays.special import LOG_2PI
 from .belief import Belief
+from .distributions.conditional import Conditional
 from .distributions.distribution import Distribution, Univariate
 from .errors import InputError, unknown
 from .model import Model, Setup
@@ -138,6 +139,26 @@ class Parametric[S: Statistics](Model):
         """For one fit: what its hidden variables probably were, in columns with a row each."""
         return {}
 
+    def outcomes(self, rows: Array) -> Values:
+        """What the model treats as random in one sample's rows, by the observed variable's name."""
+        return {"y": self.outline.outcomes(rows)}
+
+    def constants(self, rows: Array) -> Values:
+        """What it takes as given."""
+        return {"x": rows[:, 0]} if isinstance(self.outline, Conditional) else {}
+
+    def censored(self, rows: Array) -> Values:
+        """Where an outcome is only a lower bound. Replicates are never censored."""
+        return {}
+
+    def pointwise(self, values: Values, rows: Array) -> Values:
+        """Each outcome's log-likelihood. Values have one axis, of draws, which comes first."""
+        return {"y": self.distribution(values).log_terms(rows)}
+
+    def replicates(self, values: Values, rows: Array, rng: np.random.Generator) -> Values:
+        """For each draw, new outcomes in the places of those that `rows` has."""
+        return {"y": self.distribution(values).replicate(rows, rng)}
+
     def mean_squared_error(self, values: Values, data: S) -> Array | None:
         """For a family that predicts one column from another."""
         return None
@@ -222,6 +243,18 @@ class Bayesian[S: Statistics, B: Belief](Parametric[S]):
     def posterior_exists(self, prior: B, data: S) -> Array:
         """With no exact posterior to ask, only a proper prior is sure to give a proper one."""
         return prior.proper()
+
+    def textbook_model(self, prior: B, rows: Array) -> Any:
+        """A `pm.Model` of one sample, with named distributions, and its outcomes observed as "y".
+
+        The prior's keys have no axis of fits. Every free parameter is a variable or a
+        Deterministic of its name, and every unobserved variable is a parameter.
+        """
+        raise InputError(f"{self.name} has no textbook PyMC model.")
+
+    @property
+    def has_textbook_model(self) -> bool:
+        return type(self).textbook_model is not Bayesian.textbook_model
 
     def read_keys(self, keys: Mapping[str, Any]) -> dict[str, Any]:
         known = {key.name: key for key in self.prior_keys}

@@ -35,6 +35,8 @@ from workbench.methods.mcmc.sampling import MCMC
 from workbench.methods.method import Problem, Tuning
 from workbench.verdicts.sampler.check import check_chains
 
+from .textbook import assert_same_density
+
 ERRORS = 5
 """Tolerances are this many Monte Carlo errors."""
 FALSE_ALARMS = 1e-6
@@ -240,6 +242,14 @@ def pymc_likelihood_matches_raw_data(example: Example) -> None:
     )
 
 
+def fast_density_matches_textbook_model(example: Example) -> None:
+    """Under every preset, and under a proper prior."""
+    family = example.family
+    presets = [prior.for_data(example.data) for prior in family.presets().values()]
+    for prior in (*presets, example.proper_prior()):
+        assert_same_density(family, prior, example.rows[0], example.rng)
+
+
 def mcmc_matches_exact_posterior(example: Example) -> None:
     """On a few observations, where a wrong prior or a lost Jacobian still shows."""
     data = example.reduce(example.rows[:, :6])
@@ -265,6 +275,9 @@ FAMILY_CHECKS: dict[Callable[[Example], None], Callable[[Model], bool]] = {
     posterior_matches_integration: _all_of(Exact),
     exact_draws_pass_the_check: _all_of(Exact),
     pymc_likelihood_matches_raw_data: _all_of(Sampleable),
+    fast_density_matches_textbook_model: lambda f: (
+        isinstance(f, Sampleable) and f.has_textbook_model
+    ),
     mcmc_matches_exact_posterior: _all_of(Exact, Sampleable),
 }
 """Each check, and whether it applies to a family."""

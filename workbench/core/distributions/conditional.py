@@ -28,6 +28,12 @@ class Conditional(Distribution):
         rows = np.asarray(x)
         return self.at(rows[..., 0]).logpdf(rows[..., 1])
 
+    def outcomes(self, rows: Array) -> Array:
+        return rows[:, 1]
+
+    def replicate(self, rows: Array, rng: np.random.Generator) -> Array:
+        return self.at(rows[:, :1]).draw(rng, (len(rows), *self.batch_shape)).T
+
 
 class OwnDesign(Conditional):
     """Its contexts are rows of each fit's own sample, so it says nothing of any other row."""

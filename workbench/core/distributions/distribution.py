@@ -43,6 +43,18 @@ class Distribution(ABC):
         """The hidden states, if there are any, behind what `continued` draws from this `rng`."""
         return None
 
+    def outcomes(self, rows: Array) -> Array:
+        """The part of one sample's rows that this is the distribution of."""
+        return rows
+
+    def log_terms(self, rows: Array) -> Array:
+        """For a batch with one axis, each outcome's log density, of shape (batch, outcomes)."""
+        return self.logpdf(rows[:, None]).T
+
+    def replicate(self, rows: Array, rng: np.random.Generator) -> Array:
+        """For a batch with one axis, a new set of outcomes from each, with the batch first."""
+        return self.rvs(len(rows), rng).swapaxes(0, 1)
+
     def stand_in(self) -> Array | None:
         """For observations that depend on those before, one long run to average over."""
         return None

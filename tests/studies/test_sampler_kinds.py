@@ -39,6 +39,19 @@ def test_every_sampler_is_near_the_exact_posterior(sampler):
     assert sampler == "advi" or rows(results, sampler, "check_failed")["mean"][8] == 0
 
 
+def test_samplers_are_compared_on_the_model_as_a_user_writes_it():
+    line = {"family": "polynomial", "options": {"range": [10, 11]}}
+    asked = {"kind": "samplers", "methods": None, "samplers": ["slice"], "model": line}
+    asked |= {"truth": {"coefficient": [1, 2], "variance": 0.25}, "sizes": [50], "replicates": 1}
+    asked |= {"mcmc": {"draws": 200, "tune": 50}}
+    textbook = workbench.run(config(**asked), "textbook", jobs=1)
+    fast = workbench.run(config(**asked, pymc_model="fast"), "fast", jobs=1)
+    assert textbook.fits()["ess_bulk:coefficient[1]"][0] < 20
+    assert fast.fits()["ess_bulk:coefficient[1]"][0] > 400
+    assert "given the textbook model" in " ".join(textbook.verdict)
+    assert "fast density" in " ".join(fast.verdict)
+
+
 def test_users_samplers_are_judged():
     results = run(
         kind="samplers",

@@ -61,6 +61,8 @@ class CaseRecord(Record):
     tolerance: float = 0.01
     level: float = 0.95
     alpha: float = 0.002
+    pymc_model: str = ""
+    """Where built-in samplers are compared, what they were given: `textbook` or `fast`."""
     theory: list[TheoryCurve] = []
 
 

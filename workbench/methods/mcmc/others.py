@@ -14,13 +14,13 @@ import numpy as np
 
 from workbench.core import (
     Array,
+    Bayesian,
     Belief,
     InputError,
     Model,
     Parametric,
     Sampleable,
     Statistics,
-    Values,
 )
 from workbench.core.arrays.chains import Chains
 from workbench.core.errors import missing_extra
@@ -29,8 +29,10 @@ from workbench.methods.method import Tuning
 from .model import build_model, sampler_inputs
 from .own_sampler import SamplesItself
 from .sampling import draw_chains
+from .textbook import as_parameters, textbook_model
 
 ADVI_STEPS = 30_000
+IN_JAX = ("numpyro", "blackjax")
 
 
 @dataclass(frozen=True)
@@ -41,22 +43,19 @@ class OneFit:
     data: Statistics
     tuning: Tuning
     seed: int
+    textbook: bool = False
+    """Whether the model is the one that a textbook writes, or else the family's fast density."""
 
     def model(self) -> Any:
-        if isinstance(self.family, SamplesItself):
-            return self.family.textbook_model(self.prior, self.observations)
+        if self.textbook:
+            assert isinstance(self.family, Bayesian)
+            return textbook_model(self.family, self.prior, self.observations)
         assert isinstance(self.family, Sampleable)
         return build_model(self.family, sampler_inputs(self.family, self.prior, self.data))
 
     def chains(self, posterior: Mapping[str, Any]) -> Chains:
-        """From draws of shape (chains, draws, 1, ...)."""
-        values: Values = {
-            p.name: np.reshape(
-                draws := np.asarray(posterior[p.name]),
-                (*draws.shape[:2], 1, *[p.size] * bool(p.labels)),
-            )
-            for p in self.family.free_parameters
-        }
+        """From draws of shape (chains, draws, ...)."""
+        values = as_parameters(self.family.free_parameters, posterior)
         return Chains.from_values(self.family.parameters, self.family.labelled(values, self.data))
 
 
@@ -90,9 +89,7 @@ def _require_whole(done: Mapping[str, int], **wanted: int) -> None:
 
 
 def _nutpie(problem: OneFit) -> Sampled:
-    if isinstance(problem.family, SamplesItself):
-        return _pm_sample(problem, nuts="nutpie")
-    return _workbenchs_own(problem)
+    return _pm_sample(problem, nuts="nutpie") if problem.textbook else _workbenchs_own(problem)
 
 
 def _workbenchs_own(problem: OneFit) -> Sampled:
@@ -118,9 +115,7 @@ def _pm_sample(problem: OneFit, step: str | None = None, nuts: str = "pymc") -> 
     with _quiet_pymc(), problem.model() as model:
         options: dict[str, Any] = {"step": _compiled(getattr(pm, step)(), model)} if step else {}
         # The default needs one JAX device a chain.
-        on_one_device = (
-            {} if nuts in ("pymc", "nutpie") else {"nuts": {"chain_method": "vectorized"}}
-        )
+        on_one_device = {"nuts": {"chain_method": "vectorized"}} if nuts in IN_JAX else {}
         trace = pm.sample(
             draws=tuning.draws,
             tune=tuning.tune,
@@ -141,9 +136,8 @@ def _pm_sample(problem: OneFit, step: str | None = None, nuts: str = "pymc") -> 
     return Sampled(problem.chains(trace["posterior"]), seconds, diverged)
 
 
-def _smc(problem: OneFit) -> Sampled:
-    """SMC starts from the prior, which may be improper here. So it tempers from a wide Student t
-    over the model's own coordinates, and the target is divided by that."""
+def _from_a_wide_start(problem: OneFit) -> Any:
+    """The same posterior, under a wide Student t prior over the model's own coordinates."""
     import pymc as pm
     from pytensor.graph.replace import graph_replace
 
@@ -151,7 +145,7 @@ def _smc(problem: OneFit) -> Sampled:
     reported = [parameter.name for parameter in problem.family.free_parameters]
     outputs = [model.logp(), *model.replace_rvs_by_values([model[name] for name in reported])]
     point = model.initial_point()
-    with _quiet_pymc(), pm.Model(model=None):
+    with pm.Model(model=None) as widened:
         wide = {"nu": 4, "mu": 0, "sigma": 3}
         swaps = {
             value: pm.StudentT(f"start_{value.name}", **wide, shape=point[value.name].shape)
@@ -162,6 +156,16 @@ def _smc(problem: OneFit) -> Sampled:
         pm.Potential("target", log_density - start_density)
         for name, parameter in zip(reported, parameters, strict=True):
             pm.Deterministic(name, parameter)
+    return widened
+
+
+def _smc(problem: OneFit) -> Sampled:
+    """SMC starts from the prior, and neither an improper one nor a fast density has any draws."""
+    import pymc as pm
+
+    drawable = problem.textbook and problem.prior.proper()[0]
+    model = problem.model() if drawable else None
+    with _quiet_pymc(), model if model and not model.potentials else _from_a_wide_start(problem):
         start = time.perf_counter()
         trace = pm.sample_smc(
             draws=problem.tuning.draws,
@@ -201,14 +205,20 @@ SAMPLERS: dict[str, Sampler] = {
 }
 
 
-def built_in(name: str, family: Model) -> Sampler:
+def built_in(name: str, family: Model, textbook: bool) -> Sampler:
     if name == "numpyro" and find_spec(name) is None:
         raise missing_extra(f"The {name} sampler", "jax")
     if name == "hmc" and not isinstance(family, SamplesItself):
         raise InputError(f"The hmc sampler is for plain PyMC models, which {family.name} is not.")
-    if not isinstance(family, Sampleable | SamplesItself):
+    if textbook:
+        return partial(_on_the_textbook_model, SAMPLERS[name])
+    if not isinstance(family, Sampleable):
         raise InputError(f"{family.name} has no PyMC model for {name} to sample.")
     return SAMPLERS[name]
+
+
+def _on_the_textbook_model(sampler: Sampler, problem: OneFit) -> Sampled:
+    return sampler(replace(problem, textbook=True))
 
 
 def users_own(draw: Callable[..., Mapping[str, Any]], problem: OneFit) -> Sampled:
@@ -230,7 +240,4 @@ def users_own(draw: Callable[..., Mapping[str, Any]], problem: OneFit) -> Sample
             raise InputError(
                 f'The sampler must return a dict whose "{parameter.name}" has the shape {wanted}.'
             )
-    columns = {
-        p.name: np.asarray(drawn[p.name])[:, :, None] for p in problem.family.free_parameters
-    }
-    return Sampled(problem.chains(columns), seconds)
+    return Sampled(problem.chains(drawn), seconds)

@@ -9,6 +9,14 @@ from workbench.text.blocks import Block, Paragraph, Table
 from workbench.text.wording import joined, method_name, number, percent
 from workbench.verdicts.sampler.check import beyond_chance
 
+MODELS = {
+    "textbook": "The built-in samplers were given the textbook model, as a user would write it.",
+    "fast": (
+        "The built-in samplers were given the family's fast density, from its pymc_model. Where that "
+        "is rescaled to be easy to sample, they may do far worse on the model as a user writes it."
+    ),
+}
+
 
 def check_counts(case: CaseResult, method: str) -> tuple[int, int, int]:
     """How many fits passed, failed and were inconclusive."""
@@ -80,6 +88,8 @@ def sampler_findings(case: CaseResult) -> Iterator[Block]:
             f"Of those that never failed, {method_name(best)} was fastest, at "
             f"{number(rates[best])} effective draws a second."
         )
+    if case.record.pymc_model:
+        yield Paragraph(MODELS[case.record.pymc_model])
     yield Paragraph(
         f"A right sampler fails at most {percent(case.record.alpha)} of checks by chance.", "note"
     )

@@ -15,6 +15,7 @@ from workbench.data.dataset import Sample
 from workbench.measures.trial import Case, Trial
 from workbench.methods.mcmc.one_by_one import sampler_method
 from workbench.methods.mcmc.others import SAMPLERS, built_in, users_own
+from workbench.methods.mcmc.own_sampler import SamplesItself
 from workbench.methods.mcmc.sampling import sampler_of
 from workbench.methods.method import Method
 from workbench.studies.cases import Finder, require_drawable
@@ -38,11 +39,16 @@ class SamplerStudy[C: SamplerConfig](Study[C]):
             raise InputError(f"{case.model.name} takes no prior, so there is nothing to sample.")
         require_drawable(self.config)
         names = self.config.samplers or dict.fromkeys([sampler_of(case.model), *self.also_sampled])
-        methods = [_sampler(name, case.model, finder) for name in names]
+        textbook = self.on_textbook_model(case.model)
+        methods = [_sampler(name, case.model, finder, textbook) for name in names]
         for method in methods:
             if methods.count(method) > 1:
                 raise InputError(f"samplers names {method.name} twice.")
         return replace(case, methods=tuple(methods))
+
+    def on_textbook_model(self, model: Model) -> bool:
+        """Or else on the family's fast density."""
+        return isinstance(model, SamplesItself)
 
     def width(self, method: Method[Any]) -> Width:
         return lambda n: 1
@@ -65,11 +71,11 @@ class SamplerStudy[C: SamplerConfig](Study[C]):
         yield self.trial(task, data, *rows)
 
 
-def _sampler(name: str, model: Model, finder: Finder) -> Method[Any]:
+def _sampler(name: str, model: Model, finder: Finder, textbook: bool) -> Method[Any]:
     if ".py:" in name:
         path, _, function = name.rpartition(":")
         own = partial(users_own, finder.function(name))
         return sampler_method(f"{Path(path).stem}.{function}", own)
     if name not in SAMPLERS:
         raise unknown("sampler", name, [*SAMPLERS, "FILE.py:FUNCTION"])
-    return sampler_method(name, built_in(name, model))
+    return sampler_method(name, built_in(name, model, textbook))

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial
+from typing import Literal
 
 import numpy as np
 
-from workbench.core import InputError
+from workbench.core import Bayesian, InputError, Model, Sampleable
 from workbench.measures.trial import Case
 from workbench.methods.bayes import BAYES, has_posterior
+from workbench.methods.mcmc.others import SAMPLERS
 from workbench.methods.method import Problem
 from workbench.store.case_result import CaseResult
 from workbench.store.manifest import CaseRecord
@@ -31,6 +33,8 @@ from .shared import SamplerConfig, SamplerStudy
 
 class SamplersConfig(SamplerConfig):
     replicates: Replicates = 2
+    pymc_model: Literal["textbook", "fast"] | None = None
+    """By default the textbook one, where the family has it."""
 
 
 def _store(scene: Scene) -> None:
@@ -76,6 +80,22 @@ class Samplers(SamplerStudy[SamplersConfig]):
     default_curves = ("ks_to_bayes", "ess_per_second")
     findings = staticmethod(sampler_findings)
     overview = staticmethod(samplers_table)
+
+    def on_textbook_model(self, model: Model) -> bool:
+        has_one = isinstance(model, Bayesian) and model.has_textbook_model
+        if self.config.pymc_model == "textbook" and not has_one:
+            raise InputError(
+                f"{model.name} has no textbook_model. Write one, or remove the key pymc_model."
+            )
+        if self.config.pymc_model == "fast" and not isinstance(model, Sampleable):
+            raise InputError(f"{model.name} has no fast density. Remove the key pymc_model.")
+        return has_one and self.config.pymc_model != "fast"
+
+    def record(self) -> CaseRecord:
+        record = super().record()
+        if any(method.name in SAMPLERS for method in self.case.methods):
+            record.pymc_model = "textbook" if self.on_textbook_model(self.case.model) else "fast"
+        return record
 
     def prepared(self, case: Case, finder: Finder) -> Case:
         case, replicates = super().prepared(case, finder), range(self.config.replicates)

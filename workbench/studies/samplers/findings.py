@@ -12,7 +12,7 @@ from workbench.verdicts.sampler.check import beyond_chance
 MODELS = {
     "textbook": "The built-in samplers were given the textbook model, as a user would write it.",
     "fast": (
-        "The built-in samplers were given the family's fast density, from its pymc_model. Where that "
+        "The built-in samplers were given the family's fast density, from its pymc_model. If that "
         "is rescaled to be easy to sample, they may do far worse on the model as a user writes it."
     ),
 }

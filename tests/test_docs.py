@@ -99,7 +99,9 @@ def test_the_manual_names_every_config_key(table):
 
 
 def test_the_instructors_page_names_every_experiment():
-    named = set(re.findall(r"`([\w-]+)`", (ROOT / "docs/teaching.md").read_text()))
+    named = set(
+        re.findall(r"`(?:workbench run )?([\w-]+)`", (ROOT / "docs/teaching.md").read_text())
+    )
     assert workbench.list_available().experiments.keys() <= named
 
 

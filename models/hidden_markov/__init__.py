@@ -189,7 +189,10 @@ class HiddenMarkov(Exchangeable, Sampleable[Observed, ChainPrior]):
         return model
 
     def hidden(self, values: Values, observations: Array) -> dict[str, Array]:
-        path, shares = take(self.distribution(values), 0).decoded(observations)
+        chain = take(self.distribution(values), 0)
+        if (chain.logpdf(observations) == -np.inf).any():
+            return {}  # no path is possible, so none is likeliest
+        path, shares = chain.decoded(observations)
         return {"state": path + 1} | {
             f"P({state + 1})": share for state, share in enumerate(shares.T)
         }

@@ -32,7 +32,7 @@ class FigureOptions(Settings):
 def chosen_figures(case: Case, options: FigureOptions) -> tuple[FigureTable, ...]:
     asked = [
         *options.figures,
-        *["likelihood"] * bool(options.over or options.at),
+        *["likelihood"] * bool(options.over),
         *["responsibilities"] * bool(options.steps),
     ]
     for name in asked:
@@ -40,7 +40,9 @@ def chosen_figures(case: Case, options: FigureOptions) -> tuple[FigureTable, ...
             raise unknown("figure", name, (*FIT_VIEWS, *ON_REQUEST))
         if not VIEWS[name].applies(case):
             raise InputError(f"The {name} figure needs {VIEWS[name].needs}.")
-    evaluates = any(method.name == GIVEN for method in case.methods)
+    if options.at and not case.model.parameters:
+        raise InputError(f"{case.model.name} has no parameters, so it takes no --at.")
+    evaluates = bool(options.at) or any(method.name == GIVEN for method in case.methods)
     keys = options.model_dump(include={"over", "at", "steps", "within"}, exclude_none=True)
     names = dict.fromkeys([*FIT_VIEWS, *["likelihood"] * evaluates, *asked])
     figures = tuple(FigureTable.read(keys | {"view": name}) for name in names)

@@ -18,6 +18,7 @@ from workbench.text.blocks import Block
 from workbench.verdicts.agreement.ahead import check_ahead
 from workbench.verdicts.agreement.criteria import Criteria
 from workbench.views.parameters.posterior import POSTERIOR
+from workbench.views.parameters.states import STATES
 from workbench.views.predictive.figure import PREDICTIVE
 
 from .findings import convergence_findings
@@ -48,7 +49,7 @@ class ConvergenceConfig(Config):
 
 class Convergence(Study[ConvergenceConfig]):
     config_type = ConvergenceConfig
-    default_views = (POSTERIOR, PREDICTIVE)
+    default_views = (POSTERIOR, PREDICTIVE, STATES)
     default_curves = (
         "tv_to_bayes", "kl", "estimation_error", "ise", "log_loss", "test_error", "agree",
         "estimate", "squared_error", "covered", "tv_to_normal", "ks_to_bayes", "agree_next",

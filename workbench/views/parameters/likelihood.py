@@ -79,7 +79,8 @@ def _range(logs: Callable[[Array], Array], parameter: Parameter, centre: float) 
         side = np.where(side > parameter.lower, side, (centre - parameter.lower) ** 2 / reach / 2)
         side = side.clip(*bounds)
         ends.append(side[np.append(~(logs(side[:-1]) > floor), True).argmax()])
-    return bounds if ends[1] - ends[0] > np.ptp(bounds) / 4 else np.array(ends)
+    share = (ends[1] - ends[0]) / np.ptp(bounds) if np.isfinite(floor) else 1
+    return bounds if share > 1 / 4 and np.isfinite(bounds).all() else np.array(ends)
 
 
 def _columns(model: Any, spec: FigureTable) -> list[str]:
@@ -123,7 +124,7 @@ def _figure(record: CaseRecord, panels: list[tuple[Curves, Array]]) -> Figure:
         x, logs = curve.x[shown], curve.y[shown]
         highest = np.max(logs, initial=-np.inf, where=np.isfinite(logs))
         # Most likelihoods are too small for a float, so a power of ten goes in the label.
-        power = int(np.nan_to_num(highest / np.log(10) // 1, neginf=0))
+        power = int(np.nan_to_num(highest, neginf=0) // np.log(10))
         power *= abs(power) > 3
         for ax, height in [
             (above, lambda y, p=power: np.exp(y - p * np.log(10))),

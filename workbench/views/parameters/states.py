@@ -116,4 +116,6 @@ def applies(case: Case) -> bool:
     return 1 < np.shape(getattr(case.model.outline, "matrix", [0]))[-1] <= MOST_STATES
 
 
-VIEWS.add(View("states", drawings, store, applies, f"a chain of 2 to {MOST_STATES} states"))
+STATES = VIEWS.add(
+    View("states", drawings, store, applies, f"a chain of 2 to {MOST_STATES} states")
+)

@@ -78,7 +78,8 @@ class BetaBernoulli(
 
     @property
     def parameters(self) -> tuple[Parameter, ...]:
-        return (Parameter("p", lower=0, upper=1),)
+        success = "a 1" if self.labels[1] == "1" else self.labels[1]
+        return (Parameter("p", lower=0, upper=1, words=f"chance of {success}"),)
 
     def distribution(self, values: Values) -> Categorical:
         return Categorical(np.stack([1 - values["p"], values["p"]], axis=-1), self.labels)
@@ -89,6 +90,9 @@ class BetaBernoulli(
     def draw_statistics(self, values: Values, n: int, rng: np.random.Generator) -> Trials:
         successes = rng.binomial(n, values["p"]).astype(float)
         return Trials(np.full_like(successes, n), successes)
+
+    def draw_rows(self, data: Trials, rng: np.random.Generator) -> Array:
+        return (rng.permutation(int(data.n[0])) < data.successes[0]).astype(float)
 
     def describe(self, data: Trials) -> str:
         successes = counted(data.successes[0], "success", "successes")

@@ -142,7 +142,8 @@ class DirichletMultinomial(
 
     @property
     def parameters(self) -> tuple[Parameter, ...]:
-        return (Parameter("p", lower=0, upper=1, labels=self.labels, simplex=1),)
+        words = "chance of outcome {}" if self.labels[0].isdigit() else "chance of {}"
+        return (Parameter("p", lower=0, upper=1, labels=self.labels, simplex=1, words=words),)
 
     def distribution(self, values: Values) -> Categorical:
         return Categorical(values["p"], self.labels)
@@ -157,6 +158,10 @@ class DirichletMultinomial(
     def draw_statistics(self, values: Values, n: int, rng: np.random.Generator) -> Counts:
         counts = rng.multinomial(n, values["p"]).astype(float)
         return Counts(counts.sum(axis=-1), counts)
+
+    def draw_rows(self, data: Counts, rng: np.random.Generator) -> Array:
+        codes = np.arange(len(self.labels), dtype=float)
+        return rng.permutation(codes.repeat(data.counts[0].astype(int)))
 
     def describe(self, data: Counts) -> str:
         counts = zip(self.labels, data.counts[0], strict=True)

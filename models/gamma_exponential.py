@@ -101,6 +101,9 @@ class GammaExponential(EventRate[Waits], DrawsStatistics[Waits]):
         lost = rng.binomial(n, self.censoring / either) if self.censoring else 0
         return Waits(rows, total, rows - lost)
 
+    def draw_rows(self, data: Waits, rng: np.random.Generator) -> Array | None:
+        return None if self.censoring else data.total * rng.dirichlet(np.ones(int(data.n[0])))
+
     def events_and_exposure(self, data: Waits) -> tuple[Array, Array]:
         return data.events, data.total
 

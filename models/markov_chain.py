@@ -148,7 +148,11 @@ class MarkovChain(Exact[Counts, RowDirichlets], Sampleable[Counts, RowDirichlets
     @cached_property
     def parameters(self) -> tuple[Parameter, ...]:
         pairs = tuple(f"{last},{following}" for last in self.labels for following in self.labels)
-        return (Parameter("transition", 0, 1, pairs, simplex=len(self.labels)),)
+        return (
+            Parameter(
+                "transition", 0, 1, pairs, simplex=len(self.labels), words="chance of {} → {}"
+            ),
+        )
 
     def _flat(self, rows: Any) -> Any:
         """A user's matrix comes as rows: in a list, or in a table by state."""

@@ -97,6 +97,11 @@ class NormalSample(DrawsStatistics[Moments]):
             np.full(mean.shape, float(n)), rng.normal(mean, np.sqrt(variance / n)), scatter
         )
 
+    def draw_rows(self, data: Moments, rng: np.random.Generator) -> Array:
+        noise = rng.standard_normal(int(data.n[0]))
+        noise -= noise.mean()
+        return data.mean + noise * np.sqrt(data.scatter / (noise @ noise or 1))
+
     def describe(self, data: Moments) -> str:
         return f"{counted(data.n[0], 'value')} with mean {data.mean[0]:.12g}"
 

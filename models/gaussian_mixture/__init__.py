@@ -127,18 +127,20 @@ class GaussianMixture(Exchangeable, Sampleable[Observed, ComponentPrior]):
     @property
     def parameters(self) -> tuple[Parameter, ...]:
         each = numbered(self.components)
-        weight = Parameter("weight", 0, 1, each, simplex=1)
+        weight = Parameter("weight", 0, 1, each, simplex=1, words="weight of component {}")
         if len(self.labels) == 1:
             return (
                 weight,
-                Parameter("mean", labels=each),
-                Parameter("variance", lower=0, labels=() if self.shared else each),
+                Parameter("mean", labels=each, words="mean of component {}"),
+                Parameter("variance", lower=0)
+                if self.shared
+                else Parameter("variance", lower=0, labels=each, words="variance of component {}"),
             )
         pairs = [f"{a},{b}" for at, a in enumerate(self.labels) for b in self.labels[at:]]
         means = tuple(f"{k},{label}" for k in each for label in self.labels)
         return (
             weight,
-            Parameter("mean", labels=means),
+            Parameter("mean", labels=means, words="mean of component {} in column {}"),
             Parameter(
                 "covariance",
                 labels=tuple(

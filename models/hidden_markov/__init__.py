@@ -122,8 +122,10 @@ class HiddenMarkov(Exchangeable, Sampleable[Observed, ChainPrior]):
         pairs = tuple(f"{last},{following}" for last in states for following in states)
         return (
             *self.emissions.parameters,
-            Parameter("transition", 0, 1, pairs, simplex=len(states)),
-            Parameter("initial", 0, 1, states, simplex=1),
+            Parameter(
+                "transition", 0, 1, pairs, simplex=len(states), words="chance of state {} → {}"
+            ),
+            Parameter("initial", 0, 1, states, simplex=1, words="chance of starting in state {}"),
         )
 
     @property

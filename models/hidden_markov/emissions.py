@@ -91,8 +91,10 @@ def state_means(x: Array, shares: Array) -> Array:
 class GaussianEmissions(Emissions):
     @property
     def parameters(self) -> tuple[Parameter, ...]:
-        return Parameter("mean", labels=numbered(self.states)), Parameter(
-            "variance", lower=0, labels=numbered(self.states)
+        states = numbered(self.states)
+        return (
+            Parameter("mean", labels=states, words="mean in state {}"),
+            Parameter("variance", lower=0, labels=states, words="variance in state {}"),
         )
 
     @property
@@ -184,7 +186,7 @@ class GaussianEmissions(Emissions):
 class PoissonEmissions(Emissions):
     @property
     def parameters(self) -> tuple[Parameter, ...]:
-        return (Parameter("rate", lower=0, labels=numbered(self.states)),)
+        return (Parameter("rate", lower=0, labels=numbered(self.states), words="rate in state {}"),)
 
     @property
     def prior_keys(self) -> tuple[Parameter, ...]:
@@ -243,7 +245,11 @@ class LabelEmissions(Emissions):
         pairs = tuple(
             f"{state},{label}" for state in numbered(self.states) for label in self.labels
         )
-        return (Parameter("emission", 0, 1, pairs, simplex=self.states),)
+        return (
+            Parameter(
+                "emission", 0, 1, pairs, simplex=self.states, words="chance that state {} gives {}"
+            ),
+        )
 
     @property
     def prior_keys(self) -> tuple[Parameter, ...]:

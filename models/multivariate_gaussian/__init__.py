@@ -102,7 +102,9 @@ class MultivariateGaussian(
     @cached_property
     def parameters(self) -> tuple[Parameter, ...]:
         pairs = tuple(f"{a},{b}" for at, a in enumerate(self.labels) for b in self.labels[at:])
-        return self.mean_parameter, Parameter("covariance", labels=pairs)
+        return self.mean_parameter, Parameter(
+            "covariance", labels=pairs, words="covariance of {} and {}"
+        )
 
     def read_values(self, given: Mapping[str, Any]) -> Values:
         (_, mean), (_, covariance) = sorted_by(["mean", "covariance"], given, "parameter")

@@ -61,7 +61,7 @@ class VectorSample(DrawsStatistics[Spread]):
 
     @property
     def mean_parameter(self) -> Parameter:
-        return Parameter("mean", labels=self.labels)
+        return Parameter("mean", labels=self.labels, words="mean of column {}")
 
     @abstractmethod
     def distribution(self, values: Values) -> MultivariateNormal: ...
@@ -80,6 +80,14 @@ class VectorSample(DrawsStatistics[Spread]):
         mean = law.transport(rng.standard_normal(law.loc.shape) / np.sqrt(n))
         root = cholesky(law.shape) @ bartlett(n - 1, law.batch_shape, law.dimension, rng)
         return Spread(np.full(len(mean), float(n)), mean, root @ root.mT)
+
+    def draw_rows(self, data: Spread, rng: np.random.Generator) -> Array:
+        """The scatter's axes, weighted by random orthonormal columns that each sum to zero."""
+        axes, squares, _ = np.linalg.svd(data.scatter[0])
+        rank = min(int(data.n[0]) - 1, len(squares))
+        noise = rng.standard_normal((int(data.n[0]), rank))
+        left, _, right = np.linalg.svd(noise - noise.mean(axis=0), full_matrices=False)
+        return data.mean + left @ right @ (axes * np.sqrt(squares)).T[:rank]
 
     def describe(self, data: Spread) -> str:
         return f"{counted(data.n[0], 'row')} of {listed(self.labels)}"

@@ -91,11 +91,13 @@ class Polynomial(Exact[Triangle, CurveBelief], Sampleable[Triangle, CurveBelief]
     @property
     def parameters(self) -> tuple[Parameter, ...]:
         terms = tuple(map(str, range(self.degree + 1)))
+        powers = (f"coefficient of x^{power}" for power in terms[2:])
+        words = "intercept", "coefficient of x" if self.degree > 1 else "slope", *powers
         return (
-            Parameter("coefficient", labels=terms, derived=True),
+            Parameter("coefficient", labels=terms, derived=True, words=words),
             VARIANCE,
             SD,
-            Parameter("legendre", labels=terms),
+            Parameter("legendre", labels=terms, words="Legendre coefficient {}"),
         )
 
     @property

@@ -136,4 +136,4 @@ def test_the_standard_study_converges_and_passes():
     assert len(fits) == 1000
     assert ((fits.status == "ok") & (fits.check_passed == 1)).mean() >= 0.99
     assert (rows(results, "mcmc", "tv_to_bayes")["mean"] < 0.005).all()
-    assert results.verdict[0] == "ML and Bayes agree from n = 100."
+    assert results.verdict[1] == "ML and Bayes agree from n = 100."

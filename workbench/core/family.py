@@ -209,6 +209,10 @@ class DrawsStatistics[S: Statistics](Family[S]):
     def draw_statistics(self, values: Values, n: int, rng: np.random.Generator) -> S:
         """The statistics of a sample of size n ≥ 1 for each fit in `values`."""
 
+    def draw_rows(self, data: S, rng: np.random.Generator) -> Array | None:
+        """Observations drawn given one fit's statistics, so that a figure can show them."""
+        return None
+
 
 class Bayesian[S: Statistics, B: Belief](Parametric[S]):
     """A model that takes a prior."""

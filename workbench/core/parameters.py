@@ -1,7 +1,7 @@
 """A family's parameters, and the flat columns in which results list them."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -24,6 +24,9 @@ class Parameter:
     """Reported with the others, but a function of them."""
     reciprocal: str = ""
     """The name of one over it, where books use both."""
+    words: str | tuple[str, ...] = field(default="", compare=False)
+    """What a figure calls it. An entry's label fills the {}, or its comma-separated parts do.
+    A tuple names each entry."""
 
     @property
     def size(self) -> int:
@@ -32,6 +35,13 @@ class Parameter:
     @property
     def columns(self) -> list[str]:
         return [f"{self.name}[{label}]" for label in self.labels] or [self.name]
+
+    def in_words(self, label: str) -> str:
+        if not isinstance(self.words, str):
+            return self.words[self.labels.index(label)]
+        first, *rest = self.words.split("{}")
+        parts = label.split(",", len(rest) - 1)
+        return first + "".join(part + after for part, after in zip(parts, rest, strict=False))
 
     def read(self, given: Any) -> Array:
         """A user's value, checked, as a batch of one. One number may stand for a whole vector."""

@@ -1,10 +1,10 @@
 """Growing samples for a study. A larger sample always extends a smaller one of its replicate."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
@@ -21,17 +21,16 @@ from workbench.core import (
     Vectors,
 )
 from workbench.core.arrays.randomness import stream
-from workbench.core.arrays.records import blocks, concatenate, repeat, take
+from workbench.core.arrays.records import blocks, concatenate, repeat, single, take
 
 from .dataset import Sample
 
 FIRST_PIECE = 1024
+MOST_CELLS_MADE = 10**6
+NO_ROWS = Sample(np.empty(0), np.empty(0))
 
 
 class Source(ABC):
-    has_rows: ClassVar[bool] = True
-    """Whether the statistics are those of `observations`."""
-
     @property
     def has_test_rows(self) -> bool:
         return False
@@ -51,9 +50,9 @@ class Source(ABC):
     @abstractmethod
     def observations(self, replicate: int, n: int) -> Array: ...
 
-    def first_sample(self, n: int) -> Sample:
-        """Replicate 0's observations, for a figure."""
-        return Sample(self.observations(0, n), np.ones(n))
+    def sample_of(self, family: Model, sizes: Sequence[int], replicate: int, n: int) -> Sample:
+        """The observations behind a replicate's statistics at one of `sizes`, for a figure."""
+        return Sample(self.observations(replicate, n), np.ones(n))
 
     def first_states(self, n: int) -> Array | None:
         """The true hidden states behind the start of replicate 0, where they are known."""
@@ -139,29 +138,44 @@ class SimulatedCensored(Simulated):
 class SimulatedStatistics(Simulated):
     """The same, where the family can skip the observations."""
 
-    has_rows = False
     values: Values
+
+    def _steps(self, family: Model, sizes: Sequence[int], block: int) -> Iterator[Statistics]:
+        """What each size adds to a block of replicates. Whole blocks are drawn, however few a task
+        needs, so that the data never depend on how the work is divided."""
+        assert isinstance(family, DrawsStatistics)
+        size = _block_size(family)
+        truth, rng = repeat(self.values, size), stream(self.seed, "statistics", block)
+        for more in np.diff([0, *sizes]).tolist():
+            yield family.draw_statistics(truth, more, rng) if more else family.no_data(size)
 
     def statistics(
         self, family: Model, sizes: Sequence[int], wanted: range, replicates: range
     ) -> Statistics:
-        assert isinstance(family, DrawsStatistics)
-        # Whole blocks are drawn, however few replicates a task needs, so that the data never
-        # depend on how the work is divided.
-        size = min(1024, 2**13 // family.dimension + 1)
-        truth = repeat(self.values, size)
+        size = _block_size(family)
         by_size: list[list[Statistics]] = [[] for _ in wanted]
         for block in range(replicates.start // size, (replicates.stop - 1) // size + 1):
-            rng = stream(self.seed, "statistics", block)
             rows = slice(max(replicates.start - block * size, 0), replicates.stop - block * size)
-            so_far, previous = family.no_data(size), 0
-            for position, n in enumerate(sizes[: wanted.stop]):
-                if n > previous:
-                    so_far = family.merge(so_far, family.draw_statistics(truth, n - previous, rng))
-                previous = n
+            so_far = family.no_data(size)
+            for position, step in enumerate(self._steps(family, sizes[: wanted.stop], block)):
+                so_far = family.merge(so_far, step)
                 if position in wanted:
                     by_size[position - wanted.start].append(take(so_far, rows))
         return concatenate([batch for found in by_size for batch in found])
+
+    def sample_of(self, family: Model, sizes: Sequence[int], replicate: int, n: int) -> Sample:
+        assert isinstance(family, DrawsStatistics)
+        if not 0 < n * family.dimension <= MOST_CELLS_MADE:
+            return NO_ROWS
+        block, row = divmod(replicate, _block_size(family))
+        rng, steps = stream(self.seed, "rows", replicate), sizes[: sizes.index(n) + 1]
+        own = (single(step, row) for step in self._steps(family, steps, block))
+        pieces: list[Any] = [family.draw_rows(step, rng) for step in own if step.n[0]]
+        return NO_ROWS if pieces[0] is None else Sample(np.concatenate(pieces), np.ones(n))
+
+
+def _block_size(family: Model) -> int:
+    return min(1024, 2**13 // family.dimension + 1)
 
 
 @dataclass(frozen=True)

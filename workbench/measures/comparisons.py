@@ -47,10 +47,14 @@ def _agreement(trial: Trial, fit: Fit) -> Agreement:
 
 
 @Measure(
-    "total variation",
-    "The distance between the plug-in and Bayesian predictives",
+    "largest gap from Bayes in any chance (total variation)",
+    "The gap between ML's and Bayes's predictions",
     lambda case, method: beside_bayes(case, method) or is_checked(case, method),
     rate=lambda line: ("1/n", -1) if line.method == "ml" else None,
+    theory=lambda case: (
+        [level_line(case, "tv_to_bayes", "tolerance", case.procedure.criteria.tolerance)]
+        * (ML in case.methods)
+    ),
     about="ml",
     log=True,
 )
@@ -93,7 +97,7 @@ def agree_from(lines: list[Line]) -> str:
 
 
 @Measure(
-    "share that agree",
+    "share of samples that agree",
     "Agreement",
     beside_bayes,
     theory=lambda case: [level_line(case, "agree", "the share needed", SHARE_OF_REPLICATES)],

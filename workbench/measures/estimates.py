@@ -137,7 +137,12 @@ def squared_error(trial: Trial, fit: Fit) -> Array:
 
 def _nominal(case: Case) -> list[Theory]:
     return [
-        level_line(case, "covered", f"nominal {case.procedure.level:.4g}", case.procedure.level)
+        level_line(
+            case,
+            "covered",
+            f"the promised {percent(case.procedure.level, 6)}",
+            case.procedure.level,
+        )
     ]
 
 

@@ -86,7 +86,13 @@ class Line:
     def name(self) -> str:
         """Enough to tell it from the figure's other curves."""
         case = "" if self.case.name in self.label else self.case.name
-        return ", ".join(filter(None, [self.label, case, self.parameter]))
+        words = self.case.record.words(self.parameter)
+        return ", ".join(filter(None, [self.label, placed(words, case)]))
+
+
+def placed(parameter: str, case: str) -> str:
+    """Such as "chance of heads, with p = 0.02"."""
+    return ", with ".join(filter(None, [parameter, case]))
 
 
 def level_line(case: Case, measure: str, label: str, value: float, parameter: str = "") -> Theory:

@@ -15,6 +15,7 @@ from workbench.core import (
     Statistics,
     Theory,
     Univariate,
+    counted,
 )
 from workbench.core.arrays.randomness import stream
 from workbench.core.arrays.records import take
@@ -24,7 +25,7 @@ from workbench.core.parameters import from_columns
 from workbench.data.truth import Truth, endless_sample
 from workbench.methods.method import Fit, Method
 from workbench.methods.ml import ML
-from workbench.text.wording import joined, number
+from workbench.text.wording import joined, number, sizes_text
 from workbench.verdicts.agreement.density_error import comparable, integrated_squared_error
 from workbench.verdicts.agreement.distances import (
     kl_divergence,
@@ -68,7 +69,23 @@ def _expected_divergence(case: Case) -> Iterator[Theory]:
         yield level_line(case, "kl", "model error", case.truth.model_error)
     # The expansion needs a truth inside the parameter space.
     elif case.truth.is_regular and not any((each == 0).any() for each in errors.values()):
-        yield Theory("", "kl", "", "d / 2n", case.model.dimension / (2 * np.array(case.sizes)))
+        label = f"theory: {counted(case.model.dimension, 'parameter')} ÷ 2n"
+        yield Theory("", "kl", "", label, case.model.dimension / (2 * np.array(case.sizes)))
+
+
+def _endless(lines: list[Line]) -> str | None:
+    """Where one method's loss is infinite and another's never is."""
+    endless, finite = (
+        [line for line in lines if np.isinf(line.series.mean).any() == side]
+        for side in (True, False)
+    )
+    if len(endless) != 1 or not finite:
+        return None
+    (line,) = endless
+    where = sizes_text(np.isinf(line.series.mean), line.series.n)
+    return (
+        f"The mean loss of {line.label} is infinite at {where}; that of {finite[0].label} never is"
+    )
 
 
 def _model_error(lines: list[Line]) -> str | None:
@@ -78,12 +95,12 @@ def _model_error(lines: list[Line]) -> str | None:
 
 
 @Measure(
-    "KL from the truth (nats)",
+    "loss in prediction (KL, nats)",
     "The loss in prediction",
     has_divergence,
     has_error=risk_has_variance,
     theory=_expected_divergence,
-    finding=_model_error,
+    finding=lambda lines: _model_error(lines) or _endless(lines),
     log=True,
 )
 @once

@@ -46,6 +46,8 @@ class CaseRecord(Record):
     sizes: list[int]
     columns: list[str] = []
     free_columns: list[str] = []
+    meanings: dict[str, str] = {}
+    """For the columns whose names are symbols, what a figure calls them."""
     categories: list[str] = []
     discrete: bool = False
     simplex: bool = False
@@ -64,6 +66,15 @@ class CaseRecord(Record):
     pymc_model: str = ""
     """Where built-in samplers are compared, what they were given: `textbook` or `fast`."""
     theory: list[TheoryCurve] = []
+    observation: str = "observation"
+    """What one is called, such as "toss"."""
+    pictured: int = 0
+    """The replicate that figures show."""
+    candidates: int = 1
+    """How many replicates it was chosen from."""
+
+    def words(self, column: str) -> str:
+        return self.meanings.get(column, column)
 
 
 class Manifest(Record):

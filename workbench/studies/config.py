@@ -101,6 +101,8 @@ class Config(Procedure):
     kind: str = "convergence"
     title: str | None = None
     description: str | None = None
+    observation: str | None = None
+    """What findings and figures call one, such as "toss"."""
     sizes: Sizes
     replicates: Replicates = 100
     model: ModelTable | None = None

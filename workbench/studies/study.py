@@ -5,7 +5,7 @@ import json
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from itertools import product
 from typing import Any, ClassVar, cast
 
@@ -38,6 +38,7 @@ from .cases import CaseBuilder, Finder
 from .config import Config
 from .shown import storing_options
 from .tasks import Task, fits_at_once, tiled
+from .typical import typical_replicate
 
 MOST_PICTURED_SIZES = 40
 
@@ -151,7 +152,13 @@ class Study[C: Config](ABC):
             theory += cast(Family[Any], model).theory(
                 case.truth.target, np.array(case.sizes, float)
             )
-        return describe_case(case, theory)
+        own: dict[str, Any] = {"pictured": self.pictured, "candidates": self.candidates()}
+        own |= {"observation": self.config.observation} if self.config.observation else {}
+        return describe_case(case, theory).model_copy(update=own)
+
+    def candidates(self) -> int:
+        """How many of `first_replicates` figures may choose from."""
+        return 1
 
     def tasks(self) -> Iterator[Task]:
         return tiled(self.index, self.case.sizes, self.config.replicates, fits_at_once(self.case))
@@ -209,7 +216,7 @@ class Study[C: Config](ABC):
     @cached_property
     def pictured(self) -> int:
         """One of `first_replicates`."""
-        return 0
+        return typical_replicate(self.case, self.candidates())
 
     def pictured_sizes(self) -> set[int]:
         sizes = self.case.sizes
@@ -282,9 +289,9 @@ class Study[C: Config](ABC):
         return columns
 
     def _keep_pictures(self, trial: Trial, output: Output) -> None:
-        replicate = self.pictured
+        case, replicate = self.case, self.pictured
         for n in sorted(self._sizes_pictured & set(trial.sizes)):
-            sample = partial(self.case.source.first_sample, n)
+            sample = cache(partial(case.source.sample_of, case.model, case.sizes, replicate, n))
             scene = Scene(trial, trial.index(n, replicate), n, sample, output.curves, self.figures)
             for view in self.views:
                 view.store(scene)

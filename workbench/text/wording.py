@@ -150,3 +150,11 @@ def sizes_text(chosen: Iterable[bool], sizes: Iterable[int]) -> str:
     return "n = " + joined(
         [f"{run[0]:,}" + (f" to {run[-1]:,}" if len(run) > 1 else "") for run in runs]
     )
+
+
+def from_to(low: float, high: float) -> str:
+    """Both ends to the same place: the second figure of the distance between them."""
+    if not 0 < high - low < math.inf or not 1e-5 < max(abs(low), abs(high)) < 1e13:
+        return " to ".join(dict.fromkeys(to_precision(end, high - low) for end in (low, high)))
+    places = max(1 - math.floor(math.log10(high - low)), 0)
+    return f"{low:z,.{places}f} to {high:z,.{places}f}".replace("-", "−")

@@ -9,56 +9,71 @@ from workbench.store.manifest import CaseRecord
 from workbench.store.tables.curves import Curve
 
 # Okabe and Ito's colours, which stay apart for colour-blind readers; the dashes do so in grey.
-COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#333333", "#882255"]
-# Apart from the methods' colours, which boundaries and densities keep.
+COLOURS = ["#0072B2", "#D55E00", "#009E73"]
+"""Of Bayes, ML and MCMC, and of nothing else."""
 CLASS_COLOURS = [
-    "#E69F00", "#882255", "#56B4E9", "#999933", "#CC79A7", "#44AA99", "#332288", "#888888",
+    "#DDA520", "#882255", "#444444", "#E78AC3", "#999933", "#8C510A", "#88CCEE", "#AA4499",
 ]  # fmt: skip
+"""For whatever is not a method: classes, components, priors, cases and families."""
 DASHES: list[Any] = ["-", (0, (5, 1.5)), (0, (1, 1.2)), (0, (5, 1.5, 1, 1.5))]
 MARKERS = "os^DvPX*"
-ORDER = ["bayes", "ml", "mcmc"]
-SAMPLER_ORDER = [
-    "nuts",
-    "advi",
-    "nutpie",
-    "metropolis",
-    "slice",
-    "smc",
-    "numpyro",
-    "blackjax",
-    "hmc",
-]
+# Later ones lie on top, with gaps through which the earlier ones show. MCMC's beads are wider than
+# the exact line that they follow, and far enough apart that the two colours do not blend.
+METHOD_LOOKS: dict[str, dict[str, Any]] = {
+    "bayes": {"color": COLOURS[0], "linestyle": "-", "marker": "o", "zorder": 2.5},
+    "ml": {"color": COLOURS[1], "linestyle": (0, (3.5, 2)), "marker": "s", "zorder": 2.52},
+    "mcmc": {
+        "color": COLOURS[2],
+        "linestyle": (0, (1, 3)),
+        "marker": "^",
+        "zorder": 2.51,
+        "linewidth": 3.2,
+    },
+    "density": {
+        "color": "#332288",
+        "linestyle": "-",
+        "marker": "v",
+        "zorder": 2.54,
+        "linewidth": 1.3,
+    },
+}
+SAMPLERS = ["nuts", "advi", "metropolis", "slice", "smc", "numpyro", "blackjax", "hmc"]
 TRUTH = "#777777"
+DATA = "#222222"
 THEORY: dict[str, Any] = {
     "color": "#222222",
     "linewidth": 0.8,
     "linestyle": (0, (4, 3)),
     "zorder": 5,
 }
+HOLLOW: dict[str, Any] = {"linestyle": "", "markerfacecolor": "none", "markersize": 9}
+"""For MCMC's points, where they lie on Bayes's."""
 
 
-def look(position: int) -> dict[str, Any]:
+def other_look(position: int, **changes: Any) -> dict[str, Any]:
+    """For the nth of several things that are not methods."""
     return {
-        "color": COLOURS[position % len(COLOURS)],
+        "color": CLASS_COLOURS[position % len(CLASS_COLOURS)],
         "linestyle": DASHES[position % len(DASHES)],
         "marker": MARKERS[position % len(MARKERS)],
         "zorder": 2.5 + position / 100,  # dashes over solid lines, so that both show
-    }
+    } | changes
 
 
 def method_look(method: str, among: Sequence[str] = (), **changes: Any) -> dict[str, Any]:
     """The same for a method in every figure. One that the workbench does not know takes a look
     that no other `among` has."""
-    known = {name: at for order in (ORDER, SAMPLER_ORDER) for at, name in enumerate(order)}
-    if method == "density":  # dashes would hide how rough such an estimate is
-        return look(4) | {"color": "#332288", "linewidth": 1.3} | changes
-    if method in known:
-        return look(known[method]) | changes
-    taken = {known[name] for name in among if name in known}
+    if method in METHOD_LOOKS:
+        return METHOD_LOOKS[method] | changes
+    if method == "nutpie":  # the sampler behind MCMC
+        return METHOD_LOOKS["mcmc"] | {"linestyle": "-", "linewidth": 1.8} | changes
+    if method in SAMPLERS:
+        return other_look(SAMPLERS.index(method), **changes)
+    known = [*METHOD_LOOKS, "nutpie", *SAMPLERS]
+    taken = {SAMPLERS.index(name) for name in among if name in SAMPLERS}
     free = [at for at in range(len(among) + 1) if at not in taken]
-    return (
-        look(free[[name for name in [*among, method] if name not in known].index(method)]) | changes
-    )
+    strangers = [name for name in [*among, method] if name not in known]
+    return other_look(free[strangers.index(method)], **changes)
 
 
 def line_look(method: str, **changes: Any) -> dict[str, Any]:
@@ -72,12 +87,13 @@ def literal(text: str, most: int = 200) -> str:
 
 
 def axis_label(record: CaseRecord, parameter: str) -> str:
-    return literal(
-        f"{parameter}, for {record.unit}"
-        if record.unit and "," not in record.unit and len(parameter + record.unit) < 28
-        else parameter,
-        34,
-    )
+    words = record.words(parameter)
+    has_room = record.unit and "," not in record.unit and len(words + record.unit) < 28
+    return literal(f"{words}, for {record.unit}" if has_room else words, 40)
+
+
+def value_label(record: CaseRecord) -> str:
+    return literal(record.unit or f"next {record.observation}", 40)
 
 
 def coordinate_labels(record: CaseRecord) -> list[str]:

@@ -13,6 +13,7 @@ from workbench.core.parameters import column_names
 from workbench.measures.trial import Case
 from workbench.store.manifest import CaseRecord, TheoryCurve
 
+from .parameters.marginals import MOST_COLUMNS
 from .predictive.shapes import outcomes
 
 
@@ -26,6 +27,14 @@ def describe_case(case: Case, theory: Sequence[Theory] = ()) -> CaseRecord:
         sizes=list(case.sizes),
         columns=column_names(model.parameters),
         free_columns=column_names(model.free_parameters),
+        meanings={
+            column: parameter.in_words(label)
+            for parameter in model.parameters
+            if parameter.words
+            for column, label in zip(
+                parameter.columns, parameter.labels[:MOST_COLUMNS] or [""], strict=False
+            )
+        },
         simplex=any(parameter.simplex == 1 for parameter in model.parameters[:1]),
         unit=case.unit,
         level=procedure.level,

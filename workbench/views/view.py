@@ -1,6 +1,6 @@
 """What a view is."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal, Self
 
@@ -17,13 +17,32 @@ from workbench.methods.given import GIVEN
 from workbench.methods.method import Fit, Method
 from workbench.methods.ml import ML, MlFit
 from workbench.store.case_result import CaseResult
+from workbench.store.manifest import CaseRecord
 from workbench.store.tables.curves import Curves
 
 from .canvas import Drawing
 
 MOST_PICTURED_CASES = 4
 MOST_PICTURED_ROWS = 10**7
-ONE_SAMPLE = "One growing sample: replicate 0."
+
+
+def one_sample(record: CaseRecord) -> str:
+    """Which sample a figure shows, and why."""
+    if len(record.sizes) == 1 and record.candidates == 1:
+        return "One sample."
+    if record.candidates == 1:
+        return "One growing sample: replicate 0."
+    return (
+        f"One growing sample: replicate {record.pictured}, whose ML errors rank nearest the middle "
+        f"of the first {record.candidates}."
+    )
+
+
+def default_sizes(sizes: Sequence[int], most: int = 3) -> list[int]:
+    """A few, close enough that their posteriors can share an axis."""
+    near = [n for n in sizes if n <= 25 * max(sizes[0], 4)]
+    near = near if len(near) >= most else list(sizes[:most])
+    return [near[at] for at in evenly_spaced(len(near), most)] if near else []
 
 
 class FigureTable(Settings):
@@ -63,19 +82,16 @@ class FigureTable(Settings):
     def shows(self, labels: Mapping[str, str]) -> bool:
         return self.where.items() <= labels.items()
 
-    def curves_of(self, case: CaseResult) -> Curves:
-        """This view's, without the methods that were not asked for."""
+    def curves_of(self, case: CaseResult, *parts: str) -> Curves:
+        """This view's and its `parts`, without the methods that were not asked for."""
         unwanted = set(case.methods) - set(self.methods or case.methods)
-        return Curves(c for c in case.curves.where(view=self.view) if c.series not in unwanted)
+        views = {self.view, *parts}
+        return Curves(c for c in case.curves if c.view in views and c.series not in unwanted)
 
-    def sizes_of(self, curves: Curves, most: int = 4) -> list[int]:
-        """By default a few, close enough that the last posterior is more than a line."""
+    def sizes_of(self, curves: Curves, most: int = 3) -> list[int]:
+        """Those asked for that this case has, or else a few of its own."""
         stored = curves.drawn().sizes()
-        if (asked := [n for n in self.sizes if n in stored]) or not stored:
-            return asked
-        near = [n for n in stored if n <= 120 * max(stored[0], 3)]
-        near = near if len(near) >= most else stored[:most]
-        return [near[at] for at in evenly_spaced(len(near), most)]
+        return [n for n in self.sizes if n in stored] or default_sizes(stored, most)
 
 
 def point_method(case: Case) -> Method[MlFit] | None:
@@ -94,6 +110,7 @@ class Scene:
     index: int
     n: int
     sample: Callable[[], Sample]
+    """Empty where only the statistics were drawn."""
     curves: Curves
     figures: tuple[FigureTable, ...] = ()
     """Those that were asked for, since some of their keys say what to store."""
@@ -115,7 +132,8 @@ class Scene:
 
     def rows(self) -> Sample | None:
         """The sample, unless it is empty or too large to picture row by row."""
-        return self.sample() if 0 < self.n <= MOST_PICTURED_ROWS else None
+        sample = self.sample() if 0 < self.n <= MOST_PICTURED_ROWS else None
+        return sample if sample and sample.weights.size else None
 
     def refitted[F: Fit](self, sample: Sample, method: Method[F]) -> F | None:
         """A fit of these very rows. A study may have drawn its statistics without any."""

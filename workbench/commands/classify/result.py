@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -82,21 +83,27 @@ class ClassifyResult(Document):
 
     def _pictured(self) -> list[tuple[CaseRecord, Curves]]:
         train, curves, n = self._train, Curves(), len(self._train.rows)
+        trained = {m: found.classifier for m, found in self.methods.items() if found.classifier}
+        # Constant features are left out of a classifier, and so of its pictures.
+        used = next((each.features_used_ for each in trained.values()), range(len(train.names)))
+
+        def log_joint(classifier: Any, points: Array) -> Array:
+            rows = np.full((len(points), len(train.names)), np.nan)
+            rows[:, used] = points
+            return classifier.predict_joint_log_proba(rows)
+
         if train.features.dtype.kind == "f":
-            examples = {name: train.features[train.classes == name] for name in self.classes}
-            log_joints = {
-                method: found.classifier.predict_joint_log_proba
-                for method, found in self.methods.items()
-                if found.classifier
-            }
-            picture = ClassPicture(n, examples, log_joints, self._loss, train.features)
+            features = train.features[:, used]
+            examples = {name: features[train.classes == name] for name in self.classes}
+            log_joints = {method: partial(log_joint, each) for method, each in trained.items()}
+            picture = ClassPicture(n, examples, log_joints, self._loss, features)
             for add in (add_class_densities, add_regions):
                 quietly(add)(curves, picture)
         for method, found in self.methods.items():
             if found.log_probabilities is not None and found.confusion is not None:
                 known, truth = known_classes(self._scored, self.classes)
                 add_calibration(curves, n, method, found.log_probabilities[known], truth)
-        names = list(train.names)
+        names = [train.names[at] for at in used]
         with_class = known_classes(self._scored, self.classes)
         add_geometry(curves, self.methods, train, self._scored.features, with_class, self._loss)
         record = CaseRecord(

@@ -7,9 +7,10 @@ from functools import partial
 import numpy as np
 
 from workbench.store.case_result import CaseResult
+from workbench.store.manifest import CaseRecord
 from workbench.text.wording import method_name, number, percent, span
 from workbench.views.canvas import Drawing, Figure, add_legend, wrapped_grid
-from workbench.views.looks import literal, method_look
+from workbench.views.looks import TRUTH, axis_label, literal, method_look
 from workbench.views.view import VIEWS, FigureTable
 
 from .answers import Fitted
@@ -22,7 +23,7 @@ MOST_GROUPS = 40
 
 def fit_drawings(result: Fitted, cases: list[CaseResult]) -> Iterator[Drawing]:
     if result.groups and not result.is_evaluation:
-        yield _forest(result)
+        yield _forest(result, cases[0].record)
     for case in cases:
         group = case.record.labels.get("group")
         for spec in _figures(result.groups[group] if group else result, case):
@@ -33,48 +34,51 @@ def fit_drawings(result: Fitted, cases: list[CaseResult]) -> Iterator[Drawing]:
 def _figures(result: Fitted, case: CaseResult) -> Iterator[FigureTable]:
     """The views that were stored, each titled with what this fit found."""
 
+    words = case.record.words
+
     def parameters(view: str) -> tuple[str, ...]:
         return tuple(case.curves.where(view=view).drawn().parameters()[:MOST_PARAMETERS])
 
-    title = "The data, and what each method predicts"
+    title: str | None = "The data, and what each method predicts"
+    caption = "The data, under each method's distribution for the next observation."
     if misfits_shape(result):
         title = f"The {result.model} model misfits these data"
     elif result.agreement and np.isfinite(distance := result.agreement.total_variation):
-        title = f"The plug-in and Bayesian predictives are {number(distance, 2)} apart"
-    caption = (
-        "The data, under each method's distribution for the next observation. Distance is total "
-        "variation."
-    )
+        title = None
+        caption += f" ML's and Bayes's differ by at most {number(distance, 2)} in any chance."
     yield FigureTable(view="predictive", title=title, caption=caption)
     yield from (FigureTable(view=view) for view in ("em", "responsibilities", "hidden", "states"))
     if (shown := parameters("posterior")) and (answer := result.bayes or result.mcmc):
         ends = span(answer.parameters[shown[0]])
-        title = f"With {percent(result.level, 6)} probability, {shown[0]} lies in {ends}"
-        caption = "Each parameter's marginal posterior."
+        title = f"With {percent(result.level, 6)} probability, the {words(shown[0])} lies in {ends}"
+        caption = (
+            "Each parameter's marginal posterior. A likelihood is scaled to its height, with the "
+            "other parameters at their best."
+        )
         yield FigureTable(view="posterior", title=title, caption=caption, parameters=shown)
     if shown := parameters("priors"):
         means = [each.parameters[shown[0]].estimate for each in result.priors]
         ends = " to ".join(dict.fromkeys(number(end.reduce(means)) for end in (np.fmin, np.fmax)))
-        title = f"Across the priors, the estimate of {shown[0]} is {ends}"
+        title = f"Across the priors, the estimate of the {words(shown[0])} is {ends}"
         yield FigureTable(view="priors", title=title, parameters=shown)
     if (shown := parameters("profile")) and result.ml:
         peak = number(result.ml.parameters[shown[0]].estimate, 6)
-        title = f"The likelihood peaks at {shown[0]} = {peak}"
+        title = f"The likelihood peaks where the {words(shown[0])} is {peak}"
         yield FigureTable(view="profile", title=title, parameters=shown)
     yield from (FigureTable(view=view) for view in ON_REQUEST if case.curves.where(view=view))
 
 
-def _forest(result: Fitted) -> Drawing:
+def _forest(result: Fitted, record: CaseRecord) -> Drawing:
     title = "Each group's estimates"
     decision = result.decision
     if decision and decision.winner and decision.parameter in _forest_parameters(result):
         extreme = "lowest" if decision.lower_is_better else "highest"
-        title += f": {decision.winner} has the {extreme} {decision.parameter}"
+        title += f": {decision.winner} has the {extreme} {record.words(decision.parameter)}"
     caption = (
         f"Estimates with {percent(result.level, 6)} intervals. Two intervals can overlap "
         "although the difference is clear."
     )
-    return Drawing("forest", title, caption, partial(_forest_figure, result))
+    return Drawing("forest", title, caption, partial(_forest_figure, result, record))
 
 
 def _forest_parameters(result: Fitted) -> list[str]:
@@ -82,7 +86,7 @@ def _forest_parameters(result: Fitted) -> list[str]:
     return list(next(iter(first.answers.values())).parameters)[:3]
 
 
-def _forest_figure(result: Fitted) -> Figure:
+def _forest_figure(result: Fitted, record: CaseRecord) -> Figure:
     winner = result.decision and result.decision.winner
     shown = sorted(result.groups, key=lambda name: name != winner)[:MOST_GROUPS]
     groups = {name: group for name, group in result.groups.items() if name in shown}
@@ -91,7 +95,6 @@ def _forest_figure(result: Fitted) -> Figure:
     parameters = _forest_parameters(result)
     figure, axes = wrapped_grid(len(parameters), sharey=True)
     figure.set_figheight(1.8 + 0.5 * len(groups))
-    unit = result.data["unit"]
     for ax, parameter in zip(axes, parameters, strict=True):
         for position, method in enumerate(methods):
             summaries = [group.answers[method].parameters[parameter] for group in groups.values()]
@@ -109,10 +112,11 @@ def _forest_figure(result: Fitted) -> Figure:
             )
         ax.set_yticks(range(len(groups)), [literal(name, 30) for name in groups])
         ax.set(
-            xlabel=literal(f"{parameter}, for {unit}" if unit else parameter, 34),
+            xlabel=axis_label(record, parameter),
             ylim=(len(groups) - 0.4, -0.6),
         )
         ax.locator_params(axis="x", nbins=4)
         ax.grid(True, axis="x")
+    axes[0].plot([], [], color=TRUTH, label=f"{percent(result.level, 6)} interval")
     add_legend(figure)
     return figure

@@ -1,13 +1,12 @@
 """The histogram, CDF and Q–Q plots of a goodness-of-fit result."""
 
 from functools import partial
-from typing import Any
 
 from workbench.store.case_result import CaseResult
 from workbench.store.manifest import CaseRecord
 from workbench.store.tables.curves import Curves
 from workbench.views.canvas import Drawing, Figure, add_legend, wrapped_grid
-from workbench.views.looks import THEORY, density_ceiling, literal, look
+from workbench.views.looks import THEORY, density_ceiling, literal, other_look
 from workbench.views.predictive.cdf import draw_gap
 
 from .text import Ranking, finding
@@ -16,7 +15,7 @@ from .text import Ranking, finding
 def gof_drawing(result: Ranking, case: CaseResult) -> Drawing:
     caption = (
         "Each candidate at its ML estimate. A family that fits follows the diagonal of the Q–Q "
-        "plot."
+        "plot; quantiles far beyond the data are off its edge."
     )
     return Drawing("gof", finding(result), caption, partial(_figure, case.record, case.curves))
 
@@ -31,13 +30,16 @@ def _figure(record: CaseRecord, curves: Curves) -> Figure:
         density.fill(*found["density"]["data"], color="#d5d5d5", linewidth=0, label="data")
     cdf.step(*found["cdf"]["data"], where="post", color="#999999", linewidth=2.5)
     for position, name in enumerate(found["quantiles"]):
-        line: dict[str, Any] = look(position) | {"marker": ""}
-        marks: dict[str, Any] = look(position) | {"linestyle": "", "markersize": 2.5}
+        line = other_look(position, marker="")
+        marks = other_look(position, linestyle="", markersize=2.5)
         density.plot(*found["density"][name], label=literal(name), **line)
         cdf.plot(*found["cdf"][name], **line)
         quantiles.plot(*found["quantiles"][name], **marks)
     ends = found["cdf"]["data"][0][[0, -1]]
-    quantiles.plot(ends, ends, **THEORY)
+    quantiles.plot(ends, ends, label="a perfect fit", **THEORY)
+    # The data set the range, or one family's wild quantiles would flatten the rest.
+    margin = 0.25 * (ends[1] - ends[0])
+    quantiles.set_xlim(ends[0] - margin, ends[1] + margin)
     unit = literal(record.unit or "value", 30)
     density.set(
         xlabel=unit, ylabel="density", ylim=(0, density_ceiling(curves.where(view="density")))

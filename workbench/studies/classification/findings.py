@@ -19,20 +19,23 @@ def floors(case: CaseResult) -> list[float]:
     ]
 
 
+def _each(amounts: dict[str, str]) -> str:
+    """A lone method needs no name."""
+    return joined(
+        [amount + f" for {method_name(m)}" * (len(amounts) > 1) for m, amount in amounts.items()]
+    )
+
+
 def _parts_of_error(
     errors: dict[str, Series], least: list[float], amount: Callable[..., str]
 ) -> str:
     def beyond(floor: float) -> str:
-        return joined(
-            [
-                f"{amount(each.mean[-1] - floor, 2)} for {method_name(m)}"
-                for m, each in errors.items()
-            ]
-        )
+        return _each({m: amount(each.mean[-1] - floor, 2) for m, each in errors.items()})
 
     opening = f"Of that, {amount(least[0])} is Bayes error, which no classifier avoids"
     model_error = amount(least[-1] - least[0], 2)
-    if "density" in errors:  # a fixed width or k has an error of its own, which is not worked out
+    # A fixed width or k has an error of its own, which is not worked out.
+    if "density" in errors or len(least) == 1:
         return f"{opening}, and the rest is {beyond(least[0])}."
     if any(each.mean[-1] < least[-1] for each in errors.values()):
         return (
@@ -47,10 +50,8 @@ def class_findings(case: CaseResult) -> Iterator[Block]:
     name, amount = ("mean loss", number) if case.record.unit else ("error", percent)
     sizes = case.record.sizes
     for at in dict.fromkeys([0, len(sizes) - 1]):
-        each = [f"{amount(found.mean[at])} for {method_name(m)}" for m, found in errors.items()]
-        yield Paragraph(
-            f"At n = {sizes[at]:,} the {name} is {joined(each)}.", "plain" if at else "verdict"
-        )
+        each = _each({m: amount(found.mean[at]) for m, found in errors.items()})
+        yield Paragraph(f"At n = {sizes[at]:,} the {name} is {each}.", "plain" if at else "verdict")
     if least := floors(case):
         yield Paragraph(_parts_of_error(errors, least, amount))
     if gap := case.series("ml", "error_gap"):

@@ -1,6 +1,6 @@
 """The `classification` kind, and `timing`, which measures its seconds in place of its errors."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import groupby
 from typing import ClassVar, cast
@@ -14,9 +14,13 @@ from workbench.core.grouped import Examples
 from workbench.measures.classes import ClassTrial
 from workbench.measures.trial import Case, Trial
 from workbench.methods.mcmc.sampling import MCMC
+from workbench.store.case_result import CaseResult
 from workbench.studies.cases import Finder
 from workbench.studies.study import Study
+from workbench.studies.sweeps import sweep_findings
 from workbench.studies.tasks import Task, replicate_blocks
+from workbench.text.blocks import Block
+from workbench.text.wording import number, percent
 from workbench.views.classes.densities import CLASSES
 from workbench.views.classes.regions import REGIONS
 from workbench.views.view import View
@@ -35,6 +39,10 @@ class Classification(Study[ClassificationConfig]):
     default_curves: ClassVar[tuple[str, ...]] = ("error", "log_loss")
     findings = staticmethod(class_findings)
     overview = staticmethod(errors_table)
+
+    @staticmethod
+    def findings_across(cases: list[CaseResult]) -> Iterable[Block]:
+        return sweep_findings(cases, "error", number if cases[0].record.unit else percent)
 
     @property
     def source(self) -> ClassSource:

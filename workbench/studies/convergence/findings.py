@@ -14,11 +14,14 @@ from workbench.verdicts.agreement.criteria import SHARE_OF_REPLICATES, agreement
 from workbench.verdicts.agreement.differences import CLEAR, ROUNDING, clear_sign
 from workbench.verdicts.groups.decision import needed
 
+from .answer import sample_answer
+
 MOST_REASONS = 2
 
 
 def convergence_findings(case: CaseResult) -> Iterator[Block]:
     for part in (
+        sample_answer,
         _agreement,
         _ahead,
         _arms,
@@ -65,16 +68,17 @@ def _agreement(case: CaseResult) -> Iterator[Block]:
         return
     first, last = known[0], known[-1]
     text = (
-        f"{share}The two predictives average {number(distance.mean[first], 2)} apart in total "
-        f"variation at n = {distance.n[first]:,}"
+        f"{share}The largest gap between their chances of any event (the total variation) averages "
+        f"{number(distance.mean[first], 2)} at n = {distance.n[first]:,}"
     )
     text += (
         f" and {number(distance.mean[last], 2)} at n = {distance.n[last]:,}" if last > first else ""
     )
     text += (
-        f"; the tolerance is {case.record.tolerance:g}. At n = {distance.n[first]:,}, Bayes puts "
+        f"; the tolerance is {case.record.tolerance:g}. At n = {distance.n[first]:,}, what ML "
+        f"gives a chance of 1% or less gets {percent(outside.mean[first], 2)} from Bayes, "
+        "on average."
     )
-    text += f"{percent(outside.mean[first], 2)} outside the plug-in's 99% region."
     if size is None and distance.mean[last] <= case.record.tolerance:
         text += (
             " A small average is not enough: to agree, a sample must itself be within the "
@@ -83,10 +87,10 @@ def _agreement(case: CaseResult) -> Iterator[Block]:
     yield Paragraph(text)
     if size is not None and (width := case.series("bayes", "width", case.record.columns[0])):
         yield Paragraph(
-            f"At n = {size:,} the {percent(case.record.level, 6)} interval for "
-            f"{case.record.columns[0]} is {number(width.mean[width.n == size][0], 2)} wide on "
-            "average. Whether that is narrow enough depends on your purpose, not on their "
-            "agreeing."
+            f"At n = {size:,} the {percent(case.record.level, 6)} interval for the "
+            f"{case.record.words(case.record.columns[0])} is "
+            f"{number(width.mean[width.n == size][0], 2)} wide on average. Whether that is narrow "
+            "enough depends on your purpose, not on their agreeing."
         )
 
 
@@ -134,8 +138,8 @@ def _wrong_model(case: CaseResult) -> Iterator[Block]:
     if coverage:
         worst = max(coverage, key=lambda column: abs(coverage[column].mean[-1] - record.level))
         text += (
-            f" Its {percent(record.level, 6)} interval for {worst} covers the nearest model's "
-            f"value in {percent(coverage[worst].mean[-1], 2)} of replicates."
+            f" Its {percent(record.level, 6)} interval for the {record.words(worst)} covers the "
+            f"nearest model's value in {percent(coverage[worst].mean[-1], 2)} of replicates."
         )
     yield Paragraph(text)
 
@@ -145,7 +149,7 @@ def _one_method(case: CaseResult) -> Iterator[Block]:
     method, column = case.methods[0], next(iter(case.record.columns), "")
     error = case.series(method, "squared_error", column)
     choices = [
-        (error, 0.5, f"root-mean-square error in {column}"),
+        (error, 0.5, f"root-mean-square error in the {case.record.words(column)}"),
         (case.series(method, "ise"), 1, "integrated squared error"),
         (case.series(method, "log_loss"), 1, "held-out log loss"),
     ]
@@ -156,8 +160,15 @@ def _one_method(case: CaseResult) -> Iterator[Block]:
                 f"{number(series.mean[at] ** power, 2)} at n = {series.n[at]:,}" for at in places
             ]
             owner = f"{method_name(method)}'s" if column else "The"
-            yield Paragraph(f"{owner} {name} is {joined(ends)}.", "verdict" if column else "plain")
-            return
+            yield Paragraph(f"{owner} {name} is {joined(ends)}.", "plain" if column else "verdict")
+            break
+    power, columns = case.record.width_power, len(case.record.coordinates) or 1
+    if power and columns * power <= -1:
+        yield Paragraph(
+            f"It does not converge: in {counted(columns, 'dimension')}, a window that narrows this "
+            "fast holds no more points as n grows, so the noise stays.",
+            "verdict",
+        )
 
 
 def winners(gap: Series, wins: Series) -> Array:
@@ -202,7 +213,7 @@ def _better_predictor(case: CaseResult) -> Iterator[Block]:
     if (infinite := gap.infinite * (gap.mean == np.inf)).any():
         worst = int(np.argmax(infinite))
         sentences.append(
-            "The plug-in called something impossible that is not, and so scored an infinite loss, "
+            "ML called something impossible that is not, and so scored an infinite loss, "
             f"in some replicates at {sizes_text(infinite > 0, gap.n)} ({infinite[worst]:,} "
             f"of {gap.count[worst]:,} at n = {gap.n[worst]:,}, where Bayes won "
             f"{percent(wins.mean[worst])})."
@@ -212,7 +223,7 @@ def _better_predictor(case: CaseResult) -> Iterator[Block]:
         endless &= defined & (gap.infinite == 0)
         if (curve.method, curve.measure) == ("ml", "kl") and endless.any():
             sentences.append(
-                f"Theory makes the plug-in's mean loss infinite at {sizes_text(endless, gap.n)}, "
+                f"Theory makes ML's mean loss infinite at {sizes_text(endless, gap.n)}, "
                 "though each replicate's is finite."
             )
     if sentences:

@@ -14,6 +14,8 @@ from workbench.store.case_result import CaseResult
 from workbench.studies.cases import Finder, in_table
 from workbench.studies.config import Config, Names, known_methods
 from workbench.studies.study import Study
+from workbench.studies.sweeps import sweep_findings
+from workbench.studies.typical import most_candidates
 from workbench.text.blocks import Block
 from workbench.verdicts.agreement.ahead import check_ahead
 from workbench.verdicts.agreement.criteria import Criteria
@@ -73,6 +75,10 @@ class Convergence(Study[ConvergenceConfig]):
         ]
         return replace(case, methods=choose_methods(case.model, asked))
 
+    def candidates(self) -> int:
+        return min(len(self.first_replicates), most_candidates(self.case))
+
     @staticmethod
     def findings_across(cases: list[CaseResult]) -> Iterable[Block]:
-        return [*prior_findings(cases), *model_findings(cases)]
+        measure = next((m for m in ("test_error", "ise") if cases[0].parameters_of(m)), "kl")
+        return [*prior_findings(cases), *model_findings(cases), *sweep_findings(cases, measure)]

@@ -23,8 +23,8 @@ from workbench.views.parameters.posterior import (
     add_draws,
     add_exact,
     chosen_parameters,
-    draw_posterior,
 )
+from workbench.views.parameters.posterior_panel import draw_posterior
 from workbench.views.view import FigureTable, Scene, View, case_by_case
 
 from .findings import sampler_findings, samplers_table
@@ -62,12 +62,12 @@ def _drawings(case: CaseResult, spec: FigureTable) -> Iterator[Drawing]:
     """Each sampler's draws over the exact posterior."""
     curves, methods = spec.curves_of(case), spec.methods or case.methods
     n, parameter = spec.sizes_of(curves)[0], chosen_parameters(case, spec)[-1]
-    at = case.record.sizes.index(n)
-    errors = {m: found.mean[at] for m in methods if (found := case.series(m, "ks_to_bayes"))}
+    fits = {method: case.fits(method, ["ks_to_bayes"]) for method in methods}
+    errors = {m: np.nan_to_num(own["ks_to_bayes"][own["n"] == n][0]) for m, own in fits.items()}
     worst = method_name(max(errors, key=lambda method: errors[method]))
     yield Drawing(
         "posterior",
-        f"At n = {n:,}, {worst} strays furthest from the exact posterior",
+        f"In this sample of {n:,}, {worst} strays furthest from the exact posterior",
         f"Each sampler's draws of {parameter}, for replicate 0.",
         partial(_figure, case.record, curves.where(n=n, parameter=parameter), methods),
     )

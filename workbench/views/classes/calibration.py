@@ -6,7 +6,7 @@ from workbench.core import Array, wilson
 from workbench.store.tables.curves import Curves
 from workbench.text.wording import method_name
 from workbench.views.canvas import Figure, add_legend, wrapped_grid
-from workbench.views.looks import THEORY, method_look
+from workbench.views.looks import THEORY, TRUTH, method_look
 
 BINS = 8
 
@@ -30,6 +30,7 @@ def calibration_figure(curves: Curves) -> Figure:
         (centre, low, high), style = curves.where(series=method), method_look(method)
         ax.vlines(*low.xy, high.y, color=style["color"], linewidth=1, alpha=0.6)
         ax.plot(*centre.xy, label=method_name(method), **style)
+    ax.plot([], [], "|", color=TRUTH, markersize=12, label="bars: 95% intervals")
     start = min(curve.x.min() for curve in curves) - 0.05
     ax.plot([start, 1], [start, 1], label="calibrated", **THEORY)
     ax.set(xlabel="probability given to the likeliest class", ylabel="share that were right")

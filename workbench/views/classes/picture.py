@@ -86,16 +86,17 @@ def class_drawings(
     panels, record = [], cases[0].record
     for case, name in zip(cases, distinguishing([c.record.labels for c in cases]), strict=True):
         curves = spec.curves_of(case)
-        sizes = spec.sizes or Curves(c for c in curves if c.series != "data").sizes()
+        stored = Curves(c for c in curves if c.series != "data").sizes()
+        sizes = [n for n in spec.sizes if n in stored] or stored
         for n in sizes:
             size = f"n = {n:,}" if len(sizes) > 1 or (case.methods and not name) else ""
-            panels.append((", ".join(filter(None, [name, size])), curves.where(n=n)))
+            panels.append((", ".join(filter(None, [name, size])), case.record, curves.where(n=n)))
 
     def figure() -> Figure:
         shown = panels[:MOST_PANELS]
         figure, axes = wrapped_grid(len(shown), 4 if len(shown) in (4, 8) else 3)
-        for ax, (heading, curves) in zip(axes, shown, strict=True):
-            draw(ax, record, curves)
+        for ax, (heading, own, curves) in zip(axes, shown, strict=True):
+            draw(ax, own, curves)
             ax.set_title(literal(heading, 45))
             ax.locator_params(nbins=5)
         add_legend(figure)

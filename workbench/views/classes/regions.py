@@ -1,9 +1,12 @@
 """Decision regions in the plane of the first two features."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
+from scipy.special import logsumexp
 
+from workbench.core import Array
 from workbench.store.manifest import CaseRecord
 from workbench.store.tables.curves import Curves
 from workbench.views.canvas import Axes, draw_level
@@ -20,7 +23,31 @@ from .picture import (
 )
 
 POINTS = 90
+FINER = 4
 MOST_DOTS = 300
+
+
+def _scores(logs: Array, loss: Array | None) -> Array:
+    """Minus the log of each decision's risk. A straight boundary's is linear, so it is drawn
+    straight however coarse the grid."""
+    if loss is None:
+        return logs
+    return -logsumexp(logs[:, :, None], axis=1, b=loss - loss.min(axis=1, keepdims=True))
+
+
+def _shares_won(picture: ClassPicture) -> Array:
+    """Scores that jump, as votes do, say nothing of where a boundary runs between two points of
+    the grid. How much of each point's neighbourhood a class wins does."""
+    from scipy.ndimage import gaussian_filter
+
+    x, y = np.meshgrid(*np.linspace(*picture.corners, FINER * (POINTS - 1) + 1).T)
+    ((_, logs),) = picture.evaluated(x, y)
+    winners = (
+        np.nan_to_num(_scores(logs, picture.loss), nan=-np.inf).argmax(axis=1).reshape(x.shape)
+    )
+    won = np.eye(logs.shape[1])[winners]
+    shares = gaussian_filter(won, 0.7 * FINER, mode="nearest", axes=(0, 1))
+    return shares[::FINER, ::FINER].reshape(POINTS**2, -1)
 
 
 def add_regions(curves: Curves, picture: ClassPicture) -> None:
@@ -34,7 +61,9 @@ def add_regions(curves: Curves, picture: ClassPicture) -> None:
     for method, logs in picture.evaluated(x, y):
         if not np.ptp(logs, axis=0).max() > 0:
             continue
-        scores = logs if loss is None else -np.exp(logs - logs.max(axis=1, keepdims=True)) @ loss
+        scores = _scores(logs, loss)
+        if not np.isfinite(scores).all() or len(np.unique(scores[:, 0])) < len(scores) / 20:
+            scores = _shares_won(replace(picture, log_joints={method: picture.log_joints[method]}))
         second, best = np.sort(scores, axis=1)[:, -2:].T
         for name, own in zip(picture.examples, scores.T, strict=True):
             margin = np.nan_to_num(own - np.where(own == best, second, best)).clip(-1e6, 1e6)

@@ -27,7 +27,7 @@ def _trend(lines: list[Line]) -> str | None:
         dict.fromkeys(f"{s:.2f}".replace("-", "−") for s in (slopes.max(), slopes.min()))
     )
     if measure.log and (slopes + np.nan_to_num(doubts) < -0.1).all():
-        return f"{measure.subject} falls with n (log–log slope {span})"
+        return f"{measure.subject} falls as n grows, about as n to the power {span}"
     if measure.sweep_rate:
         return f"{measure.subject} against n has a log–log slope of {span}"
     return None
@@ -68,7 +68,16 @@ def sweep_title(lines: list[Line], key: str) -> str:
     others = distinguishing([line.case.record.labels for line in first])
     best = [
         f"{line.series.n[np.nanargmin(line.series.mean)]:g} for "
-        + ", ".join(filter(None, [line.label, other * (other not in line.label), line.parameter]))
+        + ", ".join(
+            filter(
+                None,
+                [
+                    line.label,
+                    other * (other not in line.label),
+                    line.case.record.words(line.parameter),
+                ],
+            )
+        )
         for line, other in zip(first[:4], others, strict=False)
     ]
     return f"At n = {n}, {subject[0].lower()}{subject[1:]} is least at {swept} = {joined(best)}"

@@ -4,10 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from workbench.core import Array, Belief, Model, Parameter, Univariate
+from workbench.core import Array, Belief, Family, Model, Parameter, Univariate
 from workbench.core.arrays.records import single, take
 from workbench.core.parameters import column_names
 from workbench.methods.bayes import BAYES
+from workbench.methods.method import INTERVAL
+from workbench.methods.ml import ML
 from workbench.views.view import Scene
 
 MOST_COLUMNS = 12
@@ -55,3 +57,21 @@ def shown_columns(model: Model) -> list[Column]:
 def exact_posterior(scene: Scene) -> Belief | None:
     bayes = scene.answer(BAYES)
     return None if bayes is None else single(bayes.posterior, scene.index)
+
+
+def log_profile(
+    scene: Scene, column: Column, reach: float, also: Array | tuple[()] = ()
+) -> tuple[Array, Array] | None:
+    """The log-likelihood below its peak, with the other parameters at their best. It runs `reach`
+    times as far from the estimate as the interval does, and through the points `also`."""
+    ml, model, parameter = scene.answer(ML), scene.model, column.parameter
+    if not (ml and isinstance(model, Family)):
+        return None
+    if not np.isfinite(peak := ml.numbers["log_likelihood"][scene.index]):
+        return None
+    estimate, lower, upper = (ml.numbers[key][scene.index, column.position] for key in INTERVAL)
+    start = max(estimate - reach * (estimate - lower), (parameter.lower + lower) / 2)
+    end = min(estimate + reach * (upper - estimate), (parameter.upper + upper) / 2)
+    x = np.unique([*np.linspace(start, end, POINTS), estimate, *also])
+    values = model.profile(scene.data, column.position, x)
+    return None if values is None else (x, model.log_likelihood(values, scene.data) - peak)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -14,9 +15,10 @@ from workbench.methods.ml import ML
 from workbench.store.case_result import CaseResult
 from workbench.store.manifest import CaseRecord
 from workbench.store.tables.curves import Curve, Curves
+from workbench.text.wording import joined
 from workbench.views.canvas import Axes, Drawing, Figure, add_legend, wrapped_grid
 from workbench.views.looks import COLOURS, TRUTH, axis_label, literal, method_look
-from workbench.views.view import ONE_SAMPLE, VIEWS, FigureTable, Scene, View, case_by_case
+from workbench.views.view import VIEWS, FigureTable, Scene, View, case_by_case, one_sample
 
 from .marginals import PLANE_POINTS, exact_posterior, shown_columns
 
@@ -29,6 +31,11 @@ def store(scene: Scene) -> None:
     free = scene.model.free_parameters
     columns = [each for each in shown_columns(scene.model) if not each.parameter.derived][:2]
     x, y = np.meshgrid(*(np.linspace(*column.span(posterior), PLANE_POINTS) for column in columns))
+    if scene.model.dimension == 2 and free[0].simplex:
+        # The density may be infinite on the triangle's sides, so the grid stays just inside them.
+        inset = min(np.ptp(x), np.ptp(y)) / 200
+        x = x.clip(inset, 1 - 2 * inset)
+        y = y.clip(inset, 1 - inset - x)
     if scene.model.dimension == 2:
         points = np.stack([x, y, 1 - x - y][: 2 + free[0].simplex], axis=-1)[..., None, :]
         logs: Array | None = posterior.log_density(from_columns(free, points))
@@ -46,16 +53,24 @@ def store(scene: Scene) -> None:
         add("truth", *to_columns(free, scene.truth.target)[0, :2])
 
 
+def _darkest(curve: Curve) -> float:
+    """The highest density, unless it is a spike at an edge that would leave the rest blank."""
+    x, y, z = np.nan_to_num(curve.grid(), posinf=0)
+    mass = z * np.abs(np.gradient(y, axis=0)) + 1e-300
+    away = sum(((each - np.average(each, weights=mass)) / np.ptp(each)) ** 2 for each in (x, y))
+    return float(min(z.max(), 4 * z.flat[np.argmin(away)]) or z.max())
+
+
 def _draw(ax: Axes, curve: Curve, simplex: bool) -> None:
     x, y, z = curve.grid() if curve.series == "bayes" else (curve.x, curve.y, curve.z)
     if simplex:
         x, y = y + (1 - x - y) / 2, (1 - x - y) * np.sqrt(3) / 2
     match curve.series:
         case "bayes":
-            z = z / np.quantile(z[np.isfinite(z)], 0.998)
-            z = np.ma.masked_where(~np.isfinite(z) | (simplex & (y < -1e-9)), z.clip(0, 1))
-            ax.contourf(x, y, z, np.linspace(0.04, 1.0001, 9), cmap="Blues", vmin=-0.2, vmax=1.3)
-            ax.fill([], [], color=COLOURS[0], alpha=0.6, label="posterior density")
+            z = np.ma.masked_where(~np.isfinite(z) | (simplex & (y < -1e-9)), z)
+            shades: dict[str, Any] = {"cmap": "Blues", "vmin": -0.25, "vmax": 1.4, "extend": "max"}
+            ax.contourf(x, y, z / _darkest(curve), np.linspace(0.03, 0.93, 8), **shades)
+            ax.fill([], [], color=COLOURS[0], alpha=0.6, label="posterior: darker is denser")
         case "mcmc":
             dots = method_look("mcmc", linestyle="", marker=".", markersize=1.5)
             ax.plot(x, y, label="MCMC draws", scalex=False, scaley=False, **dots)
@@ -74,8 +89,14 @@ def _figure(record: CaseRecord, curves: Curves, sizes: list[int]) -> Figure:
         ax.set_title(f"n = {n:,}")
         if record.simplex:
             ax.plot(*CORNERS.T, color=TRUTH, linewidth=1)
-            for (x, y), name in zip(CORNERS, record.free_columns, strict=False):
-                ax.text(x, y + (0.04 if y else -0.1), literal(name, 14), ha="center", fontsize=9)
+            for (x, y), name in zip(CORNERS, record.categories, strict=False):
+                ax.text(
+                    x,
+                    y + (0.04 if y else -0.1),
+                    literal(f"all {name}", 14),
+                    ha="center",
+                    fontsize="small",
+                )
             ax.set(aspect="equal", xlim=(-0.12, 1.12), ylim=(-0.14, 1))
             ax.set_axis_off()
         else:
@@ -90,7 +111,8 @@ def drawings(case: CaseResult, spec: FigureTable) -> Iterator[Drawing]:
     curves = spec.curves_of(case)
     if sizes := spec.sizes_of(curves):
         draw = partial(_figure, case.record, curves, sizes)
-        yield Drawing("plane", "The joint posterior contracts as n grows", ONE_SAMPLE, draw)
+        title = f"The joint posterior at n = {joined([f'{n:,}' for n in sizes])}"
+        yield Drawing("plane", title, one_sample(case.record), draw)
 
 
 def applies(case: Case) -> bool:

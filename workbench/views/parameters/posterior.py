@@ -1,4 +1,4 @@
-"""Each parameter's marginal posterior, with the draws, the ML estimate and the truth."""
+"""Each parameter's prior, likelihood and posterior, with the data, the draws and the truth."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -9,18 +9,31 @@ import numpy as np
 from workbench.core import Belief
 from workbench.core.parameters import to_columns
 from workbench.measures.trial import Case
+from workbench.methods.bayes import BAYES
 from workbench.methods.mcmc.sampling import MCMC, McmcFit
 from workbench.methods.method import Method
 from workbench.methods.ml import ML
 from workbench.store.case_result import CaseResult
 from workbench.store.manifest import CaseRecord
 from workbench.store.tables.curves import Curves
-from workbench.text.wording import number
+from workbench.text.wording import from_to, number, percent
 from workbench.views.canvas import Axes, Drawing, Figure, add_legend, grid, wrapped_grid
-from workbench.views.looks import TRUTH, axis_label, density_ceiling, line_look
-from workbench.views.view import ONE_SAMPLE, VIEWS, FigureTable, Scene, View, case_by_case
+from workbench.views.looks import axis_label, literal
+from workbench.views.marks import corner, draw_rug, same_heights, set_height
+from workbench.views.view import VIEWS, FigureTable, Scene, View, case_by_case, one_sample
 
-from .marginals import POINTS, QUANTILES, exact_posterior, shown_columns, window
+from .marginals import (
+    MOST_COLUMNS,
+    POINTS,
+    QUANTILES,
+    exact_posterior,
+    log_profile,
+    shown_columns,
+    window,
+)
+from .posterior_panel import draw_posterior, interval_of
+
+PARTS = ("ingredients", "interval", "sample")
 
 
 def add_exact(scene: Scene, posterior: Belief) -> None:
@@ -38,9 +51,33 @@ def add_draws(scene: Scene, sampler: Method[McmcFit]) -> None:
             scene.curves.add_histogram(scene.n, "posterior", name, sampler.name, draws, span)
 
 
+def _add_intervals(scene: Scene) -> None:
+    method = BAYES if scene.answer(BAYES) else MCMC
+    if fit := scene.answer(method):
+        for name, _, at in shown_columns(scene.model):
+            ends = [fit.numbers[key][scene.index, at] for key in ("lower", "estimate", "upper")]
+            scene.curves.add(scene.n, "interval", name, method.name, ends)
+
+
+def _add_ingredients(scene: Scene) -> None:
+    """Over the posterior's range and their own, since other sizes' panels share the axis."""
+    assert scene.trial.case.prior is not None
+    prior = scene.trial.case.prior.for_data(scene.data)
+    is_proper, add = prior.proper()[0], partial(scene.curves.add, scene.n, "ingredients")
+    for column in shown_columns(scene.model):
+        near = scene.curves.where(n=scene.n, view="posterior", parameter=column.name)[0].x
+        if is_proper:
+            x = np.union1d(near, np.linspace(*column.span(prior), POINTS))
+            add(column.name, "prior", x, column.law(prior).pdf(x))
+        if profile := log_profile(scene, column, 2.5, near):
+            add(column.name, "likelihood", profile[0], np.exp(profile[1]))
+
+
 def store(scene: Scene) -> None:
     if posterior := exact_posterior(scene):
         add_exact(scene, posterior)
+        _add_ingredients(scene)
+    _add_intervals(scene)
     add_draws(scene, MCMC)
     marks = {}
     if ML in scene.trial.methods:
@@ -53,20 +90,32 @@ def store(scene: Scene) -> None:
         scene.curves.add(scene.n, "posterior", name, series, values[at])
 
 
-def draw_posterior(ax: Axes, curves: Curves) -> None:
-    for curve in curves:
-        match curve.series:
-            case "truth":
-                ax.axvline(curve.x[0], color=TRUTH, linewidth=1.2, label="truth")
-            case "ml":
-                ax.axvline(curve.x[0], label="ML estimate", **line_look("ml"))
-            case "bayes":
-                ax.plot(*curve.xy, label="exact posterior", **line_look("bayes"))
-            case sampler:
-                label, colour = "MCMC draws" if sampler == "mcmc" else "draws", line_look("mcmc")
-                ax.fill(*curve.xy, color=colour["color"], alpha=0.35, linewidth=0, label=label)
-    ax.set_ylim(0, density_ceiling(curves))
-    ax.locator_params(nbins=4 if len(ax.figure.axes) > 2 else 7)
+def _heading(record: CaseRecord, curves: Curves, n: int) -> str:
+    counts = curves.where(view="sample", n=n)
+    if counts and len(record.categories) == 2:
+        seen = zip(record.categories[::-1], counts[0].y[::-1], strict=True)
+        return literal(
+            f"n = {n:,}: "
+            + ", ".join(
+                f"{k:,.0f}{' × ' if name[:1].isdigit() else ' '}{name}" for name, k in seen
+            ),
+            44,
+        )
+    return f"n = {n:,}"
+
+
+def draw_column(ax: Axes, record: CaseRecord, curves: Curves, parameter: str) -> None:
+    """One parameter at one size, with its interval in figures, and the data on a mean's axis."""
+    own = curves.where(parameter=parameter)
+    draw_posterior(ax, own, record.level)
+    if (ends := interval_of(own)) and np.isfinite(ends).all():
+        corner(ax, f"{percent(record.level, 6)}: {from_to(*ends)}")
+    for rows in curves.where(view="sample") if parameter == "mean" and own.drawn() else ():
+        # Data that reach far beyond a lone posterior would squeeze it into a line.
+        if len(record.sizes) > 1 or np.ptp(rows.x) < 2 * np.ptp(own.drawn()[0].x):
+            draw_rug(ax, rows.x, 0.045)
+            set_height(ax, ax.get_ylim()[1], 0.12)
+    ax.set_xlabel(axis_label(record, parameter))
 
 
 def _figure(record: CaseRecord, curves: Curves, parameters: list[str], sizes: list[int]) -> Figure:
@@ -74,40 +123,84 @@ def _figure(record: CaseRecord, curves: Curves, parameters: list[str], sizes: li
         figure, flat = wrapped_grid(len(parameters))
         axes = np.array(flat)[:, None]
     else:
-        height = 2.0 + 0.5 * (len(parameters) == 1)
+        height = 2.2 + 0.5 * (len(parameters) == 1)
         figure, axes = grid(len(parameters), len(sizes), height, sharex="row")
     for row, parameter in zip(axes, parameters, strict=True):
         for ax, n in zip(row, sizes, strict=True):
-            draw_posterior(ax, curves.where(parameter=parameter, n=n))
-            ax.set(
-                xlabel=axis_label(record, parameter),
-                title=f"n = {n:,}" if len(sizes) > 1 and parameter == parameters[0] else "",
-            )
-        row[0].set_ylabel("posterior density")
+            draw_column(ax, record, curves.where(n=n), parameter)
+            if len(sizes) > 1 and parameter == parameters[0]:
+                ax.set_title(_heading(record, curves, n))
+        row[0].set_ylabel("density")
+        same_heights(row)
     add_legend(figure)
     return figure
 
 
-def chosen_parameters(case: CaseResult, spec: FigureTable) -> list[str]:
+def _by_outcome(
+    record: CaseRecord, curves: Curves, parameters: list[str], sizes: list[int]
+) -> Figure:
+    """A low row for each outcome's chance, all on the same axes."""
+    figure, axes = grid(len(parameters), len(sizes), 0.8, sharex=True)
+    for row, parameter in zip(axes, parameters, strict=True):
+        outcome = record.free_columns.index(parameter)
+        for ax, n in zip(row, sizes, strict=True):
+            draw_posterior(ax, curves.where(parameter=parameter, n=n), record.level)
+            for counts in curves.where(view="sample", n=n):
+                corner(ax, f"seen {counts.y[outcome]:,.0f} of {n:,}")
+        row[0].set_ylabel(
+            literal(record.categories[outcome], 14), rotation=0, ha="right", va="center"
+        )
+    for column, n in zip(axes.T, sizes, strict=True):
+        column[0].set_title(f"n = {n:,}")
+        column[-1].set_xlabel("chance of this outcome")
+        same_heights(column, 3)
+    for ax in axes.flat:
+        ax.set_yticks([])
+        ax.spines["left"].set_visible(False)
+    figure.supylabel("outcome", fontsize="medium")
+    add_legend(figure)
+    return figure
+
+
+def _has_outcomes(record: CaseRecord) -> bool:
+    return record.simplex and len(record.categories) == len(record.free_columns)
+
+
+def chosen_parameters(case: CaseResult, spec: FigureTable, most: int = 3) -> list[str]:
     free, stored = case.record.free_columns, case.curves.where(view=spec.view).parameters()
-    return [name for name in spec.parameters or free[:3] if name in stored] or free[:1]
+    return [name for name in spec.parameters or free[:most] if name in stored] or free[:1]
+
+
+def _title(record: CaseRecord, curves: Curves, parameter: str, sizes: list[int]) -> str:
+    """Of the sample that is drawn."""
+    words = record.words(parameter)
+    first, last = (
+        interval_of(curves.where(parameter=parameter, n=n)) for n in (sizes[0], sizes[-1])
+    )
+    if len(sizes) == 1:
+        return f"The posterior at n = {sizes[0]:,}"
+    if not (first and last):
+        return f"The posterior of the {words}, from n = {sizes[0]:,} to {sizes[-1]:,}"
+    before, after = (number(high - low, 2) for low, high in (first, last))
+    change = "narrows" if last[1] - last[0] < first[1] - first[0] else "widens"
+    change = f"stays {before} wide" if before == after else f"{change} from {before} to {after}"
+    return f"As this sample grows, the {percent(record.level, 6)} interval for the {words} {change}"
 
 
 @case_by_case
 def drawings(case: CaseResult, spec: FigureTable) -> Iterator[Drawing]:
-    curves, parameters = spec.curves_of(case), chosen_parameters(case, spec)
-    if not (sizes := spec.sizes_of(curves)):
+    record, curves = case.record, spec.curves_of(case, *PARTS)
+    if not (sizes := spec.sizes_of(curves.where(view="posterior"))):
         return
-    title = f"The posterior at n = {sizes[0]:,}"
-    bayes, mcmc = (case.series(method, "width", parameters[0]) for method in ("bayes", "mcmc"))
-    if (width := bayes or mcmc) and len(sizes) > 1:
-        first, last = (width.median[case.record.sizes.index(n)] for n in (sizes[0], sizes[-1]))
-        sharper = f"sharpens: typically {number(first / last, 2)} times narrower"
-        change = sharper if last < first else "is no narrower"
-        title = f"The posterior {change} at n = {sizes[-1]:,} than at n = {sizes[0]:,}"
-    caption = f"{ONE_SAMPLE} Each row shares its horizontal axis."
-    draw = partial(_figure, case.record, curves, parameters, sizes)
-    yield Drawing("posterior", title, caption, draw)
+    by_outcome = _has_outcomes(record) and len(sizes) > 1
+    parameters = chosen_parameters(case, spec, MOST_COLUMNS if by_outcome else 3)
+    caption = one_sample(record)
+    if curves.where(series="likelihood"):
+        caption += " The likelihood is scaled to the posterior's height"
+        caption += ", with the other parameters at their best." if record.free_columns[1:] else "."
+    layout = _by_outcome if by_outcome and len(parameters) > 3 else _figure
+    draw = partial(layout, record, curves, parameters, sizes)
+    yield Drawing("posterior", _title(record, curves, parameters[0], sizes), caption, draw)
 
 
 def applies(case: Case) -> bool:

@@ -2,14 +2,13 @@
 
 from collections.abc import Iterator
 from functools import partial
-from typing import Any
 
 import numpy as np
 
 from workbench.measures.trial import Case
 from workbench.store.case_result import CaseResult
 from workbench.views.canvas import Drawing, Figure, add_legend, wrapped_grid
-from workbench.views.looks import TRUTH, axis_label, density_ceiling, line_look, literal, look
+from workbench.views.looks import TRUTH, axis_label, density_ceiling, line_look, literal, other_look
 from workbench.views.view import VIEWS, FigureTable, Scene, View, case_by_case
 
 from .marginals import POINTS, shown_columns
@@ -38,8 +37,7 @@ def _figure(case: CaseResult, parameters: list[str]) -> Figure:
         curves = case.curves.where(parameter=parameter)
         after, before = curves.where(view="priors"), curves.where(view="before")
         for position, curve in enumerate(after):
-            # The second look is ML's.
-            style: dict[str, Any] = look(position + bool(position)) | {"marker": ""}
+            style = other_look(position, marker="")
             ax.plot(*curve.xy, label=literal(curve.series, 40), **style)
             for prior in before.where(series=curve.series):
                 ax.plot(*prior.xy, color=style["color"], linewidth=0.7)

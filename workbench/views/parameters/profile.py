@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from functools import partial
 
-import numpy as np
 from scipy.special import ndtri
 
 from workbench.core import Family
@@ -17,24 +16,14 @@ from workbench.views.canvas import Drawing, Figure, add_legend, wrapped_grid
 from workbench.views.looks import THEORY, axis_label, line_look
 from workbench.views.view import VIEWS, FigureTable, Scene, View, case_by_case
 
-from .marginals import POINTS, shown_columns
+from .marginals import log_profile, shown_columns
 from .posterior import chosen_parameters
 
 
 def store(scene: Scene) -> None:
-    ml, model, data = scene.answer(ML), scene.model, scene.data
-    if not ml or not np.isfinite(peak := ml.numbers["log_likelihood"][scene.index]):
-        return
-    for name, parameter, at in shown_columns(model):
-        estimate, lower, upper = (
-            ml.numbers[key][scene.index, at] for key in ("estimate", "lower", "upper")
-        )
-        start = max(estimate - 1.6 * (estimate - lower), (parameter.lower + lower) / 2)
-        end = min(estimate + 1.6 * (upper - estimate), (parameter.upper + upper) / 2)
-        x = np.unique([*np.linspace(start, end, POINTS), estimate])
-        if (values := model.profile(data, at, x)) is not None:
-            y = model.log_likelihood(values, data) - peak
-            scene.curves.add(scene.n, "profile", name, "ml", x, y)
+    for column in shown_columns(scene.model):
+        if profile := log_profile(scene, column, 1.6):
+            scene.curves.add(scene.n, "profile", column.name, "ml", *profile)
 
 
 def _figure(record: CaseRecord, curves: list[Curve]) -> Figure:
@@ -56,7 +45,7 @@ def _figure(record: CaseRecord, curves: list[Curve]) -> Figure:
 @case_by_case
 def drawings(case: CaseResult, spec: FigureTable) -> Iterator[Drawing]:
     parameters, stored = chosen_parameters(case, spec), spec.curves_of(case).drawn()
-    for n in spec.sizes or stored.sizes()[-1:]:
+    for n in [n for n in spec.sizes if n in stored.sizes()] or stored.sizes()[-1:]:
         yield Drawing(
             "profile",
             f"The likelihood at n = {n:,}",

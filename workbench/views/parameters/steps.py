@@ -10,8 +10,9 @@ from workbench.methods.bayes import BAYES
 from workbench.store.case_result import CaseResult
 from workbench.store.manifest import CaseRecord
 from workbench.store.tables.curves import Curves
+from workbench.text.wording import number
 from workbench.views.canvas import Drawing, Figure, grid
-from workbench.views.looks import COLOURS, TRUTH, axis_label, density_ceiling
+from workbench.views.looks import COLOURS, TRUTH, axis_label, density_ceiling, literal
 from workbench.views.view import VIEWS, FigureTable, Scene, View, case_by_case
 
 from .marginals import POINTS, shown_columns
@@ -28,7 +29,8 @@ def store(scene: Scene) -> None:
     if not (position := case.sizes.index(scene.n)) or case.prior is None:
         return
     prior = case.prior.for_data(scene.data)
-    earlier = case.source.statistics(model, case.sizes, range(position - 1, position), range(1))
+    own = scene.trial.replicates[scene.index % len(scene.trial.replicates) :][:1]
+    earlier = case.source.statistics(model, case.sizes, range(position - 1, position), own)
     beliefs = [model.posterior(prior, data) for data in (earlier, scene.data)]
     if not all(belief.proper()[0] for belief in beliefs):
         return
@@ -42,7 +44,20 @@ def store(scene: Scene) -> None:
         scene.curves.add(scene.n, "steps", column.name, series, x, np.exp(y))
 
 
-def _figure(record: CaseRecord, curves: Curves, sizes: list[int]) -> Figure:
+def _heading(record: CaseRecord, samples: Curves, n: int) -> str:
+    """With the new observation, where there is just one."""
+    before = record.sizes[record.sizes.index(n) - 1]
+    now, then = (samples.where(n=size) for size in (n, before))
+    if n != before + 1 or not now or (before and not then):
+        return f"n = {before:,} → {n:,}"
+    if record.categories:
+        seen = record.categories[(now[0].y - (then[0].y if then else 0)).argmax()]
+    else:
+        seen = number(now[0].x[-1]).replace("-", "−")
+    return literal(f"{record.observation} {n:,}: {seen}", 26)
+
+
+def _figure(record: CaseRecord, curves: Curves, samples: Curves, sizes: list[int]) -> Figure:
     figure, axes = grid(3, len(sizes), 1.5, sharex=True)
     ends = [*curves.where(series="after", n=sizes[-1]), *curves.where(series="before", n=sizes[0])]
     for column, n in zip(axes.T, sizes, strict=True):
@@ -53,7 +68,7 @@ def _figure(record: CaseRecord, curves: Curves, sizes: list[int]) -> Figure:
             top = 1.08 if series == "likelihood" else density_ceiling([*ends, found[series]])
             ax.set(ylim=(0, top), yticks=[], ylabel=label if n == sizes[0] else "")
             ax.locator_params(axis="x", nbins=3)
-        column[0].set_title(f"n = {record.sizes[record.sizes.index(n) - 1]:,} → {n:,}")
+        column[0].set_title(_heading(record, samples, n))
         column[-1].set_xlabel(axis_label(record, record.free_columns[0]))
     return figure
 
@@ -67,7 +82,7 @@ def drawings(case: CaseResult, spec: FigureTable) -> Iterator[Drawing]:
             "Prior × likelihood gives the posterior, step by step",
             "Each column's posterior is the next one's prior. The likelihood is that of the new "
             "observations alone, scaled to its peak.",
-            partial(_figure, case.record, curves, sizes),
+            partial(_figure, case.record, curves, case.curves.where(view="sample"), sizes),
         )
 
 

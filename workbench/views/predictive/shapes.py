@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy.special import ndtri
 
-from workbench.core import Array, Categorical, Regression, Transitions, Univariate
+from workbench.core import Array, Categorical, Family, Regression, Transitions, Univariate
 from workbench.core.arrays.records import take
 from workbench.core.distributions.conditional import OwnDesign
 from workbench.data.dataset import Sample
@@ -16,6 +16,7 @@ from workbench.views.view import Scene
 CONTOUR_POINTS = 48
 ESTIMATE_POINTS = 400
 MOST_DOTS = 500
+MOST_TICKS = 200
 BAND = 0.95
 
 type Laws = dict[str, Any]
@@ -36,7 +37,7 @@ def store(scene: Scene) -> None:
         if (fit := scene.answer(method))
     }
     truth: Laws = {"truth": scene.truth.law} if scene.truth else {}
-    sample = scene.sample() if scene.n and scene.trial.case.source.has_rows else None
+    sample = scene.sample() if scene.n and scene.sample().weights.size else None
     if scene.model.beside:
         sample = None  # its values are not draws of the next observation
     if sample and not scene.model.parameters:
@@ -78,9 +79,11 @@ def _add_bars(scene: Scene, laws: Laws, sample: Sample | None) -> None:
     for series, law in laws.items():
         labels, probabilities = outcomes(law)
         _add(scene, series, np.arange(len(labels)), probabilities)
-    if sample is not None and not scene.truth:
+    if sample is not None:
         counts = np.bincount(sample.observations.astype(int), sample.weights, len(labels))
-        _add(scene, "data", np.arange(len(counts)), counts / counts.sum())
+        scene.curves.add(scene.n, "sample", "", "data", np.arange(len(counts)), counts)
+        if not scene.truth:
+            _add(scene, "data", np.arange(len(counts)), counts / counts.sum())
 
 
 def _add_bands(scene: Scene, laws: Laws, x: Array) -> None:
@@ -119,7 +122,14 @@ def _add_densities(scene: Scene, laws: Laws, sample: Sample | None, discrete: bo
     for series, law in laws.items():
         is_point = series == "ml" and not discrete and law.std() == 0
         _add(scene, series, *([law.mean()] if is_point else [x, law.pdf(x)]))
-    if sample is not None:
+        if series != "mcmc" and {"ml", "bayes"} <= laws.keys():
+            ends = [law.mean()] * 2 if is_point else law.interval(BAND)
+            scene.curves.add(scene.n, "range", "", series, np.ravel(ends))
+    if sample is None:
+        return
+    if is_few := scene.n <= MOST_TICKS and not discrete:
+        scene.curves.add(scene.n, "sample", "", "data", sample.one_by_one())
+    if not (is_few and scene.truth and isinstance(scene.model, Family)):
         values, weights = sample.observations, sample.weights
         scene.curves.add_data_histogram(scene.n, "predictive", values, weights, discrete)
 
@@ -165,6 +175,8 @@ def _add_estimates(scene: Scene, laws: Laws, rows: Array) -> None:
             x = np.union1d(x, np.quantile(rows, np.linspace(0, 1, ESTIMATE_POINTS // 4)))
         for series, law in laws.items():
             _add(scene, series, x, law.pdf(x))
+        if scene.n <= MOST_TICKS:
+            scene.curves.add(scene.n, "sample", "", "data", rows[:, 0])
         if not scene.truth:
             scene.curves.add_data_histogram(
                 scene.n, "predictive", rows[:, 0], np.ones(scene.n), False

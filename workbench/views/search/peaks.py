@@ -11,9 +11,10 @@ from workbench.core.parameters import column_names, from_columns
 from workbench.methods.mcmc.sampling import MCMC
 from workbench.methods.ml import ML
 from workbench.store.case_result import CaseResult
+from workbench.store.manifest import CaseRecord
 from workbench.store.tables.curves import Curves
 from workbench.views.canvas import Drawing, Figure, add_legend, wrapped_grid
-from workbench.views.looks import literal, method_look
+from workbench.views.looks import axis_label, method_look
 from workbench.views.parameters.marginals import PLANE_POINTS
 from workbench.views.view import VIEWS, FigureTable, Scene, View, case_by_case
 
@@ -44,18 +45,19 @@ def store(scene: Scene) -> None:
         add("mcmc", *mcmc.chains.pooled[scene.index, at, ::20][:, :200])
 
 
-def _figure(curves: Curves) -> Figure:
+def _figure(record: CaseRecord, curves: Curves) -> Figure:
     figure, (ax,) = wrapped_grid(1)
     found = curves.by_series()
     x, y, z = found["likelihood"].grid()
     levels = np.linspace(np.nanquantile(z, 0.4), 0, 13)
-    shading = ax.contourf(x, y, z, levels, cmap="Blues", extend="min")
+    shading = ax.contourf(x, y, z, levels, cmap="Greys", extend="min", vmax=-levels[0])
     figure.colorbar(shading, label="log-likelihood − its highest", format="{x:,.0f}")
     if "mcmc" in found:
-        ax.plot(*found["mcmc"].xy, ".", color="#8fe3c6", markersize=2, label="MCMC draws")
+        dots = method_look("mcmc", linestyle="", marker=".", markersize=3)
+        ax.plot(*found["mcmc"].xy, label="MCMC draws", **dots)
     ax.plot(*found["ml"].xy, label="ML estimate", **method_look("ml", linestyle="", markersize=6))
     names = curves[0].parameter.split(" | ")
-    ax.set(xlabel=literal(names[0]), ylabel=literal(names[1]))
+    ax.set(xlabel=axis_label(record, names[0]), ylabel=axis_label(record, names[1]))
     add_legend(figure)
     return figure
 
@@ -70,7 +72,7 @@ def drawings(case: CaseResult, spec: FigureTable) -> Iterator[Drawing]:
                 "The log-likelihood below its highest point, with the other parameters at their "
                 "ML values, in the likelier labelling. Draws are put in one order, so they mark "
                 "one peak.",
-                partial(_figure, curves),
+                partial(_figure, case.record, curves),
             )
 
 

@@ -1,0 +1,36 @@
+"""Which replicate a study's figures show: a typical one, neither lucky nor unlucky."""
+
+import numpy as np
+
+from workbench.core import Family, quietly
+from workbench.core.parameters import to_columns
+from workbench.measures.trial import Case
+from workbench.views.view import default_sizes
+
+CANDIDATES = 25
+
+
+def most_candidates(case: Case) -> int:
+    """Choosing takes a truth and a closed form. Rival models keep to one sample, the first."""
+    can_choose = isinstance(case.model, Family) and case.truth and case.truth.target
+    return CANDIDATES if can_choose and not case.has_rivals else 1
+
+
+@quietly
+def typical_replicate(case: Case, candidates: int) -> int:
+    """Of the first few, the one whose ML errors rank nearest the middle, over the free parameters
+    and the sizes that are drawn by default."""
+    model, sizes = case.model, case.sizes
+    if candidates == 1 or not case.truth or not isinstance(model, Family):
+        return 0
+    free, distance = model.free_parameters, np.zeros(candidates)
+    for at in map(sizes.index, default_sizes(sizes)):
+        data = case.source.statistics(model, sizes, range(at, at + 1), range(candidates))
+        estimates = to_columns(free, model.max_likelihood(data, case.procedure.level).values)
+        errors = np.abs(estimates - to_columns(free, case.truth.target))
+        errors = np.nan_to_num(errors, nan=np.inf, posinf=np.inf)
+        from_middle = (errors[:, None] > errors).sum(axis=1) - (errors[:, None] < errors).sum(
+            axis=1
+        )
+        distance += np.square(from_middle).sum(axis=1)
+    return int(distance.argmin())

@@ -1,0 +1,59 @@
+"""Small things that several kinds of panel draw."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from workbench.core import Array
+
+from .canvas import Axes
+from .looks import DATA, TRUTH
+
+
+def draw_rug(ax: Axes, values: Array, height: float, label: str = "data") -> None:
+    """A tick for each value, at this share of the panel's height."""
+    ax.plot(
+        values,
+        [height] * len(values),
+        "|",
+        color=DATA,
+        markersize=7,
+        markeredgewidth=1.3 if len(values) < 30 else 0.6,
+        transform=ax.get_xaxis_transform(),
+        label=label,
+        zorder=3,
+    )
+
+
+def corner(ax: Axes, text: str) -> None:
+    ax.text(1, 0.98, text, transform=ax.transAxes, ha="right", va="top", fontsize="small")
+
+
+def explain_band(ax: Axes, label: str) -> None:
+    """An entry in the legend, since an exported figure has no caption."""
+    ax.fill([], [], color=TRUTH, alpha=0.3, linewidth=0, label=label)
+
+
+def set_height(ax: Axes, top: float, below: float = 0) -> None:
+    """From zero to `top`, with this share of the panel left free under zero."""
+    from matplotlib.ticker import MaxNLocator
+
+    ticks = MaxNLocator(4, steps=[1, 2, 5, 10]).tick_values(0, top)
+    ax.set_yticks([tick for tick in ticks if tick <= top])
+    ax.set_ylim(-top * below / (1 - below), top)
+    ax.spines["left"].set_bounds(0, top)
+
+
+def same_heights(axes: Iterable[Axes], most_ratio: float = 12) -> None:
+    """One vertical scale, unless it would flatten the lowest panel."""
+    limits = {ax: ax.get_ylim() for ax in axes}
+    tops = [top for _, top in limits.values()]
+    if max(tops) <= most_ratio * min(tops):
+        for ax, (bottom, top) in limits.items():
+            set_height(ax, max(tops), bottom / (bottom - top))
+
+
+def draw_within(ax: Axes, *xy: Any, **style: Any) -> None:
+    """A line that does not widen the axes."""
+    from matplotlib.lines import Line2D
+
+    ax.add_artist(Line2D(*xy, **style))

@@ -253,15 +253,14 @@ class DirichletMultinomial(
         alpha, later_alpha = prior.alpha[:, :-1], later_sums(prior.alpha)
         counts, later_counts = data.counts[:, :-1], later_sums(data.counts)
         own, later = np.maximum(alpha, counts), np.maximum(later_alpha, later_counts)
+        stretches = {"low_stretch": (1 / own - 1).clip(0), "high_stretch": (1 / later - 1).clip(0)}
         return {
             "alpha": alpha,
             "later_alpha": later_alpha,
             "counts": counts,
             "later_counts": later_counts,
             "centre": np.log(own / later),
-            "low_stretch": (1 / own - 1).clip(0),
-            "high_stretch": (1 / later - 1).clip(0),
-        }
+        } | (stretches if np.any([*stretches.values()]) else {})
 
     def pymc_model(self, given: Any) -> None:
         import pymc as pm
@@ -274,15 +273,18 @@ def broken_stick(given: Any) -> Any:
 
     The shares' logits stay easy to sample when counts differ a millionfold; `pm.Dirichlet`'s
     coordinates do not. A small alpha with no count gives a logit a tail of length 1 / alpha, so
-    steps in that direction are stretched to match.
+    steps in that direction are stretched to match. That triples a gradient's cost, so it is left
+    out where no share needs it.
     """
     import pymc as pm
     import pytensor.tensor as pt
 
     steps = pm.Flat("share_steps", shape=given.counts.shape)
-    below, rising = pt.softplus(-steps), pt.sigmoid(steps)
-    logit = given.centre + steps - given.low_stretch * below + given.high_stretch * (steps + below)
-    slope = 1 + given.low_stretch * (1 - rising) + given.high_stretch * rising
+    logit, slope = given.centre + steps, 1.0
+    if hasattr(given, "low_stretch"):
+        below, rising = pt.softplus(-steps), pt.sigmoid(steps)
+        logit += given.high_stretch * (steps + below) - given.low_stretch * below
+        slope += given.low_stretch * (1 - rising) + given.high_stretch * rising
     log_share = -pt.softplus(-logit)
     log_rest = log_share - logit
     pm.Potential("prior", given.alpha * log_share + given.later_alpha * log_rest + pt.log(slope))

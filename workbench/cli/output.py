@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from workbench.text import progress
+
 FAILED, BAD_INPUT, INCONCLUSIVE = 1, 2, 3
 PIPE_WIDTH = 200
 
@@ -30,42 +32,63 @@ def complain(error: object) -> None:
     print(f"Error: {as_shown(str(error)).plain}", file=sys.stderr)
 
 
+def _log(line: str) -> None:
+    print(line, file=sys.stderr, flush=True)
+
+
 @contextmanager
 def waiting(text: str) -> Iterator[None]:
-    """A spinner and a clock, in a terminal only, which leave no trace."""
+    """In a terminal, a spinner with the latest progress, which leaves no trace. In a log file, a
+    line of progress now and then."""
     if not sys.stderr.isatty():
-        yield
+        with progress.relayed(_log):
+            yield
         return
     from rich.console import Console
     from rich.progress import Progress, SpinnerColumn, TimeElapsedColumn
 
-    columns = SpinnerColumn(), TimeElapsedColumn(), text
+    columns = SpinnerColumn(), TimeElapsedColumn(), "{task.description}"
     with Progress(
         *columns, console=Console(stderr=True), transient=True, redirect_stdout=False
     ) as spinner:
-        spinner.add_task("")
-        yield
+        task = spinner.add_task(text)
+        with progress.relayed(lambda line: spinner.update(task, description=line)):
+            yield
 
 
 @contextmanager
 def progress_bar() -> Iterator[Callable[[int, int], None]]:
     """It appears with the first update, so a refused run prints only its message."""
     from rich.console import Console
-    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
+    from rich.progress import (
+        BarColumn,
+        MofNCompleteColumn,
+        Progress,
+        TimeElapsedColumn,
+        TimeRemainingColumn,
+    )
 
     bar = Progress(
         "Fitting",
         BarColumn(),
         MofNCompleteColumn(),
         TimeElapsedColumn(),
+        "elapsed,",
+        TimeRemainingColumn(),
+        "left",
         console=Console(stderr=True),
         refresh_per_second=4,
+        speed_estimate_period=600,
     )
-    task = bar.add_task("")
+    task, in_log = bar.add_task(""), progress.Progress("Fitting", _log)
 
     def update(done: int, total: int) -> None:
+        if not bar.live.is_started:  # what a resumed run had done says nothing of its pace
+            bar.reset(task, completed=done, total=total)
+            bar.start()
         bar.update(task, completed=done, total=total)
-        bar.start()
+        if done < total and not sys.stderr.isatty():
+            in_log.reach(done / total)
 
     try:
         yield update

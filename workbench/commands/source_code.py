@@ -94,7 +94,12 @@ def imported_files(files: Iterable[Path], packages: tuple[str, ...] = ()) -> dic
     """These files and all that they import, in functions too, each with its module's name.
 
     Nothing is run. Installed libraries are left out."""
-    loaded = {getattr(m, "__dict__", {}).get("__file__"): n for n, m in list(sys.modules.items())}
+    # Asking a lazily loaded module for anything in the usual way would load it.
+    loaded = {
+        object.__getattribute__(module, "__dict__").get("__file__"): name
+        for name, module in list(sys.modules.items())
+        if issubclass(type(module), ModuleType)
+    }
     waiting = [(loaded.get(str(file), ""), file) for file in files]
     found: dict[Path, str] = {}
     asked: set[str] = set()

@@ -14,12 +14,11 @@ from workbench.core.arrays.records import arrays_of, blocks
 from workbench.core.parameters import column_names
 from workbench.measures.trial import Case
 from workbench.methods.mcmc.own_sampler import SamplesItself
+from workbench.methods.mcmc.stack import STACK_COORDINATES
 from workbench.methods.method import Problem
 from workbench.store.stored import task_name
 
 EXACT_CELLS = 2**15
-STACK_COORDINATES = 200
-"""Wider stacks share more overhead but need more leapfrog steps; the two balance near here."""
 DRAWS_OR_ROWS = 2**22
 ONE_BY_ONE = 25
 KEPT_SAMPLES = 100

@@ -20,17 +20,8 @@ class Sorted:
 
     @classmethod
     def of(cls, values: Array) -> "Sorted":
-        order, ascending = np.empty(values.shape, np.int32), np.empty(values.shape)
-        last = np.arange(values.shape[-1])
-        for index in np.ndindex(values.shape[:-1]):
-            series = values[index]
-            found = series[last]
-            # A derived parameter is usually in the order of the one before it.
-            if not (found[1:] >= found[:-1]).all():
-                last = series.argsort()
-                found = series[last]
-            order[index], ascending[index] = last, found
-        return cls(values, order, ascending)
+        order = values.argsort().astype(np.int32)
+        return cls(values, order, np.sort(values))
 
     def quantile(self, q: float) -> Array:
         place = q * (self.values.shape[-1] - 1)

@@ -4,8 +4,9 @@ Nothing here starts, tunes or repeats a chain on the strength of the exact poste
 rig the check against it. It is asked only whether the posterior and its moments exist.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -18,11 +19,12 @@ from workbench.core.iterative import Iterative
 from workbench.core.parameters import column_names, to_columns
 from workbench.methods.bayes import BAYES, IMPROPER, has_posterior, posterior_status
 from workbench.methods.method import METHODS, Fit, Method, Problem, Tuning
+from workbench.text.progress import Progress, unwatched
 
 from .diagnostics import DIAGNOSTICS, ESS_FLOOR, R_HAT_LIMIT, converged, diagnose_chains
 from .model import sampler_inputs
 from .own_sampler import SamplesItself
-from .stack import sample_stack
+from .stack import STACK_COORDINATES, sample_stack
 
 SAMPLER = "nutpie"
 LAST_RETRY_WIDTH = 8
@@ -57,11 +59,19 @@ def sampler_of(model: Model) -> str:
 
 
 def draw_chains(
-    model: Any, prior: Belief, data: Statistics, tuning: Tuning, retries: int, seed: int
+    model: Any,
+    prior: Belief,
+    data: Statistics,
+    tuning: Tuning,
+    retries: int,
+    seed: int,
+    reach: Callable[[float], None] = unwatched,
 ) -> tuple[Chains, Sequence[dict[str, Array]]]:
     if isinstance(model, SamplesItself):
+        reach(0)
         return model.draw_chains(prior, data, tuning, retries, seed)
-    chains, shared = sample_stack(model, sampler_inputs(model, prior, data), data, tuning, seed)
+    inputs = sampler_inputs(model, prior, data)
+    chains, shared = sample_stack(model, inputs, data, tuning, seed, reach)
     return chains, [shared] * len(data.n)
 
 
@@ -76,12 +86,17 @@ def _fit(problem: Problem) -> McmcFit:
     }
 
     pending = np.flatnonzero(has_posterior(problem))
-    attempts = zip([tuning, *safer_tunings(tuning)], [fits, fits, LAST_RETRY_WIDTH], strict=True)
+    widest = STACK_COORDINATES // family.dimension
+    widths = widest, widest, min(widest, LAST_RETRY_WIDTH)
+    attempts = zip([tuning, *safer_tunings(tuning)], widths, strict=True)
     for retries, (attempt, width) in enumerate(attempts):
-        for stack in (pending[part] for part in blocks(len(pending), width)):
-            seed = int(problem.rng.integers(2**63))
+        again = " again, with safer settings" if retries else ""
+        progress = Progress(f"Sampling {tuning.chains} × {tuning.draws:,} draws{again}")
+        for part in blocks(len(pending), width):
+            stack, seed = pending[part], int(problem.rng.integers(2**63))
+            reach = partial(progress.reach_within, part, len(pending))
             drawn, facts = draw_chains(
-                family, take(prior, stack), take(data, stack), attempt, retries, seed
+                family, take(prior, stack), take(data, stack), attempt, retries, seed, reach
             )
             if len(stack) == fits:
                 chains = drawn

@@ -4,10 +4,12 @@ import numpy as np
 from scipy import special
 
 from workbench.core import Array, quietly
+from workbench.core.arrays.records import blocks
 
 from .autocorrelation import effective_size
 
 MOST_TESTED = 4
+CELLS_AT_ONCE = 2**22
 
 
 @quietly
@@ -19,13 +21,26 @@ def dependence_p_value(scores: Array, copies: Array) -> Array:
     # Products of unbounded scores are too heavy-tailed to test.
     levels = scores.clip(-3, 3).reshape(fits, count, -1)
     both = np.concatenate([levels, (levels**2 - 1) * np.float32(0.5**0.5)], axis=1)
-    one, other = np.indices((count, 2 * count)).reshape(2, -1)
-    links = np.flatnonzero((other > one) & (other != one + count))
-    strength = np.abs(levels @ both.mT).reshape(fits, -1)[:, links]
-    tested = min(count, MOST_TESTED)
-    strongest, fit = links[np.argpartition(-strength, tested - 1)[:, :tested]], np.c_[:fits]
-    products = levels[fit, one[strongest]] * both[fit, other[strongest]]
+    tested, fit = min(count, MOST_TESTED), np.c_[:fits]
+    one, other = np.divmod(_strongest_links(levels, both, tested), 2 * count)
+    products = levels[fit, one] * both[fit, other]
     ess, df = effective_size(products.reshape(fits, tested, *scores.shape[2:]))
     ess = 1 / (1 / ess + copies[:, None] / levels.shape[-1])
     statistic = products.mean(axis=-1) / products.std(axis=-1) * np.sqrt(ess)
-    return np.asarray(2 * len(links) * np.fmin.reduce(special.stdtr(df, -np.abs(statistic)), 1))
+    links = 3 * count * (count - 1) / 2
+    return np.asarray(2 * links * np.fmin.reduce(special.stdtr(df, -np.abs(statistic)), 1))
+
+
+def _strongest_links(levels: Array, both: Array, wanted: int) -> Array:
+    """Their places in each fit's flattened table of `levels` by `both`. With thousands of series
+    that table would take gigabytes, so it is made a few rows at a time."""
+    fits, count = levels.shape[:2]
+    places, strengths = [], []
+    for rows in blocks(count, CELLS_AT_ONCE // count):
+        one, other = np.ogrid[rows, rows.start : 2 * count]
+        table = np.abs(levels[:, rows] @ both[:, rows.start :].mT)
+        table = np.where((other > one) & (other != one + count), table, -1).reshape(fits, -1)
+        best = np.argpartition(-table, wanted - 1)[:, :wanted]
+        places.append((one * 2 * count + other).ravel()[best])
+        strengths.append(np.take_along_axis(table, best, axis=1))
+    return np.take_along_axis(np.hstack(places), np.argsort(-np.hstack(strengths))[:, :wanted], 1)

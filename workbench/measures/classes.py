@@ -63,7 +63,7 @@ def _floors(case: Case) -> list[Theory]:
     return [level_line(case, "error", label, floor) for label, floor in floors.items()]
 
 
-@Measure("error", "The error", classifies, theory=_floors)
+@Measure("error on new rows", "The error", classifies, theory=_floors)
 def error(trial: ClassTrial, fit: Fit) -> Array:
     """On new rows; with a loss matrix, the mean loss."""
     return np.nan_to_num(trial.classes.bayes_error) + class_scores(trial, fit).excess

@@ -54,13 +54,13 @@ def _come_together(lines: list[Line]) -> str | None:
         for name in {line.parameter for line in lines}
     ]
     closing = all(gap[-1] < gap[np.isfinite(gap)].max(initial=0) / 4 for gap in gaps)
-    return "The mean estimates come together as n grows" if closing else None
+    return "The average estimates come together as n grows" if closing else None
 
 
 MEASURES.add(
     Measure(
-        "mean estimate",
-        "The mean estimate",
+        "average estimate",
+        "The average estimate",
         estimated,
         name="estimate",
         caption="The ML estimate or the posterior mean, averaged over replicates.",

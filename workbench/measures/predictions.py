@@ -84,7 +84,8 @@ def _endless(lines: list[Line]) -> str | None:
     (line,) = endless
     where = sizes_text(np.isinf(line.series.mean), line.series.n)
     return (
-        f"The mean loss of {line.label} is infinite at {where}; that of {finite[0].label} never is"
+        f"The loss of {line.label} is infinite in some samples at {where}; that of "
+        f"{finite[0].label} never is"
     )
 
 

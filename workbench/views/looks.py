@@ -12,7 +12,7 @@ from workbench.store.tables.curves import Curve
 COLOURS = ["#0072B2", "#D55E00", "#009E73"]
 """Of Bayes, ML and MCMC, and of nothing else."""
 CLASS_COLOURS = [
-    "#DDA520", "#882255", "#444444", "#E78AC3", "#999933", "#8C510A", "#88CCEE", "#AA4499",
+    "#DDA520", "#882255", "#9C8ADE", "#667722", "#E78AC3", "#8C510A", "#444444", "#88CCEE",
 ]  # fmt: skip
 """For whatever is not a method: classes, components, priors, cases and families."""
 DASHES: list[Any] = ["-", (0, (5, 1.5)), (0, (1, 1.2)), (0, (5, 1.5, 1, 1.5))]
@@ -46,7 +46,7 @@ THEORY: dict[str, Any] = {
     "linestyle": (0, (4, 3)),
     "zorder": 5,
 }
-HOLLOW: dict[str, Any] = {"linestyle": "", "markerfacecolor": "none", "markersize": 9}
+HOLLOW: dict[str, Any] = {"linestyle": "", "markerfacecolor": "none", "markersize": 11}
 """For MCMC's points, where they lie on Bayes's."""
 
 

@@ -43,13 +43,14 @@ def set_height(ax: Axes, top: float, below: float = 0) -> None:
     ax.spines["left"].set_bounds(0, top)
 
 
-def same_heights(axes: Iterable[Axes], most_ratio: float = 12) -> None:
+def same_heights(axes: Iterable[Axes], most_ratio: float = 8) -> None:
     """One vertical scale, unless it would flatten the lowest panel."""
     limits = {ax: ax.get_ylim() for ax in axes}
     tops = [top for _, top in limits.values()]
     if max(tops) <= most_ratio * min(tops):
-        for ax, (bottom, top) in limits.items():
-            set_height(ax, max(tops), bottom / (bottom - top))
+        below = max(bottom / (bottom - top) for bottom, top in limits.values())
+        for ax in limits:
+            set_height(ax, max(tops), below)
 
 
 def draw_within(ax: Axes, *xy: Any, **style: Any) -> None:

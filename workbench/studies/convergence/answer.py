@@ -34,8 +34,8 @@ def sample_answer(case: CaseResult) -> Iterator[Block]:
     if sizes[1:] and (closing := by_method(last)):
         text += f" Grown to {sizes[-1]:,}, it gives {closing}."
     if truth := answers(first).get("truth"):
-        is_target = record.model_error and not first.where(view="range") and not record.categories
-        text += f" The {'nearest model has' if is_target else 'truth is'} {truth}."
+        whose = "nearest model has" if record.model_error and not record.categories else "truth is"
+        text += f" The {'true range is' if first.where(view='range') else whose} {truth}."
     yield Paragraph(text, "plain" if case.series("ml", "agree") else "verdict")
 
 

@@ -99,6 +99,8 @@ def class_drawings(
             draw(ax, own, curves)
             ax.set_title(literal(heading, 45))
             ax.locator_params(nbins=5)
+            if ax.get_ylabel() == axes[0].get_ylabel() and not ax.get_subplotspec().is_first_col():  # type: ignore[union-attr]
+                ax.set_ylabel("")
         add_legend(figure)
         return figure
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -98,6 +99,8 @@ def _compared(panels: list[Panel], key: str) -> list[Panel]:
         value = line.case.record.labels[key]
         own, which = other_look(values.index(value)), label_text(key, value)
         style = line.style | {k: own[k] for k in ("color", "marker")} if moved[1:] else own
+        if key == "model" and moved[1:] and value == values[0]:
+            style = line.style
         if line.method == "density" or len(methods) == 1:
             return replace(line, label=which, style=own if line.method == "density" else style)
         return replace(line, label=f"{line.label}, {which}", style=style)
@@ -116,9 +119,9 @@ def _compared(panels: list[Panel], key: str) -> list[Panel]:
 
 
 def _paired(panel: Panel, others: list[Panel]) -> Panel:
-    """A method keeps its colour. The first measure is solid, and the second dotted and hollow."""
+    """A method keeps its colour. The second measure is dotted and hollow."""
     second = [line for other in others if other.title == panel.title for line in other.lines]
-    styles = [{"linestyle": "-"}, {"linestyle": (0, (1, 1.2)), "markerfacecolor": "white"}]
+    styles: list[dict[str, Any]] = [{}, {"linestyle": (0, (1, 1.2)), "markerfacecolor": "white"}]
     lines = [
         replace(
             line,
@@ -153,10 +156,20 @@ def _remarks(panels: list[Panel], spec: FigureTable) -> Iterator[str]:
             yield f"Slopes fitted to the larger sizes: {'; '.join(slopes)}."
 
 
+def _share_scale(panels: list[Panel], spec: FigureTable) -> bool:
+    """Panels of one quantity do, so that the eye can compare them, unless one dwarfs another."""
+    if panels[0].lines[0].measure.is_share:
+        return True
+    means = [np.abs(np.concatenate([line.series.mean for line in p.lines])) for p in panels]
+    tops = [each[np.isfinite(each)].max(initial=0) for each in means]
+    kinds = {(panel.parameter, panel.is_log(spec)) for panel in panels}
+    return len(kinds) == 1 and bool(
+        max(tops) <= (1e3 if panels[0].is_log(spec) else 10) * min(tops)
+    )
+
+
 def _draw(panels: list[Panel], spec: FigureTable) -> Figure:
-    """Panels of one quantity share its scale, so that the eye can compare them."""
-    alike = len({(panel.parameter, panel.is_log(spec)) for panel in panels}) == 1
-    figure, axes = wrapped_grid(len(panels), sharey=alike)
+    figure, axes = wrapped_grid(len(panels), sharey=_share_scale(panels, spec))
     for panel, ax in zip(panels, axes, strict=True):
         draw_curves(ax, panel, spec)
     for panel, ax in zip(panels, axes, strict=True):

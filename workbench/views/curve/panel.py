@@ -87,6 +87,8 @@ def _draw_line(ax: Axes, line: Line, log: bool, on_bayes: bool) -> None:
         style = style | HOLLOW
     elif line.method == "mcmc":  # its markers take the place of beads
         style = style | {"linewidth": 1.5, "markersize": 5}
+    elif line.method == "bayes" and style["marker"] == "o":  # it shows around ML's square
+        style = style | {"markersize": 7}
     ax.plot(series.n, mean, label=literal(line.label, 50), **style)
     low, high = mean - 2 * series.mcse, mean + 2 * series.mcse
     if log:  # the same band to first order, and never below zero
@@ -144,7 +146,7 @@ def _draw_theory(ax: Axes, panel: Panel, measure: str, looks: Looks) -> None:
         curve for curve in curves if all(curve in line.case.record.theory for line in panel.lines)
     ]
     for curve in shared:
-        label = curve.label
+        label = curve.label + ", the least possible" * (curve.label == "Bayes error")
         if curve.method:
             label = f"{method_name(curve.method)} in theory" + f": {label}" * (label != "exact")
         ax.plot(panel.lines[0].series.n, np.array(curve.values, float), label=label, **next(looks))

@@ -84,8 +84,15 @@ def _draw_stems(ax: Axes, curve: Curve, x: Array, chances: Array) -> None:
 
 
 def _draw_dots(ax: Axes, dots: Curve) -> None:
-    size = 4 if len(dots.x) < 100 else 1.5
-    ax.plot(*dots.xy, ".", color="#444444", markersize=size, label="data", zorder=1.5)
+    size = 5 if len(dots.x) < 100 else 1.5
+    ax.plot(
+        *dots.xy,
+        ".",
+        color="#444444",
+        markersize=size,
+        label="data",
+        zorder=3 if len(dots.x) < 100 else 1.5,
+    )
 
 
 def _draw_bands(ax: Axes, record: CaseRecord, curves: Curves) -> None:

@@ -24,6 +24,7 @@ from workbench.methods.method import Tuning
 from workbench.models.gaussian_mixture import GaussianMixture
 from workbench.models.hidden_markov import HiddenMarkov
 from workbench.models.multivariate_gaussian import MultivariateGaussian
+from workbench.studies.tasks import KEPT_COORDINATES
 
 DRAWS, NEW_ROWS = 400, 200
 SHORT = Tuning(chains=2, draws=400, tune=200)
@@ -242,7 +243,7 @@ def sampled_cells(
     """Short chains are judged as they come, converged or not."""
     data, draws = reduced(family, rows), []
     prior = family.read_prior(None).for_data(data)
-    width = max(2 * family.stack_coordinates // family.dimension, 1)
+    width = max(2 * KEPT_COORDINATES // family.dimension, 1)
     for stack in blocks(len(rows), width):
         inputs = family.sampler_inputs(take(prior, stack), take(data, stack))
         seed = int(rng.integers(2**63))

@@ -11,8 +11,8 @@ from workbench.measures.trial import Case, Probability
 from workbench.methods.density import DENSITY
 from workbench.methods.method import choose_methods
 from workbench.store.case_result import CaseResult
-from workbench.studies.cases import Finder, in_table
-from workbench.studies.config import Config, Names, known_methods
+from workbench.studies.cases import Finder
+from workbench.studies.config import Config, Names, in_table, known_methods
 from workbench.studies.study import Study
 from workbench.studies.sweeps import sweep_findings
 from workbench.studies.typical import most_candidates

@@ -1,38 +1,72 @@
-"""Rebuild results/gallery: every shipped experiment's figures on one page, and one whole report."""
+"""Rebuild results/gallery: the best figures of every shipped experiment, and one whole report.
 
+    python scripts/gallery.py [RUNS]
+
+Runs that the folder RUNS already holds are only redrawn.
+"""
+
+import io
 import shutil
+import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from PIL import Image
 
 import workbench
+from workbench.commands.report import contents_of
+from workbench.store.folder import Folder
+from workbench.views.canvas import Drawing, image_bytes
+from workbench.views.view import FigureTable
 
 GALLERY = Path(__file__).parents[1] / "results" / "gallery"
-WHOLE_REPORT = "gaussian"
-FIGURES_EACH = 4
-MOST_BYTES = 8_000_000
+MAIN = ["gaussian", "beta-bernoulli", "dirichlet-multinomial"]
+"""These come first. The first also gives the README's figure and the whole report."""
+CHOSEN = {
+    "gaussian": [1, 2, 4],
+    "beta-bernoulli": [1, 2, 4],
+    "dirichlet-multinomial": [1, 2, 4],
+}
+"""Figures by their number in the report. Any other experiment shows its first."""
+MOST_BYTES = 5_000_000
 
-page = [
-    "# Gallery\n\nThe first figures of each shipped experiment, from `make gallery`. "
-    f"[One whole report]({WHOLE_REPORT}.html) is here too; download it to view it."
-]
-with TemporaryDirectory() as scratch:
-    built = Path(scratch, "gallery")
-    built.mkdir()
-    for name, title in workbench.list_available().experiments.items():
-        print(name)
-        results = workbench.run(name, Path(scratch, name))
-        page.append(f"## {title}\n\n`workbench run {name}`")
-        for figure in sorted(results.path.glob("figures/*.png"))[:FIGURES_EACH]:
-            copy = built / f"{name}-{figure.name}"
-            Image.open(figure).convert("RGB").quantize(128, Image.Quantize.FASTOCTREE).save(
-                copy, optimize=True
-            )
-            page.append(f"![{figure.stem[3:]}]({copy.name})")
-    shutil.copy(Path(scratch, WHOLE_REPORT, "report.html"), built / f"{WHOLE_REPORT}.html")
+
+def save(drawing: Drawing, path: Path) -> str:
+    """Returns the Markdown that shows it."""
+    image = Image.open(io.BytesIO(image_bytes(drawing.figure(), "png"))).convert("RGB")
+    image.quantize(256, Image.Quantize.FASTOCTREE).save(path, optimize=True)
+    return f"![{drawing.title}]({path.name})\n\n{drawing.caption}"
+
+
+def build(runs: Path, built: Path) -> None:
+    titles = workbench.list_available().experiments
+    page = [
+        "# Gallery\n\nThe main figures of each shipped experiment, from `make gallery`. "
+        f"[One whole report]({MAIN[0]}.html) is here too; download it to view it."
+    ]
+    for name in dict.fromkeys([*MAIN, *titles]):
+        print(name, flush=True)
+        results = workbench.run(name, runs / name, jobs=1, report=name == MAIN[0])
+        contents = contents_of(Folder(results.path))
+        if name == MAIN[0]:
+            shutil.copy(results.path / "report.html", built / f"{name}.html")
+            (overview,) = contents.drawings([FigureTable(view="overview")])
+            page.append(save(overview, built / "overview.png"))
+        page.append(f"## {titles[name]}\n\n`workbench run {name}`")
+        drawings = contents.drawings()
+        for number in CHOSEN.get(name, [1]):
+            drawing = drawings[number - 1]
+            view = drawing.view.replace("_", "-")
+            page.append(save(drawing, built / f"{name}-{number:02}-{view}.png"))
     (built / "README.md").write_text("\n\n".join(page) + "\n", "utf-8")
-    if (size := sum(file.stat().st_size for file in built.iterdir())) > MOST_BYTES:
-        raise SystemExit(f"The gallery would take {size:,} bytes, over its {MOST_BYTES:,}.")
-    shutil.rmtree(GALLERY, ignore_errors=True)
-    shutil.copytree(built, GALLERY)
+
+
+if __name__ == "__main__":
+    with TemporaryDirectory() as scratch:
+        built = Path(scratch, "gallery")
+        built.mkdir()
+        build(Path(sys.argv[1] if sys.argv[1:] else scratch), built)
+        if (size := sum(file.stat().st_size for file in built.iterdir())) > MOST_BYTES:
+            raise SystemExit(f"The gallery would take {size:,} bytes, over its {MOST_BYTES:,}.")
+        shutil.rmtree(GALLERY, ignore_errors=True)
+        shutil.copytree(built, GALLERY)

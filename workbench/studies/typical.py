@@ -4,6 +4,7 @@ import numpy as np
 
 from workbench.core import Family, quietly
 from workbench.core.parameters import to_columns
+from workbench.data.sources import SimulatedStatistics
 from workbench.measures.trial import Case
 from workbench.views.view import default_sizes
 
@@ -11,9 +12,10 @@ CANDIDATES = 25
 
 
 def most_candidates(case: Case) -> int:
-    """Choosing takes a truth and a closed form. Rival models keep to one sample, the first."""
+    """Choosing takes a truth and a closed form. Rivals on the same rows all keep to the first."""
     can_choose = isinstance(case.model, Family) and case.truth and case.truth.target
-    return CANDIDATES if can_choose and not case.has_rivals else 1
+    shares_rows = case.has_rivals and not isinstance(case.source, SimulatedStatistics)
+    return CANDIDATES if can_choose and not shares_rows else 1
 
 
 @quietly

@@ -35,19 +35,23 @@ def _scores(logs: Array, loss: Array | None) -> Array:
     return -logsumexp(logs[:, :, None], axis=1, b=loss - loss.min(axis=1, keepdims=True))
 
 
-def _shares_won(picture: ClassPicture) -> Array:
+def _shares_won(picture: ClassPicture, method: str, scores: Array) -> Array:
     """Scores that jump, as votes do, say nothing of where a boundary runs between two points of
-    the grid. How much of each point's neighbourhood a class wins does."""
-    from scipy.ndimage import gaussian_filter
+    the grid. How much of each point's neighbourhood a class wins does, so near a boundary a finer
+    grid is tried."""
+    from scipy import ndimage
 
     x, y = np.meshgrid(*np.linspace(*picture.corners, FINER * (POINTS - 1) + 1).T)
-    ((_, logs),) = picture.evaluated(x, y)
-    winners = (
-        np.nan_to_num(_scores(logs, picture.loss), nan=-np.inf).argmax(axis=1).reshape(x.shape)
-    )
-    won = np.eye(logs.shape[1])[winners]
-    shares = gaussian_filter(won, 0.7 * FINER, mode="nearest", axes=(0, 1))
-    return shares[::FINER, ::FINER].reshape(POINTS**2, -1)
+    coarse = scores.argmax(axis=1).reshape(POINTS, POINTS)
+    nearest = np.ix_(*[(np.arange(len(x)) + FINER // 2) // FINER] * 2)
+    winners, near = coarse[nearest], ndimage.morphological_gradient(coarse, 3)[nearest] > 0
+    if near.any():
+        alone = replace(picture, log_joints={method: picture.log_joints[method]})
+        for _, logs in alone.evaluated(x[near], y[near]):
+            winners[near] = _scores(logs, picture.loss).argmax(axis=1)
+    won = np.eye(scores.shape[1])[winners]
+    shares = ndimage.gaussian_filter(won, 0.7 * FINER, mode="nearest", axes=(0, 1))
+    return shares[::FINER, ::FINER].reshape(scores.shape)
 
 
 def add_regions(curves: Curves, picture: ClassPicture) -> None:
@@ -63,7 +67,7 @@ def add_regions(curves: Curves, picture: ClassPicture) -> None:
             continue
         scores = _scores(logs, loss)
         if not np.isfinite(scores).all() or len(np.unique(scores[:, 0])) < len(scores) / 20:
-            scores = _shares_won(replace(picture, log_joints={method: picture.log_joints[method]}))
+            scores = _shares_won(picture, method, scores)
         second, best = np.sort(scores, axis=1)[:, -2:].T
         for name, own in zip(picture.examples, scores.T, strict=True):
             margin = np.nan_to_num(own - np.where(own == best, second, best)).clip(-1e6, 1e6)

@@ -39,9 +39,12 @@ def _figures(result: Fitted, case: CaseResult) -> Iterator[FigureTable]:
     def parameters(view: str) -> tuple[str, ...]:
         return tuple(case.curves.where(view=view).drawn().parameters()[:MOST_PARAMETERS])
 
+    yield FigureTable(view="rates")
     title: str | None = "The data, and what each method predicts"
     caption = "The data, under each method's distribution for the next observation."
-    if misfits_shape(result):
+    if not result.n or case.curves.where(view="rates"):
+        title, caption = "What each method predicts", "Its distribution for the next observation."
+    elif misfits_shape(result):
         title = f"The {result.model} model misfits these data"
     elif result.agreement and np.isfinite(distance := result.agreement.total_variation):
         title = None

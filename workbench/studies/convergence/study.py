@@ -22,6 +22,7 @@ from workbench.verdicts.agreement.criteria import Criteria
 from workbench.views.parameters.posterior import POSTERIOR
 from workbench.views.parameters.states import STATES
 from workbench.views.predictive.figure import PREDICTIVE
+from workbench.views.predictive.rates import RATES
 
 from .findings import convergence_findings
 from .rival_models import model_findings
@@ -51,7 +52,7 @@ class ConvergenceConfig(Config):
 
 class Convergence(Study[ConvergenceConfig]):
     config_type = ConvergenceConfig
-    default_views = (POSTERIOR, PREDICTIVE, STATES)
+    default_views = (POSTERIOR, PREDICTIVE, STATES, RATES)
     default_curves = (
         "tv_to_bayes", "kl", "estimation_error", "ise", "log_loss", "test_error", "agree",
         "estimate", "squared_error", "covered", "tv_to_normal", "ks_to_bayes", "agree_next",

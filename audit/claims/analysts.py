@@ -202,6 +202,6 @@ def cells(quick: bool) -> Iterator[Cell]:
     yield from misfits(60 if quick else 1500)
     yield from false_winners(30 if quick else 500)
     yield from ahead(100 if quick else 2000)
-    yield from arms(20 if quick else 400)
+    yield from arms(100 if quick else 400)
     if not quick:
         yield from sampler()

@@ -143,6 +143,14 @@ def test_a_study_of_censored_times_finds_the_rate():
     assert error == approx(variance, rel=ERRORS * np.sqrt(2 / 200))
 
 
+def test_figures_show_the_kaplan_meier_curve_and_each_rows_rate():
+    times, waiting = censored().plot().axes[0].lines[0].get_data()
+    seen = stats.CensoredData.right_censored(WAITS["t"], np.equal(WAITS["seen"], 0))
+    assert waiting == approx(stats.ecdf(seen).sf.evaluate(times))
+    rates = exposed().plot().axes[0].lines[0].get_ydata()
+    assert rates == approx(np.divide(COUNTS["k"], COUNTS["t"]))
+
+
 @pytest.mark.parametrize("name", ["fit", "check", "gof", "classify"])
 def test_signatures_show_every_data_option(name):
     shown = inspect.signature(getattr(workbench, name)).parameters

@@ -66,7 +66,7 @@ def _panel(ax: Axes, record: CaseRecord, curves: Curves) -> None:
     else:
         ax.plot(*data.xy, "o", color=DATA, markersize=3.5, label="data", zorder=3)
         if band := found.pop("band", None):
-            label = f"holds at least {percent(record.level, 6)} of rows, by ML"
+            label = f"should hold {percent(record.level, 6)} of rows"
             colour = line_look(ML.name)["color"]
             ax.fill_between(band.x, band.y, band.z, color=colour, alpha=0.15, lw=0, label=label)
         ax.set(xlabel="exposure", ylabel=f"{unit or 'events'} / exposure", xscale="log")

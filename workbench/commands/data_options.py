@@ -10,6 +10,7 @@ type Name = str | int
 
 class DataOptions(TypedDict, total=False):
     column: Name | Sequence[Name] | None
+    bind: Mapping[str, Name] | None
     by: Name | None
     where: Mapping[str, Any] | None
     exclude: Name | Sequence[Name] | None

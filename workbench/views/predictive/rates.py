@@ -15,11 +15,10 @@ from workbench.store.manifest import CaseRecord
 from workbench.store.tables.curves import Curves
 from workbench.text.wording import method_name, percent
 from workbench.views.canvas import Axes, Drawing, Figure, add_legend, plain_log_ticks, wrapped_grid
-from workbench.views.looks import line_look, literal
+from workbench.views.looks import DATA, line_look, literal
 from workbench.views.view import VIEWS, FigureTable, Scene, View, case_by_case
 
 POINTS = 400
-DATA = "#444444"
 
 
 def kaplan_meier(times: Array, seen: Array, weights: Array) -> tuple[Array, Array, Array]:
@@ -30,7 +29,7 @@ def kaplan_meier(times: Array, seen: Array, weights: Array) -> tuple[Array, Arra
 
 
 def store(scene: Scene) -> None:
-    if not (scene.n and scene.trial.case.source.has_rows):
+    if not (scene.n and scene.sample().weights.size):
         return
     sample, add = scene.sample(), partial(scene.curves.add, scene.n, "rates")
     values, beside = sample.observations.T
@@ -48,7 +47,8 @@ def store(scene: Scene) -> None:
     add("exposure", "data", beside[some], values[some] / beside[some])
     x = np.geomspace(beside.min() / 1.2, beside.max() * 1.2, POINTS)
     for name, fit in fits.items():
-        rate = fit.law(scene.index).mean() / scene.model.row_exposure  # type: ignore[attr-defined]
+        law = fit.law(scene.index)
+        rate = law.mean() / scene.model.row_exposure
         add("exposure", name, x[[0, -1]], [rate, rate])
         if name == ML.name:
             ends = Poisson(rate * x).interval(scene.trial.problem.level)

@@ -81,8 +81,8 @@ def merged(blocks: Mapping[str, Iterable[Block]]) -> Iterator[Block]:
             [name * (not at), *row] for name, own in each.items() for at, row in enumerate(own.rows)
         ]
         notes: dict[str, list[str]] = {}
-        for name, own in each.items():
-            notes.setdefault(own.note, []).append(name)
+        for name, table in each.items():
+            notes.setdefault(table.note, []).append(name)
         note = " ".join(
             text if len(notes) == 1 else f"{listed(names)}: {text}"
             for text, names in list(notes.items())[:MOST_NAMED]

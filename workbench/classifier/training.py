@@ -162,12 +162,7 @@ class Classifier:
 def decide(log_probabilities: Array, loss: Array | None) -> Array:
     """The decisions of least expected loss. `loss[i, j]` is that of deciding j when i is true."""
     scores = log_probabilities if loss is None else -np.exp(log_probabilities) @ loss
-    # Class by class, because argmax is slow along a short axis.
-    best, decisions = scores[..., 0].copy(order="K"), np.zeros_like(scores[..., 0], np.int16)
-    for index in range(1, scores.shape[-1]):
-        np.maximum(decisions, (scores[..., index] > best) * np.int16(index), out=decisions)
-        np.maximum(best, scores[..., index], out=best)
-    return decisions.astype(int)
+    return np.asarray(scores.argmax(axis=-1))
 
 
 def train(recipe: Recipe, classes: Sequence[Examples], rng: np.random.Generator) -> Classifier:

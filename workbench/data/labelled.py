@@ -46,7 +46,8 @@ class Labelled:
         return replace(self, features=self.features[rows], classes=classes, rows=self.rows[rows])
 
     def with_classes(self) -> "Labelled":
-        return self.only(np.array([name is not None for name in np.asarray(self.classes)], bool))
+        known = np.array([name is not None for name in np.asarray(self.classes)], bool)
+        return self if known.all() else self.only(known)
 
 
 def _texts(table: Table, name: str, selection: Selection) -> tuple[Array, tuple[str, ...]]:

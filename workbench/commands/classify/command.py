@@ -56,7 +56,7 @@ def _perform(
             ).split(labels, labels):
                 logs[held] = (
                     clone(estimator)
-                    .fit(train.features[kept], labels[kept])
+                    .fit(train.features.take(kept, axis=0), labels[kept])
                     .predict_log_proba(train.features[held])
                 )
     except NoDensity as error:

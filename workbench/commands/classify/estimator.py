@@ -105,7 +105,7 @@ class BayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         family = Catalogue().model(self.model)
         self._layout, self._of_labels = family.layout, isinstance(family.layout, Labels | Binary)
         X, y = self._checked(X, y, reset=True)
-        self.classes_, codes = np.unique(y, return_inverse=True)
+        self.classes_ = np.unique(y)
         if self.classes_.dtype.kind not in "iubU":
             check_classification_targets(y)
         names = [plain_label(str(label)) for label in self.classes_]
@@ -116,6 +116,7 @@ class BayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self._encoder = Encoder(X, isinstance(family.layout, Binary)) if self._of_labels else None
         X = self._numbers(X)
         complete = ~np.isnan(X).any(axis=1) if np.isnan(X.sum()) else True
+        codes = self.classes_.searchsorted(y)
         classes = [X.compress((codes == code) & complete, axis=0) for code in range(len(names))]
         if empty := [name for name, rows in zip(names, classes, strict=True) if not len(rows)]:
             raise InputError(f"Class {listed(empty)} has no row without a missing feature.")

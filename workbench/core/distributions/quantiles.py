@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from workbench.core.arrays.records import Array, Numeric, arrays_of, map_arrays
+from workbench.core.arrays.records import Array, Numeric, arrays_of, map_arrays, take
 from workbench.core.arrays.special import quietly
 
 from .distribution import Univariate
@@ -81,12 +81,14 @@ def checked_quantile(
 
 
 def once_each[U: Univariate](law: U, q: Any, quantile: Callable[[U, Any], Array]) -> Array:
-    """`quantile(law, q)`, worked out once for each distinct law of one or two parameters: fits of
-    one size share their shapes, counts repeat across replicates, and an inverse is slow."""
+    """`quantile(law, q)`, worked out once for each distinct law: fits of one size share their
+    shapes, counts repeat across replicates, and an inverse is slow."""
     arrays = arrays_of(law)
     if np.ndim(q) or not arrays or arrays[0].size < FEW:
         return quantile(law, q)
-    keys = arrays[0] if len(arrays) == 1 else arrays[0] + 1j * arrays[1]
-    distinct, where = np.unique(keys, return_inverse=True)
-    parts = iter([distinct.real, distinct.imag])
-    return quantile(map_arrays(lambda _: next(parts), law), q)[where]
+    shape = law.batch_shape
+    flat = map_arrays(lambda array: np.broadcast_to(array, shape).ravel(), law)
+    codes = [np.unique(array, return_inverse=True)[1] for array in arrays_of(flat)]
+    keys = np.ravel_multi_index(codes, [each.max() + 1 for each in codes])
+    _, firsts, where = np.unique(keys, return_index=True, return_inverse=True)
+    return quantile(take(flat, firsts), q)[where].reshape(shape)

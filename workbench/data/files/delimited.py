@@ -116,9 +116,9 @@ class Delimited(Sheet):
                     parsing,
                     arrow.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
                 ):
-                    block = pl.DataFrame(batch)
-                    doubtful |= any(cells.str.contains_any(["\n", "\r"]).any() for cells in block)
-                    yield block
+                    text = b"".join(column.buffers()[-1] for column in batch.columns)
+                    doubtful |= b"\n" in text or b"\r" in text
+                    yield pl.DataFrame(batch)
         except (pa.ArrowInvalid, UnicodeError) as error:
             failure = InputError(f"{self.name} cannot be read as a table: {error}")
         # Arrow names no row in its errors, and lets an open quote swallow the rows after it.

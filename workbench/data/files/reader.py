@@ -87,12 +87,16 @@ def _cells(
     row, labelled = header.data_start + 1, False
     anything = pl.any_horizontal(pl.all().is_not_null())
     for block in sheet.blocks(header.data_start, len(header.names)):
-        part = tidy_text(block.select(pl.nth(at).alias(name) for name, at in positions.items()))
+        # Most columns are bare numbers, which have no spaces to trim and no label among them.
+        bare = [not cells.cast(pl.Float64, strict=False).has_nulls() for cells in block]
+        part = pl.DataFrame({name: block[:, at] for name, at in positions.items()})
+        part = tidy_text(part, [name for name, at in positions.items() if not bare[at]])
         part = part.with_row_index(ROW, row)
         # In a lone column a blank row is an empty cell, to be counted; elsewhere it is nothing.
         if not lone and part[:, 1].has_nulls():
             part = part.filter(tidy_text(block).select(filled=anything)["filled"])
-        labelled = labelled or (not lone and any(map(labelled_rows, block)))
+        texts = (cells for cells, is_bare in zip(block, bare, strict=True) if not is_bare)
+        labelled = labelled or (not lone and any(map(labelled_rows, texts)))
         parts.append(part)
         row += len(block)
     frame = pl.concat(parts, rechunk=False)

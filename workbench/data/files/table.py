@@ -89,6 +89,7 @@ def choose_columns(
     return tuple(values), list(dict.fromkeys(values + helpers))
 
 
-def tidy_text(frame: pl.DataFrame) -> pl.DataFrame:
-    trimmed = pl.col(pl.String).str.strip_chars()
+def tidy_text(frame: pl.DataFrame, only: list[str] | None = None) -> pl.DataFrame:
+    chosen = pl.col(pl.String) if only is None else pl.selectors.by_name(only).as_expr()
+    trimmed = chosen.str.strip_chars()
     return frame.with_columns(pl.when(trimmed != "").then(trimmed).name.keep())

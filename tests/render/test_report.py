@@ -22,24 +22,6 @@ HOSTILE = [
 ]
 
 
-@pytest.fixture
-def browser_page():
-    chromium = shutil.which("chromium")
-    assert chromium, "There is no chromium on PATH."
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium)
-        page = browser.new_page()
-        troubles = []
-        page.on("pageerror", lambda error: troubles.append(error))
-        page.on("dialog", lambda dialog: troubles.append(dialog.message) or dialog.dismiss())
-        page.on("request", lambda r: r.url.startswith(("file:", "data:")) or troubles.append(r.url))
-        yield page
-        browser.close()
-    assert not troubles
-
-
 @pytest.mark.parametrize("width", [1280, 375])
 def test_the_page_works_offline_at_any_width(browser_page, width):
     page = browser_page

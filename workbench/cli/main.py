@@ -8,6 +8,7 @@ from collections.abc import Callable
 import typer
 
 import workbench
+from workbench.commands.typed import typed_as
 
 from . import data_commands, study_commands
 from .options import EachOptionOnce
@@ -43,7 +44,8 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
     try:
-        app(prog_name="workbench")
+        with typed_as(sys.argv[1:]):
+            app(prog_name="workbench")
     except SystemExit:
         raise  # before the clauses below load NumPy to name their errors
     except workbench.InputError as error:

@@ -1,20 +1,36 @@
 """The commands that start, run and inspect an experiment."""
 
-from typing import Annotated
+import sys
+import warnings
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 import workbench
 
 from . import options as shared
-from .arguments import pairs, settings
+from .arguments import pairs, settings, toml_value
 from .output import progress_bar, show
 
 Directory = Annotated[str, Argument(metavar="DIR")]
+OwnModel = Annotated[
+    str | None,
+    Option(help="Your own model or sampler, where it has to run again.", metavar="FILE.py:NAME"),
+]
+
+
+def _changes(items: list[str] | None) -> dict[str, Any]:
+    """A list of sizes needs no brackets."""
+    return {
+        key: toml_value(f"[{value}]") if key.endswith("sizes") and isinstance(value, str) else value
+        for key, value in settings(items, "--set").items()
+    }
 
 
 def run(
-    experiment: Annotated[str, Argument(help="A TOML file, or a name from `workbench list`.")],
+    experiment: Annotated[
+        str, Argument(help="A TOML file, a results folder, or a name from `workbench list`.")
+    ],
     out: shared.Out = None,
     jobs: Annotated[
         int | None, Option(help="Processes; by default one a core.", metavar="N")
@@ -30,14 +46,14 @@ def run(
         bool, Option("--no-report", help="Skip the figures and the report.")
     ] = False,
 ) -> None:
-    """Run an experiment, or resume an unfinished one."""
+    """Run an experiment, or resume or extend an earlier run of it."""
     with progress_bar() as progress:
         results = workbench.run(
             experiment,
             out,
             jobs=jobs,
             scheduler=scheduler,
-            set=settings(changes, "--set"),
+            set=_changes(changes),
             overwrite=overwrite,
             report=not no_report,
             progress=progress,
@@ -53,12 +69,24 @@ def run(
 def report(
     directory: Directory,
     format: Annotated[str, Option(help="Of the figure files.", metavar="png|svg|pdf")] = "png",
+    config: Annotated[
+        str | None,
+        Option(help="Take the title, description and figures from this file.", metavar="FILE"),
+    ] = None,
+    style: Annotated[
+        str | None, Option(help="Size the lettering and lines for this.", metavar="slide|print")
+    ] = None,
+    width: Annotated[float | None, Option(help="Of each figure.", metavar="INCHES")] = None,
+    model: OwnModel = None,
     overwrite: Annotated[
         bool, Option("--overwrite", help="Replace a page or figure that you put there or changed.")
     ] = False,
 ) -> None:
     """Rebuild a run's figures and report, or index a folder of runs."""
-    print(workbench.report(directory, format, overwrite=overwrite))
+    look: dict[str, Any] = {"config": config, "style": style, "width": width}
+    with warnings.catch_warnings():
+        warnings.showwarning = lambda message, *_: print(f"Note: {message}", file=sys.stderr)  # type: ignore[assignment]
+        print(workbench.report(directory, format, **look, model=model, overwrite=overwrite))
 
 
 def diagnose(
@@ -80,9 +108,7 @@ def diagnose(
         str | None, Option(help="Its sampler, where there are several.", metavar="NAME")
     ] = None,
     alone: Annotated[bool, Option("--alone", help="Sample it anew, outside its stack.")] = False,
-    model: Annotated[
-        str | None, Option(help="Your own family, to replay a fit of it.", metavar="FILE.py:CLASS")
-    ] = None,
+    model: OwnModel = None,
 ) -> None:
     """Show a run's sampler health, or ArviZ's view of one fit."""
     labels = pairs(where, "--where")

@@ -1,8 +1,7 @@
 """`diagnose`: a run's sampler health, and ArviZ's view of any one fit."""
 
 import os
-import tomllib
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -14,15 +13,16 @@ from workbench.core import InputError
 from workbench.core.arrays.randomness import stream
 from workbench.core.errors import unknown
 from workbench.methods.mcmc.trace import to_datatree
-from workbench.reporting.health import health_blocks
+from workbench.reporting.health import health_in_a_terminal
 from workbench.store.folder import Folder
 from workbench.store.stored import Stored
 from workbench.store.tables.health import Health
-from workbench.studies.experiment import KINDS, Experiment
+from workbench.studies.experiment import KINDS
 from workbench.text.blocks import Block, Paragraph
 
-from .catalogue import Catalogue, ModelSpec, family_names
+from .catalogue import ModelSpec
 from .display import Displayed
+from .reopened import reopened
 
 
 @dataclass(frozen=True, repr=False)
@@ -53,7 +53,7 @@ def diagnose(
     """With no fit picked, the health of the whole run.
 
     A fit whose trace was not kept is replayed in its original stack, or with `alone` sampled anew
-    by itself. Replaying a family from a file needs that file as `model`.
+    by itself. Replaying a family or a sampler from a file needs that file as `model`.
     """
     stored = Stored(Folder(path))
     stored.require_finished()
@@ -66,7 +66,7 @@ def diagnose(
         and replicate is None
     ):
         health = Health(stored)
-        return Diagnosis(health_blocks(health), fits=health.table.to_pandas())
+        return Diagnosis(health_in_a_terminal(stored, health), fits=health.table.to_pandas())
 
     from workbench.views._arviz import summary_table, write_diagnostic_plots
 
@@ -93,32 +93,6 @@ def diagnose(
     return Diagnosis(description, trace=trace, summary=summary, plots=plots)
 
 
-class _Wary(Catalogue):
-    """Runs a file only if the caller names it, never because the folder does."""
-
-    def __init__(self, model: ModelSpec | None, hashes: dict[str, str]) -> None:
-        super().__init__()
-        self._model, self._hashes = model, hashes
-
-    def model(self, name: ModelSpec) -> Any:
-        if name in family_names():
-            return super().model(name)
-        if self._model is None:
-            raise InputError(
-                f"Replaying this fit would run {name}. If you trust that code, name it with "
-                "--model."
-            )
-        found = super().model(self._model)
-        if self._hashes.get(str(name)) not in self.source_hashes.values():
-            raise InputError(
-                f"{self._model} is not the source that this run used, or it has changed."
-            )
-        return found
-
-    def function(self, name: str) -> Callable[..., Any]:
-        raise InputError(f"A replay never runs {name}.")
-
-
 def _replay(
     stored: Stored,
     case: int,
@@ -140,11 +114,7 @@ def _replay(
     _, _, status, reason, *before = fits.row(replicate)
     if status == "undefined":
         raise InputError(f"That fit was not sampled. {reason}")
-    with stored.folder.reading("config.toml"):
-        table = tomllib.loads(stored.config())
-    experiment = Experiment(table, _Wary(model, manifest.source_hashes))
-    if experiment.data_hashes != manifest.data_hashes:
-        raise InputError("The data file has changed since the run, so its fits cannot be replayed.")
+    experiment, _ = reopened(stored, model)
     study = experiment.studies[case]
     (sampler,) = (each for each in study.case.methods if each.name == method)
     task = next(

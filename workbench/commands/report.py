@@ -1,26 +1,35 @@
 """A stored run: `load` it, and rebuild its `report`."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from workbench.core import InputError
 from workbench.core.errors import unknown
-from workbench.reporting.index import write_index
+from workbench.reporting.index import runs_under, write_index
+from workbench.reporting.measure_table import measure_table
 from workbench.reporting.page import Contents, write_report
 from workbench.reporting.study_contents import StudyContents
-from workbench.store.folder import MANIFEST, Folder, Standing
+from workbench.store.case_result import study_cases
+from workbench.store.folder import CONFIG, MANIFEST, Folder, Standing
+from workbench.store.inputs import Inputs
+from workbench.store.manifest import Manifest
 from workbench.store.stored import Stored
+from workbench.studies.shown import Shown, prepared_figures, storing_options
 from workbench.text.blocks import Block, Paragraph
 from workbench.views.canvas import Figure, pick_figure
-from workbench.views.view import FigureTable
+from workbench.views.paper import Paper
+from workbench.views.view import VIEWS, FigureTable
 
+from .catalogue import ModelSpec, read_config
 from .classify.result import ClassifyResult
 from .display import Displayed
 from .document import Document, DocumentContents
 from .fit.result import FitResult
 from .gof.command import GofResult
+from .new_figures import lacks, shown_by, work_out
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -33,19 +42,43 @@ DOCUMENTS: dict[str, type[Document]] = {
 }
 
 
-def contents_of(folder: Folder) -> Contents:
+def contents_of(folder: Folder, shown: Shown | None = None) -> Contents:
     stored = Stored(folder)
     stored.require_finished()
     document = DOCUMENTS.get(stored.manifest.kind)
-    return DocumentContents(stored, document) if document else StudyContents(stored)
+    return DocumentContents(stored, document, shown) if document else StudyContents(stored, shown)
+
+
+def _as_edited(folder: Folder) -> Contents:
+    """A folder opens whatever has become of its config. It is `report` that complains."""
+    shown = None
+    with suppress(InputError):
+        shown = Shown.of(read_config(folder.path / CONFIG))
+    return contents_of(folder, shown)
 
 
 class Results(Displayed):
     def __init__(self, path: str | os.PathLike[str]) -> None:
-        self._contents = contents_of(Folder(path))
-        self._stored = self._contents.stored
+        self._contents = _as_edited(Folder(path))
         self.path = self._stored.folder.path
-        self.manifest = self._stored.manifest
+
+    @property
+    def _stored(self) -> Stored:
+        return self._contents.stored
+
+    @property
+    def manifest(self) -> Manifest:
+        return self._stored.manifest
+
+    def _prepare(self, figures: Sequence[FigureTable], model: ModelSpec | None) -> None:
+        if lacks(self._contents, figures):
+            folder = Folder(self.path)
+            with folder.locked():
+                kept = [
+                    each for each in prepared_figures(self.manifest) if not storing_options(each)
+                ]
+                work_out(folder, [*figures, *(f for f in kept if f not in figures)], model)
+            self._contents = contents_of(folder, self._contents.shown)
 
     def blocks(self) -> list[Block]:
         return self._contents.blocks()
@@ -53,7 +86,7 @@ class Results(Displayed):
     @property
     def verdict(self) -> list[str]:
         """The findings, in plain words."""
-        return [block.text for block in self.blocks() if isinstance(block, Paragraph)]
+        return [block.text for block in self._contents.findings() if isinstance(block, Paragraph)]
 
     def _require_study(self) -> None:
         if self.manifest.kind in DOCUMENTS:
@@ -70,6 +103,17 @@ class Results(Displayed):
     def to_dataframe(self) -> "pd.DataFrame":
         return self.summary
 
+    def table(
+        self, measure: str, *, numbers: bool = False, model: ModelSpec | None = None
+    ) -> "pd.DataFrame":
+        """A row for each size and a column for each method, of means ± their Monte Carlo errors.
+
+        The cells are text, ready for `to_latex`. With `numbers`, each method has a numeric `mean`
+        and `mcse` instead."""
+        self._require_study()
+        self._prepare([FigureTable(view="curve", measure=measure)], model)
+        return measure_table(study_cases(self._stored), measure, numbers)
+
     def fits(self) -> "pd.DataFrame":
         """One row per fit and method. A parameter's measure is the column `measure:parameter`."""
         self._require_study()
@@ -82,11 +126,37 @@ class Results(Displayed):
             case, method or self._stored.sampled_methods()[0], self._stored.find_size(case, n)
         )
 
-    def plot(self, view: str | Mapping[str, Any] | None = None) -> Figure:
-        """The first figure, one by its view or measure, or one described as in `[[figures]]`."""
+    def plot(
+        self,
+        view: str | Mapping[str, Any] | None = None,
+        *,
+        ax: Any = None,
+        figure: Any = None,
+        style: str | None = None,
+        width: float | None = None,
+        model: ModelSpec | None = None,
+    ) -> Figure:
+        """The first figure, one by its view or measure, or one described as in `[[figures]]`.
+
+        It is drawn in `ax` or `figure` if one is given. `style` is "slide" or "print", and `width`
+        is in inches. What the folder lacks for it is worked out and stored, as by `report`."""
+        paper, specs = Paper(style, width, ax, figure), self._contents.shown.figures
         if isinstance(view, Mapping):
-            return pick_figure(self._contents.drawings([FigureTable.read(view)]), None)
-        return pick_figure(self._contents.drawings(), view)
+            view, specs = None, (FigureTable.read(view),)
+        self._prepare(specs, model)
+        drawings = self._contents.drawings(specs)
+        if (
+            view
+            and isinstance(self._contents, StudyContents)
+            and view not in (d.view for d in drawings)
+        ):
+            named = (
+                {"view": view}
+                if view in (v.name for v in VIEWS)
+                else {"view": "curve", "measure": view}
+            )
+            return self.plot(named, ax=ax, figure=figure, style=style, width=width, model=model)
+        return pick_figure(drawings, view, paper)
 
 
 def load(path: str | os.PathLike[str]) -> Results:
@@ -94,20 +164,47 @@ def load(path: str | os.PathLike[str]) -> Results:
     return Results(path)
 
 
-def report(path: str | os.PathLike[str], format: str = "png", *, overwrite: bool = False) -> Path:
-    """Rebuild a run's figures and `report.html` from its stored tables, with no sampling.
+def report(
+    path: str | os.PathLike[str],
+    format: str = "png",
+    *,
+    config: str | os.PathLike[str] | Mapping[str, Any] | None = None,
+    style: str | None = None,
+    width: float | None = None,
+    model: ModelSpec | None = None,
+    overwrite: bool = False,
+) -> Path:
+    """Rebuild a run's figures and `report.html` from its stored tables. Returns the page's path.
 
-    Given a folder of runs, write an `index.html` of them all. Returns the page's path.
-    A page or figure that the workbench did not write is replaced only with `overwrite`.
+    The title, description and figures are those of `config`, or else of the folder's `config.toml`.
+    What a new figure lacks is worked out and stored; your own family has to be named as `model`
+    for that. `style` is "slide" or "print", and `width` is in inches. A page or figure that the
+    workbench did not write is replaced only with `overwrite`.
+
+    Given a folder of runs, write an `index.html` of them all.
     """
-
     if format not in FORMATS:
         raise unknown("format", format, FORMATS)
-    folder = Folder(path)
-    if not (folder.path / MANIFEST).exists() and any(folder.path.glob(f"*/{MANIFEST}")):
-        return write_index(folder.path, contents_of, overwrite)
+    folder, paper = Folder(path, Inputs([config])), Paper(style, width)
+    if not (folder.path / MANIFEST).exists() and (runs := runs_under(folder.path)):
+        if config is not None or paper != Paper() or format != "png":
+            raise InputError(
+                f"{folder.path} is a folder of runs. To change one's figures, name it: {runs[0]}"
+            )
+        return write_index(folder.path, runs, _as_edited, overwrite)
     folder.manifest()
     with folder.locked():
+        contents = _prepared(contents_of(folder, shown_by(Stored(folder), config)), model)
         return write_report(
-            contents_of(folder), format, Standing.FOREIGN if overwrite else Standing.OURS
+            contents, format, Standing.FOREIGN if overwrite else Standing.OURS, paper
         )
+
+
+def _prepared(contents: Contents, model: ModelSpec | None) -> Contents:
+    """Needs the lock. With all that its figures ask for."""
+    folder, figures = contents.stored.folder, contents.shown.figures
+    if not lacks(contents, figures):
+        return contents
+    measures = [each for each in prepared_figures(contents.stored.manifest) if each.measure]
+    work_out(folder, [*figures, *(f for f in measures if f not in figures)], model)
+    return contents_of(folder, contents.shown)

@@ -6,28 +6,42 @@ from pathlib import Path
 from urllib.parse import quote
 
 from workbench.core import InputError
-from workbench.store.checksums import checksum
-from workbench.store.folder import MANIFEST, Folder
+from workbench.store.checksums import CHECKSUMS, checksum
+from workbench.store.folder import DOCUMENT, MANIFEST, SUMMARY, Folder
 from workbench.store.unlisted import SIGNATURE
-from workbench.text.blocks import Paragraph
+from workbench.text.blocks import Block, Heading, Paragraph
 from workbench.text.pages import template
 
 from .page import Contents, write_report
 
+MOST_VERDICTS = 4
 SEAL = re.compile(rb'<meta name="checksum" content="(\w*)">')
 
 
-def write_index(root: Path, read: Callable[[Folder], Contents], overwrite: bool = False) -> Path:
+def runs_under(root: Path) -> list[Path]:
+    """At any depth. Further down, a manifest alone may be some other program's."""
+    near = {manifest.parent for manifest in root.glob(f"*/{MANIFEST}")}
+    return sorted(
+        near
+        | {
+            manifest.parent
+            for manifest in root.rglob(MANIFEST)
+            if any(manifest.with_name(name).exists() for name in (CHECKSUMS, SUMMARY, DOCUMENT))
+        }
+    )
+
+
+def write_index(
+    root: Path, runs: list[Path], read: Callable[[Folder], Contents], overwrite: bool = False
+) -> Path:
     page = root / "index.html"
     if page.exists() and not (overwrite or _is_untouched(page.read_bytes())):
         raise InputError(
             f"{page} is not as the workbench wrote it, so it will not be replaced. Move it away, "
             "or give --overwrite."
         )
-    runs = [
-        _entry(Folder(manifest.parent), read) for manifest in sorted(root.glob(f"*/{MANIFEST}"))
-    ]
-    content = template("index.html").render(title="Runs", runs=runs).encode()
+    entries = [_entry(Folder(run), run.relative_to(root).as_posix(), read) for run in runs]
+    content = template("index.html").render(title="Runs", runs=entries).encode()
     seal = f'<meta name="checksum" content="{checksum(content)}">'.encode()
     page.write_bytes(content.replace(SIGNATURE, SIGNATURE + seal, 1))
     return page
@@ -40,24 +54,33 @@ def _is_untouched(content: bytes) -> bool:
     return SIGNATURE in content and b"<title>Runs</title>" in content
 
 
-def _entry(folder: Folder, read: Callable[[Folder], Contents]) -> dict[str, object]:
+def _verdicts(blocks: list[Block]) -> list[tuple[str, str]]:
+    """Each with the name of the case that it is about, if it is about only one."""
+    found, case = [], ""
+    for block in blocks:
+        if isinstance(block, Heading):
+            case = block.text
+        elif isinstance(block, Paragraph) and block.tone == "verdict":
+            found.append((case, block.text))
+    return found
+
+
+def _entry(folder: Folder, name: str, read: Callable[[Folder], Contents]) -> dict[str, object]:
     """A run that cannot be opened is listed with the reason, and the rest go on."""
-    name = folder.path.name
+    entry: dict[str, object] = {"name": name, "title": "", "link": "", "picture": "", "more": 0}
     try:
         contents = read(folder)
         if not (folder.path / "report.html").exists():
             with folder.locked():
                 write_report(contents)
-        blocks = contents.blocks()
+        verdicts = _verdicts(contents.findings())
     except InputError as error:
-        return {"name": name, "title": "", "link": "", "picture": "", "verdicts": [str(error)]}
+        return entry | {"verdicts": [("", str(error).replace(str(folder.path), name))]}
     picture = next(iter(sorted(folder.path.glob("figures/[0-9][0-9]-*.png"))), None)
-    return {
-        "name": name,
-        "title": contents.stored.manifest.settings.get("title", ""),
+    return entry | {
+        "title": contents.shown.title or "",
         "link": quote(f"{name}/report.html"),
-        "picture": quote(picture.relative_to(folder.path.parent).as_posix()) if picture else "",
-        "verdicts": [b.text for b in blocks if isinstance(b, Paragraph) and b.tone == "verdict"][
-            :3
-        ],
+        "picture": quote(f"{name}/figures/{picture.name}") if picture else "",
+        "verdicts": verdicts[:MOST_VERDICTS],
+        "more": len(verdicts[MOST_VERDICTS:]),
     }

@@ -6,18 +6,36 @@ import numpy as np
 
 from workbench.store.case_result import CaseResult
 from workbench.store.tables.curves import Curves
+from workbench.text.wording import method_name
 from workbench.views.looks import density_ceiling
 from workbench.views.predictive.panel import MOST_CATEGORIES
 
 WIDTH, HEIGHT = 400, 200
 
 
+type Ticks = list[tuple[float, str]]
+
+
+@dataclass(frozen=True)
+class Frame:
+    paths: dict[str, str]
+    """In SVG, by a series' name and then its shape, if that is an `area`, `bar` or `mark`."""
+    ticks: Ticks
+    """Of the vertical axis."""
+
+    @property
+    def legend(self) -> dict[str, str]:
+        return {key: _label(*key.partition(" ")[::2]) for key in self.paths}
+
+
 @dataclass(frozen=True)
 class Pane:
     title: str
-    ticks: list[tuple[float, str]]
-    frames: list[dict[str, str]]
-    """For each size, an SVG path per series."""
+    height: str
+    """What the vertical axis measures."""
+    ticks: Ticks
+    frames: list[Frame]
+    """One for each size."""
 
 
 @dataclass(frozen=True)
@@ -40,7 +58,8 @@ def build_slider(case: CaseResult) -> Slider | None:
     if record.categories:
         panes.append(_bars_pane(title, predictives, sizes, record.categories))
     elif record.geometry == "curves":
-        panes.append(_density_pane(title, predictives, sizes))
+        height = "probability" if record.discrete else "density"
+        panes.append(_density_pane(title, predictives, sizes, height))
     return Slider(case.name, sizes, panes) if panes else None
 
 
@@ -48,9 +67,25 @@ def _path(x: np.ndarray, y: np.ndarray) -> str:
     return "M" + "L".join(f"{a:.1f} {HEIGHT * (1 - b):.0f}" for a, b in zip(x, y, strict=True))
 
 
-def _density_pane(title: str, curves: Curves, sizes: list[int]) -> Pane:
+def _label(series: str, shape: str) -> str:
+    if shape == "mark" and series not in ("truth", "data"):
+        return f"{method_name(series)} estimate"
+    return "exact Bayes" if series == "bayes" else method_name(series)
+
+
+def _round_values(low: float, high: float, most: int) -> list[float]:
     from matplotlib.ticker import MaxNLocator
 
+    values = MaxNLocator(most, steps=[1, 2, 5, 10]).tick_values(low, high)
+    return [round(value, 300) + 0 for value in values if low <= value <= high]
+
+
+def _frame(paths: dict[str, str], top: float) -> Frame:
+    heights = _round_values(0, top, 5)
+    return Frame(paths, [(round(HEIGHT * (1 - y / top), 1), f"{y:.3g}") for y in heights])
+
+
+def _density_pane(title: str, curves: Curves, sizes: list[int], height: str = "density") -> Pane:
     # The axis suits the second-widest picture, as the first is often far wider than the rest.
     points = [np.concatenate([curve.x for curve in curves.where(n=n)]) for n in curves.sizes()]
     spans = sorted((x[np.isfinite(x)] for x in points if np.isfinite(x).any()), key=np.ptp)
@@ -72,13 +107,11 @@ def _density_pane(title: str, curves: Curves, sizes: list[int]) -> Pane:
                 frame[f"{series} area" if filled else series] = (
                     area if filled else _path(across, heights)
                 )
-        frames.append(dict(sorted(frame.items(), key=lambda item: "area" not in item[0])))
-    ticks = [tick for tick in MaxNLocator(5).tick_values(low, high) if low <= tick <= high]
-    return Pane(
-        title,
-        [(round((tick - low) * scale, 1), f"{round(tick, 300) + 0:.12g}") for tick in ticks],
-        frames,
-    )
+        frames.append(
+            _frame(dict(sorted(frame.items(), key=lambda item: "area" not in item[0])), top)
+        )
+    ticks = [(round((x - low) * scale, 1), f"{x:.12g}") for x in _round_values(low, high, 6)]
+    return Pane(title, height, ticks, frames)
 
 
 def _bars_pane(title: str, curves: Curves, sizes: list[int], labels: list[str]) -> Pane:
@@ -95,21 +128,21 @@ def _bars_pane(title: str, curves: Curves, sizes: list[int], labels: list[str]) 
     frames = []
     for n in sizes:
         found = curves.where(n=n).by_series()
-        frames.append(
-            {
-                f"{series} bar": "".join(
-                    _path(
-                        centre + step * (offset + half * np.array([-1, -1, 1, 1])),
-                        np.array([0, 1, 1, 0]) * p / top,
-                    )
-                    for centre, p in zip(centres, found[series].y, strict=False)
+        paths = {
+            f"{series} bar": "".join(
+                _path(
+                    centre + step * (offset + half * np.array([-1, -1, 1, 1])),
+                    np.array([0, 1, 1, 0]) * p / top,
                 )
-                for series, (offset, half) in shapes.items()
-                if series in found
-            }
-        )
+                for centre, p in zip(centres, found[series].y, strict=False)
+            )
+            for series, (offset, half) in shapes.items()
+            if series in found
+        }
+        frames.append(_frame(paths, top))
     return Pane(
         title,
+        "probability",
         [
             (round(c, 1), label[: max(int(step / 7), 2)])
             for c, label in zip(centres, labels, strict=True)

@@ -1,17 +1,23 @@
 """A study's findings, tables and figures, from what its kind says of each case."""
 
+import tomllib
 from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+import tomli_w
 
 from workbench.store.case_result import study_cases
+from workbench.store.folder import CONFIG
 from workbench.store.stored import Stored
-from workbench.store.tables.health import Health
 from workbench.studies.experiment import KINDS
+from workbench.studies.shown import Shown
 from workbench.studies.tables import LONG_ROWS, MOST_CASES, SHORT_ROWS, estimation_table
 from workbench.text.blocks import Block, Heading, Paragraph, Table
+from workbench.text.paths import with_files_beside
 from workbench.views.canvas import Drawing
 from workbench.views.view import MOST_PICTURED_CASES, FigureTable
 
-from .health import health_blocks
+from .health import Diagnostics, study_diagnostics
 from .page import Contents, Page
 from .slider import build_slider
 
@@ -20,22 +26,40 @@ MOST_PARAMETERS = 6
 
 
 class StudyContents(Contents):
-    def __init__(self, stored: Stored) -> None:
-        super().__init__(stored)
+    def __init__(self, stored: Stored, shown: Shown | None = None) -> None:
+        super().__init__(stored, shown)
         self.kind, self.cases = KINDS[stored.manifest.kind], study_cases(stored)
 
-    def findings(self) -> list[Block]:
-        blocks = list(self.kind.findings_across(self.cases))
-        for case in self.cases[:MOST_CASES]:
-            blocks += [Heading(case.name)] if case.name else []
-            blocks += self.kind.findings(case)
+    @cached_property
+    def _findings(self) -> list[tuple[str, list[Block]]]:
+        return [(case.name, [*self.kind.findings(case)]) for case in self.cases[:MOST_CASES]]
+
+    def _each_case(self) -> list[Block]:
+        return [b for name, own in self._findings for b in [*[Heading(name)] * bool(name), *own]]
+
+    def _across(self, each_case: list[Block]) -> list[Block]:
+        blocks = [*self.kind.findings_across(self.cases), *each_case]
         if (more := len(self.cases) - MOST_CASES) > 0:
             blocks.append(Paragraph(f"{more} more cases are in summary.csv.", "note"))
         return blocks
 
+    def findings(self) -> list[Block]:
+        return self._across(self._each_case())
+
+    def _gist(self) -> list[Block]:
+        """Many cases get a line each, which keeps their verdicts and warnings."""
+        if len(self.cases) <= SHORT_CASES:
+            return self.findings()
+        rows = []
+        for name, blocks in self._findings:
+            said = [block for block in blocks if isinstance(block, Paragraph)]
+            main = [each for each in said if each.tone in ("verdict", "warning")] or said[:1]
+            rows += [[name, " ".join(each.text for each in main)]] * bool(main)
+        return self._across([Table("Each case", ["case", "finding"], rows, 2)] * bool(rows))
+
     def blocks(self) -> list[Block]:
         tables = (self.kind.overview(case, SHORT_ROWS) for case in self.cases[:SHORT_CASES])
-        return [*self.findings(), *filter(None, tables)]
+        return [*self._gist(), *filter(None, tables)]
 
     def _default_figures(self) -> list[FigureTable]:
         priors, models = (
@@ -51,12 +75,9 @@ class StudyContents(Contents):
         ]
 
     def drawings(self, specs: Sequence[FigureTable] = ()) -> list[Drawing]:
-        listed = [
-            FigureTable.read(each) for each in self.stored.manifest.settings.get("figures", [])
-        ]
         return [
             drawing
-            for spec in specs or listed or self._default_figures()
+            for spec in specs or self.shown.figures or self._default_figures()
             if (chosen := [case for case in self.cases if spec.shows(case.record.labels)])
             for drawing in self.kind.view(spec.view).drawings(chosen, spec)
         ]
@@ -76,16 +97,24 @@ class StudyContents(Contents):
         ]
         return Table("What was run", header, rows, len(header))
 
+    def _config(self) -> str:
+        """As it is shown, and with no path of this machine."""
+        with self.stored.folder.reading(CONFIG):
+            table = tomllib.loads(self.stored.config())
+        computed = {key: value for key, value in table.items() if key not in Shown.model_fields}
+        return tomli_w.dumps(with_files_beside(computed) | self.shown.as_table())
+
     def page(self) -> Page:
         manifest = self.stored.manifest
         return Page(
-            title=manifest.settings.get("title", manifest.name),
-            verdict=self.findings(),
-            recipe="workbench run config.toml --out again",
-            description=manifest.settings.get("description", ""),
+            title=self.shown.title or manifest.name,
+            verdict=self._gist(),
+            each_case=self._each_case() if len(self.cases) > SHORT_CASES else [],
+            recipe=manifest.settings.get("command", ""),
+            description=self.shown.description or "",
             sliders=[*filter(None, map(build_slider, self.cases[:MOST_PICTURED_CASES]))],
-            health=health_blocks(Health(self.stored)) if manifest.sampler else [],
+            health=study_diagnostics(self.stored) if manifest.sampler else Diagnostics(),
             tables=list(self._tables()),
             setup=[self._setup()],
-            config=self.stored.config(),
+            config=self._config(),
         )

@@ -7,7 +7,6 @@ from contextlib import nullcontext, suppress
 from itertools import groupby
 
 import psutil
-import tomli_w
 from threadpoolctl import threadpool_limits
 
 from workbench.core.errors import InputError, UnfinishedRun, listed
@@ -25,6 +24,7 @@ from .jobs import Failure, Files, Job
 from .pool import LocalPool
 from .reuse import StoredTasks
 
+DATA = r"data(-\d+)?\.parquet"
 DERIVED = r"report\.html|(figures|diagnostics)/.*"
 """These would show a folder's earlier numbers."""
 
@@ -36,6 +36,7 @@ def run_experiment(
     experiment: Experiment,
     manifest: Manifest,
     folder: Folder,
+    data: Files,
     *,
     processes: int,
     scheduler: str | None,
@@ -44,12 +45,16 @@ def run_experiment(
     config_is_source: bool,
     progress: Progress,
 ) -> None:
-    """`config_is_source` says that the folder's own `config.toml` is the file being run."""
+    """`data` are files that the config names, to be kept beside it. `config_is_source` says that
+    the folder's own `config.toml` is the file being run."""
     jobs = _jobs(experiment)
     manifest.tasks = [job.task.name for job in sorted(jobs, key=_place)]
-    manifest.config = tomli_w.dumps(experiment.resolved_config())
-    keep = [CONFIG] if config_is_source or _holds_config(folder, manifest.config) else []
-    names = [SUMMARY, *[CONFIG] * (not keep), *[REPORT] * with_report]
+    keeps_config = config_is_source or _holds_config(folder, manifest.config)
+    own = data | ({} if keeps_config else {CONFIG: manifest.config.encode()})
+    keep = [CONFIG] * keeps_config + [
+        name for name in folder.written(DATA) if folder.path / name in folder.inputs
+    ]
+    names = [SUMMARY, *own, *[REPORT] * with_report]
     names += [name for job in jobs for name in _files(job)]
     cluster = connect(scheduler) if scheduler else nullcontext()
     with cluster as client, folder.claimed(manifest, names, overwrite, keep) as earlier:
@@ -83,8 +88,8 @@ def run_experiment(
         try:
             start = time.perf_counter()
             folder.write_manifest(manifest)
-            if not keep:
-                folder.write(CONFIG, manifest.config.encode())
+            for name, content in own.items():
+                folder.write(name, content)
             if any(job.lack is None for job in pending):
                 folder.remove([*stale, *folder.written(DERIVED)])
             if client:

@@ -5,6 +5,7 @@ import io
 import json
 import os
 import re
+import shlex
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from enum import IntEnum
@@ -135,13 +136,22 @@ class Folder:
                 raise self.damaged(f"{MANIFEST} is missing")
             if earlier is not None:
                 self._refuse_mixing(earlier, manifest)
+            if CONFIG in names:
+                advice = (
+                    f"To run it as edited: workbench run {shlex.quote(str(self.path / CONFIG))}"
+                )
+                self._refuse_above(
+                    Standing.OURS, [CONFIG], f"Move it away, or give --overwrite. {advice}"
+                )
             advice = "Move it away to have it written anew, or give --overwrite to start again."
             self._refuse_above(Standing.OURS, names, advice)
             yield earlier
 
     def make_room(self, names: Collection[str], leave: Standing) -> None:
         """Needs the lock. Removes the files in the way of `names`, if `leave` covers them all."""
-        advice = "Move it away, or replace it with: workbench report --overwrite " + str(self.path)
+        advice = "Move it away, or replace it with: workbench report --overwrite " + shlex.quote(
+            str(self.path)
+        )
         self._refuse_above(leave, names, advice)
         for name in names:
             if self._standing(name) > Standing.OURS:

@@ -21,6 +21,10 @@ class Inputs:
             if isinstance(name, str | os.PathLike)
         ]
 
+    @property
+    def folders(self) -> list[str]:
+        return sorted({str(name.parent) for name in self._names if isinstance(name, Path)})
+
     def __contains__(self, path: Path) -> bool:
         for name in self._names:
             with suppress(OSError, ValueError):  # no such file, or no file behind standard input

@@ -5,6 +5,8 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
+import tomli_w
+
 from workbench.core import InputError, limits
 from workbench.core.errors import unknown
 from workbench.store.manifest import Manifest, installed_versions
@@ -154,6 +156,9 @@ class Experiment:
             or None,
             data_hashes=self.data_hashes,
             source_hashes=source_hashes,
-            cases=[study.record() for study in self.studies],
+            cases=[
+                s.record().model_copy(update={"on_request": s.on_request}) for s in self.studies
+            ],
+            config=tomli_w.dumps(table),
             settings=Shown.of(table).as_table(),
         )

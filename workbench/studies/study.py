@@ -133,6 +133,10 @@ class Study[C: Config](ABC):
             if not measure.by_default(self.case)
         }
 
+    @property
+    def on_request(self) -> list[str]:
+        return sorted({name.rpartition(":")[2] for name in self.extras})
+
     def measure_names(self) -> list[str]:
         """Those that a figure may ask for."""
         each = [[*m.reports, *(one.name for one in self._offered(m))] for m in self.case.methods]

@@ -44,12 +44,12 @@ def estimation_table(case: CaseResult, column: str) -> Table:
     }
     rows = [
         [
-            f"{case.record.sizes[at]:,}" if not position else "",
+            f"{case.record.sizes[at]:,}",
             method_name(method),
             *(mean_cell(s, at) if s else "" for s in each),
         ]
         for at in evenly_spaced(len(case.record.sizes), LONG_ROWS)
-        for position, (method, each) in enumerate(series.items())
+        for method, each in series.items()
     ]
     return Table(
         titled(f"Estimating {column}", case),

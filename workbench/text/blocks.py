@@ -13,7 +13,7 @@ class Heading:
 @dataclass(frozen=True)
 class Paragraph:
     text: str
-    tone: Literal["plain", "verdict", "warning", "note"] = "plain"
+    tone: Literal["plain", "verdict", "warning", "note", "command"] = "plain"
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,24 @@ class Table:
     text_columns: int = 1
     """This many columns are words, set to the left. The rest are numbers."""
     note: str = ""
+
+    @property
+    def characters(self) -> int:
+        """The least width in which it reads well, where names and sentences may wrap."""
+
+        def least(text: str, room: int) -> int:
+            return max([min(len(text), room), *map(len, text.split())])
+
+        return sum(
+            2
+            + max(
+                [
+                    least(name, 0),
+                    *(least(cell, 28 if at < self.text_columns else 99) for cell in cells),
+                ]
+            )
+            for at, (name, *cells) in enumerate(zip(self.header, *self.rows, strict=False))
+        )
 
 
 type Block = Heading | Paragraph | Table

@@ -11,7 +11,7 @@ from rich.text import Text
 
 from .blocks import Block, Heading, Paragraph, Table
 
-STYLES = {"plain": "", "verdict": "bold", "warning": "yellow", "note": "dim"}
+STYLES = {"plain": "", "verdict": "bold", "warning": "yellow", "note": "dim", "command": ""}
 PROSE_WIDTH = 100
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 
@@ -33,6 +33,8 @@ def show(blocks: Iterable[Block], console: Console) -> None:
         match block:
             case Heading():
                 console.print(as_shown(block.text, "bold underline"))
+            case Paragraph(tone="command"):  # unbroken, so that it can be pasted
+                console.print(as_shown(f"  {block.text}"), soft_wrap=True)
             case Paragraph():
                 _print_prose(console, as_shown(block.text, STYLES[block.tone]), width)
             case Table():

@@ -1,108 +1,150 @@
 """ArviZ's own summary and plots."""
 
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from itertools import islice, product
 from pathlib import Path
 from typing import Any
 
-import arviz as az
+import arviz_plots
+import arviz_stats
+import numpy as np
 import xarray as xr
-from matplotlib import pyplot
-from matplotlib.figure import Figure
 
 from workbench.core import Array
 from workbench.store.folder import Folder
 from workbench.text.blocks import Table
 from workbench.text.wording import number
 
-from .canvas import house_style, image_bytes
+from .canvas import Drawing, Figure, image_bytes, wrapped_grid
 from .looks import literal
 
 MOST_SERIES = 8
+BRIEF_SERIES = 3
+CHAINS = "Each colour is a chain."
+PLOTS: dict[str, tuple[Callable[..., Any], str, str]] = {
+    "trace": (
+        arviz_plots.plot_trace,
+        "Draws in order, by chain",
+        f"{CHAINS} Well-mixed chains overlap in one even band, with no drift and no flat stretch.",
+    ),
+    "rank": (
+        arviz_plots.plot_rank,
+        "Ranks by chain: well-mixed chains stay near zero",
+        f"{CHAINS} Its ranks among all the draws are set against uniform ones.",
+    ),
+    "ess": (
+        arviz_plots.plot_ess_evolution,
+        "Bulk ESS (blue) and tail ESS (orange), which should grow in step with the draws",
+        "",
+    ),
+    "energy": (
+        arviz_plots.plot_energy,
+        "Energy, of the whole stack that this fit was sampled in",
+        "",
+    ),
+}
 
 
-def _figure(
-    plot: Callable[..., Any], data: Any, size: tuple[float, float], **options: Any
-) -> Figure:
-    with house_style(), warnings.catch_warnings(action="ignore"):
+def _figure(plot: Callable[..., Any], tree: Any) -> Figure:
+    from matplotlib import pyplot
+
+    rows = (len(tree["posterior"]) + 2) // 3
+    size, options = (10, 0.8 + 2.6 * rows), {"col_wrap": 3}
+    if plot is arviz_plots.plot_energy:
+        size, options = (9, 3.6), {}
+    with warnings.catch_warnings(action="ignore"):
         layout = {"figsize": size, "layout": "constrained"}
-        figure: Figure = (
-            plot(data, backend="matplotlib", figure_kwargs=layout, **options).viz["figure"].item()
-        )
+        drawn = plot(tree, backend="matplotlib", figure_kwargs=layout, **options)
+    figure: Figure = drawn.viz["figure"].item()
     pyplot.close(figure)
     return figure
 
 
-def _flattened(posterior: Any) -> Any:
-    """A variable per series, named so that Matplotlib shows users' labels as written."""
-    series = {}
+def _series(posterior: Any) -> Iterator[tuple[str, Any]]:
+    """Each scalar's draws, by its name in ArviZ's summary."""
     for name, variable in posterior.items():
-        if variable.ndim == 2:
-            series[literal(name)] = variable
-            continue
-        for label in variable[variable.dims[2]].values[:MOST_SERIES]:
-            series[literal(f"{name}[{label}]", 60).replace("/", "∕")] = variable.sel(
-                {variable.dims[2]: label}, drop=True
-            )
-    return xr.Dataset(dict(list(series.items())[:MOST_SERIES]))
+        axes = variable.dims[2:]
+        for labels in product(*(variable[axis].values for axis in axes)):
+            inner = f"[{', '.join(map(str, labels))}]" if axes else ""
+            yield name + inner, variable.sel(dict(zip(axes, labels, strict=True)), drop=True)
 
 
-def summary_table(trace: Any, level: float) -> tuple[Any, Table]:
-    with warnings.catch_warnings(action="ignore"):
-        summary = az.summary(trace, ci_prob=level, ci_kind="eti", round_to="none")
-    rows = [
-        [str(name), *(number(value, 4) for value in row)] for name, *row in summary.itertuples()
+def _as_written(name: str) -> str:
+    return literal(name, 60).replace("/", "∕")
+
+
+def _drawings(trace: Any, series: Iterable[tuple[str, Any]]) -> list[Drawing]:
+    posterior = xr.Dataset({_as_written(name): draws for name, draws in series})
+    tree, kinds = xr.DataTree.from_dict({"posterior": posterior}), dict(PLOTS)
+    if "sample_stats" in trace.children:
+        tree["sample_stats"] = trace["sample_stats"].dataset
+    if "sample_stats" not in tree or "energy" not in tree["sample_stats"]:
+        del kinds["energy"]
+    if posterior.sizes["chain"] < 2:
+        del kinds["rank"]
+    return [
+        Drawing(kind, title, caption, partial(_figure, plot, tree))
+        for kind, (plot, title, caption) in kinds.items()
     ]
+
+
+def _worst_first(summary: Any) -> Any:
+    return summary.sort_values("r_hat", ascending=False, na_position="first", kind="stable")
+
+
+def summary_table(trace: Any, level: float, most: int | None = None) -> tuple[Any, Table]:
+    with warnings.catch_warnings(action="ignore"):
+        summary = arviz_stats.summary(trace, ci_prob=level, ci_kind="eti", round_to="none")
+    title, shown = "ArviZ's summary", summary
+    if most and len(summary) > most:
+        title += f": the {most} of {len(summary):,} parameters with the largest R-hat"
+        shown = _worst_first(summary)[:most]
+    rows = [[str(name), *(number(value, 4) for value in row)] for name, *row in shown.itertuples()]
     note = (
         "These are averages of draws. Where a moment does not exist, the run's tables say inf or "
         "undefined."
     )
-    return summary, Table("ArviZ's summary", ["", *summary.columns], rows, note=note)
+    return summary, Table(title, ["", *summary.columns], rows, note=note)
+
+
+def brief_drawings(trace: Any, summary: Any) -> list[Drawing]:
+    """The draws and ranks of the few parameters with the largest R-hat."""
+    worst = set(_worst_first(summary).index[:BRIEF_SERIES])
+    series = (each for each in _series(trace["posterior"]) if each[0] in worst)
+    drawings = _drawings(trace, islice(series, BRIEF_SERIES))
+    return [drawing for drawing in drawings if drawing.view in ("trace", "rank")]
 
 
 def write_diagnostic_plots(folder: Folder, name: str, trace: Any) -> tuple[Path, ...]:
-    tree = xr.DataTree.from_dict({"posterior": _flattened(trace["posterior"])})
-    rows = (len(tree["posterior"]) + 2) // 3
-    panels = {"size": (10, 0.8 + 2.6 * rows), "col_wrap": 3}
-    plots: dict[str, tuple[Any, str, dict[str, Any]]] = {
-        "trace": (az.plot_trace, "Draws in order, by chain", panels),
-        "rank": (az.plot_rank, "Ranks by chain: well-mixed chains stay near zero", panels),
-        "ess": (
-            az.plot_ess_evolution,
-            "Bulk ESS (blue) and tail ESS (orange), which should grow in step with the draws",
-            panels,
-        ),
-    }
-    if "sample_stats" in trace.children:
-        tree["sample_stats"] = trace["sample_stats"].dataset
-        plots["energy"] = (
-            az.plot_energy,
-            "Energy, of the whole stack that this fit was sampled in",
-            {"size": (9, 3.6)},
-        )
-    if tree["posterior"].sizes["chain"] < 2:
-        del plots["rank"]
-    written = []
-    for kind, (plot, title, options) in plots.items():
-        figure = _figure(plot, tree, **options)
-        figure.suptitle(title, x=0.008, ha="left", fontsize=12, fontweight="bold")
-        safe_name = "".join(c if c.isascii() and (c.isalnum() or c == "-") else "_" for c in name)
-        written.append(
-            folder.write(f"diagnostics/{safe_name}-{kind}.png", image_bytes(figure, "png"))
-        )
-    return tuple(written)
+    name = "".join(c if c.isascii() and (c.isalnum() or c == "-") else "_" for c in name)
+    return tuple(
+        folder.write(f"diagnostics/{name}-{each.view}.png", image_bytes(each.figure(), "png"))
+        for each in _drawings(trace, islice(_series(trace["posterior"]), MOST_SERIES))
+    )
 
 
 def ranks_figure(quantities: dict[str, Array]) -> Figure:
     ranks = list(quantities.items())
     shown = dict(ranks[: MOST_SERIES - 3] + ranks[-1:])
-    data = xr.Dataset(
-        {
-            literal(name).replace("/", "∕"): (("chain", "draw"), values[None])
-            for name, values in shown.items()
-        }
-    )
-    size = (10, 0.8 + 2.6 * ((len(shown) + 2) // 3))
-    labels = {"xlabel": {"text": "rank of the true value"}, "ylabel": {"text": "ECDF − uniform"}}
-    tree = xr.DataTree.from_dict({"prior_sbc": data})
-    return _figure(az.plot_ecdf_pit, tree, size, col_wrap=3, envelope_prob=0.99, visuals=labels)
+    data = xr.Dataset({_as_written(k): (("chain", "draw"), v[None]) for k, v in shown.items()})
+    figure, axes = wrapped_grid(len(data), sharex=True, sharey=True)
+    panels = {name: np.array(ax, object) for name, ax in zip(data, axes, strict=True)}
+    place = {
+        "/": xr.Dataset({"figure": np.array(axes[0].figure, object)}),
+        "plot": xr.Dataset(panels),
+    }
+    with warnings.catch_warnings(action="ignore"):
+        arviz_plots.plot_ecdf_pit(
+            xr.DataTree.from_dict({"prior_sbc": data}),
+            plot_collection=arviz_plots.PlotCollection(
+                data, xr.DataTree.from_dict(place), backend="matplotlib"
+            ),
+            envelope_prob=0.99,
+            visuals={
+                "xlabel": {"text": "rank of the true value"},
+                "ylabel": {"text": "ECDF − uniform"},
+            },
+        )
+    return figure

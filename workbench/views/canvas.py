@@ -1,15 +1,12 @@
 """Figures, panels and legends. Matplotlib loads with the first, so that a worker never does."""
 
 import io
-import logging
 import textwrap
-import warnings
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from math import ceil, floor, log10
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
@@ -17,7 +14,9 @@ from workbench.core import InputError
 from workbench.core.errors import unknown
 from workbench.store.tables.curves import Curve
 
+from .borrowed import Borrowed
 from .looks import literal
+from .paper import DPI, FONT, SHEET, Paper, house_style
 
 if TYPE_CHECKING:
     import matplotlib.axes
@@ -28,52 +27,9 @@ type Axes = matplotlib.axes.Axes
 type Axis = matplotlib.axis.Axis
 type Figure = matplotlib.figure.Figure
 
-RC: dict[Any, Any] = {
-    "font.size": 10,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.edgecolor": "#666666",
-    "axes.titlesize": 10,
-    "axes.titlelocation": "left",
-    "xtick.color": "#444444",
-    "ytick.color": "#444444",
-    "xtick.labelsize": 9,
-    "ytick.labelsize": 9,
-    "grid.color": "#e8e8e8",
-    "axes.formatter.limits": (-3, 5),
-    "axes.axisbelow": True,
-    "lines.linewidth": 1.8,
-    "lines.markersize": 4,
-    "legend.frameon": False,
-    "text.usetex": False,
-    "svg.hashsalt": "workbench",
-}
-FONTS = (
-    "DejaVu Sans", "Noto Sans CJK SC", "Noto Sans CJK JP", "WenQuanYi Micro Hei", "PingFang SC",
-    "Microsoft YaHei", "Arial Unicode MS",
-)  # fmt: skip
-"""Each glyph comes from the first of these that is installed and has it."""
-DPI = 130
+NARROWEST_PANEL = 1.6
+SLIDE_SHAPE = 9 / 16
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
-
-
-@contextmanager
-def house_style() -> Iterator[None]:
-    from matplotlib import font_manager, rc_context
-
-    def not_about_weight(record: logging.LogRecord) -> bool:
-        return "font weight" not in record.getMessage()  # a fallback font may have no bold
-
-    installed = font_manager.fontManager.get_font_names()
-    style: Any = RC | {"font.family": [name for name in FONTS if name in installed]}
-    fonts = logging.getLogger("matplotlib.font_manager")
-    fonts.addFilter(not_about_weight)
-    try:
-        with rc_context(style), warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Glyph .* missing from font")
-            yield
-    finally:
-        fonts.removeFilter(not_about_weight)
 
 
 @dataclass(frozen=True)
@@ -83,36 +39,72 @@ class Drawing:
     caption: str
     draw: Callable[[], Figure]
 
-    def figure(self) -> Figure:
-        with house_style():
-            figure = self.draw()
-            lines = textwrap.fill(
-                self.title.replace(" = ", "\xa0=\xa0"), int(figure.get_figwidth() * 9.6)
-            )
-            figure.suptitle(literal(lines, 400), x=0.008, ha="left", fontsize=12, fontweight="bold")
-        return figure
+    def figure(self, paper: Paper | None = None) -> Figure:
+        from matplotlib import rcParams
+
+        with (paper or Paper()).in_use() as sheet:
+            figure, font = self.draw(), rcParams["font.size"]
+            if sheet.style.width:
+                figure.set_size_inches(sheet.style.width, figure.get_size_inches()[1])
+            if sheet.paper.style or sheet.paper.width:
+                _scale_lines(figure, font / FONT)
+            characters = int(figure.get_figwidth() * 96 / font)
+            lines = textwrap.fill(self.title.replace(" = ", "\xa0=\xa0"), max(characters, 20))
+            figure.suptitle(literal(lines, 400), x=0.008, ha="left")
+            for ax in figure.axes:
+                # Later ticks copy the first, so the style holds wherever the figure is saved.
+                ax.xaxis.get_major_ticks(1), ax.yaxis.get_major_ticks(1)
+        return figure.real if isinstance(figure, Borrowed) else figure
 
 
-def image_bytes(figure: Figure, format: str) -> bytes:
+def _scale_lines(figure: Figure, factor: float) -> None:
+    from matplotlib.lines import Line2D
+
+    owners = [*figure.axes, *figure.legends, *(ax.get_legend() for ax in figure.axes)]
+    for line in {line for owner in owners if owner for line in owner.findobj(Line2D)}:
+        line.set(linewidth=line.get_linewidth() * factor, markersize=line.get_markersize() * factor)
+
+
+def _saved(figure: Figure, *arguments: Any, **options: Any) -> None:
+    with house_style():
+        type(figure).savefig(figure, *arguments, **options)
+
+
+def image_bytes(figure: Figure, format: str, dpi: float = DPI) -> bytes:
     buffer = io.BytesIO()
     undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(format)
-    with house_style():
-        figure.savefig(buffer, format=format, dpi=DPI, metadata=undated)
+    _saved(figure, buffer, format=format, dpi=dpi, metadata=undated)
     return buffer.getvalue()
 
 
 def grid(rows: int, columns: int, height: float = 2.5, **sharing: Any) -> tuple[Figure, Any]:
+    """Panels on the paper that is in use. `height` is a row's, in inches at the usual font size."""
+    from matplotlib import rcParams
     from matplotlib.figure import Figure
 
-    size = max(7.5, min(3.1 * columns, 11)), rows * height + 1.1
-    figure = Figure(size, layout="constrained")
-    # A notebook then shows it, although pyplot has never seen it.
+    size, sheet = [max(7.5, min(3.1 * columns, 11)), rows * height + 1.1], SHEET.get()
+    if sheet and sheet.paper.is_borrowed:
+        rcParams["font.size"] = sheet.style.font
+        borrowed = Borrowed(sheet.paper, rows, columns, **sharing)
+        return cast(Figure, borrowed), borrowed.panels
+    if sheet and (width := sheet.style.width):
+        rcParams["font.size"] = font = sheet.font(width / columns)
+        size = [width, size[1] * max(min(font / FONT, width / size[0]), 0.8 * font / FONT)]
+        if sheet.paper.style == "slide" and rows <= 2:
+            size[1] = min(size[1], width * SLIDE_SHAPE)
+    figure = Figure((size[0], size[1]), layout="constrained")
+    # A notebook then shows it, although pyplot has never seen it; and its PDFs embed their fonts.
     vars(figure)["_repr_png_"] = partial(image_bytes, figure, "png")
+    vars(figure)["savefig"] = partial(_saved, figure)
     return figure, figure.subplots(rows, columns, squeeze=False, **sharing)
 
 
 def wrapped_grid(panels: int, most_columns: int = 3, **sharing: Any) -> tuple[Figure, list[Axes]]:
-    rows = ceil(panels / most_columns)
+    if (sheet := SHEET.get()) and sheet.style.width:
+        most_columns = min(most_columns, int(sheet.style.width / NARROWEST_PANEL))
+    if sheet and np.size(sheet.paper.ax) == panels > 1:
+        most_columns = panels  # so that no panel is spare
+    rows = ceil(panels / max(most_columns, 1))
     figure, axes = grid(rows, ceil(panels / rows), 3.3 if panels == 1 else 2.7, **sharing)
     for spare in axes.flat[panels:]:
         spare.remove()
@@ -121,6 +113,8 @@ def wrapped_grid(panels: int, most_columns: int = 3, **sharing: Any) -> tuple[Fi
 
 def add_legend(figure: Figure) -> None:
     """One for the whole figure, under the panels, so that it never hides data."""
+    from matplotlib import rcParams
+
     entries: dict[str, Any] = {}
     for axes in figure.axes:
         entries |= {
@@ -128,7 +122,7 @@ def add_legend(figure: Figure) -> None:
         }
     if entries:
         characters = sum(len(label) + 8 for label in entries)
-        rows = ceil(characters / (figure.get_figwidth() * 12.5))
+        rows = ceil(characters / (figure.get_figwidth() * 125 / rcParams["font.size"]))
         columns = ceil(len(entries) / rows)
         figure.legend(
             entries.values(),
@@ -164,11 +158,11 @@ def plain_log_ticks(axis: Axis) -> None:
     axis.set_minor_locator(ticker.NullLocator())
 
 
-def pick_figure(drawings: list[Drawing], view: str | None) -> Figure:
+def pick_figure(drawings: list[Drawing], view: str | None, paper: Paper | None = None) -> Figure:
     """The first, or the first of this name."""
     for drawing in drawings:
         if view in (None, drawing.view):
-            return drawing.figure()
+            return drawing.figure(paper)
     if view is None:
         raise InputError("Nothing was stored for that figure.")
     raise unknown("figure", view, dict.fromkeys(drawing.view for drawing in drawings))

@@ -10,6 +10,7 @@ import numpy as np
 from workbench.commands.plain import OPTIONAL, PYTHON_ONLY
 from workbench.methods.mcmc.sampling import McmcFit
 from workbench.methods.mcmc.trace import to_datatree
+from workbench.store.tables.health import FitHealth
 from workbench.verdicts.groups.contrast import Contrast
 
 from .posterior import Posterior
@@ -111,6 +112,17 @@ class McmcAnswer(Answer):
     def trace(self) -> Any:
         """The very draws that were summarised, as a DataTree for ArviZ."""
         return to_datatree(*self.source)
+
+    def health(self, case: int, n: int) -> FitHealth:
+        each = [[p.r_hat, p.ess_bulk, p.ess_tail] for p in self.parameters.values()]
+        r_hat, *ess = np.array(each, float).T
+        numbers = (
+            np.fmax.reduce(r_hat),
+            *map(np.fmin.reduce, ess),
+            self.retries,
+            self.stack_divergences,
+        )
+        return FitHealth._make([case, "mcmc", self.status, self.check, n, 0, *numbers, self.reason])
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -22,6 +22,7 @@ from workbench.store.case_result import CaseResult
 from workbench.store.manifest import CaseRecord
 from workbench.store.stored import trace_file
 from workbench.store.tables.curves import Curves
+from workbench.store.tables.health import FitHealth
 from workbench.store.tables.summary_file import table_of
 from workbench.text.blocks import Block
 from workbench.verdicts.adequacy.misfit import Misfit
@@ -279,6 +280,13 @@ class FitResult(Document):
             for case, result in enumerate((self.groups or {"": self}).values())
             if result.mcmc and result.mcmc.status != "undefined"
         }
+
+    def _sampled(self) -> list[FitHealth]:
+        return [
+            result.mcmc.health(case, result.n)
+            for case, result in enumerate((self.groups or {"": self}).values())
+            if result.mcmc and result.mcmc.status != "undefined"
+        ]
 
     def _call(self) -> str:
         return self._analysis.request.call

@@ -1,5 +1,7 @@
 """How well each sampled fit of a run went."""
 
+from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 import polars as pl
@@ -78,6 +80,13 @@ class FitHealth(NamedTuple):
     reason: str | None
 
 
+def worst_first(fits: list[FitHealth]) -> list[FitHealth]:
+    if not fits:
+        return []
+    table = pl.DataFrame(fits, FitHealth._fields, orient="row", infer_schema_length=None)
+    return [FitHealth._make(row) for row in _worst_first(table).rows()]
+
+
 class Health:
     def __init__(self, stored: Stored) -> None:
         self.table, self.names = health_of_fits(stored), stored.case_names
@@ -85,6 +94,9 @@ class Health:
     def count(self, column: str, *values: object) -> int:
         return int(self.table[column].is_in(values).sum()) if column in self.table else 0
 
+    def fits(self) -> Iterator[FitHealth]:
+        for row in self.table.iter_rows(named=True):
+            yield FitHealth._make(map(row.get, FitHealth._fields))
+
     def worst(self, count: int) -> list[FitHealth]:
-        rows = self.table.head(count).iter_rows(named=True)
-        return [FitHealth._make(map(row.get, FitHealth._fields)) for row in rows]
+        return list(islice(self.fits(), count))

@@ -10,5 +10,15 @@ for (const slider of document.querySelectorAll(".slider")) {
     }
   };
   input.addEventListener("input", update);
-  update();
+  // After Back, a browser restores the slider's position later than this script runs.
+  addEventListener("pageshow", update);
 }
+
+let openedToPrint = [];
+addEventListener("beforeprint", () => {
+  openedToPrint = [...document.querySelectorAll("details:not([open])")];
+  for (const details of openedToPrint) details.open = true;
+});
+addEventListener("afterprint", () => {
+  for (const details of openedToPrint) details.open = false;
+});

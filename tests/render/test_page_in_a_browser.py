@@ -47,7 +47,7 @@ def test_every_number_is_on_the_screen(browser_page, pages, name, width):
 def test_a_phone_shows_the_effect_under_its_columns_name(browser_page, pages):
     browser_page.set_viewport_size({"width": 390, "height": 844})
     browser_page.goto(pages["ab"])
-    effect = browser_page.locator("td", has_text=re.compile(r"^[-+]?0\.0125$")).first
+    effect = browser_page.locator("td", has_text=re.compile(r"^[-+]?0\.0125 \[")).first
     box = effect.bounding_box()
     assert 0 <= box["x"] < box["x"] + box["width"] <= 390
     assert effect.get_attribute("data-label")

@@ -50,11 +50,11 @@ def build_slider(case: CaseResult) -> Slider | None:
     if len(sizes := predictives.sizes()) < 2:
         return None
     panes = [
-        _density_pane(f"Posterior of {column}", curves, sizes)
+        _density_pane(f"Posterior of {record.words(column)}", curves, sizes)
         for column in record.free_columns[:2]
         if (curves := case.curves.where(view="posterior", parameter=column)).drawn()
     ]
-    title = "The next observation"
+    title = f"The next {record.observation}"
     if record.categories:
         panes.append(_bars_pane(title, predictives, sizes, record.categories))
     elif record.geometry == "curves":

@@ -75,6 +75,7 @@ class CaseRecord(Record):
 
     def words(self, column: str) -> str:
         return self.meanings.get(column, column)
+
     on_request: list[str] = []
     """The measures that are worked out only for the methods that a figure asks them of."""
 

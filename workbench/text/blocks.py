@@ -1,7 +1,8 @@
 """What a result says, before it is laid out for a terminal or a page. All of it is plain text."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Literal
 
 
@@ -24,6 +25,14 @@ class Table:
     text_columns: int = 1
     """This many columns are words, set to the left. The rest are numbers."""
     note: str = ""
+
+    def with_dittos(self) -> Iterator[list[tuple[str, bool]]]:
+        """Each cell, and whether it is one of a row's first names, left blank as it is repeated."""
+        above: list[str] = []
+        for row in self.rows:
+            blank = len(list(takewhile(lambda cell: not cell, row[: self.text_columns])))
+            above = [*(above or row)[:blank], *row[blank:]]
+            yield [(cell, at < blank) for at, cell in enumerate(above)]
 
     @property
     def characters(self) -> int:

@@ -66,6 +66,8 @@ class CaseRecord(Record):
     pymc_model: str = ""
     """Where built-in samplers are compared, what they were given: `textbook` or `fast`."""
     theory: list[TheoryCurve] = []
+    on_request: list[str] = []
+    """The measures that are worked out only for the methods that a figure asks them of."""
     observation: str = "observation"
     """What one is called, such as "toss"."""
     pictured: int = 0
@@ -76,8 +78,6 @@ class CaseRecord(Record):
     def words(self, column: str) -> str:
         return self.meanings.get(column, column)
 
-    on_request: list[str] = []
-    """The measures that are worked out only for the methods that a figure asks them of."""
 
 
 class Manifest(Record):

@@ -79,7 +79,6 @@ class CaseRecord(Record):
         return self.meanings.get(column, column)
 
 
-
 class Manifest(Record):
     format: int = FORMAT
     kind: str

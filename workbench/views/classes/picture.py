@@ -1,5 +1,6 @@
 """What the views of a classifier share: its first two features, with the rest integrated out."""
 
+import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -75,6 +76,23 @@ def series_look(series: str) -> dict[str, Any]:
     return (THEORY if series == "truth" else line_look(series)) | {"label": method_name(series)}
 
 
+def _in_words(heading: str, classes: list[str]) -> str:
+    """Two classes' priors and losses, by name in place of a list or a matrix."""
+    if len(classes) != 2:
+        return heading
+    (a, b), figure = classes, r"([\d.e-]+)"
+    heading = re.sub(
+        rf"class_priors = \[{figure}, {figure}\]",
+        lambda m: f"priors: {a} {m[1]}, {b} {m[2]}",
+        heading,
+    )
+    return re.sub(
+        rf"loss = \[\[0, {figure}\], \[{figure}, 0\]\]",
+        lambda m: f"missing {a} costs {m[1]}, missing {b} {m[2]}",
+        heading,
+    )
+
+
 def class_drawings(
     draw: Callable[[Axes, CaseRecord, Curves], None],
     title: str,
@@ -97,7 +115,7 @@ def class_drawings(
         figure, axes = wrapped_grid(len(shown), 4 if len(shown) in (4, 8) else 3)
         for ax, (heading, own, curves) in zip(axes, shown, strict=True):
             draw(ax, own, curves)
-            ax.set_title(literal(heading, 45))
+            ax.set_title(literal(_in_words(heading, own.categories), 45))
             ax.locator_params(nbins=5)
             if ax.get_ylabel() == axes[0].get_ylabel() and not ax.get_subplotspec().is_first_col():  # type: ignore[union-attr]
                 ax.set_ylabel("")

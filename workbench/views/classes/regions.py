@@ -50,7 +50,7 @@ def _shares_won(picture: ClassPicture, method: str, scores: Array) -> Array:
         for _, logs in alone.evaluated(x[near], y[near]):
             winners[near] = _scores(logs, picture.loss).argmax(axis=1)
     won = np.eye(scores.shape[1])[winners]
-    shares = ndimage.gaussian_filter(won, 0.7 * FINER, mode="nearest", axes=(0, 1))
+    shares = ndimage.gaussian_filter(won, 0.5 * FINER, mode="nearest", axes=(0, 1))
     return shares[::FINER, ::FINER].reshape(scores.shape)
 
 
@@ -84,7 +84,7 @@ def _draw(ax: Axes, record: CaseRecord, curves: Curves) -> None:
         own = class_look(record, curve.parameter)
         if curve.series == "data":
             marker = MARKERS[record.categories.index(curve.parameter) % len(MARKERS)]
-            ax.plot(*curve.xy, marker, markersize=3, zorder=2, **own)
+            ax.plot(*curve.xy, marker, markersize=3 if len(curve.x) < 100 else 2.2, zorder=2, **own)
             continue
         if curve.series in shaded and curve.z.max() > 0:
             ax.contourf(*curve.grid(), [0, np.inf], colors=own["color"], alpha=0.13)

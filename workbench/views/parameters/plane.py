@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from functools import partial
-from typing import Any
 
 import numpy as np
 
@@ -68,8 +67,8 @@ def _draw(ax: Axes, curve: Curve, simplex: bool) -> None:
     match curve.series:
         case "bayes":
             z = np.ma.masked_where(~np.isfinite(z) | (simplex & (y < -1e-9)), z)
-            shades: dict[str, Any] = {"cmap": "Blues", "vmin": -0.25, "vmax": 1.4, "extend": "max"}
-            ax.contourf(x, y, z / _darkest(curve), np.linspace(0.03, 0.93, 8), **shades)
+            z, levels = (z / _darkest(curve)).clip(0, 1), np.linspace(0.03, 1.05, 9)
+            ax.contourf(x, y, z, levels, cmap="Blues", vmin=-0.25, vmax=1.4)
             ax.fill([], [], color=COLOURS[0], alpha=0.6, label="posterior: darker is denser")
         case "mcmc":
             dots = method_look("mcmc", linestyle="", marker=".", markersize=1.5)
@@ -101,7 +100,7 @@ def _figure(record: CaseRecord, curves: Curves, sizes: list[int]) -> Figure:
             ax.set_axis_off()
         else:
             across, up = (axis_label(record, name) for name in record.free_columns[:2])
-            ax.set(xlabel=across, ylabel=up)
+            ax.set(xlabel=across, ylabel=up * ax.get_subplotspec().is_first_col())  # type: ignore[union-attr]
     add_legend(figure)
     return figure
 

@@ -14,7 +14,7 @@ from workbench.store.case_result import CaseResult
 from workbench.store.manifest import CaseRecord
 from workbench.store.tables.curves import Curves
 from workbench.text.wording import number
-from workbench.views.canvas import Drawing, Figure, wrapped_grid
+from workbench.views.canvas import Drawing, Figure, add_legend, wrapped_grid
 from workbench.views.looks import CLASS_COLOURS, TRUTH, coordinate_labels, line_look, literal
 from workbench.views.parameters.marginals import POINTS
 from workbench.views.view import VIEWS, FigureTable, Scene, View, case_by_case
@@ -56,11 +56,17 @@ def _figure(record: CaseRecord, curves: Curves) -> Figure:
             else:
                 ax.fill(*data.xy, color="#dddddd", linewidth=0)
         for position, part in enumerate(own.where(parameter=step)):
-            ax.plot(*part.xy, color=CLASS_COLOURS[position % len(CLASS_COLOURS)])
+            label = f"component {part.series}" + ", at 2 sd" * (record.geometry == "contours")
+            ax.plot(*part.xy, color=CLASS_COLOURS[position % len(CLASS_COLOURS)], label=label)
+        if ax is not axes[0]:
+            ax.sharex(axes[0])
+            ax.sharey(axes[0])
         ax.set(title=step, xlabel=names[0], ylabel=names[1])
     last.plot(*own[0].xy, **line_look("ml"))
     last.set(xlabel="step", ylabel="log-likelihood")
     last.locator_params(axis="x", integer=True, nbins=5)
+    axes[0].autoscale()
+    add_legend(figure)
     return figure
 
 
@@ -68,7 +74,7 @@ def _figure(record: CaseRecord, curves: Curves) -> Figure:
 def drawings(case: CaseResult, spec: FigureTable) -> Iterator[Drawing]:
     for n in spec.sizes or case.record.sizes[-1:]:
         for heights in case.curves.where(view="em", parameter="log-likelihood", n=n):
-            first, last = (number(heights.y[at], 5) for at in (0, -1))
+            first, last = (number(heights.y[at], 5).replace("-", "−") for at in (0, -1))
             yield Drawing(
                 "em",
                 f"EM raises the log-likelihood at every step, from {first} to {last}",

@@ -78,6 +78,11 @@ class CaseRecord(Record):
     def words(self, column: str) -> str:
         return self.meanings.get(column, column)
 
+    def named(self, column: str) -> str:
+        """For a sentence: "the mean", but a symbol such as "b" or "x[1]" as it is."""
+        is_word = column in self.meanings or (len(column) > 2 and column.isalpha())
+        return "the " * is_word + self.words(column)
+
 
 class Manifest(Record):
     format: int = FORMAT

@@ -44,7 +44,7 @@ def _figure(case: CaseResult, parameter: str, n: int, agreed: int | None) -> Fig
     figure.set_size_inches(figure.get_size_inches() * [1.12, 1.18])
     draw_column(belief, record, curves, parameter)
     belief.set(
-        title=literal(f"From n = {n:,}, what is the {record.words(parameter)}?", 50),
+        title=literal(f"From n = {n:,}, what is {record.named(parameter)}?", 50),
         ylabel="density",
     )
     for prior in curves.where(view="ingredients", parameter=parameter, series="prior"):

@@ -34,7 +34,7 @@ def fit_drawings(result: Fitted, cases: list[CaseResult]) -> Iterator[Drawing]:
 def _figures(result: Fitted, case: CaseResult) -> Iterator[FigureTable]:
     """The views that were stored, each titled with what this fit found."""
 
-    words = case.record.words
+    named = case.record.named
 
     def parameters(view: str) -> tuple[str, ...]:
         return tuple(case.curves.where(view=view).drawn().parameters()[:MOST_PARAMETERS])
@@ -53,7 +53,7 @@ def _figures(result: Fitted, case: CaseResult) -> Iterator[FigureTable]:
     yield from (FigureTable(view=view) for view in ("em", "responsibilities", "hidden", "states"))
     if (shown := parameters("posterior")) and (answer := result.bayes or result.mcmc):
         ends = span(answer.parameters[shown[0]])
-        title = f"With {percent(result.level, 6)} probability, the {words(shown[0])} lies in {ends}"
+        title = f"With {percent(result.level, 6)} probability, {named(shown[0])} lies in {ends}"
         caption = (
             "Each parameter's marginal posterior. A likelihood is scaled to its height, with the "
             "other parameters at their best."
@@ -62,11 +62,11 @@ def _figures(result: Fitted, case: CaseResult) -> Iterator[FigureTable]:
     if shown := parameters("priors"):
         means = [each.parameters[shown[0]].estimate for each in result.priors]
         ends = " to ".join(dict.fromkeys(number(end.reduce(means)) for end in (np.fmin, np.fmax)))
-        title = f"Across the priors, the estimate of the {words(shown[0])} is {ends}"
+        title = f"Across the priors, the estimate of {named(shown[0])} is {ends}"
         yield FigureTable(view="priors", title=title, parameters=shown)
     if (shown := parameters("profile")) and result.ml:
         peak = number(result.ml.parameters[shown[0]].estimate, 6)
-        title = f"The likelihood peaks where the {words(shown[0])} is {peak}"
+        title = f"The likelihood peaks where {named(shown[0])} is {peak}"
         yield FigureTable(view="profile", title=title, parameters=shown)
     yield from (FigureTable(view=view) for view in ON_REQUEST if case.curves.where(view=view))
 

@@ -63,4 +63,4 @@ def _question(record: CaseRecord, first: Curves) -> tuple[str, Answers]:
         values |= {each.series: each.x[1] for each in own.where(view="interval")}
         return {series: number(value) for series, value in values.items() if np.isfinite(value)}
 
-    return f"the {record.words(column)} is", estimates
+    return f"{record.named(column)} is", estimates

@@ -74,11 +74,12 @@ def _agreement(case: CaseResult) -> Iterator[Block]:
     text += (
         f" and {number(distance.mean[last], 2)} at n = {distance.n[last]:,}" if last > first else ""
     )
-    text += (
-        f"; the tolerance is {case.record.tolerance:g}. At n = {distance.n[first]:,}, what ML "
-        f"gives a chance of 1% or less gets {percent(outside.mean[first], 2)} from Bayes, "
-        "on average."
-    )
+    text += f"; the tolerance is {case.record.tolerance:g}."
+    if outside.mean[first] > 0.01:
+        text += (
+            f" At n = {distance.n[first]:,}, Bayes gives an average chance of "
+            f"{percent(outside.mean[first], 2)} to values outside ML's 99% region."
+        )
     if size is None and distance.mean[last] <= case.record.tolerance:
         text += (
             " A small average is not enough: to agree, a sample must itself be within the "
@@ -87,8 +88,8 @@ def _agreement(case: CaseResult) -> Iterator[Block]:
     yield Paragraph(text)
     if size is not None and (width := case.series("bayes", "width", case.record.columns[0])):
         yield Paragraph(
-            f"At n = {size:,} the {percent(case.record.level, 6)} interval for the "
-            f"{case.record.words(case.record.columns[0])} is "
+            f"At n = {size:,} the {percent(case.record.level, 6)} interval for "
+            f"{case.record.named(case.record.columns[0])} is "
             f"{number(width.mean[width.n == size][0], 2)} wide on average. Whether that is narrow "
             "enough depends on your purpose, not on their agreeing."
         )
@@ -138,7 +139,7 @@ def _wrong_model(case: CaseResult) -> Iterator[Block]:
     if coverage:
         worst = max(coverage, key=lambda column: abs(coverage[column].mean[-1] - record.level))
         text += (
-            f" Its {percent(record.level, 6)} interval for the {record.words(worst)} covers the "
+            f" Its {percent(record.level, 6)} interval for {record.named(worst)} covers the "
             f"nearest model's value in {percent(coverage[worst].mean[-1], 2)} of replicates."
         )
     yield Paragraph(text)
@@ -149,7 +150,7 @@ def _one_method(case: CaseResult) -> Iterator[Block]:
     method, column = case.methods[0], next(iter(case.record.columns), "")
     error = case.series(method, "squared_error", column)
     choices = [
-        (error, 0.5, f"root-mean-square error in the {case.record.words(column)}"),
+        (error, 0.5, f"root-mean-square error in {case.record.named(column)}"),
         (case.series(method, "ise"), 1, "integrated squared error"),
         (case.series(method, "log_loss"), 1, "held-out log loss"),
     ]

@@ -173,18 +173,18 @@ def chosen_parameters(case: CaseResult, spec: FigureTable, most: int = 3) -> lis
 
 def _title(record: CaseRecord, curves: Curves, parameter: str, sizes: list[int]) -> str:
     """Of the sample that is drawn."""
-    words = record.words(parameter)
+    named = record.named(parameter)
     first, last = (
         interval_of(curves.where(parameter=parameter, n=n)) for n in (sizes[0], sizes[-1])
     )
     if len(sizes) == 1:
         return f"The posterior at n = {sizes[0]:,}"
     if not (first and last):
-        return f"The posterior of the {words}, from n = {sizes[0]:,} to {sizes[-1]:,}"
+        return f"The posterior of {named}, from n = {sizes[0]:,} to {sizes[-1]:,}"
     before, after = (number(high - low, 2) for low, high in (first, last))
     change = "narrows" if last[1] - last[0] < first[1] - first[0] else "widens"
     change = f"stays {before} wide" if before == after else f"{change} from {before} to {after}"
-    return f"As this sample grows, the {percent(record.level, 6)} interval for the {words} {change}"
+    return f"As this sample grows, the {percent(record.level, 6)} interval for {named} {change}"
 
 
 @case_by_case

@@ -79,6 +79,21 @@ def test_a_given_curve_is_evaluated():
     assert result.given.log_likelihood == pytest.approx(expected)
 
 
+def test_a_plain_pymc_model_is_evaluated():
+    result = workbench.fit(X, "student-t", fix={"location": 1, "scale": 2})
+    assert result.given.log_likelihood == pytest.approx(stats.t(4, 1, 2).logpdf(X).sum())
+
+
+def test_an_impossible_sequence_has_no_likeliest_path():
+    fix = {"transition": MOVES, "emission": [[1, 0], [1, 0]]}
+    result = workbench.fit(
+        list("aba"), "hidden-markov", fix=fix, options={"emission": "categorical"}
+    )
+    assert result.given.log_likelihood == -np.inf
+    with pytest.raises(InputError, match="no hidden variables"):
+        result.hidden()
+
+
 def test_a_given_hidden_chain_sums_over_every_path_and_keeps_its_numbering():
     seen, initial, emission = [2, 0, 2, 1], [0.8, 0.2], [[0.2, 0.4, 0.4], [0.5, 0.4, 0.1]]
     chances = {

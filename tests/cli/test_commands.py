@@ -77,7 +77,7 @@ def test_fit_opens_with_the_answer_and_echoes_its_input(cli):
         (["--counts", "yes=1", "--prior", "jefreys"], 'Did you mean "jeffreys"'),
         (["--counts", "yes=1", "--prior", "alpha=0,beta=1"], "above 0"),
         (["--counts", "yes=1", "--prior", "alpha=nan,beta=1"], "finite"),
-        (["--counts", "yes=1", "--fix", "p=0.5"], "parameter to fix"),
+        (["--counts", "yes=1", "--fix", "q=0.5"], 'Unknown parameter "q"'),
         (["--counts", "yes=1", "--level", "95"], "less than 1"),
         (["--counts", "yes=1", "--above", "1"], "--threshold"),
         (["--counts", "yes=1", "--threshold", "q=0.1"], "Unknown parameter"),

@@ -14,7 +14,6 @@ from workbench.core import (
     Labels,
     Model,
     Numbers,
-    Parametric,
     ReferenceOrWeak,
     Scaled,
     Series,
@@ -157,10 +156,12 @@ def read_request(
     try:
         return build(dataset)
     except NotFixable:
-        if not (evaluates and issubclass(family_type, Parametric)):
+        if not evaluates:
             raise
     try:
         family, values = family_type.build_given(dataset.setup(fix or {}, options or {}))
+    except NotFixable:
+        raise
     except InputError as error:
         raise InputError(f"To evaluate {family_type.name} at fixed parameters: {error}") from None
     if prior:

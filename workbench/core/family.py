@@ -68,7 +68,6 @@ class Parametric[S: Statistics](Model):
 
     @classmethod
     def build_given(cls, setup: Setup) -> "tuple[Parametric[Any], Values]":
-        """The member whose every parameter `setup.fixed` gives, and those values."""
         family = cls.build_truth(setup.unfixed(), setup.fixed)
         return family, family.read_values(setup.fixed)
 

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from .arrays.records import Array, map_arrays
+from .arrays.records import Array, Values, map_arrays
 from .belief import Belief
 from .columns import Column
 from .distributions.distribution import Distribution
@@ -86,6 +86,11 @@ class Model(ABC):
     def build(cls, setup: Setup) -> "Model":
         setup.allow()
         return cls()
+
+    @classmethod
+    def build_given(cls, setup: Setup) -> "tuple[Model, Values]":
+        """The member whose every parameter `setup.fixed` gives, and those values."""
+        raise NotFixable(f"{cls.name} has no parameter to fix.")
 
     @property
     def title(self) -> str:

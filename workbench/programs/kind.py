@@ -8,7 +8,8 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from workbench.core import Array, InputError, Model, Setup
+from workbench.core import Array, InputError, Model, Setup, Values
+from workbench.core.errors import NotFixable
 from workbench.core.layouts import Arguments
 
 from .built import as_function, is_built, own_columns
@@ -30,11 +31,19 @@ class Plain(Model):
         return Program.on(cls.function, setup, {})
 
     @classmethod
+    def build_given(cls, setup: Setup) -> tuple[Model, Values]:
+        program: Any = cls.build(setup.unfixed())
+        if {parameter.name for parameter in program.free_parameters} - setup.fixed.keys():
+            cls.refuse_settings(setup.fixed, {})
+        return program, program.read_values(setup.fixed)
+
+    @classmethod
     def refuse_settings(cls, fixed: Mapping[str, Any], options: Mapping[str, Any]) -> None:
         if fixed or options:
-            raise InputError(
-                f"{cls.name} is a PyMC model, which takes no --fix or --option. Make the value an "
-                "argument with a default, and set it with --prior."
+            raise (InputError if options else NotFixable)(
+                f"{cls.name} is a PyMC model, which takes no --fix or --option, unless every "
+                "parameter is fixed. Make the value an argument with a default, and set it with "
+                "--prior."
             )
 
     @classmethod

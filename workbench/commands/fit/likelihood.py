@@ -27,7 +27,7 @@ class Likelihood:
     likelihood: float
     """Zero where it is too small for a float."""
     is_probability: bool
-    """If not, it is a density."""
+    """False for a density, and where the model does not say."""
 
 
 def _is_discrete(layout: Layout) -> bool:
@@ -62,7 +62,7 @@ def evaluation(each: Sequence[Likelihood]) -> Iterator[Block]:
     """The answer, where every parameter is fixed."""
     if not each or (found := each[0]).source != GIVEN:
         return
-    what = "probability" if found.is_probability else "density"
+    what = "probability" if found.is_probability else "likelihood"
     log = found.log_likelihood
     yield Paragraph(
         f"Under the given model, the data have {what} {from_logarithm(log, 6)}. The "

@@ -38,7 +38,7 @@ def _planes(classifier: Classifier, trained: Trained) -> tuple[bool, list[Ellipt
         plane = law.marginal([0, 1])
         # A covariance that the classes share is stored once.
         return True, [
-            map_arrays(lambda array, k=k: array[0, k % array.shape[1]], plane)  # type: ignore[misc]
+            map_arrays(lambda array, k=k: array[0, k % array.shape[1]], plane)
             for k in range(len(trained.examples))
         ]
     pairs = (rows[np.isfinite(rows[:, :2]).all(axis=1), :2] for rows in trained.examples.values())

@@ -53,7 +53,7 @@ def _draw_directions(ax: Axes, record: CaseRecord, curves: Curves) -> None:
         if dots:
             centre = np.nanmean(np.hstack([each.xy for each in dots]), axis=1)
             ax.axline(
-                tuple(centre), tuple(centre + direction.y * ax.dataLim.size.min() / 9), **style
+                tuple(centre), tuple(centre + direction.y * min(ax.dataLim.size) / 9), **style
             )
         else:
             ax.plot(direction.x + 1, direction.y, marker="o" * (len(direction.x) < 30), **style)
@@ -92,7 +92,7 @@ def _figure(record: CaseRecord, curves: Curves) -> Figure:
 
 def _drawing(record: CaseRecord, curves: Curves) -> Drawing:
     (explained,) = curves.where(series="explained")
-    name, share = explained.parameter, explained.y @ explained.z
+    name, share = explained.parameter, float(explained.y @ explained.z)
     title = (
         f"{name.upper()} keeps {percent(round(share, 12))} of {EXPLAINS[name]} in "
         f"{counted(explained.z.sum(), 'direction')}"

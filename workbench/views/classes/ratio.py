@@ -50,7 +50,7 @@ def _figure(record: CaseRecord, curves: Curves) -> Figure:
         style = line_look(ratio.series)
         ax.plot(ratio.x, ratio.y.clip(-1e3, 1e3), label=method_name(ratio.series), **style)
         for cut in fitted.where(parameter="thresholds", series=ratio.series)[0].x[1:]:
-            ax.plot([cut, cut], [centre - HEIGHT, centre], **style | {"linewidth": 0.9})
+            ax.plot([cut, cut], [centre - HEIGHT, centre], **line_look(ratio.series, linewidth=0.9))
     ax.axhline(centre, label=f"a ratio of {number(np.exp(centre))}", **THEORY)
     for side, rug, corner in zip(
         (1, -1), curves.where(series="data"), ("bottom", "top"), strict=True

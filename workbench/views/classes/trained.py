@@ -62,9 +62,11 @@ def thinned(rows: Array) -> Array:
     return rows[:: max(len(rows) - 1, 0) // MOST_DOTS + 1]
 
 
-def draw_dots(ax: Axes, record: CaseRecord, dots: Curve, **style: Any) -> None:
+def draw_dots(
+    ax: Axes, record: CaseRecord, dots: Curve, markersize: float = 3, **style: Any
+) -> None:
     marker = MARKERS[record.categories.index(dots.parameter) % len(MARKERS)]
-    ax.plot(*dots.xy, marker, **{"markersize": 3} | class_look(record, dots.parameter) | style)
+    ax.plot(*dots.xy, marker, markersize=markersize, **class_look(record, dots.parameter) | style)
 
 
 def label_plane(ax: Axes, record: CaseRecord) -> None:

@@ -7,6 +7,7 @@ import numpy as np
 
 from workbench.classifier.geometry import discriminants
 from workbench.classifier.sources import ClassSource
+from workbench.core import Array
 from workbench.store.manifest import CaseRecord
 from workbench.store.tables.curves import Curves
 from workbench.text.wording import method_name, number
@@ -30,9 +31,13 @@ def add_weights(curves: Curves, trained: Trained) -> None:
                 curves.add(trained.n, "weights", name, method, np.arange(len(own)), own)
 
 
+def _sizes(curves: Curves) -> Array:
+    return np.abs(np.array([curve.y[:-1] for curve in curves], float)).max(axis=0)
+
+
 def _figure(record: CaseRecord, curves: Curves) -> Figure:
     methods, names = list(curves.by_series()), curves.parameters()
-    sizes = np.max([np.abs(curve.y[:-1]) for curve in curves], axis=0)
+    sizes = _sizes(curves)
     shown = np.sort(np.argsort(-sizes, kind="stable")[:MOST_FEATURES])
     height = 0.6 + len(shown) * (0.2 + 0.04 * min(len(names), 5))
     figure, (axes,) = grid(1, len(methods), height, sharex=True, sharey=True)
@@ -61,7 +66,7 @@ def _figure(record: CaseRecord, curves: Curves) -> Figure:
 
 def _drawing(record: CaseRecord, curves: Curves) -> Drawing:
     method = curves[0].series
-    sizes = np.max([np.abs(curve.y[:-1]) for curve in curves.where(series=method)], axis=0)
+    sizes = _sizes(curves.where(series=method))
     caption = (
         f"Trained on {curves[0].n:,} rows. A weight is the change in log odds for one unit of its "
         "feature, so it depends on the units; a feature of two labels counts 1 for the second."

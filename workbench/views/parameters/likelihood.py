@@ -107,7 +107,7 @@ def store(scene: Scene) -> None:
         }
         kind, logs = _section(scene, method, point, column)
         marked = np.concatenate(list(places.values()))
-        spans = [spec.over[column] for spec in specs if column in spec.over] or [
+        spans: list[Any] = [spec.over[column] for spec in specs if column in spec.over] or [
             np.append(_range(logs, _parameters(model)[column], centre[position]), marked)
         ]
         x = np.unique([np.linspace(min(span), max(span), POINTS) for span in spans])
@@ -118,6 +118,10 @@ def store(scene: Scene) -> None:
                 add(series, places[series], [model.log_likelihood(v, scene.data)[0] for v in each])
 
 
+def _height(logs: Array, power: int | None) -> Array:
+    return logs if power is None else np.exp(logs - power * np.log(10))
+
+
 def _figure(record: CaseRecord, panels: list[tuple[Curves, Array]]) -> Figure:
     figure, axes = grid(2, len(panels), 2.1, sharex="col")
     for (above, below), ((curve, *marks), shown) in zip(axes.T, panels, strict=True):
@@ -126,10 +130,8 @@ def _figure(record: CaseRecord, panels: list[tuple[Curves, Array]]) -> Figure:
         # Most likelihoods are too small for a float, so a power of ten goes in the label.
         power = int(np.nan_to_num(highest, neginf=0) // np.log(10))
         power *= abs(power) > 3
-        for ax, height in [
-            (above, lambda y, p=power: np.exp(y - p * np.log(10))),
-            (below, np.array),
-        ]:
+        for ax in (above, below):
+            height = partial(_height, power=power if ax is above else None)
             ax.plot(x, height(logs), **line_look("ml", linestyle="-"))
             for mark in marks:
                 inside = (x[0] <= mark.x) & (mark.x <= x[-1])

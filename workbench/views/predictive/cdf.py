@@ -39,7 +39,7 @@ def largest_gap(law: Univariate, values: Array, shares: Array, step: float = 0) 
 
 
 def draw_gap(ax: Axes, gap: Curve, **style: Any) -> None:
-    ax.plot(*gap.xy, "_-", **{"linewidth": 2.2, "markersize": 7, "zorder": 6} | style)
+    ax.plot(*gap.xy, "_-", linewidth=2.2, markersize=7, zorder=6, **style)
 
 
 def store(scene: Scene) -> None:

@@ -57,7 +57,8 @@ def _figure(curves: Curves, sizes: Array) -> Figure:
     path.set(xscale="log", xlabel="sample size n", ylabel="k / n", ylim=(-0.02, 1.02))
     plain_log_ticks(path.xaxis)
     for at, n in enumerate(sizes):
-        k = np.unique(np.linspace(*binom.interval(0.9999, n, chance), POINTS).round())
+        least, most = binom.interval(0.9999, n, chance)
+        k = np.unique(np.linspace(least, most, POINTS).round())
         chances = binom.pmf(k, n, chance)
         style: dict[str, Any] = {"color": CLASS_COLOURS[at], "linestyle": DASHES[at % len(DASHES)]}
         spread.plot(

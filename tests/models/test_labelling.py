@@ -9,8 +9,10 @@ from support import ROOT
 import workbench
 from workbench.commands.catalogue import Catalogue
 from workbench.core import Setup
+from workbench.core.arrays.chains import Chains
 from workbench.core.arrays.records import take
 from workbench.core.parameters import to_columns
+from workbench.methods.mcmc.diagnostics import converged, diagnose_chains
 
 TIED = {
     "strips": (
@@ -61,27 +63,30 @@ def test_values_get_the_estimates_labels_however_they_are_numbered(name):
         )
 
 
-def test_mcmc_keeps_apart_clusters_whose_first_means_nearly_tie():
-    result = workbench.fit(
-        ROOT / "tests/fixtures/four_strips.csv",
-        "gaussian-mixture",
-        options={"components": 4},
-        draws=300,
-        chains=2,
-    )
+def test_draws_about_four_strips_stay_with_their_own_strips():
     rows = np.loadtxt(ROOT / "tests/fixtures/four_strips.csv", delimiter=",", skiprows=1)
-    cluster = result.hidden()["component"].to_numpy()
-    for k in range(1, 5):
-        own = rows[cluster == k]
-        for at, column in enumerate("uv"):
-            drawn = result.mcmc.parameters[f"mean[{k},{column}]"]
-            error = own[:, at].std() / np.sqrt(len(own))
-            assert drawn.estimate == pytest.approx(own[:, at].mean(), abs=error / 3)
-            assert drawn.sd == pytest.approx(error, rel=0.25)
-        # Across the strip, a mean is known far better than either coordinate.
-        across = np.linalg.eigh(np.cov(own.T))[1][:, 0]
-        means = result.mcmc.trace.posterior["mean"].values[..., 2 * k - 2 : 2 * k]
-        assert (means @ across).std() < 2 * (own @ across).std() / np.sqrt(len(own))
+    family = (
+        Catalogue().model("gaussian-mixture").build(Setup(("u", "v"), options={"components": 4}))
+    )
+    data, rng = family.statistics(rows[None], np.ones((1, len(rows)))), np.random.default_rng(0)
+    strip = family.hidden(family.max_likelihood(data, 0.95).values, rows)["component"] - 1
+    # Each draw is of one bootstrap sample of every strip.
+    again = [rng.choice(own, (300, len(own))) for own in (rows[strip == k] for k in range(4))]
+    means = np.stack([each.mean(axis=1) for each in again], axis=1)
+    spreads = np.stack([[np.cov(x.T) for x in each] for each in again], axis=1)
+    draws = take(family.as_values(np.full((300, 4), 0.25), means, spreads), np.s_[:, None])
+    assert (family.derive(draws)["mean"] != draws["mean"]).any()  # the first means do cross
+    assert (family.labelled(draws, data)["mean"] == draws["mean"]).all()
+
+
+def test_mcmc_keeps_apart_clusters_whose_first_means_tie():
+    rows = np.random.default_rng(0).normal(size=(2, 30, 2))
+    rows += [[[0, -5]], [[0, 5]]] - rows.mean(axis=1, keepdims=True)
+    result = workbench.fit(rows.reshape(-1, 2), "gaussian-mixture", chains=2)
+    for name in ("mean[1,2]", "mean[2,2]"):
+        drawn = result.mcmc.parameters[name]
+        assert drawn.estimate == pytest.approx(result.ml.parameters[name].estimate, abs=0.05)
+        assert drawn.sd < 2 / np.sqrt(30)  # blended, it would be 5
 
 
 def test_a_study_scores_tied_components_against_their_own_truths():
@@ -119,3 +124,12 @@ def test_bic_sets_the_published_earthquake_models_side_by_side(published):
     ).alternatives
     assert table["3 states"].log_likelihood == pytest.approx(-328.5275, abs=1e-4)
     assert table["3 states"].bic == pytest.approx(11 * np.log(107) + 2 * 328.5275, abs=1e-3)
+
+
+def test_a_lone_components_weight_is_no_sign_of_a_stuck_chain():
+    family = Catalogue().model("gaussian-mixture").build(Setup(options={"components": 1}))
+    mean, variance = np.random.default_rng(0).random((2, 4, 1000, 1, 1))
+    values = {"weight": np.ones_like(mean), "mean": mean, "variance": variance}
+    assert converged(diagnose_chains(Chains.from_values(family.parameters, values)))[0]
+    values["mean"] = np.ones_like(mean)
+    assert not converged(diagnose_chains(Chains.from_values(family.parameters, values)))[0]

@@ -54,8 +54,8 @@ class Source(ABC):
         """The observations behind a replicate's statistics at one of `sizes`, for a figure."""
         return Sample(self.observations(replicate, n), np.ones(n))
 
-    def first_states(self, n: int) -> Array | None:
-        """The true hidden states behind the start of replicate 0, where they are known."""
+    def first_states(self, replicate: int, n: int) -> Array | None:
+        """The true hidden states behind the start of a replicate, where they are known."""
         return None
 
     def reduced(self, family: Model, rows: Array) -> Statistics:
@@ -94,8 +94,8 @@ class Simulated(Source):
     def observations(self, replicate: int, n: int) -> Array:
         return draw_in_order(self.law, n, self.seed, replicate)
 
-    def first_states(self, n: int) -> Array | None:
-        states = self.law.states(None, FIRST_PIECE, stream(self.seed, "observations", 0, 0))
+    def first_states(self, replicate: int, n: int) -> Array | None:
+        states = self.law.states(None, FIRST_PIECE, stream(self.seed, "observations", replicate, 0))
         return None if states is None else states[:n]
 
 
@@ -256,5 +256,5 @@ class Given(Source):
 class GivenWithStates(Given):
     states: Array
 
-    def first_states(self, n: int) -> Array | None:
+    def first_states(self, replicate: int, n: int) -> Array | None:
         return np.pad(self.states[:n], (0, max(n - len(self.states), 0)), constant_values=np.nan)

@@ -135,11 +135,6 @@ class Scene:
         sample = self.sample() if 0 < self.n <= MOST_PICTURED_ROWS else None
         return sample if sample and sample.weights.size else None
 
-    def refitted[F: Fit](self, sample: Sample, method: Method[F]) -> F | None:
-        """A fit of these very rows. A study may have drawn its statistics without any."""
-        fit = replace(self.trial.problem, data=sample.statistics(self.model)).solved(method)
-        return fit if fit.status[0].name != "undefined" else None
-
     def point(self) -> tuple[str, Values] | None:
         """The values that were given, or else ML's, with that method's name."""
         method = point_method(self.trial.case)

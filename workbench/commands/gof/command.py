@@ -157,8 +157,10 @@ def _judge(family: Any, ascending: Array, grid: Grid, options: _Options) -> Cand
         log_likelihood=likelihood,
         aic=2 * family.dimension - 2 * likelihood,
         bic=family.dimension * float(np.log(n)) - 2 * likelihood,
-        parameters=dict(zip(column_names(family.parameters), estimates, strict=True))
-        | {p.reciprocal: float(1 / values[p.name][0]) for p in family.parameters if p.reciprocal},
+        parameters=dict(zip(column_names(family.parameters), estimates, strict=True)),
+        reciprocals={
+            p.reciprocal: float(1 / values[p.name][0]) for p in family.parameters if p.reciprocal
+        },
         distribution=law,
     )
 

@@ -46,7 +46,8 @@ def _figure(record: CaseRecord, curves: Curves) -> Figure:
     )
     cdf.set(xlabel=unit, ylabel="share at or below")
     for gap, fitted in zip(curves.where(view="gap"), density.lines, strict=False):
-        draw_gap(cdf, gap, color=fitted.get_color())
+        # A shorter gap goes on top, since two may be at one place.
+        draw_gap(cdf, gap, color=fitted.get_color(), zorder=7 - abs(gap.y[1] - gap.y[0]))
         cdf.set_title("Bars mark each KS gap")
     quantiles.set(xlabel="the model's quantile", ylabel=unit)
     add_legend(figure)

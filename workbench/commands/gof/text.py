@@ -32,6 +32,8 @@ class Candidate:
     aic: float = np.nan
     bic: float = np.nan
     parameters: dict[str, float] = field(default_factory=dict)
+    reciprocals: dict[str, float] = field(default_factory=dict, metadata=OPTIONAL)
+    """Such as a gamma's scale."""
     reason: str | None = field(default=None, metadata=OPTIONAL)
     """Why it could not be fitted."""
     distribution: Univariate | None = field(default=None, metadata=PYTHON_ONLY, repr=False)
@@ -76,7 +78,8 @@ def gof_blocks(result: Ranking) -> list[Block]:
         [
             each.model,
             ", ".join(
-                f"{name} {number(value, 5)}" for name, value in list(each.parameters.items())[:4]
+                f"{name} {number(value, 5)}"
+                for name, value in list((each.parameters | each.reciprocals).items())[:4]
             ),
             *(f"{value:,.2f}" for value in (each.bic, each.aic, each.log_likelihood)),
             number(each.ks, 4),

@@ -27,7 +27,13 @@ def diagnose_chains(chains: Chains) -> dict[str, Array]:
     rows = chains.sorted.rows()
     table = [_diagnose(take(rows, part), chains.count) for part in _whole_fits(chains)]
     columns = np.concatenate(table, axis=1).reshape(-1, *chains.pooled.shape[:2])
-    return dict(zip(DIAGNOSTICS, columns, strict=True))
+    found = dict(zip(DIAGNOSTICS, columns, strict=True))
+    # The weight of a lone component is 1 by definition, so its chains are not stuck.
+    certain = [p.simplex == p.size for p in chains.parameters for _ in p.columns]
+    draws = chains.pooled.shape[-1]
+    for key, value in {"mcse": 0, "r_hat": 1, "ess_bulk": draws, "ess_tail": draws}.items():
+        found[key][:, certain] = value
+    return found
 
 
 def _whole_fits(chains: Chains) -> list[slice]:

@@ -38,15 +38,15 @@ def largest_gap(law: Univariate, values: Array, shares: Array, step: float = 0) 
     return np.array([[x[at], x[at]], [seen[at], fitted[at]]])
 
 
-def draw_gap(ax: Axes, gap: Curve, **style: Any) -> None:
-    ax.plot(*gap.xy, "_-", linewidth=2.2, markersize=7, zorder=6, **style)
+def draw_gap(ax: Axes, gap: Curve, zorder: float = 6, **style: Any) -> None:
+    ax.plot(*gap.xy, "_-", linewidth=2.2, markersize=7, zorder=zorder, **style)
 
 
 def store(scene: Scene) -> None:
     method = point_method(scene.trial.case)
-    if not (method and (sample := scene.rows()) and (fit := scene.refitted(sample, method))):
+    if not (method and (sample := scene.rows()) and (fit := scene.answer(method))):
         return
-    law = cast(Univariate, fit.law(0))
+    law = cast(Univariate, fit.law(scene.index))
     values, which = np.unique(sample.observations, return_inverse=True)
     shares = np.bincount(which, sample.weights).cumsum() / sample.weights.sum()
     if np.isnan(gap := largest_gap(law, values, shares)).any():

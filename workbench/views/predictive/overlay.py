@@ -1,6 +1,7 @@
 """The densities that are fitted to the first few rows, and to more, over one histogram of all."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -40,8 +41,10 @@ def store(scene: Scene) -> None:
     if scene.truth:
         scene.curves.add(scene.n, "overlay", "", "truth", x, scene.truth.law.pdf(x))
     for n in sorted({n for spec in scene.asked("overlay") for n in _sizes(case, spec)}):
-        for method in (each for each in scene.trial.methods if not each.is_sampler):
-            if n and (fit := scene.refitted(Sample(rows[:n], np.ones(n)), method)):
+        first = Sample(rows[:n], np.ones(n)).statistics(scene.model)
+        problem = replace(scene.trial.problem, data=first)
+        for method in (each for each in scene.trial.methods if n and not each.is_sampler):
+            if (fit := problem.solved(method)).status[0].name != "undefined":
                 scene.curves.add(n, "overlay", "", method.name, x, fit.law(0).pdf(x))
 
 

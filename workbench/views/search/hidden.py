@@ -38,7 +38,8 @@ def store(scene: Scene) -> None:
     add, path = partial(scene.curves.add, scene.n, "hidden", ""), next(iter(hidden.values()))
     series = np.arange(count) + 1, rows[:count, 0]
     add(point[0], *series, path[:count])
-    if (truth := scene.trial.case.source.first_states(count)) is not None:
+    source, replicates = scene.trial.case.source, scene.trial.replicates
+    if (truth := source.first_states(replicates[scene.index % len(replicates)], count)) is not None:
         add("truth", *series, _matched(truth, path[:count]))
 
 

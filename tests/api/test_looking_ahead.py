@@ -146,6 +146,7 @@ def test_a_prior_alone_is_sampled_drawn_and_updated():
     [
         ("normal", {}, 'called "gaussian" here'),
         ("gaussian", {}, "the reference prior is improper"),
+        ("gaussian-mixture", {}, "cannot show its prior without data"),
         (COIN, {"column": "x"}, "Give the data once"),
         (COIN, {"prior": "Normal(0,1)"}, r"written Beta\(alpha, beta\)"),
         (COIN, {"prior": "Beta(1,2,3)"}, "too many numbers"),

@@ -24,6 +24,7 @@ from workbench.core import (
 from workbench.core.columns import Column
 from workbench.core.density import Density
 from workbench.core.errors import NotFixable, listed
+from workbench.core.iterative import Iterative
 from workbench.core.layouts import Arguments, Layout
 from workbench.data.dataset import Dataset, Sample
 from workbench.data.observations import dataset_from_counts, read_dataset
@@ -183,6 +184,8 @@ def _prior_alone(build: Callable[[Dataset], Request], dataset: Dataset) -> Reque
         raise InputError(GIVE_DATA) from None
     if not request.priors:
         raise InputError(GIVE_DATA)
+    if isinstance(request.family, Iterative):
+        raise InputError(f"{GIVE_DATA} {request.family.name} cannot show its prior without data.")
     for name, belief in request.priors.items():
         if not belief.proper()[0]:
             keys = ",".join(f"{key.name}=…" for key in request.family.prior_keys)

@@ -218,7 +218,7 @@ class Analysis:
         elif bayes.status[index].name == "ok":
             data = single(self.data, index)
             prior = replace(self.problem, data=data).prior
-            size = project_agreement_size(family, prior, data, agree, criteria, rng)
+            size = project_agreement_size(self.problem.model, prior, data, agree, criteria, rng)
         return AgreementAnswer(
             agree=agree,
             total_variation=float(verdict.total_variation[0]),

@@ -112,6 +112,7 @@ def _lift_sentence(result: Fitted) -> Iterator[Block]:
         for method, p in lift.probability_above.items()
         if not math.isnan(p)
     }
+    sentences = []
     if chances:
         own, base = (f"{lift.parameter} in {name}" for name in (lift.group, lift.baseline))
         more, value = "less" if lower else "more", lift.value
@@ -121,7 +122,15 @@ def _lift_sentence(result: Fitted) -> Iterator[Block]:
             claim = f"{own} is not {abs(value):.12g} or more {'above' if lower else 'below'} {base}"
         else:
             claim = f"{own} is more than {abs(value):.12g} {'below' if lower else 'above'} {base}"
-        yield Paragraph(f"The probability that {claim} is {by_method(chances, str)}.")
+        sentences.append(f"The probability that {claim} is {by_method(chances, str)}.")
+    if side := lift.ml_interval:
+        sentences.append(
+            f"ML's {percent(result.level, 6)} interval for {lift.group}'s {lift.contrast} in "
+            f"{lift.parameter} {'contains' if side == 'around' else f'lies {side}'} "
+            f"{lift.value:.12g}."
+        )
+    if sentences:
+        yield Paragraph(" ".join(sentences))
 
 
 def _lifts(result: Fitted) -> Iterator[Block]:

@@ -61,9 +61,8 @@ def lead_blocks(result: Fitted) -> Iterator[Block]:
     if result.prediction and not result.next:
         sentences += _usual(result, result.prediction)
     if sentences:
-        yield Paragraph(
-            "There are no data, so this is the prior. " * (not result.n) + sentences[0], "verdict"
-        )
+        prior = ", so this is the prior" * bool(result.bayes or result.mcmc)
+        yield Paragraph(f"There are no data{prior}. " * (not result.n) + sentences[0], "verdict")
     if sentences[1:]:
         yield Paragraph(" ".join(sentences[1:]))
 
@@ -82,7 +81,7 @@ def _ahead(result: Fitted, ahead: Ahead) -> Iterator[str]:
     what = f'"{label}"' if ahead.is_bounded else label
 
     def expected(count: Count) -> str:
-        return f"{number(count.estimate)} {count_span(count)}"
+        return f"{number(count.estimate)} {count_span(count)}".strip()
 
     for tail in ahead.tails.get(label, [])[:1]:
         event = f"that the number of {what} in {batch} is {limits_of(tail)}"

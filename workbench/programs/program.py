@@ -82,7 +82,7 @@ class StatedPrior(Belief):
 
 
 class Program(SamplesItself[Observed, StatedPrior]):
-    """`rows` are the data that name its parameters: a whole file, or a study's largest sample."""
+    """`rows` are the data that name its parameters: a whole file, or one simulated sample."""
 
     sampler = "hmc"
     method_advice = f"Quadrature takes up to {MOST_DIMENSIONS} free parameters."

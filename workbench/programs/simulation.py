@@ -77,7 +77,7 @@ def simulator_for(
     truth: Mapping[str, Any] | None,
 ) -> Simulator:
     """With no `truth`, every parameter is drawn from its prior. `design` is one draw of the
-    `designed` columns, at the largest size."""
+    `designed` columns."""
     if not function.arguments:
         raise InputError(
             f"{function.name} holds its own data, so no other can be simulated. Give a function "

@@ -52,8 +52,10 @@ def simulated_case(
         design = read_design(
             {k: v for k, v in given if k in arguments or not config.models}, arguments
         )
-    largest = design.rows(config.sizes[-1], config.seed, 0)
-    simulator = simulator_for(kind.function, keys, design.columns, largest, config.truth)
+    # A label may be rare. With none, a run that gains larger sizes keeps the model that it had.
+    enough = [n for n in config.sizes if n >= 10 and all(c.dtype is float for c in design.columns)]
+    rows = design.rows([*enough, config.sizes[-1]][0], config.seed, 0)
+    simulator = simulator_for(kind.function, keys, design.columns, rows, config.truth)
     model, source = simulator.program, FromDesign(simulator, design, config.seed)
     refuse_growth(model, config.sizes)
     if config.truth is None:

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from . import in_process, jobs
+from .plain import plain
 from .timing import SCRATCH, Timing, command, peer, ratio, shown, timed
 
 type Rows = Iterator[tuple[str, str, str, str, str]]
@@ -142,7 +143,7 @@ def calls() -> Rows:
 
 HEADER = "Work", "Workbench", "Against", "That takes", "Ratio"
 SECTIONS = {
-    each.__name__: (HEADER, each) for each in (standard, discrete, fit, exact, scale, calls)
+    each.__name__: (HEADER, each) for each in (standard, discrete, fit, exact, scale, calls, plain)
 }
 SECTIONS |= {
     each.__name__: (jobs.HEADER, each) for each in (jobs.families, jobs.sampling, jobs.commands)

@@ -35,7 +35,7 @@ def _calibration(name: str) -> tuple[str, ...]:
     words = "run", str(config), "--no-report", "--overwrite", "--out", str(out), "--set"
     command(*words, "replicates=2", runs=1)  # fills the compiler's disk cache
     ours = command(*words, f"replicates={SIMULATIONS}").seconds
-    ess = workbench.load(out).fits.filter(like="ess_tail").min(axis=1).median()
+    ess = workbench.load(out).fits().filter(like="ess_tail").min(axis=1).median()
     theirs = peer("blackjax_calibration", name, SIMULATIONS)
     return (
         f"Calibration, {name}: {SIMULATIONS:,} fits, tail ESS {ess:,.0f}",

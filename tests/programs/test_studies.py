@@ -56,8 +56,8 @@ def test_three_ways_on_a_design_from_a_file_and_a_replay():
     results = run(logistic, sizes=[10], replicates=6, truth={"a": 3, "b": -1}, design=design)
     assert rows(results, "mcmc", "check_failed").loc[10, "mean"] == 0
     assert 0 < rows(results, "ml", "tv_to_bayes").loc[10, "mean"] < 0.2
-    kept = results.manifest.cases[0].replicate
-    replayed = workbench.diagnose("out", 10, (kept + 1) % 6, model=logistic)
+    kept = "".join(path.name for path in results.path.glob("traces/*"))
+    replayed = workbench.diagnose("out", 10, 4 if "5" in kept else 5, model=logistic)
     assert "the very draws that were scored" in str(replayed)
 
 

@@ -31,6 +31,8 @@ if jax.config.jax_compilation_cache_dir is None:  # beside PyTensor's own, for t
     jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
     jax.config.update("jax_compilation_cache_max_size", 2**27)
 
+jax.config.update("jax_cpu_enable_async_dispatch", False)  # every answer is waited for at once
+
 jit = partial(
     jax.jit,
     # The higher levels take half as long again to compile, and their code is no faster.
@@ -54,6 +56,15 @@ def _for_blocks(function: Traced) -> Traced:
     return jit(jax.vmap(function, (None, 0)))
 
 
+def _of_data_alone(graph: Any, given: Sequence[Any]) -> list[Any]:
+    moving, found = set(given), {}
+    for node in graph.toposort():
+        if moving.intersection(node.inputs):
+            moving.update(node.outputs)
+            found |= {x: x for x in node.inputs if x.owner and x not in moving}
+    return [each for each in found if getattr(each, "dtype", "").startswith("float")]
+
+
 class Compiled:
     def __init__(self, graphs: Graphs) -> None:
         self.graphs = graphs
@@ -62,14 +73,14 @@ class Compiled:
         )
         with PYTENSOR, quiet_pymc():
             prior, likelihood = graphs.log_terms(True)
-        self._log_prior = self._traced([prior], True)
-        self._log_likelihood = self._traced(likelihood, True)
+        self._log_prior = self._staged([prior], True)
+        self._log_likelihood = self._staged(likelihood, True)
 
         packed = np.zeros(sum(int(np.prod(each.type.shape)) for each in graphs.inputs))
         self._blanks = packed, np.zeros(graphs.dimension)
-        reported, terms, _ = (
-            jax.eval_shape(function, *self._blanks)
-            for function in (self._constrained, self._log_likelihood, self._log_prior)
+        reported = jax.eval_shape(self._constrained, *self._blanks)
+        terms, _ = jax.eval_shape(
+            lambda data, x: (self._log_likelihood(data)(x), self._log_prior(data)(x)), *self._blanks
         )
         self.shapes = [each.shape for each in reported]
         """Of the free variables, and then of the derived ones."""
@@ -79,30 +90,53 @@ class Compiled:
         self.samplers: dict[Any, Traced] = {}
 
     def _traced(self, outputs: list[Any], unconstrained: bool) -> Traced:
+        staged = self._staged(outputs, unconstrained)
+        return lambda data, point: staged(data)(point)
+
+    def _staged(self, outputs: list[Any], unconstrained: bool) -> Callable[[Any], Traced]:
+        """From the data to a function of a point. What depends on the data alone is worked out at
+        the first stage, as XLA would otherwise repeat it at every step of a loop."""
         graphs = self.graphs
         given = graphs.coordinates if unconstrained else graphs.values
         shapes = graphs.coordinate_shapes if unconstrained else self.shapes[: len(given)]
+        count, input_shapes = len(graphs.inputs), [each.type.shape for each in graphs.inputs]
         with PYTENSOR, quiet_pymc():
             graph = FunctionGraph([*graphs.inputs, *given], outputs, clone=True)
             REWRITES.rewrite(graph)
-            function = jax_funcify(graph)
-        input_shapes = [each.type.shape for each in graphs.inputs]
-        return lambda data, point: function(
-            *_unpacked(data, input_shapes, graphs.inputs), *_unpacked(point, shapes, given)
-        )
+            early = _of_data_alone(graph, graph.inputs[count:])
+            first = jax_funcify(FunctionGraph(graph.inputs[:count], early, clone=True))
+            for variable in early:
+                graph.add_input(stand_in := variable.type())
+                if variable in graph.variables:
+                    graph.replace(variable, stand_in)
+            second = jax_funcify(graph)
+
+        def staged(data: Any) -> Traced:
+            inputs = _unpacked(data, input_shapes, graphs.inputs)
+            worked_out = first(*inputs) if early else ()
+            return lambda point: second(*inputs, *_unpacked(point, shapes, given), *worked_out)
+
+        return staged
 
     # At positions
 
-    def height(self, data: Any, position: Any, with_prior: Any = True) -> Any:
-        """The log posterior, unnormalised, or else the log-likelihood."""
-        likelihood = sum(jnp.sum(term) for term in self._log_likelihood(data, position))
-        # The inner choice keeps an unwanted prior's infinite slope out of the gradient.
-        (prior,) = self._log_prior(data, jnp.where(with_prior, position, 0))
-        return likelihood + jnp.where(with_prior, prior, 0)
+    def height_on(self, data: Any, with_prior: Any = True) -> Traced:
+        """The log posterior of a position, unnormalised, or else its log-likelihood."""
+        log_prior, log_likelihood = self._log_prior(data), self._log_likelihood(data)
+
+        def height(position: Any) -> Any:
+            likelihood = sum(jnp.sum(term) for term in log_likelihood(position))
+            if with_prior is True:
+                return likelihood + log_prior(position)[0]
+            # The inner choice keeps an unwanted prior's infinite slope out of the gradient.
+            (prior,) = log_prior(jnp.where(with_prior, position, 0))
+            return likelihood + jnp.where(with_prior, prior, 0)
+
+        return height
 
     @cached_property
     def heights(self) -> Traced:
-        return jit(jax.vmap(self.height, (None, 0, None)))
+        return jit(lambda data, points, prior: jax.vmap(self.height_on(data, prior))(points))
 
     def with_gradient(self, function: Traced, forward: bool) -> Traced:
         """Reverse mode is the cheaper, but an infinity in a branch that is not taken, such as the
@@ -117,7 +151,7 @@ class Compiled:
         """Each point's height, gradient and Hessian, side by side."""
 
         def at(data: Any, position: Any, with_prior: Any, forward: bool) -> Any:
-            first = self.with_gradient(lambda x: self.height(data, x, with_prior), forward)
+            first = self.with_gradient(self.height_on(data, with_prior), forward)
             hessian, found = jax.jacfwd(lambda x: ((both := first(x))[1], both), has_aux=True)(
                 position
             )

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from workbench.core import Array, InputError
+from workbench.core import InputError
 from workbench.core.errors import listed, unknown
 
 PYTENSOR = RLock()
@@ -54,7 +54,7 @@ class Function:
             key: _like(self.defaults[key], value) for key, value in given.items()
         }
 
-    def build(self, columns: Mapping[str, Array], keys: Mapping[str, Any]) -> Any:
+    def build(self, columns: Mapping[str, Any], keys: Mapping[str, Any]) -> Any:
         import pymc as pm
 
         try:

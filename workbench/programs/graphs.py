@@ -35,6 +35,7 @@ class Graphs:
         self, model: Any, outline: Outline, data_potentials: Sequence[str], derived: Sequence[str]
     ) -> None:
         self.inputs = [pt.tensor(dtype=v.dtype, shape=v.shape) for v in outline.inputs.values()]
+        self.is_whole = outline.is_whole
         swaps = dict(zip(outline.inputs, self.inputs, strict=True))
         self._generators = []
         for leaf in graph_inputs(outputs := outputs_of(model)):

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -42,6 +42,7 @@ from .predictions import OverDesign, laws_at, mixed
 from .prior_text import independent_priors, prior_in_words
 from .reading import read
 from .sample import Sample
+from .swapping import marked_rows, swappable_columns
 
 OTHER_PARAMETERS = (
     "These rows give the model other parameters than the whole data do, as when a group is absent "
@@ -93,6 +94,7 @@ class Program(SamplesItself[Observed, StatedPrior]):
         self.function, self.columns, self.rows = function, columns, rows
         self.name, self.keys = function.name, function.read_keys(keys)  # type: ignore[misc]
         self.layout = Arguments(function.arguments)  # type: ignore[misc]
+        self._templates: dict[int, tuple[Sample, Sequence[int]] | None] = {}
         self.reading = read(function.name, self.model_on, columns, rows)
 
     @staticmethod
@@ -121,14 +123,17 @@ class Program(SamplesItself[Observed, StatedPrior]):
         return program
 
     def __getstate__(self) -> dict[str, Any]:
-        return {key: value for key, value in vars(self).items() if key != "reference"}
+        kept = {key: value for key, value in vars(self).items() if key != "reference"}
+        return kept | {"_templates": {}}
 
     # The model
 
     def model_on(self, rows: Array) -> Any:
         """The user's `pm.Model` on rows that have a column for each argument."""
-        given = {column.name: column.decoded(rows[:, at]) for at, column in enumerate(self.columns)}
-        return self.function.build(given, self.keys)
+        return self.function.build(self.arguments(rows), self.keys)
+
+    def arguments(self, rows: Array) -> dict[str, Array]:
+        return {column.name: column.decoded(rows[:, at]) for at, column in enumerate(self.columns)}
 
     @property
     def parameters(self) -> tuple[Parameter, ...]:
@@ -148,12 +153,29 @@ class Program(SamplesItself[Observed, StatedPrior]):
 
     def sample_on(self, rows: Array) -> Sample | None:
         """None where these rows give the model other parameters."""
+        if len(rows) not in self._templates:
+            places = swappable_columns(self, len(rows))
+            template = places is not None and self._built_on(marked_rows(self, len(rows)))
+            self._templates[len(rows)] = (template, places) if template and places else None
+        if (found := self._templates[len(rows)]) is None:
+            return self._built_on(rows)
+        template, places = found
+        inputs = [
+            rows[:, at].astype(x.dtype) for at, x in zip(places, template.inputs, strict=True)
+        ]
+        swapped = template.compiled, inputs
+        return Sample(partial(self.model_on, rows), self.reading, self._design(rows), swapped)
+
+    def _design(self, rows: Array) -> Array:
+        return rows[:, : len(self.columns)][:, ~self.is_observed]
+
+    def _built_on(self, rows: Array) -> Sample | None:
         model, reading = self.model_on(rows), self.reading
         same = [rv.name for rv in model.free_RVs] == list(reading.shapes)
         same &= all(name in model for name in (*reading.derived, *reading.data_potentials))
         if not same or any(model.coords.get(dim) != own for dim, own in reading.coords.items()):
             return None
-        sample = Sample(model, reading, rows[:, : len(self.columns)][:, ~self.is_observed])
+        sample = Sample(lambda: model, reading, self._design(rows))
         shapes = sample.compiled.shapes
         return sample if shapes == [*reading.shapes.values(), *reading.derived_shapes] else None
 

@@ -1,7 +1,7 @@
 """The user's model on one data set, as functions of NumPy arrays."""
 
 from collections import OrderedDict
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from functools import cached_property, partial
 from typing import Any
 
@@ -52,17 +52,27 @@ def _compiled(model: Any, reading: Reading) -> tuple[Compiled, list[Array]]:
 class Sample:
     """Methods take points on a last axis, with any leading ones."""
 
-    def __init__(self, model: Any, reading: Reading, design: Array) -> None:
-        self.model, self.reading = model, reading
+    def __init__(
+        self,
+        build: Callable[[], Any],
+        reading: Reading,
+        design: Array,
+        swapped: tuple[Compiled, list[Array]] | None = None,
+    ) -> None:
+        self._build, self.reading = build, reading
         self.design = design
         """Its rows, without the columns that are observed."""
         with PYTENSOR:
-            self.compiled, self.inputs = _compiled(model, reading)
+            self.compiled, self.inputs = swapped or _compiled(self.model, reading)
         self.data = np.concatenate([np.empty(0), *(each.ravel() for each in self.inputs)])
         self._searches: dict[bool, list[peaks.Climb]] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Sample, (self.model, self.reading, self.design)
+        return Sample, (self._build, self.reading, self.design)
+
+    @cached_property
+    def model(self) -> Any:
+        return self._build()
 
     def in_blocks(self, function: Traced, points: Array, width: int, *more: Any) -> list[Array]:
         """JAX compiles anew for each number of points, so all go in blocks of one size, which
@@ -117,9 +127,12 @@ class Sample:
         """Whether gradients must be taken in forward mode."""
         if np.isinf(self.data).any():
             return True
-        points = np.tile(self.reading.start, (peaks.STARTS, 1))
-        found = np.asarray(self.compiled.slopes(self.data, points, True, False))[0]
-        return bool(np.isfinite(found[0]) and np.isnan(found).any())
+        return bool(np.isfinite(self._at_start[0]) and np.isnan(self._at_start).any())
+
+    @cached_property
+    def _at_start(self) -> Array:
+        points, forward = np.tile(self.reading.start, (peaks.STARTS, 1)), np.isinf(self.data).any()
+        return np.asarray(self.compiled.slopes(self.data, points, True, bool(forward)))[0]
 
     @quietly
     def starts(self, with_prior: bool, rng: np.random.Generator) -> Array:
@@ -137,8 +150,7 @@ class Sample:
     @cached_property
     def is_possible(self) -> bool:
         """Whether the posterior's density is positive anywhere that was tried."""
-        start = np.tile(self.reading.start, (peaks.STARTS, 1))
-        if np.isfinite(self.slopes(start)[0][0]):
+        if np.isfinite(self._at_start[0]):
             return True
         return bool(np.isfinite(self.slopes(self.starts(True, np.random.default_rng(0)))[0]).any())
 

@@ -30,12 +30,14 @@ BLOCK = 1000
 DENSE_UP_TO = 150
 QUARTER_TURN = 1.7
 """A trajectory of about π / 2 takes a standard normal to an independent point."""
-LONG_PATH = 3.5
+LONG_PATH = 3.3
 CAREFUL = 0.95
 """Where the curvature at the mode misjudged the posterior, it is far from normal. Trajectories are
 then longer, and steps small enough to be accepted this often."""
 MISJUDGED = 1.25
 MOST_STEPS = 64
+NEAR_ENOUGH = 0.01
+"""To a mode, in log density."""
 NEGLIGIBLE_PEAK = 12
 """A mode this far below the best, in log mass, starts no chain."""
 STATISTICS = ("diverging", "energy", "n_steps")
@@ -49,12 +51,13 @@ def _iterate(compiled: Compiled, use_nuts: bool, forward: bool) -> Traced:
         count, (chains, size) = count.astype(int), start.shape
         keys = jax.random.wrap_key_data(bits[:, 1:], impl="threefry2x32")
         lengths = bits[:, 0] / 2.0**31 - 1
+        unmoved = compiled.height_on(data)
         adaptation, adapt, settled = dual_averaging_adaptation(target)
 
         def height(z: Any) -> Any:
             # A matrix product would be a library call, and keep XLA from making one loop of it.
             moved = (factor * z).sum(axis=1) if factor.ndim == 2 else factor * z
-            return compiled.height(data, centre + moved)
+            return unmoved(centre + moved)
 
         log_density = jax.custom_jvp(height)
 
@@ -152,9 +155,9 @@ def _beginning(sample: Sample, chains: int, rng: np.random.Generator) -> tuple[A
     """A centre, a factor, and each chain's first point. Chains start on the modes that separate
     searches find, so that R-hat can see when those differ."""
     starts = sample.starts(True, rng)
-    climbs = peaks.climb(sample.slopes, starts, 1e-3, 60)
+    climbs = peaks.climb(sample.slopes, starts, NEAR_ENOUGH, 60)
     if climbs and (factor := climbs[0].factor()) is not None:
-        more = peaks.further_climbs(sample.slopes, sample.heights, climbs[0], factor, 1e-3)
+        more = peaks.further_climbs(sample.slopes, sample.heights, climbs[0], factor, NEAR_ENOUGH)
         climbs = [each for pair in zip_longest(climbs, more) for each in pair if each]
     modes = [(each, factor) for each in climbs if (factor := each.factor()) is not None]
     size = starts.shape[1]

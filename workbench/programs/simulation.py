@@ -1,6 +1,6 @@
 """Data from a plain model: it generates the arguments that it observes, and is given the others."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -15,8 +15,6 @@ from .function import PYTENSOR, Function
 from .graphs import Graphs, quiet_pymc
 from .outline import outline_of
 from .program import Program
-
-_graphs: dict[Hashable, Graphs] = {}
 
 
 def _placeholders(n: int, count: int, shift: int = 0) -> Array:
@@ -53,20 +51,16 @@ class Simulator:
         }, rows
 
     def _prepared(self, rows: Array) -> tuple[Graphs, list[Array]]:
-        """A design that is the same in every replicate is built on once."""
-        last = vars(self).get("_last")
-        if last is None or not np.array_equal(last[0], rows):
-            model, reading = self.program.model_on(rows), self.program.reading
-            with PYTENSOR, quiet_pymc():
-                outline = outline_of(model, reading.settled)
-                if outline.key not in _graphs or not outline.is_whole:
-                    _graphs[outline.key] = Graphs(model, outline, (), ())
-                last = rows.copy(), _graphs[outline.key], list(outline.inputs.values())
-            vars(self)["_last"] = last
-        return last[1:]
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {key: value for key, value in vars(self).items() if key != "_last"}
+        if (sample := self.program.sample_on(rows)) is None:
+            raise InputError(
+                f"A simulated design of {len(rows):,} rows gave {self.program.name} other "
+                "parameters than the rest do, as when a group is absent. Give that column of "
+                "[design] as a list, and sizes that hold all of it."
+            )
+        if sample.compiled.graphs.is_whole:
+            return sample.compiled.graphs, sample.inputs
+        with PYTENSOR, quiet_pymc():
+            return Graphs(sample.model, outline_of(sample.model, None), (), ()), []
 
 
 def simulator_for(

@@ -63,7 +63,7 @@ def fits_at_once(case: Case) -> Width:
     columns, is_reduced = len(column_names(model.parameters)), isinstance(model, Family)
     if isinstance(model, SamplesItself):
         draws = columns * mcmc.chains * mcmc.draws
-        return lambda n: max(min(ONE_BY_ONE, DRAWS_OR_ROWS // max(draws, n)), 1)
+        return lambda n: max(min(2 * ONE_BY_ONE, DRAWS_OR_ROWS // max(draws, n)), 1)
     if any(method.is_sampler for method in case.methods):
         coordinates = STACK_COORDINATES if is_reduced else KEPT_COORDINATES
         draws = columns * mcmc.chains * mcmc.draws

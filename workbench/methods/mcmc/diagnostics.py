@@ -1,9 +1,9 @@
-"""ArviZ's R-hat, ESS and MCSE for many series, with the ranking that they share done once."""
+"""ArviZ's R-hat, ESS and MCSE for many series at once, which share one ranking."""
 
 from functools import cache
-from typing import Any
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from scipy import special
 
 from workbench.core import Array, quietly
@@ -13,6 +13,8 @@ from workbench.core.arrays.series import mean_autocovariance
 
 R_HAT_LIMIT = 1.01
 ESS_FLOOR = 400
+FIRST_LAGS = 12
+MOST_DIRECT_LAGS = 48
 DIAGNOSTICS = ("estimate", "sd", "mcse", "r_hat", "ess_bulk", "ess_tail")
 
 
@@ -43,17 +45,41 @@ def _whole_fits(chains: Chains) -> list[slice]:
     return blocks(fits * columns, size - size % columns or size)
 
 
-@cache
-def _arviz() -> Any:
-    from arviz_stats.base.array import BaseArray
+def _r_hat(chains: Array) -> Array:
+    """Of series of shape (series, chains, draws)."""
+    draws, means = chains.shape[-1], chains.mean(axis=-1)
+    within = (np.vecdot(chains, chains) - draws * means**2).mean(axis=-1) / (draws - 1)
+    return np.sqrt(means.var(axis=-1, ddof=1) / within.clip(0) + (draws - 1) / draws)
 
-    class ChainAveraged(BaseArray):  # type: ignore[misc]
-        """The ESS uses only the chains' average autocovariance, which takes one inverse FFT."""
 
-        def autocov(self, ary: Array, axis: int = -1) -> Array:
-            return mean_autocovariance(ary)[None]
-
-    return ChainAveraged()
+def _ess(chains: Array, lags: int = FIRST_LAGS) -> Array:
+    """By Geyer's initial monotone sequence, as in ArviZ. A well-mixed series ends it within a few
+    lags, which are far cheaper than all of them."""
+    _, count, draws = chains.shape
+    means = chains.mean(axis=-1)
+    last = max((draws - 3) // 2, 0)
+    if lags > MOST_DIRECT_LAGS or lags > 2 * last:
+        covariances = mean_autocovariance(chains)[:, : 2 * last + 2]
+    else:
+        spaced = np.zeros((len(chains), count, draws + lags))
+        np.subtract(chains, means[..., None], out=spaced[..., :draws])
+        line = spaced.reshape(len(chains), -1)
+        shifted = sliding_window_view(line, line.shape[1] - lags + 1, axis=1)
+        covariances = np.vecdot(shifted, shifted[:, :1]) / (count * draws)
+    total = covariances[:, :1] + means.var(axis=-1, ddof=1, keepdims=True)
+    correlations = 1 - (covariances[:, :1] * draws / (draws - 1) - covariances) / total
+    correlations[:, 0] = 1
+    pairs = correlations[:, ::2] + correlations[:, 1::2]
+    ends = ~(pairs > 0) | (np.arange(pairs.shape[1]) == last)
+    end = np.arange(len(chains)), ends.argmax(axis=1)
+    kept = np.where(ends.cumsum(axis=1) == 0, np.minimum.accumulate(pairs, axis=1), 0).sum(axis=1)
+    final = correlations[:, ::2][end]
+    time = 2 * kept - 1 + np.where((final > 0) | (pairs[end] >= 0), final, 0)
+    found = count * draws / np.maximum(time, 1 / np.log10(count * draws))
+    found = np.where(total[:, 0] == 0, count * draws, found * np.where(total[:, 0] > 0, 1, np.nan))
+    if (longer := ~ends.any(axis=1)).any():
+        found[longer] = _ess(chains[longer], 4 * lags)
+    return found
 
 
 @quietly
@@ -62,10 +88,10 @@ def _diagnose(series: Sorted, chains: int) -> Array:
         return pooled.reshape(len(pooled), 2 * chains, -1)
 
     def ess(pooled: Array) -> Array:
-        return _arviz().ess(halved(pooled), method="identity")
+        return _ess(halved(pooled))
 
     def r_hat(pooled: Array) -> Array:
-        return _arviz().rhat(halved(pooled), method="identity")
+        return _r_hat(halved(pooled))
 
     mean, sd = series.values.mean(axis=-1), series.values.std(axis=-1, ddof=1)
     tails = [series.quantile(q)[:, None] for q in (0.05, 0.95)]
@@ -89,7 +115,6 @@ def _diagnose(series: Sorted, chains: int) -> Array:
     folded = _rank_normalise(
         *(np.take_along_axis(each, merged, -1) for each in (split.order, distances))
     )
-    # ArviZ takes a range under 1e-15 for a constant, so it is given standardised draws.
     mcse = sd / np.sqrt(ess((split.values - mean[:, None]) / sd[:, None]))
     found = [
         mcse,

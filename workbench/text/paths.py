@@ -38,7 +38,7 @@ def without_folders(html: str, folders: Iterable[str]) -> str:
     """A page where a file in one of these folders goes by its name alone."""
     for folder in sorted(set(folders), key=len, reverse=True):
         if Path(folder).is_absolute() and Path(folder).name:
-            html = re.sub(r"(?<![\w+/.])" + re.escape(escape(folder + os.sep)), "", html)
+            html = re.sub(r"(?<![\w+/.])" + re.escape(str(escape(folder + os.sep))), "", html)
     return html
 
 

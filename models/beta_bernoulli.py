@@ -30,6 +30,7 @@ from workbench.core import (
     quietly,
     wilson,
 )
+from workbench.core.dials import Dials, chance_dial, worth_dial
 
 
 @dataclass(frozen=True)
@@ -132,6 +133,12 @@ class BetaBernoulli(
 
     def presets(self) -> dict[str, BetaBelief]:
         return {"uniform": BetaBelief(one(1), one(1)), "jeffreys": BetaBelief(one(0.5), one(0.5))}
+
+    def dials(self, seen: Array) -> Dials:
+        return Dials(
+            [chance_dial("centre", f"Chance of {self.labels[1]}", 0.5), worth_dial(2)],
+            lambda centre, worth: {"alpha": worth * centre, "beta": worth * (1 - centre)},
+        )
 
     def posterior(self, prior: BetaBelief, data: Trials) -> BetaBelief:
         return BetaBelief(prior.alpha + data.successes, prior.beta + data.failures)

@@ -32,6 +32,7 @@ from workbench.core import (
     quietly,
     wilson,
 )
+from workbench.core.dials import Dials, chance_dial, worth_dial
 from workbench.core.errors import listed
 from workbench.core.family import standard_log_density
 
@@ -228,6 +229,16 @@ class DirichletMultinomial(
 
     def prior_from(self, keys: Mapping[str, Any]) -> Dirichlet:
         return Dirichlet(**self.read_keys(keys))
+
+    def dials(self, seen: Array) -> Dials:
+        """The other categories share equally what the last one leaves."""
+        size = len(self.labels)
+
+        def keys(centre: float, worth: float) -> dict[str, Any]:
+            return {"alpha": [worth * (1 - centre) / (size - 1)] * (size - 1) + [worth * centre]}
+
+        centre = chance_dial("centre", f"Chance of {self.labels[-1]}", 1 / size)
+        return Dials([centre, worth_dial(size)], keys)
 
     def posterior(self, prior: Dirichlet, data: Counts) -> Dirichlet:
         return Dirichlet(prior.alpha + data.counts)

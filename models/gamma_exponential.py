@@ -29,6 +29,7 @@ from workbench.core import (
     one,
     quietly,
 )
+from workbench.core.dials import Dials, scale_dial, worth_dial
 
 from ._shared.event_rate import EventRate, GammaBelief, Total
 
@@ -166,6 +167,12 @@ class GammaExponential(EventRate[Waits], DrawsStatistics[Waits]):
     @quietly
     def other_values(self, values: Values) -> Values:
         return {"mean": 1 / values["rate"]}
+
+    def dials(self, seen: Array) -> Dials:
+        centre = scale_dial("centre", "Typical wait", seen.mean() if seen.any() else 1)
+        return Dials(
+            [centre, worth_dial(2)], lambda centre, worth: {"shape": worth, "rate": worth * centre}
+        )
 
     def other_marginals(self, belief: GammaBelief) -> dict[str, Univariate]:
         return {"mean": InverseGamma(belief.shape, belief.rate)}

@@ -24,6 +24,7 @@ from workbench.core import (
     one,
     quietly,
 )
+from workbench.core.dials import Dials, scale_dial, worth_dial
 
 from ._shared.event_rate import EventRate, GammaBelief, Total
 
@@ -142,6 +143,12 @@ class GammaPoisson(EventRate[Events], Counting[Events, GammaBelief]):
 
     def presets(self) -> dict[str, GammaBelief]:
         return {"jeffreys": GammaBelief(one(0.5), one(0)), "flat": GammaBelief(one(1), one(0))}
+
+    def dials(self, seen: Array) -> Dials:
+        centre = scale_dial("centre", "Typical count", seen.mean() if seen.any() else 1)
+        return Dials(
+            [centre, worth_dial(2)], lambda centre, worth: {"shape": worth * centre, "rate": worth}
+        )
 
     def predictive(self, belief: GammaBelief) -> NegativeBinomial:
         return NegativeBinomial(belief.shape, belief.rate / self.exposure)

@@ -30,6 +30,7 @@ from workbench.core import (
     one,
     quietly,
 )
+from workbench.core.dials import Dials, place_dial, scale_dial, worth_dial
 from workbench.core.errors import NotFixable
 from workbench.core.grouped import Grouped
 
@@ -214,6 +215,14 @@ class Gaussian(
     @property
     def prior_keys(self) -> tuple[Parameter, ...]:
         return MEAN, *(Parameter(key, lower=0) for key in ("kappa", "alpha", "beta"))
+
+    def dials(self, seen: Array) -> Dials:
+        def keys(centre: float, sd: float, worth: float) -> dict[str, float]:
+            return {"mean": centre, "kappa": worth, "alpha": worth / 2, "beta": worth * sd**2 / 2}
+
+        middle, spread = (seen.mean(), seen.std() or 1) if len(seen) else (0, 1)
+        centre = place_dial("centre", "Centre", middle, spread)
+        return Dials([centre, scale_dial("sd", "Spread, as an sd", spread), worth_dial(4)], keys)
 
     def posterior(self, prior: NormalInverseGamma, data: Moments) -> NormalInverseGamma:
         kappa = prior.kappa + data.n

@@ -20,6 +20,7 @@ from workbench.core import (
     one,
     quietly,
 )
+from workbench.core.dials import Dials, place_dial, worth_dial
 
 from .normal_sample import MEAN, Moments, NormalSample
 
@@ -94,6 +95,13 @@ class KnownVariance(NormalSample, Exact[Moments, NormalBelief], Sampleable[Momen
         return MEAN, Parameter("sd", lower=0)
 
     @quietly
+    def dials(self, seen: Array) -> Dials:
+        middle, sd = seen.mean() if len(seen) else 0, self.variance**0.5
+        return Dials(
+            [place_dial("centre", "Centre", middle, sd), worth_dial(1)],
+            lambda centre, worth: {"mean": centre, "sd": sd / worth**0.5},
+        )
+
     def posterior(self, prior: NormalBelief, data: Moments) -> NormalBelief:
         precision = prior.sd**-2.0 + data.n / self.variance
         prior_share = prior.sd**-2.0 / precision

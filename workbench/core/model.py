@@ -10,6 +10,7 @@ import numpy as np
 from .arrays.records import Array, Values, map_arrays
 from .belief import Belief
 from .columns import Column
+from .dials import Dials, dial_for
 from .distributions.distribution import Distribution
 from .errors import InputError, NotFixable, counted, unknown
 from .grouped import Grouped
@@ -152,6 +153,13 @@ class Model(ABC):
     @property
     def default_prior(self) -> str:
         return next(iter(self.presets()), "none")
+
+    def dials(self, seen: Array) -> Dials:
+        """The sliders of `explore`; by default, one for each prior key. The observations `seen`
+        may say where they start and how far they reach."""
+        preset = self.presets().get(self.default_prior)
+        stated = preset.hyperparameters() if preset and preset.proper()[0] else {}
+        return Dials([dial_for(key, stated.get(key.name, np.nan)) for key in self.prior_keys])
 
     def read_prior(self, given: str | Mapping[str, Any] | None) -> Belief | None:
         if given is not None:

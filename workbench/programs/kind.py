@@ -8,7 +8,8 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from workbench.core import Array, InputError, Model, Setup, Values
+from workbench.core import Array, InputError, Model, Parameter, Setup, Values
+from workbench.core.dials import Dials, dial_for
 from workbench.core.errors import NotFixable
 from workbench.core.layouts import Arguments
 
@@ -29,6 +30,10 @@ class Plain(Model):
         if setup.observations is None:
             raise InputError(f"{cls.name} is a PyMC model, which is built from data.")
         return Program.on(cls.function, setup, {})
+
+    def dials(self, seen: Array) -> Dials:
+        defaults = self.function.defaults.items()
+        return Dials([dial_for(Parameter(k), v) for k, v in defaults if type(v) in (int, float)])
 
     @classmethod
     def build_given(cls, setup: Setup) -> tuple[Model, Values]:

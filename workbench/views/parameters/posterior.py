@@ -69,6 +69,8 @@ def _add_ingredients(scene: Scene) -> None:
         if is_proper:
             x = np.union1d(near, np.linspace(*column.span(prior), POINTS))
             add(column.name, "prior", x, column.law(prior).pdf(x))
+        if np.isfinite(ends := (column.parameter.lower, column.parameter.upper)).all():
+            near = np.union1d(near, np.linspace(*ends, POINTS))
         if profile := log_profile(scene, column, 2.5, near):
             add(column.name, "likelihood", profile[0], np.exp(profile[1]))
 

@@ -70,6 +70,8 @@ class _Reader:
             raise InputError(
                 f"{family_type.name} cannot be a truth. Add a key: family, scipy or mixture."
             )
+        if not isinstance(given.get("options", {}), Mapping):
+            raise InputError("options must be a table, such as { degree = 2 }.")
         setup = self.setup
         if family_type is not self.model_type or "options" in given:
             setup = Setup(setup.categories, options=given.get("options", {}))

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
-from . import in_process, jobs
+from . import explore, in_process, jobs
 from .plain import plain
 from .timing import SCRATCH, Timing, command, peer, ratio, shown, timed
 
@@ -148,6 +148,7 @@ SECTIONS = {
 SECTIONS |= {
     each.__name__: (jobs.HEADER, each) for each in (jobs.families, jobs.sampling, jobs.commands)
 }
+SECTIONS["explore"] = explore.HEADER, explore.explore
 
 last_header = None
 for header, section in map(SECTIONS.__getitem__, sys.argv[1:] or SECTIONS):

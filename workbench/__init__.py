@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from .commands.classify.estimator import BayesClassifier
     from .commands.classify.result import ClassifyResult
     from .commands.diagnose import Diagnosis, diagnose
+    from .commands.explore.command import explore
     from .commands.fit.command import fit
     from .commands.fit.result import FitResult
     from .commands.gof.command import GofResult, gof
@@ -21,8 +22,8 @@ if TYPE_CHECKING:
 
 __all__ = [
     "BayesClassifier", "CheckResult", "ClassifyResult", "Diagnosis", "FitResult", "GofResult",
-    "InputError", "Results", "UnfinishedRun", "check", "classify", "diagnose", "fit", "gof",
-    "list_available", "load", "new", "report", "run",
+    "InputError", "Results", "UnfinishedRun", "check", "classify", "diagnose", "explore", "fit",
+    "gof", "list_available", "load", "new", "report", "run",
 ]  # fmt: skip
 
 use_writable_caches()
@@ -34,6 +35,7 @@ _HOMES = {
     "commands.classify.result": ("ClassifyResult",),
     "commands.classify.estimator": ("BayesClassifier",),
     "commands.diagnose": ("Diagnosis", "diagnose"),
+    "commands.explore.command": ("explore",),
     "commands.fit.result": ("FitResult",),
     "commands.fit.command": ("fit",),
     "commands.gof.command": ("GofResult", "gof"),

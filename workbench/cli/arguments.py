@@ -128,6 +128,6 @@ def python_arguments(options: dict[str, Any]) -> dict[str, Any]:
     """From a command's `locals()`. What was not given is left to the function's default."""
     return {
         PYTHON_NAMES.get(name, name): PARSERS[name](value) if name in PARSERS else value
-        for name, value in (options | options["reading"]).items()
+        for name, value in (options | options.get("reading", {})).items()
         if value is not None and name not in ("reading", "as_json")
     }

@@ -198,3 +198,16 @@ def classify(
     with waiting("Training."):
         result = workbench.classify(**given)
     show(result, as_json, out)
+
+
+def explore(
+    model: Annotated[
+        str | None, Option(help="A model to add to the coin, die and Gaussian.", metavar="FAMILY")
+    ] = None,
+    port: Annotated[int, Option(help="On 127.0.0.1; 0 takes any free one.", metavar="N")] = 8642,
+    fix: shared.Fix = None,
+    option: shared.Options = None,
+    browser: Annotated[bool, Option(help="Whether to open the page.")] = True,
+) -> None:
+    """Serve a live page, on which to add data and move the prior."""
+    workbench.explore(**python_arguments(locals()))

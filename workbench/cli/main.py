@@ -28,6 +28,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "gof": data_commands.gof,
     "classify": data_commands.classify,
     "check": data_commands.check,
+    "explore": data_commands.explore,
     "run": study_commands.run,
     "report": study_commands.report,
     "diagnose": study_commands.diagnose,

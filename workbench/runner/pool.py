@@ -36,6 +36,15 @@ def _serve_only_while_alive(parent: int) -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
+def new_worker() -> Any:
+    """An executor of one process, which leaves Ctrl-C to this one and ends when it does."""
+    from loky import ProcessPoolExecutor
+
+    return ProcessPoolExecutor(
+        1, initializer=_serve_only_while_alive, initargs=[os.getpid()], env=ONE_THREAD | NO_RESTARTS
+    )
+
+
 def _warm_up(study: Study[Any]) -> None:
     study.warm_up()
 
@@ -82,19 +91,10 @@ class LocalPool:
                 self._changed.notify_all()
 
     def _new_executor(self) -> Any:
-        from loky import ProcessPoolExecutor
-
         with self._changed:
             if self._closed:
                 raise InterruptedError
-            self._executors.append(
-                ProcessPoolExecutor(
-                    1,
-                    initializer=_serve_only_while_alive,
-                    initargs=[os.getpid()],
-                    env=ONE_THREAD | NO_RESTARTS,
-                )
-            )
+            self._executors.append(new_worker())
             return self._executors[-1]
 
     def _help(self, study: Study[Any]) -> None:

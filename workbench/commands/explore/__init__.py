@@ -1,0 +1,1 @@
+"""`explore`: a live page on which data and prior can be changed."""

@@ -26,6 +26,20 @@ CHOSEN = {
     "gaussian": [1, 2, 4],
     "beta-bernoulli": [1, 2, 4],
     "dirichlet-multinomial": [1, 2, 4],
+    "decision-boundaries": [1, 3],
+    "digits": [2],
+    "estimator-variance": [1, 2],
+    "goodness-of-fit": [2],
+    "learning-curves": [1, 2],
+    "mixture": [1, 2],
+    "multivariate-gaussian": [2],
+    "nearest-neighbor-rule": [1, 2],
+    "overconfidence": [1, 5],
+    "overfitting": [1, 2],
+    "parzen-windows": [2, 4],
+    "priors": [1, 5],
+    "recursive-bayes": [1, 2],
+    "wrong-model": [3, 4],
 }
 """Figures by their number in the report. Any other experiment shows its first."""
 MOST_BYTES = 5_000_000

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from workbench.core import Family, quietly
+from workbench.core import Family, Parametric, quietly
+from workbench.core.iterative import Iterative
 from workbench.core.parameters import to_columns
 from workbench.data.sources import SimulatedStatistics
 from workbench.measures.trial import Case
@@ -12,8 +13,8 @@ CANDIDATES = 25
 
 
 def most_candidates(case: Case) -> int:
-    """Choosing takes a truth and a closed form. Rivals on the same rows all keep to the first."""
-    can_choose = isinstance(case.model, Family) and case.truth and case.truth.target
+    """Choosing takes a truth and a quick ML fit. Rivals on the same rows all keep to the first."""
+    can_choose = isinstance(case.model, Family | Iterative) and case.truth and case.truth.target
     shares_rows = case.has_rivals and not isinstance(case.source, SimulatedStatistics)
     return CANDIDATES if can_choose and not shares_rows else 1
 
@@ -23,16 +24,14 @@ def typical_replicate(case: Case, candidates: int) -> int:
     """Of the first few, the one whose ML errors rank nearest the middle, over the free parameters
     and the sizes that are drawn by default."""
     model, sizes = case.model, case.sizes
-    if candidates == 1 or not case.truth or not isinstance(model, Family):
+    if candidates == 1 or not case.truth or not isinstance(model, Parametric):
         return 0
     free, distance = model.free_parameters, np.zeros(candidates)
     for at in map(sizes.index, default_sizes(sizes)):
         data = case.source.statistics(model, sizes, range(at, at + 1), range(candidates))
         estimates = to_columns(free, model.max_likelihood(data, case.procedure.level).values)
-        errors = np.abs(estimates - to_columns(free, case.truth.target))
+        errors = np.abs(estimates - to_columns(free, model.labelled(case.truth.target, data)))
         errors = np.nan_to_num(errors, nan=np.inf, posinf=np.inf)
-        from_middle = (errors[:, None] > errors).sum(axis=1) - (errors[:, None] < errors).sum(
-            axis=1
-        )
+        from_middle = np.sum(1 * (errors[:, None] > errors) - (errors[:, None] < errors), axis=1)
         distance += np.square(from_middle).sum(axis=1)
     return int(distance.argmin())

@@ -19,6 +19,7 @@ from workbench.store.tables.curves import Curves
 from workbench.text.wording import distinguishing, method_name
 from workbench.views.canvas import Axes, Drawing, Figure, add_legend, wrapped_grid
 from workbench.views.looks import CLASS_COLOURS, THEORY, line_look, literal
+from workbench.views.marks import same_heights
 from workbench.views.view import FigureTable, Scene
 
 MOST_PANELS = 9
@@ -119,6 +120,8 @@ def class_drawings(
             ax.locator_params(nbins=5)
             if ax.get_ylabel() == axes[0].get_ylabel() and not ax.get_subplotspec().is_first_col():  # type: ignore[union-attr]
                 ax.set_ylabel("")
+        if features == 1:
+            same_heights(axes, 3)
         add_legend(figure)
         return figure
 

@@ -185,8 +185,10 @@ def _title(record: CaseRecord, curves: Curves, parameter: str, sizes: list[int])
         return f"The posterior of {named}, from n = {sizes[0]:,} to {sizes[-1]:,}"
     before, after = (number(high - low, 2) for low, high in (first, last))
     change = "narrows" if last[1] - last[0] < first[1] - first[0] else "widens"
-    change = f"stays {before} wide" if before == after else f"{change} from {before} to {after}"
-    return f"As this sample grows, the {percent(record.level, 6)} interval for {named} {change}"
+    change = (
+        f"stays {before} wide" if before == after else f"{change} from {before} wide to {after}"
+    )
+    return f"This sample's {percent(record.level, 6)} interval for {named} {change}"
 
 
 @case_by_case

@@ -8,10 +8,10 @@ from workbench.text.wording import number, percent
 
 
 def leading_outcome(record: CaseRecord, curves: Curves) -> int:
-    """The success, of two; of more, the one whose chances differ most, as a ratio."""
-    chances = [curve.y for curve in curves.where(view="predictive").drawn()]
-    if len(record.categories) == 2:
-        return 1
+    """The success, of two; of more, the one on which ML and Bayes differ most, as a ratio."""
+    chances = [c.y for c in curves.where(view="predictive") if c.series in ("ml", "bayes")]
+    if len(record.categories) == 2 or len(chances) < 2:
+        return int(len(record.categories) == 2)
     with np.errstate(invalid="ignore"):
         return int(np.nan_to_num(np.ptp(chances, axis=0) / np.max(chances, axis=0)).argmax())
 

@@ -53,7 +53,7 @@ from .classes import GaussianClasses
 from .incomplete import IncompleteGaussian
 from .known_covariance import KnownCovariance
 from .normal_inverse_wishart import NormalInverseWishart
-from .precision import precision_root, product
+from .precision import MOST_FUSED, precision_root, product
 from .vector_sample import Spread, VectorSample
 from .weak_scale import weak_scale
 
@@ -268,14 +268,13 @@ class MultivariateGaussian(
         import pytensor.tensor as pt
 
         size, fits = len(self.labels), given.n.shape[0]
+        times = product if size <= MOST_FUSED else pt.matmul
         root, log_diagonal = precision_root((fits,), size)
         mean_in_sds = pm.Flat("mean_steps", shape=(fits, size)) * given.step[:, None]
 
         def squares(scatter: Any, weight: Any, centre: Any) -> Any:
             offset = mean_in_sds - (root * centre[:, :, None]).sum(axis=1)
-            return (product(scatter, root) * root).sum(axis=(1, 2)) + weight * (offset**2).sum(
-                axis=1
-            )
+            return (times(scatter, root) * root).sum(axis=(1, 2)) + weight * (offset**2).sum(axis=1)
 
         # Wishart × normal, times the Jacobian of both changes of variable
         powers = ((given.nu[:, None] - np.arange(size)) * log_diagonal).sum(axis=1)
@@ -285,6 +284,6 @@ class MultivariateGaussian(
             given.n * log_diagonal.sum(axis=1)
             - squares(given.scatter, given.n, given.sample_mean) / 2,
         )
-        factor = product(given.unit, pt.linalg.inv(root).mT)
+        factor = times(given.unit, pt.linalg.inv(root).mT)
         pm.Deterministic("mean", given.centre + (factor * mean_in_sds[:, None]).sum(axis=2))
-        pm.Deterministic("covariance", product(factor, factor.mT)[:, *np.triu_indices(size)])
+        pm.Deterministic("covariance", times(factor, factor.mT)[:, *np.triu_indices(size)])

@@ -4,6 +4,9 @@ from typing import Any
 
 import numpy as np
 
+MOST_FUSED = 12
+"""For larger matrices than this, BLAS is faster than `product`."""
+
 
 def product(left: Any, right: Any) -> Any:
     """For a stack of small matrices, a fused loop beats a BLAS call for each."""

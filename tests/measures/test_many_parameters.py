@@ -5,7 +5,7 @@ import pytest
 from scipy import special, stats
 from support import exact
 
-from workbench.core import MultivariateNormal
+from workbench.core import Gamma, MultivariateNormal, Poisson
 from workbench.models.multivariate_gaussian.wishart_entry import WishartEntry
 from workbench.verdicts.agreement.distances import total_variation
 
@@ -28,6 +28,20 @@ def test_rough_distances_average_to_the_exact_one(shift):
     laws = (MultivariateNormal(np.full((400, 30), at / 30**0.5), identity) for at in (0, shift))
     found = total_variation(*laws, rough=True)
     assert found.mean() == pytest.approx(2 * special.ndtr(shift / 2) - 1, abs=4 * stats.sem(found))
+
+
+def test_poissons_are_as_far_apart_as_their_probabilities():
+    rates, counts = np.array([[0, 0, 0.3, 4, 4, 900], [0, 2, 0.1, 4, 4.001, 1000]]), np.c_[:2000]
+    gaps = stats.poisson.pmf(counts, rates[0]) - stats.poisson.pmf(counts, rates[1])
+    found = total_variation(*map(Poisson, rates))
+    np.testing.assert_allclose(found, np.abs(gaps).sum(axis=0) / 2, atol=1e-11)
+
+
+def test_gammas_of_one_shape_are_as_far_apart_as_their_densities():
+    x, step = np.linspace(0, 100, 200_001, retstep=True)
+    gaps = stats.gamma.pdf(x, 3, scale=2) - stats.gamma.pdf(x, 3, scale=[[2], [1.5], [0.1]])
+    found = total_variation(Gamma(3.0, np.full(3, 0.5)), Gamma(3.0, 1 / np.array([2, 1.5, 0.1])))
+    np.testing.assert_allclose(found, np.abs(gaps).sum(axis=1) * step / 2, atol=1e-6)
 
 
 def test_few_futures_project_the_size_that_theory_gives():

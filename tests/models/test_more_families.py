@@ -146,7 +146,7 @@ def test_mixed_units_change_nothing():
     columns = ["estimate", "lower", "upper"]
     expected = plain.to_dataframe()[columns].to_numpy() * np.tile(scales, 2)[:, None]
     assert_allclose(mixed.to_dataframe()[columns].to_numpy()[:18], expected, rtol=1e-6)
-    assert vars(mixed.agreement) == approx(vars(plain.agreement), rel=1e-6)
+    assert mixed.to_dict()["agreement"] == approx(plain.to_dict()["agreement"], rel=1e-6)
 
 
 @pytest.mark.parametrize("model", ["gamma", "gamma-exponential"])

@@ -1,6 +1,7 @@
 """Every group of a data set, fitted every way, in one batch."""
 
 from dataclasses import fields, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -25,8 +26,9 @@ from workbench.store.manifest import CaseRecord
 from workbench.store.tables.curves import Curves
 from workbench.studies.config import Names, known_methods
 from workbench.studies.memory import memory_for_draws, require_memory
+from workbench.text.progress import LOG, Progress
 from workbench.verdicts.adequacy.misfit import Misfit, Scrutiny, can_misfit, find_misfits
-from workbench.verdicts.agreement.criteria import Criteria, judge_agreement, mass_outside
+from workbench.verdicts.agreement.criteria import Agreement, Criteria, judge_agreement, mass_outside
 from workbench.verdicts.agreement.projection import extrapolated_size, project_agreement_size
 from workbench.verdicts.sampler.check import check_chains
 from workbench.verdicts.sampler.check_outcome import Check
@@ -57,6 +59,7 @@ from .predictions import look_ahead, predict
 MORE_DRAWS = (1, 4, 16)
 """Multiples of the requested draws, tried in turn until the check has the power for a verdict."""
 MOST_EXTRA_DRAWS = 2**24
+SLOW_TO_CHECK = 2000
 
 
 class FitOptions(Procedure, FigureOptions):
@@ -127,10 +130,13 @@ class Analysis:
             self.problem = replace(self.problem, tuning=replace(mcmc.tuning, draws=draws))
             if BAYES.applies(self.case.model):
                 chains, exact = self.problem.solved(MCMC).chains, self.problem.solved(BAYES)
-                self.checks = {
-                    at: check_chains(single(chains, at), single(exact.posterior, at), mcmc.alpha)
-                    for at in np.flatnonzero(exact.status.equals("ok")).tolist()
-                }
+                if len(self.columns) > SLOW_TO_CHECK:
+                    LOG.info(f"Checking the draws of {len(self.columns):,} parameters.")
+                progress = Progress("Checking the draws")
+                for at in np.flatnonzero(exact.status.equals("ok")).tolist():
+                    progress.reach(at / len(self.samples))
+                    posterior = single(exact.posterior, at)
+                    self.checks[at] = check_chains(single(chains, at), posterior, mcmc.alpha)
             # Only the ESS decides this, never what the check found.
             if all(check.powerful[0] or check.lumped[0] for check in self.checks.values()):
                 break
@@ -212,22 +218,28 @@ class Analysis:
             rounds=(draws,),
             measure_all=True,
         )
-        agree, size = bool(verdict.agree[0]), None
-        if not isinstance(family, Family):
-            size = extrapolated_size(int(self.data.n[index]), verdict, criteria)
-        elif bayes.status[index].name == "ok":
-            data = single(self.data, index)
-            prior = replace(self.problem, data=data).prior
-            size = project_agreement_size(self.problem.model, prior, data, agree, criteria, rng)
         return AgreementAnswer(
-            agree=agree,
+            agree=bool(verdict.agree[0]),
             total_variation=float(verdict.total_variation[0]),
             tolerance=criteria.tolerance,
-            n=size,
             outside_99=float(mass_outside(plug_in, predictive)[0]),
             largest_mismatch=float(verdict.mismatch[0]),
             expected_total_variation=float(verdict.spread[0]),
+            _project=partial(self._agreement_size, index, verdict, rng),
         )
+
+    def _agreement_size(
+        self, index: int, verdict: Agreement, rng: np.random.Generator
+    ) -> int | None:
+        family, criteria = self.problem.model, self.options.criteria.one_ahead
+        data = single(self.data, index)
+        if not isinstance(family, Family):
+            return extrapolated_size(int(data.n[0]), verdict, criteria)
+        if self.problem.solved(BAYES).status[index].name != "ok":
+            return None
+        prior = replace(self.problem, data=data).prior
+        agree = bool(verdict.agree[0])
+        return project_agreement_size(self.problem.model, prior, data, agree, criteria, rng)
 
     def prediction(self, index: int) -> Prediction:
         laws = {m.name: self.problem.solved(m).law(index) for m in self.case.methods}

@@ -1,13 +1,13 @@
 """The typed parts of a fit's result. NaN stands for undefined."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NotRequired, TypedDict
 
 import numpy as np
 
-from workbench.commands.plain import OPTIONAL, PYTHON_ONLY
+from workbench.commands.plain import OPTIONAL, PYTHON_ONLY, computed
 from workbench.methods.mcmc.sampling import McmcFit
 from workbench.methods.mcmc.trace import to_datatree
 from workbench.store.tables.health import FitHealth
@@ -139,11 +139,15 @@ class AgreementAnswer:
     agree: bool
     total_variation: float
     tolerance: float
-    n: int | None
-    """A projection of the size from which they agree."""
     outside_99: float
     largest_mismatch: float
     expected_total_variation: float
+    _project: Callable[[], int | None] = field(metadata=PYTHON_ONLY, repr=False, compare=False)
+
+    @computed
+    def n(self) -> int | None:
+        """A projection of the size from which they agree."""
+        return self._project()
 
 
 @dataclass(frozen=True)

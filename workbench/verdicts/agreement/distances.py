@@ -10,15 +10,17 @@ from workbench.core import (
     Categorical,
     Conditional,
     Distribution,
+    Gamma,
     Mixture,
     Multivariate,
     MultivariateNormal,
     Normal,
+    Poisson,
     Univariate,
     quietly,
 )
 from workbench.core.arrays.matrices import log_determinant
-from workbench.core.arrays.records import blocks, take
+from workbench.core.arrays.records import Numeric, blocks, take
 from workbench.core.distributions.nodes import normal_grid, population
 
 # Grids in normal scores, interleaved so that two alike distributions give one fine grid.
@@ -37,6 +39,11 @@ def total_variation(first: Distribution, second: Distribution, rough: bool = Fal
             return np.asarray(np.abs(first.probabilities - second.probabilities).sum(axis=-1) / 2)
         case Normal(), Normal():
             return _between_normals(first, second)
+        case Poisson(), Poisson():
+            return _at_only_crossing(first, second, _log_mean(first.rate, second.rate))
+        case Gamma(), Gamma() if np.array_equal(first.shape, second.shape):
+            crossing = first.shape / _log_mean(first.rate, second.rate)
+            return _at_only_crossing(first, second, crossing)
         case Univariate(), Univariate():
             return _by_crossings(first, second)
         case Conditional(), Conditional():
@@ -98,6 +105,16 @@ def _between_normals(first: Normal, second: Normal) -> Array:
     inside_narrow = special.ndtr(near) - special.ndtr(far)
     inside_wide = special.ndtr((near - shift) / ratio) - special.ndtr((far - shift) / ratio)
     return np.select([root == 0, (narrow == 0) & (ratio > 0)], [0, 1], inside_narrow - inside_wide)
+
+
+def _log_mean(first: Numeric, second: Numeric) -> Array:
+    """(a − b) / (ln a − ln b)."""
+    low, gap = np.minimum(first, second), np.abs(np.subtract(first, second))
+    return np.where(gap > 0, gap / np.log1p(gap / low), low)
+
+
+def _at_only_crossing(first: Univariate, second: Univariate, crossing: Array) -> Array:
+    return np.abs(first.cdf(crossing) - second.cdf(crossing))
 
 
 def _by_crossings(first: Univariate, second: Univariate) -> Array:

@@ -138,7 +138,8 @@ def agreement_tables(result: Fitted) -> Iterator[Block]:
             if fails
         ]
         tolerance, answer = own.tolerance, "yes" if own.agree else ": ".join(["no", *why[:1]])
-        cells = _verdict_cells(group.n, own.agree, own.n, own.total_variation, tolerance)
+        size = own.n if len(rows) < MOST_ROWS else None  # it is dear, and later rows are cut
+        cells = _verdict_cells(group.n, own.agree, size, own.total_variation, tolerance)
         rows.append([name, answer, *cells])
         agreeing += [name] * own.agree
         if group.next and (later := group.next.agreement):

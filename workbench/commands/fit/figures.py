@@ -58,6 +58,8 @@ def _figures(result: Fitted, case: CaseResult) -> Iterator[FigureTable]:
             "Each parameter's marginal posterior. A likelihood is scaled to its height, with the "
             "other parameters at their best."
         )
+        if not result.n:
+            title, caption = f"Under the prior, w{title[1:]}", "With no data, it is the posterior."
         yield FigureTable(view="posterior", title=title, caption=caption, parameters=shown)
     if shown := parameters("priors"):
         means = [each.parameters[shown[0]].estimate for each in result.priors]

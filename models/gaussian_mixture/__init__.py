@@ -235,23 +235,24 @@ class GaussianMixture(Exchangeable, Sampleable[Observed, ComponentPrior]):
 
         from .._shared.pymc_laws import InverseWishart, SymmetricDirichlet
 
+        # ArviZ's psense keeps the name "component" for an axis of its own.
         coords = {
-            "component": numbered(self.components),
+            "cluster": numbered(self.components),
             "column": self.labels,
             "other": self.labels,
         }
-        each = () if self.shared else ("component",)
+        each = () if self.shared else ("cluster",)
         with pm.Model(coords=coords) as model:
-            weight = SymmetricDirichlet("weight", prior.alpha, dims=("component",))
+            weight = SymmetricDirichlet("weight", prior.alpha, dims=("cluster",))
             if len(self.labels) == 1:
-                mean = pm.Normal("mean", prior.mean[0], prior.sd[0], dims="component")
+                mean = pm.Normal("mean", prior.mean[0], prior.sd[0], dims="cluster")
                 variance = pm.InverseGamma(
                     "variance", prior.nu / 2, prior.scale[0, 0] / 2, dims=each or None
                 )
                 pm.NormalMixture("y", weight, mean, pm.math.sqrt(variance), observed=rows.ravel())
             else:
                 mean = pm.MvNormal(
-                    "mean", prior.mean, chol=prior.mean_root, dims=("component", "column")
+                    "mean", prior.mean, chol=prior.mean_root, dims=("cluster", "column")
                 )
                 covariance = InverseWishart(
                     "covariance",

@@ -78,7 +78,7 @@ def test_a_groups_curve_keeps_its_digits_beside_a_wide_one():
     alone = workbench.fit(rows[:30], "polynomial", methods="ml", **asked)
     assert table(together.groups["A"].ml) == approx(table(alone.ml))
     assert not any(each.parameter.startswith("legendre") for each in together.comparisons)
-    assert len(together.pymc_model()["given_n"].get_value()) == 2
+    assert len(together.pymc_model(fast=True)["given_n"].get_value()) == 2
     assert together.update(rows).groups["B"].n == 60
 
 

@@ -68,6 +68,18 @@ def parse_keys(text: str, option: str) -> dict[str, Any]:
     return settings(lists, option)
 
 
+def parse_models(items: list[str]) -> Any:
+    """One model, or a list. A model's own options follow its name: `polynomial,degree=2`."""
+
+    def parsed(text: str) -> Any:
+        name, *own = comma_separated(text)
+        has_options = own and all("=" in each for each in own)
+        return (name, settings(own, "--model")) if has_options else text
+
+    models = [parsed(text) for text in items]
+    return models[0] if models == items[:1] else models
+
+
 def parse_counts(items: list[str] | None) -> dict[str, Any] | None:
     if not items:
         return None

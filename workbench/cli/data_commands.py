@@ -8,7 +8,7 @@ from typer import Argument, Option
 import workbench
 
 from . import options as shared
-from .arguments import python_arguments
+from .arguments import parse_models, python_arguments
 from .options import with_data_options
 from .output import FAILED, INCONCLUSIVE, show, waiting
 
@@ -21,7 +21,14 @@ DataFile = Annotated[
 def fit(
     file: DataFile = None,
     *,
-    model: shared.Model,
+    model: Annotated[
+        list[str],
+        Option(
+            help="A name from `workbench list`, or FILE.py:NAME. Repeat it to rank several by "
+            "LOO, each with any options of its own, as in polynomial,degree=2.",
+            metavar="FAMILY",
+        ),
+    ],
     counts: shared.Counts = None,
     prior: shared.Priors = None,
     fix: shared.Fix = None,
@@ -94,7 +101,7 @@ def fit(
     **reading: Any,
 ) -> None:
     """Fit one data set by ML, exact Bayes and MCMC."""
-    given = python_arguments(locals())
+    given = python_arguments(locals()) | {"model": parse_models(model)}
     with waiting("Fitting." if methods else "Fitting. MCMC is the slow part; --methods chooses."):
         result = workbench.fit(**given)
     show(result, as_json, out)

@@ -63,6 +63,7 @@ def names_a_file(name: str) -> bool:
 def files_of(models: object) -> list[Path]:
     """The user's own source files behind a `model` argument."""
     named = models if isinstance(models, list | tuple) else [models]
+    named = [each[0] if isinstance(each, tuple) else each for each in named]
     files = [_file_of(name) for name in named if isinstance(name, str) and names_a_file(name)]
     return list(imported_files(files)) if files else []
 

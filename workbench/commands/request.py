@@ -23,7 +23,7 @@ from workbench.core import (
 )
 from workbench.core.columns import Column
 from workbench.core.density import Density
-from workbench.core.errors import NotFixable, listed
+from workbench.core.errors import NotFixable, NotTaken, listed
 from workbench.core.iterative import Iterative
 from workbench.core.layouts import Arguments, Layout
 from workbench.data.dataset import Dataset, Sample
@@ -213,7 +213,7 @@ def _request(
         try:
             belief = family.read_prior(spec)
         except InputError as error:
-            raise InputError(f"Prior: {error}") from None
+            raise NotTaken(f"Prior: {error}", "prior") from None
         keys = spec.items() if isinstance(spec, Mapping) else ()
         if belief is not None:
             name = ", ".join(f"{k}={v}" for k, v in keys) or prior_name(spec, family)

@@ -8,7 +8,21 @@ class InputError(ValueError):
     """Bad input. The message says what is wrong, where, and what to do."""
 
 
-class NotFixable(InputError):
+class NotTaken(InputError):
+    """An option that this model has no use for. Of several models, another may take it."""
+
+    def __init__(self, message: object, argument: str = "", key: str = "") -> None:
+        """`argument` is `prior`, `fix`, `options` or `reading`, and `key` an entry of it."""
+        super().__init__(str(message))
+        self.argument, self.key = argument, key
+
+    @property
+    def flag(self) -> str:
+        name = {"reading": "--", "options": "--option "}.get(self.argument, f"--{self.argument} ")
+        return (name + self.key).strip()
+
+
+class NotFixable(NotTaken):
     """A model has no version with just these parameters fixed. It may still be given them all."""
 
 

@@ -10,7 +10,7 @@ from typing import Any, ClassVar, NamedTuple, cast
 
 import numpy as np
 
-from .arrays.records import Array, Values, field_values
+from .arrays.records import Array, Values, field_values, take
 from .arrays.special import LOG_2PI
 from .belief import Belief
 from .distributions.conditional import Conditional
@@ -147,7 +147,7 @@ class Parametric[S: Statistics](Model):
         return {"x": rows[:, 0]} if isinstance(self.outline, Conditional) else {}
 
     def censored(self, rows: Array) -> Values:
-        """Where an outcome is only a lower bound. Replicates are never censored."""
+        """Where an outcome is only a bound on the value."""
         return {}
 
     def pointwise(self, values: Values, rows: Array) -> Values:
@@ -258,6 +258,15 @@ class Bayesian[S: Statistics, B: Belief](Parametric[S]):
     @property
     def has_textbook_model(self) -> bool:
         return type(self).textbook_model is not Bayesian.textbook_model
+
+    @property
+    def likelihood_potentials(self) -> tuple[str, ...]:
+        """The textbook model's Potentials that belong to the likelihood, and not to the prior."""
+        return ()
+
+    def prior_draws(self, prior: B, rows: Array, count: int, rng: np.random.Generator) -> Values:
+        """From a proper prior, a batch of one, with a single axis of draws."""
+        return self.derive(take(prior.sample(rng, count), np.s_[:, 0]))
 
     def read_keys(self, keys: Mapping[str, Any]) -> dict[str, Any]:
         known = {key.name: key for key in self.prior_keys}

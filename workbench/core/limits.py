@@ -15,6 +15,7 @@ TASKS = 10**6
 CASES = 1_000
 CHAINS = 64
 DRAWS = 10**6
+POINTWISE = 5 * 10**7  # draws × observed values, in a log-likelihood or a predictive
 MAGNITUDE = 1e100  # so that squares, and their sums, stay inside floating point
 
 

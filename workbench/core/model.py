@@ -12,7 +12,7 @@ from .belief import Belief
 from .columns import Column
 from .dials import Dials, dial_for
 from .distributions.distribution import Distribution
-from .errors import InputError, NotFixable, counted, unknown
+from .errors import InputError, NotFixable, NotTaken, counted, unknown
 from .grouped import Grouped
 from .layouts import Layout
 from .parameters import Parameter
@@ -61,9 +61,9 @@ class Setup:
 
     def allow(self, fixed: tuple[str, ...] = (), options: tuple[str, ...] = ()) -> None:
         for name in (name for name in self.fixed if name not in fixed):
-            raise NotFixable(*unknown("parameter to fix", name, fixed).args)
+            raise NotFixable(unknown("parameter to fix", name, fixed), "fix", name)
         for name in (name for name in self.options if name not in options):
-            raise unknown("option", name, options)
+            raise NotTaken(unknown("option", name, options), "options", name)
 
 
 class Model(ABC):

@@ -9,7 +9,7 @@ import polars as pl
 
 from workbench.core import InputError, Numbers
 from workbench.core.columns import Column
-from workbench.core.errors import unknown
+from workbench.core.errors import NotTaken, unknown
 
 from .files.numbers import read_numbers
 from .files.table import Table
@@ -28,9 +28,11 @@ def columns_for(arguments: tuple[str, ...], selection: Selection) -> tuple[str, 
         if argument not in arguments:
             raise InputError(f"--bind: {unknown('argument', argument, arguments)}")
     if selection.column and (len(arguments) > 1 or selection.bind):
-        raise InputError(
+        raise NotTaken(
             "This model's arguments name its columns. To pick another, give --bind "
-            "ARGUMENT=COLUMN, in place of --column."
+            "ARGUMENT=COLUMN, in place of --column.",
+            "reading",
+            "column",
         )
     return selection.column or tuple(selection.bind.get(name, name) for name in arguments)
 

@@ -3,7 +3,7 @@
 import polars as pl
 
 from workbench.core import InputError, Numbers
-from workbench.core.errors import counted
+from workbench.core.errors import NotTaken, counted
 from workbench.core.layouts import Layout
 
 from .files.numbers import MISSING, read_numbers
@@ -20,9 +20,11 @@ def option_beside(layout: Layout | None, selection: Selection) -> str:
     given = [option for option in SUITS if getattr(selection, option)]
     for option in given:
         if not (isinstance(layout, Numbers) and layout.beside == option):
-            raise InputError(
+            raise NotTaken(
                 f"--{option} is for fitting a rate to {SUITS[option]}, and does not apply here. "
-                "`workbench list` shows the models."
+                "`workbench list` shows the models.",
+                "reading",
+                option,
             )
         if getattr(selection, option) in selection.column:
             raise InputError(f"--{option} and --column must name different columns.")

@@ -20,7 +20,7 @@ from workbench.core import (
     limits,
 )
 from workbench.core.arrays.records import take
-from workbench.core.errors import unknown
+from workbench.core.errors import NotTaken, unknown
 from workbench.core.layouts import Arguments, Layout
 
 from .arguments import columns_for, has_columns, offering_bind, read_argument
@@ -133,9 +133,11 @@ def _refuse_foreign_options(layout: Layout, selection: Selection) -> None:
     }
     for option, (layouts, what) in suited.items():
         if getattr(selection, option) and not isinstance(layout, layouts):
-            raise InputError(f"--{option} is for a model of {what}, which this is not.")
+            raise NotTaken(
+                f"--{option} is for a model of {what}, which this is not.", "reading", option
+            )
     if isinstance(layout, Pairs) and (selection.column or not (selection.x and selection.y)):
-        raise InputError("Name this model's two columns with --x and --y.")
+        raise NotTaken("Name this model's two columns with --x and --y.", "reading", "column")
     if len(selection.column) > 1 and not isinstance(layout, Vectors):
         raise InputError("This model takes one column. Give --column once.")
 

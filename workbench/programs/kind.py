@@ -10,7 +10,7 @@ import numpy as np
 
 from workbench.core import Array, InputError, Model, Parameter, Setup, Values
 from workbench.core.dials import Dials, dial_for
-from workbench.core.errors import NotFixable
+from workbench.core.errors import NotFixable, NotTaken
 from workbench.core.layouts import Arguments
 
 from .built import as_function, is_built, own_columns
@@ -45,10 +45,12 @@ class Plain(Model):
     @classmethod
     def refuse_settings(cls, fixed: Mapping[str, Any], options: Mapping[str, Any]) -> None:
         if fixed or options:
-            raise (InputError if options else NotFixable)(
+            raise (NotTaken if options else NotFixable)(
                 f"{cls.name} is a PyMC model, which takes no --fix or --option, unless every "
                 "parameter is fixed. Make the value an argument with a default, and set it with "
-                "--prior."
+                "--prior.",
+                "options" if options else "fix",
+                next(iter(options or fixed)),
             )
 
     @classmethod

@@ -37,10 +37,11 @@ from .function import Function
 from .held_out import mean_loss, new_terms, points_of
 from .impossible import refuse_impossible
 from .likelihood import Maximum, maximise, no_maximum
+from .observing import Observing
 from .posterior import Integrated, Solution, solve, without_posterior
 from .predictions import OverDesign, laws_at, mixed
 from .prior_text import independent_priors, prior_in_words
-from .reading import read
+from .reading import observations_of, read
 from .sample import Sample
 from .swapping import marked_rows, swappable_columns
 
@@ -372,6 +373,40 @@ class Program(SamplesItself[Observed, StatedPrior]):
 
     def textbook_model(self, prior: StatedPrior, rows: Array) -> Any:
         return prior.program.model_on(rows.reshape(len(rows), -1))
+
+    @property
+    def likelihood_potentials(self) -> tuple[str, ...]:
+        return self.reading.data_potentials
+
+    def _observing(self, rows: Array) -> Observing:
+        rows = rows.reshape(len(rows), -1)
+        if sample := self.reference if np.array_equal(rows, self.rows) else self.sample_on(rows):
+            return Observing(sample)
+        raise InputError(OTHER_PARAMETERS)
+
+    def outcomes(self, rows: Array) -> Values:
+        return observations_of(self.model_on(rows.reshape(len(rows), -1)))
+
+    def constants(self, rows: Array) -> Values:
+        columns = zip(self.columns, rows.reshape(len(rows), -1).T, self.is_observed, strict=False)
+        design = {column.name: column.decoded(x) for column, x, seen in columns if not seen}
+        return design | self._observing(rows).constants()
+
+    def censored(self, rows: Array) -> Values:
+        return self._observing(rows).censored()
+
+    def pointwise(self, values: Values, rows: Array) -> Values:
+        return self._observing(rows).sample.pointwise(self.entries(values))
+
+    def replicates(self, values: Values, rows: Array, rng: np.random.Generator) -> Values:
+        return self._observing(rows).replicates(values, rng)
+
+    def prior_draws(
+        self, prior: StatedPrior, rows: Array, count: int, rng: np.random.Generator
+    ) -> Values:
+        own = prior.program._observing(rows)
+        entries = self.entries(own.prior_draws(count, rng))
+        return from_columns(self.parameters, own.sample.completed(entries))
 
     def draw_chains(
         self, prior: StatedPrior, data: Observed, tuning: Tuning, retries: int, seed: int

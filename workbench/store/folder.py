@@ -27,11 +27,12 @@ MANIFEST = "manifest.json"
 CONFIG = "config.toml"
 SUMMARY = "summary.csv"
 DOCUMENT = "fit.json"
+TRACE = "trace.nc"
 REPORT = "report.html"
 LOCK = ".lock"
 PARTIAL = ".workbench-partial"
 OUR_NAMES = (
-    MANIFEST, CONFIG, SUMMARY, REPORT, DOCUMENT, CHECKSUMS,
+    MANIFEST, CONFIG, SUMMARY, REPORT, DOCUMENT, TRACE, CHECKSUMS,
     "fits", "curves", "traces", "figures", "diagnostics",
 )  # fmt: skip
 TASK_FILE = re.compile(

@@ -12,7 +12,7 @@ from workbench.methods.given import GIVEN
 from workbench.views.view import VIEWS, FigureTable
 
 FIT_VIEWS = (
-    "rates", "predictive", "em", "responsibilities", "hidden", "states", "posterior",
+    "rates", "predictive", "ppc", "em", "responsibilities", "hidden", "states", "posterior",
     "priors", "profile",
 )  # fmt: skip
 ON_REQUEST = ("likelihood", "cdf", "overlay", "share", "plane", "peaks")

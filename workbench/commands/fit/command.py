@@ -9,7 +9,7 @@ from workbench.commands.catalogue import ModelSpec
 from workbench.commands.csv_files import refuse_to_replace
 from workbench.commands.data_options import DataOptions, shows_data_options
 from workbench.commands.document import as_call
-from workbench.commands.request import PriorSpec, read_request, with_states
+from workbench.commands.request import PriorSpec, Request, read_request, with_states
 from workbench.core import InputError
 from workbench.core.errors import unknown
 from workbench.store.tables.summary_file import write_csv
@@ -19,12 +19,13 @@ from workbench.verdicts.sampler.check import ALPHA
 from .analysis import FitOptions
 from .lifts import check_lifts
 from .result import FitResult, result_of
+from .several import requests_of, with_ranking
 
 
 @shows_data_options
 def fit(
     data: Any = None,
-    model: ModelSpec | None = None,
+    model: ModelSpec | Sequence[ModelSpec | tuple[ModelSpec, Mapping[str, Any]]] | None = None,
     *,
     counts: Mapping[Any, Any] | None = None,
     prior: PriorSpec | Sequence[PriorSpec] | None = None,
@@ -85,32 +86,44 @@ def fit(
         }
     )
     refuse_to_replace(hidden, overwrite, call.inputs, out)
-    request = read_request(data, model, counts, prior, fix, options, reading, evaluates=True)
-    if true_states is not None:
-        request = with_states(request, data, true_states)
-    if request.given and (methods or next or threshold or baseline or compare or lower_is_better):
-        raise InputError(
-            "With every parameter fixed, nothing is estimated or ranked. Leave out --methods, "
-            "--next, --threshold and the options that compare groups, or give the values with "
-            "--at."
-        )
-    groups = list(filter(None, request.dataset.samples))
-    if groups and not request.family.parameters:
-        raise InputError(
-            f"{request.family.name} has no parameters to compare between groups. Pick one with "
-            "--where."
-        )
-    if settings.baseline is not None and settings.baseline not in groups:
-        raise unknown("group", settings.baseline, groups)
-    if (compare or lower_is_better) and not groups:
-        raise InputError(
-            "--compare and --lower-is-better rank groups. Give --by COLUMN, or --counts once for "
-            "each group."
-        )
-    if groups and not request.given:
-        compared_by(request.family, compare)
-    check_lifts(request.family, len(groups), compare, settings.lifts(request.family))
-    result = result_of(replace(request, call=call), settings)
+    models = model if isinstance(model, list | tuple) else [model]
+
+    def checked_request(model: ModelSpec | None, **given: Any) -> Request:
+        request = read_request(data, model, counts, **given, evaluates=len(models) < 2)
+        if true_states is not None:
+            request = with_states(request, data, true_states)
+        if request.given and (
+            methods or next or threshold or baseline or compare or lower_is_better
+        ):
+            raise InputError(
+                "With every parameter fixed, nothing is estimated or ranked. Leave out "
+                "--methods, --next, --threshold and the options that compare groups, or give the "
+                "values with --at."
+            )
+        groups = list(filter(None, request.dataset.samples))
+        if groups and not request.family.parameters:
+            raise InputError(
+                f"{request.family.name} has no parameters to compare between groups. Pick one with "
+                "--where."
+            )
+        if settings.baseline is not None and settings.baseline not in groups:
+            raise unknown("group", settings.baseline, groups)
+        if (compare or lower_is_better) and not groups:
+            raise InputError(
+                "--compare and --lower-is-better rank groups. Give --by COLUMN, or --counts once "
+                "for each group."
+            )
+        if groups and not request.given:
+            compared_by(request.family, compare)
+        check_lifts(request.family, len(groups), compare, settings.lifts(request.family))
+        return replace(request, call=call)
+
+    given = {"prior": prior, "fix": fix, "options": options, "reading": reading}
+    requests, notes = requests_of(data, models, checked_request, given)
+    if hidden is not None and len(requests) > 1:
+        raise InputError("--hidden writes the states of one model. Give --model once.")
+    results = {name: result_of(request, settings) for name, request in requests.items()}
+    result = with_ranking(results, notes)
     states = None if hidden is None else result._hidden()
     if out is not None:
         result.save(out, overwrite=overwrite)

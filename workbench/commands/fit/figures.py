@@ -50,6 +50,7 @@ def _figures(result: Fitted, case: CaseResult) -> Iterator[FigureTable]:
         title = None
         caption += f" ML's and Bayes's differ by at most {number(distance, 2)} in any chance."
     yield FigureTable(view="predictive", title=title, caption=caption)
+    yield FigureTable(view="ppc")
     yield from (FigureTable(view=view) for view in ("em", "responsibilities", "hidden", "states"))
     if (shown := parameters("posterior")) and (answer := result.bayes or result.mcmc):
         ends = span(answer.parameters[shown[0]])

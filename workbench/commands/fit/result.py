@@ -3,28 +3,32 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
+from itertools import chain, count
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from workbench.commands.criticism.group import FittedGroup, pymc_model
+from workbench.commands.criticism.ranking import Ranking
+from workbench.commands.criticism.text import ranking_blocks, ranking_drawings
+from workbench.commands.criticism.tree import to_datatree, trace_netcdf
 from workbench.commands.document import Document
 from workbench.commands.plain import OPTIONAL, PYTHON_ONLY, computed
 from workbench.commands.request import Request, read_data
-from workbench.core import Binary, InputError, Sampleable, Vectors
-from workbench.core.arrays.records import concatenate, single
+from workbench.core import Binary, InputError, Vectors
+from workbench.core.arrays.records import single
 from workbench.data.arguments import has_columns
 from workbench.data.selection import Selection
-from workbench.methods.mcmc.model import build_model, sampler_inputs
-from workbench.methods.mcmc.own_sampler import SamplesItself
-from workbench.methods.mcmc.sampling import sampler_of
+from workbench.methods.mcmc.sampling import MCMC, sampler_of
 from workbench.methods.mcmc.trace import to_netcdf
 from workbench.store.case_result import CaseResult
+from workbench.store.folder import TRACE
 from workbench.store.manifest import CaseRecord
 from workbench.store.stored import trace_file
 from workbench.store.tables.curves import Curves
 from workbench.store.tables.health import FitHealth
 from workbench.store.tables.summary_file import table_of
-from workbench.text.blocks import Block
+from workbench.text.blocks import Block, Heading
 from workbench.verdicts.adequacy.misfit import Misfit
 from workbench.verdicts.groups.decision import Decision
 from workbench.verdicts.groups.yardstick import comparable_columns
@@ -96,6 +100,9 @@ class FitResult(Document):
     lifts: Sequence[Lift] = field(default=(), metadata=OPTIONAL)
     _compare: Any = field(default=list, metadata=PYTHON_ONLY)
     decision: Decision | None = field(default=None, metadata=OPTIONAL)
+    loo: Ranking | None = field(default=None, metadata=OPTIONAL)
+    models: dict[str, "FitResult"] = field(default_factory=dict, metadata=OPTIONAL)
+    """With several models, the fit of each. The other fields are those of the first of these."""
     _request: Request | None = field(default=None, metadata=PYTHON_ONLY)
     """With groups, the whole of what `_analysis` may be only the first part of."""
     _analysis: Analysis = field(metadata=PYTHON_ONLY)
@@ -190,10 +197,15 @@ class FitResult(Document):
 
     @property
     def title(self) -> str:
+        if self.models:
+            return f"{len(self.models)} models of {self.data['unit'] or self.data['origin']}"
         return f"A {self.model} fit of {self.data['unit'] or self.data['origin']}"
 
     def blocks(self) -> list[Block]:
-        return fit_blocks(self)
+        if not self.loo:
+            return fit_blocks(self)
+        each = ([Heading(name), *fit.blocks()] for name, fit in self.models.items())
+        return [*ranking_blocks(self.loo), *chain.from_iterable(each)]
 
     def _places(self) -> list[tuple[Analysis, int]]:
         return [(each._analysis, each._indices[0]) for each in (self.groups or {"": self}).values()]
@@ -202,7 +214,11 @@ class FitResult(Document):
         return [each.pictured(at) for each, at in self._places()[:MOST_PICTURED_GROUPS]]
 
     def _drawings(self, cases: list[CaseResult]) -> Iterable[Drawing]:
-        return fit_drawings(self, cases)
+        if not self.loo:
+            return fit_drawings(self, cases)
+        name = next(iter(self.models))
+        own = (replace(d, title=f"{name}: {d.title}") for d in fit_drawings(self, cases))
+        return [*ranking_drawings(self.loo), *own]
 
     def hidden(self) -> "pd.DataFrame":
         """By ML, each row's likeliest hidden state or component, and the probability of each."""
@@ -211,31 +227,32 @@ class FitResult(Document):
     def _hidden(self) -> Any:
         return table_of(hidden_columns(*place, bool(self.groups)) for place in self._places())
 
-    def pymc_model(self) -> Any:
-        """The PyMC model that was sampled. Its variables have a first axis with one entry a fit."""
-        request = self._analysis.request
-        if isinstance(request.family, SamplesItself):
-            if len(self._indices) > 1:
-                raise InputError("Each group has its own model: result.groups[NAME].pymc_model().")
-            return request.family.textbook_model(
-                request.prior, self._analysis.samples[self._indices[0]].one_by_one()
-            )
-        if not isinstance(request.family, Sampleable) or request.prior is None:
-            raise InputError(f"{self.model} has no PyMC model.")
-        parts = {analysis: analysis.data for analysis, _ in self._places()}
-        if not self.groups:
-            parts = {self._analysis: single(self._analysis.data, self._indices[0])}
-        requests: list[Any] = [analysis.request for analysis in parts]
-        inputs = [
-            sampler_inputs(own.family, own.prior, data)
-            for own, data in zip(requests, parts.values(), strict=True)
-        ]
-        return build_model(request.family, concatenate(inputs))
+    def _groups(self) -> list[FittedGroup]:
+        return [FittedGroup(*place) for place in self._places()]
+
+    def pymc_model(self, *, fast: bool = False) -> Any:
+        """The model as a textbook writes it, with these data observed and this prior.
+
+        `fast` gives the density that was sampled instead, with a first axis of one entry a fit.
+        """
+        return pymc_model(self._groups(), fast)
+
+    def to_arviz(
+        self, method: str | None = None, *, draws: int | None = None, pointwise: bool = True
+    ) -> Any:
+        """A DataTree of the `"mcmc"` draws, or of exact `"bayes"` ones. MCMC is the default.
+
+        `draws` is the number in each chain. Without `pointwise`, it has only the parameters, and
+        no data, log-likelihood or predictives.
+        """
+        return to_datatree(self._groups(), method, draws, pointwise)
 
     def update(
         self, data: Any = None, *, counts: Mapping[Any, Any] | None = None, **reading: Any
     ) -> "FitResult":
         """One fit of the old and the new data together, under the same prior and options."""
+        if self.models:
+            raise InputError("Update one model at a time: result.models[NAME].update(…).")
         request = self._request or self._analysis.request
         old = request.dataset
         if old.is_empty and not old.beside and request.read_for:
@@ -271,11 +288,14 @@ class FitResult(Document):
         call = f"{request.call}.update(more_data)"
         return result_of(replace(request.with_dataset(old.joined(new)), call=call), options)
 
-    def _sampler(self) -> str:
-        return sampler_of(self._analysis.case.model)
+    def _sampler(self) -> str | None:
+        return sampler_of(self._analysis.case.model) if self._analysis.asked(MCMC) else None
 
     def _traces(self) -> dict[str, bytes]:
-        return {
+        names = chain([TRACE], (f"traces/model{place}.nc" for place in count(2)))
+        trees = zip(names, (self.models or {"": self}).values(), strict=False)
+        whole = {name: file for name, fit in trees if (file := trace_netcdf(fit._groups()))}
+        return whole | {
             trace_file(case, "mcmc", result.n): to_netcdf(*result.mcmc.source)
             for case, result in enumerate((self.groups or {"": self}).values())
             if result.mcmc and result.mcmc.status != "undefined"

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from workbench.core import Array, Bayesian, Belief, Statistics, Status
 from workbench.core.arrays.chains import Chains
@@ -19,10 +19,6 @@ class SamplesItself[S: Statistics, B: Belief](Bayesian[S, B]):
     @abstractmethod
     def posterior_status(self, prior: B, data: S) -> Status:
         """Which fits have no posterior, and why, without working it out."""
-
-    @abstractmethod
-    def textbook_model(self, prior: B, rows: Array) -> Any:
-        """The `pm.Model` of one sample."""
 
     @abstractmethod
     def draw_chains(

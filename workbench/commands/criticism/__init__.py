@@ -1,0 +1,1 @@
+"""What ArviZ needs to criticise a fit, and the ranking of several models by LOO."""

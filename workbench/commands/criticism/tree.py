@@ -7,6 +7,7 @@ import numpy as np
 
 from workbench.core import Array, InputError, Values, limits, quietly
 from workbench.core.arrays.records import concatenate, take
+from workbench.methods.bayes import BAYES
 from workbench.methods.draws import Draws
 from workbench.methods.mcmc.sampling import MCMC
 from workbench.methods.mcmc.textbook import as_variables, log_terms
@@ -53,7 +54,9 @@ def to_datatree(
 
 
 def trace_netcdf(groups: list[FittedGroup]) -> bytes | None:
-    """Thinned to a size that is easy to send. None where there is no posterior."""
+    """Thinned to a size that is easy to send. None where no posterior was asked for, or found."""
+    if not any(map(groups[0].analysis.asked, (BAYES, MCMC))):
+        return None
     try:
         chains, each = _size(groups, _usual_method(groups))
     except InputError:

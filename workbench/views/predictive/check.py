@@ -111,7 +111,7 @@ def _drawings(case: CaseResult, spec: FigureTable) -> Iterator[Drawing]:
     for n in [n for n in spec.sizes if n in stored.sizes()] or stored.sizes()[-1:]:
         curves, caption = stored.where(n=n), "ArviZ's posterior predictive check. "
         if counts := not curves.where(series="steps"):
-            caption += "Each interval holds 95% of that value's counts in the simulated data sets."
+            caption += "Bars hold about 95% of the simulated counts. An unseen value has no dot."
         else:
             caption += "If the model suits the data, their curve looks like one more of the others."
         if curves.where(series="rows")[0].x[0] < n:

@@ -62,6 +62,10 @@ def test_likelihoods_that_cannot_be_compared_are_not_ranked(models, asked, reaso
     assert reason in result.loo.unranked[models[1]]
 
 
+def test_one_observation_leaves_no_posterior_to_predict_it():
+    assert "no finite score" in fit([3], ["gamma-poisson", "gamma"]).loo.unranked["gamma-poisson"]
+
+
 def test_each_option_goes_to_the_models_that_take_it():
     result = fit(SKEWED, ["gaussian", "gamma"], fix={"sd": 1})
     assert list(result.models["gaussian"].bayes.parameters) == ["mean"]

@@ -88,14 +88,15 @@ def _of_group(group: FittedGroup) -> LeftOut:
     if (varies := np.ptp(logs, axis=(1, 2)) > 1e-12).any():
         elpd[varies], k[varies], p_loo[varies] = array_stats.loo(logs[varies], r_eff=efficiency)
     high = ~(k <= min(1 - 1 / np.log10(len(draws)), 0.7))
-    refitted = high & (
-        isinstance(family, Family) and method == "bayes" and high.sum() <= MOST_REFITS
-    )
-    if refitted.any():
-        exact = _exactly(group, rows, np.bincount(places.ravel(), sample.weights), refitted)
-        p_loo[refitted] += elpd[refitted] - exact
-        elpd[refitted] = exact
-    if not np.isfinite(elpd).all():
+    exact, refitted = elpd.copy(), np.zeros(len(elpd), bool)
+    if isinstance(family, Family) and method == "bayes" and high.sum() <= MOST_REFITS:
+        # In a small sample the rest may have no posterior, and a low k does not rule that out.
+        refitted, tried = high, high | (sample.weights.sum() <= family.dimension + 1)
+        if tried.any():
+            exact[tried] = _exactly(group, rows, np.bincount(places.ravel(), sample.weights), tried)
+        p_loo[high] += elpd[high] - exact[high]
+        elpd[high] = exact[high]
+    if not np.isfinite(exact).all():
         raise InputError("With one observation left out, the rest give it no finite score.")
 
     censored = {name: np.zeros(value.shape, bool) for name, value in outcomes.items()}

@@ -187,10 +187,15 @@ class Iterative(Parametric[Observed]):
         peaks = concatenate([climb.path[-1], take(race.path[-1], ended)])
         return take(self.labelled(take(peaks, np.s_[:, None]), observed([sample])), np.s_[:, 0])
 
-    @quietly
     def longest_climb(self, sample: Rows) -> Climb | None:
         """To the same peak as `climb`, from the worst start that soon reaches it. The best start
         may hardly move, and would show nothing of how EM works."""
+        if (key := (self, "longest")) not in sample.climbs:
+            sample.climbs[key] = self._longest_climb(sample)
+        return sample.climbs[key]
+
+    @quietly
+    def _longest_climb(self, sample: Rows) -> Climb | None:
         best = self.climb(sample)
         if best is None or best.degenerate or len(sample.rows) > SCREENING_ROWS:
             return best

@@ -162,11 +162,11 @@ def drawings(case: CaseResult, spec: FigureTable) -> Iterator[Drawing]:
         if not panels:
             continue
         curve, mark, *_ = panels[0][0]
-        verb = "peaks at" if mark.series == ML.name else "is"
-        title = (
-            f"At n = {n:,} the likelihood {verb} {from_logarithm(mark.y[0])}, where "
-            f"{curve.parameter} = {number(mark.x[0], 6)}"
-        )
+        height = from_logarithm(mark.y[0])
+        title = f"At n = {n:,} the fixed values have likelihood {height}"
+        if mark.series == ML.name:
+            where = f"{curve.parameter} = {number(mark.x[0], 6)}"
+            title = f"At n = {n:,} the likelihood peaks at {height}, where {where}"
         caption = "The likelihood in its own values, and its natural logarithm."
         if len(case.record.free_columns) > 1:
             caption += f" The other parameters are {OTHERS[curve.series]}."

@@ -44,6 +44,8 @@ def _figures(result: Fitted, case: CaseResult) -> Iterator[FigureTable]:
     caption = "The data, under each method's distribution for the next observation."
     if not result.n or case.curves.where(view="rates"):
         title, caption = "What each method predicts", "Its distribution for the next observation."
+    elif result.given:
+        title, caption = "The data, and the given model", "Nothing is fitted to the data."
     elif misfits_shape(result):
         title = f"The {result.model} model misfits these data"
     elif result.agreement and np.isfinite(distance := result.agreement.total_variation):

@@ -1,4 +1,4 @@
-"""Rebuild results/gallery: the best figures of every shipped experiment, and one whole report.
+"""Rebuild results/gallery: the best figures of the shipped experiment, and one whole report.
 
     python scripts/gallery.py [RUNS]
 
@@ -14,6 +14,7 @@ from tempfile import TemporaryDirectory
 from PIL import Image
 
 import workbench
+from workbench.commands.catalogue import find_experiment, read_config
 from workbench.commands.report import contents_of
 from workbench.store.folder import Folder
 from workbench.views.canvas import Drawing, image_bytes
@@ -26,6 +27,8 @@ CHOSEN = {
     "gaussian": [1, 2, 4],
     "beta-bernoulli": [1, 2, 4],
     "dirichlet-multinomial": [1, 2, 4],
+    "calibration-hidden-markov": [],  # slow, and their figures are like that of `calibration`
+    "calibration-mixture": [],
     "decision-boundaries": [1, 3],
     "digits": [2],
     "estimator-variance": [1, 2],
@@ -55,20 +58,24 @@ def save(drawing: Drawing, path: Path) -> str:
 def build(runs: Path, built: Path) -> None:
     titles = workbench.list_available().experiments
     page = [
-        "# Gallery\n\nThe main figures of each shipped experiment, from `make gallery`. "
+        "# Gallery\n\nThe main figures of the shipped experiments, from `make gallery`. "
         f"[One whole report]({MAIN[0]}.html) is here too; download it to view it."
     ]
     for name in dict.fromkeys([*MAIN, *titles]):
         print(name, flush=True)
-        results = workbench.run(name, runs / name, jobs=1, report=name == MAIN[0])
-        contents = contents_of(Folder(results.path))
+        if not (chosen := CHOSEN.get(name, [1])):
+            continue
+        if not (runs / name).exists():
+            workbench.run(name, runs / name, report=False)
+        contents = contents_of(Folder(runs / name))
         if name == MAIN[0]:
-            shutil.copy(results.path / "report.html", built / f"{name}.html")
+            shutil.copy(workbench.report(runs / name), built / f"{name}.html")
             (overview,) = contents.drawings([FigureTable(view="overview")])
             page.append(save(overview, built / "overview.png"))
         page.append(f"## {titles[name]}\n\n`workbench run {name}`")
-        drawings = contents.drawings()
-        for number in CHOSEN.get(name, [1]):
+        figures = read_config(find_experiment(name)).get("figures", [])
+        drawings = contents.drawings([FigureTable.read(each) for each in figures])
+        for number in chosen:
             drawing = drawings[number - 1]
             view = drawing.view.replace("_", "-")
             page.append(save(drawing, built / f"{name}-{number:02}-{view}.png"))

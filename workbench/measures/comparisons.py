@@ -47,7 +47,7 @@ def _agreement(trial: Trial, fit: Fit) -> Agreement:
 
 
 @Measure(
-    "largest gap from Bayes in any chance (total variation)",
+    "gap from Bayes's prediction (total variation)",
     "The gap between ML's and Bayes's predictions",
     lambda case, method: beside_bayes(case, method) or is_checked(case, method),
     rate=lambda line: ("1/n", -1) if line.method == "ml" else None,

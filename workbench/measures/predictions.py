@@ -89,6 +89,19 @@ def _endless(lines: list[Line]) -> str | None:
     )
 
 
+def _ml_over_bayes(lines: list[Line]) -> str | None:
+    ml, bayes = ([line.series for line in lines if line.method == m] for m in ("ml", "bayes"))
+    if len(ml) != 1 or len(bayes) != 1:
+        return None
+    ratios, n = ml[0].mean / bayes[0].mean, ml[0].n
+    if not (np.isfinite(ratios).all() and ratios[0] > 1.5 and abs(ratios[-1] - 1) < 0.05):
+        return None
+    return (
+        f"ML loses {number(ratios[0], 2)} times as much as Bayes at n = {n[0]:,}, and the same "
+        f"to within 5% at n = {n[-1]:,}"
+    )
+
+
 def _model_error(lines: list[Line]) -> str | None:
     floors = sorted({line.case.record.model_error for line in lines} - {0})
     errors = joined([*dict.fromkeys(number(floor, 2) for floor in floors)][:4])
@@ -101,7 +114,7 @@ def _model_error(lines: list[Line]) -> str | None:
     has_divergence,
     has_error=risk_has_variance,
     theory=_expected_divergence,
-    finding=lambda lines: _model_error(lines) or _endless(lines),
+    finding=lambda lines: _model_error(lines) or _endless(lines) or _ml_over_bayes(lines),
     log=True,
 )
 @once

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
+
 from workbench.core import Array
 
 from .canvas import Axes
@@ -10,14 +12,17 @@ from .looks import DATA, TRUTH
 
 
 def draw_rug(ax: Axes, values: Array, height: float, label: str = "data") -> None:
-    """A tick for each value, at this share of the panel's height."""
+    """A dot for each value, at this share of the panel's height. Near neighbours are staggered."""
+    values = np.sort(values)
+    gaps = np.diff(values, prepend=-np.inf, append=np.inf)
+    is_crowded = np.minimum(gaps[:-1], gaps[1:]) <= np.ptp(values) / 25
     ax.plot(
         values,
-        [height] * len(values),
-        "|",
+        height + 0.017 * (np.arange(len(values)) % 3 - 1) * is_crowded,
+        "o",
         color=DATA,
-        markersize=7,
-        markeredgewidth=1.3 if len(values) < 30 else 0.6,
+        markersize=4 if len(values) < 30 else 2.4,
+        markeredgewidth=0,
         transform=ax.get_xaxis_transform(),
         label=label,
         zorder=3,
@@ -37,7 +42,7 @@ def set_height(ax: Axes, top: float, below: float = 0) -> None:
     """From zero to `top`, with this share of the panel left free under zero."""
     from matplotlib.ticker import MaxNLocator
 
-    ticks = MaxNLocator(4, steps=[1, 2, 5, 10]).tick_values(0, top)
+    ticks = MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(0, top)
     ax.set_yticks([tick for tick in ticks if tick <= top])
     ax.set_ylim(-top * below / (1 - below), top)
     ax.spines["left"].set_bounds(0, top)

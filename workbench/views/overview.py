@@ -44,7 +44,7 @@ def _figure(case: CaseResult, parameter: str, n: int, agreed: int | None) -> Fig
     figure.set_size_inches(figure.get_size_inches() * [1.12, 1.18])
     draw_column(belief, record, curves, parameter)
     belief.set(
-        title=literal(f"From n = {n:,}, what is {record.named(parameter)}?", 50),
+        title=literal(f"Given n = {n:,}, what is {record.named(parameter)}?", 50),
         ylabel="density",
     )
     for prior in curves.where(view="ingredients", parameter=parameter, series="prior"):
@@ -80,7 +80,7 @@ def drawings(case: CaseResult, spec: FigureTable) -> Iterator[Drawing]:
     if size is not None and size > sizes[0]:
         title = f"ML and Bayes differ at n = {sizes[0]:,} and agree from n = {size:,}"
     if "mcmc" in case.methods:
-        title = f"One model, fitted by maximum likelihood (ML), exact Bayes and MCMC. {title}"
+        title = f"Maximum likelihood (ML), exact Bayes and MCMC: {title}"
     caption = f"{one_sample(case.record)} The last panel averages over every replicate."
     draw = partial(_figure, case, chosen_parameters(case, posterior)[0], sizes[0], size)
     yield Drawing("overview", title, caption, draw)

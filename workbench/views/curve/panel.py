@@ -50,9 +50,9 @@ def draw_curves(ax: Axes, panel: Panel, spec: FigureTable) -> None:
         ax.set_xscale("log", nonpositive="mask")
     if log := panel.is_log(spec):
         ax.set_yscale("log")
-    has_bayes = any(line.method == "bayes" for line in panel.lines)
+    exact = [line.case for line in panel.lines if line.method == "bayes"]
     for line in panel.lines:
-        _draw_line(ax, line, log, has_bayes and line.method == "mcmc")
+        _draw_line(ax, line, log, line.method == "mcmc" and line.case in exact)
     infinite = [line for line in panel.lines if np.isinf(line.series.mean).any()]
     for position, line in enumerate(infinite):
         _draw_infinite(ax, line, position, len(infinite))

@@ -8,6 +8,8 @@ from workbench.core import quietly
 from workbench.measures.measure import Line
 from workbench.text.wording import distinguishing, joined, number, percent
 
+LAWS = {"1/n": -1, "1/√n": -0.5}
+
 
 @quietly
 def curve_title(lines: list[Line]) -> str:
@@ -27,7 +29,9 @@ def _trend(lines: list[Line]) -> str | None:
         dict.fromkeys(f"{s:.2f}".replace("-", "−") for s in (slopes.max(), slopes.min()))
     )
     if measure.log and (slopes + np.nan_to_num(doubts) < -0.1).all():
-        return f"{measure.subject} falls as n grows, about as n to the power {span}"
+        laws = [law for law, power in LAWS.items() if (np.abs(slopes / power - 1) < 0.1).all()]
+        law = f"roughly as {laws[0]}" if laws else f"with a log–log slope of {span}"
+        return f"{measure.subject} falls as n grows, {law}"
     if measure.sweep_rate:
         return f"{measure.subject} against n has a log–log slope of {span}"
     return None

@@ -141,7 +141,7 @@ def _figure(record: CaseRecord, curves: Curves, parameters: list[str], sizes: li
 def _by_outcome(
     record: CaseRecord, curves: Curves, parameters: list[str], sizes: list[int]
 ) -> Figure:
-    """A low row for each outcome's chance, all on the same axes."""
+    """A low row for each outcome's chance, all on one horizontal axis."""
     figure, axes = grid(len(parameters), len(sizes), 0.8, sharex=True)
     for row, parameter in zip(axes, parameters, strict=True):
         outcome = record.free_columns.index(parameter)
@@ -155,7 +155,6 @@ def _by_outcome(
     for column, n in zip(axes.T, sizes, strict=True):
         column[0].set_title(f"n = {n:,}")
         column[-1].set_xlabel("chance of this outcome")
-        same_heights(column, 3)
     for ax in axes.flat:
         ax.set_yticks([])
         ax.spines["left"].set_visible(False)
@@ -203,6 +202,7 @@ def drawings(case: CaseResult, spec: FigureTable) -> Iterator[Drawing]:
         caption += " The likelihood is scaled to the posterior's height"
         caption += ", with the other parameters at their best." if record.free_columns[1:] else "."
     layout = _by_outcome if by_outcome and len(parameters) > 3 else _figure
+    caption += " Each panel has its own vertical scale." * (layout is _by_outcome)
     draw = partial(layout, record, curves, parameters, sizes)
     yield Drawing("posterior", _title(record, curves, parameters[0], sizes), caption, draw)
 

@@ -18,8 +18,8 @@ type Timings = Iterator[tuple[str, float, str, float]]
 RNG = np.random.default_rng(0)
 
 
-def classifiers() -> Timings:
-    for rows in (10**3, 10**6):
+def classifiers(sizes: tuple[int, ...] = (10**3, 10**6)) -> Timings:
+    for rows in sizes:
         y = RNG.integers(3, size=rows)
         x = RNG.normal(size=(rows, 10)) + y[:, None]
         for covariance, name, theirs in [

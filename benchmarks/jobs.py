@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import polars as pl
 
 import workbench
 
@@ -31,6 +32,11 @@ def normals(*names: str) -> Callable[[int], pd.DataFrame]:
 
 def regimes(n: int) -> Any:
     return RNG.normal(size=n) + 3 * (np.cumsum(RNG.random(n) < 0.1) % 2)
+
+
+def classes(n: int) -> pd.DataFrame:
+    kinds = RNG.integers(3, size=n)
+    return normals(*"abcdefgh")(n).add(kinds, axis=0).assign(kind=np.take(list("xyz"), kinds))
 
 
 @dataclass(frozen=True)
@@ -68,7 +74,7 @@ FAMILIES = {
 
 def saved(table: pd.DataFrame, name: str) -> str:
     path = SCRATCH / f"{name}-{len(table)}.csv"
-    table.to_csv(path, index=False)
+    pl.from_pandas(table).write_csv(path)
     return str(path)
 
 
@@ -129,11 +135,8 @@ def commands() -> Rows:
         table = FAMILIES["gamma"].table(rows)
         yield f"`gof`, {rows:,} rows", "SciPy", *both_ways("gof", table, words, call)
 
-    for rows in (SMALL, 200_000):
-        kinds = RNG.integers(3, size=rows)
-        table = (
-            normals(*"abcdefgh")(rows).add(kinds, axis=0).assign(kind=np.take(list("xyz"), kinds))
-        )
+    for rows in (SMALL, LARGE):
+        table = classes(rows)
         words = ["classify", "--label", "kind", "--model", "gaussian"]
         call = partial(workbench.classify, label="kind", model="gaussian")
         times = both_ways("classify", table, words, call)

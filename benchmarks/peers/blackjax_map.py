@@ -1,4 +1,7 @@
-"""A hand-written density, BlackJAX's NUTS under `lax.map`, and a process per core."""
+"""A hand-written density, BlackJAX's NUTS under `lax.map`, and a process per core.
+
+With the word `diagnostics` last, it computes only R-hat, ESS and MCSE.
+"""
 
 import multiprocessing
 import os
@@ -9,7 +12,7 @@ from typing import Any
 FITS_AT_ONCE = 50
 
 
-def work(study: str, replicates: int, part: int) -> int:
+def work(study: str, replicates: int, part: int, scored: bool) -> int:
     os.environ["XLA_FLAGS"] = "--xla_cpu_multi_thread_eigen=false"
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     import blackjax
@@ -18,7 +21,7 @@ def work(study: str, replicates: int, part: int) -> int:
     import numpy as np
     from blackjax.adaptation.base import get_filter_adapt_info_fn
 
-    from .problems import CHAINS, DRAWS, TUNE, score_counts, score_gaussian, simulate
+    from .problems import CHAINS, DRAWS, TUNE, diagnose, score_counts, score_gaussian, simulate
 
     jax.config.update("jax_enable_x64", True)
 
@@ -61,20 +64,23 @@ def work(study: str, replicates: int, part: int) -> int:
             x = x.transpose(2, 0, 1)
             if study == "gaussian":
                 sd = np.exp(x[1])
-                passed += score_gaussian(
-                    statistics, statistics[1] + x[0] * sd / np.sqrt(statistics[0]), sd**2
-                )
+                values = np.array([statistics[1] + x[0] * sd / np.sqrt(statistics[0]), sd**2, sd])
             else:
                 share, one = 1 / (1 + np.exp(-x)), np.ones_like(x[:1])
-                p = np.concatenate([share, one]) * np.concatenate(
-                    [one, np.cumprod(1 - share, axis=0)]
-                )
-                passed += score_counts(study, statistics, p)
+                left = np.concatenate([one, np.cumprod(1 - share, axis=0)])
+                values = np.concatenate([share, one]) * left
+            if not scored:
+                passed += diagnose(values)[0].max() <= 1.01
+            elif study == "gaussian":
+                passed += score_gaussian(statistics, *values[:2])
+            else:
+                passed += score_counts(study, statistics, values)
     return passed
 
 
 if __name__ == "__main__":
     study, replicates, cores = sys.argv[1], int(sys.argv[2]), len(os.sched_getaffinity(0))
     with ProcessPoolExecutor(cores, multiprocessing.get_context("fork")) as pool:
-        parts = [pool.submit(work, study, replicates // cores, part) for part in range(cores)]
+        each, scored = replicates // cores, sys.argv[-1] != "diagnostics"
+        parts = [pool.submit(work, study, each, part, scored) for part in range(cores)]
     print(sum(part.result() for part in parts), "fits passed")

@@ -1,4 +1,4 @@
-"""The studies' data and measures, which every MCMC peer shares.
+"""The studies' data and measures, which the MCMC peers share.
 
 Peers get ArviZ's diagnostics, the marginal check and the predictive distances. They are spared the
 workbench's dependence tests, agreement verdict, distance to the normal, traces and summary.
@@ -34,13 +34,16 @@ def simulate(study: str, replicates: int, seed: int) -> Array:
 def diagnose(draws: Array) -> list[Array]:
     """Of shape (parameters, chains, draws)."""
     return [
-        draws.mean(axis=(1, 2)),
-        np.quantile(draws, [0.025, 0.975], axis=(1, 2)),
         array_stats.rhat(draws),
         array_stats.ess(draws),
         array_stats.ess(draws, method="tail", prob=0.05),
         array_stats.mcse(draws),
     ]
+
+
+def summarise(draws: Array) -> list[Array]:
+    ends = np.quantile(draws, [0.025, 0.975], axis=(1, 2))
+    return [draws.mean(axis=(1, 2)), ends, *diagnose(draws)]
 
 
 def passes_check(places: Array) -> bool:
@@ -56,7 +59,7 @@ def score_gaussian(statistics: Array, mean: Array, variance: Array) -> bool:
     n, average, scatter = statistics
     kappa, alpha = 1 + n, 2 + n / 2
     centre, beta = n * average / kappa, 2 + (scatter + n / kappa * average**2) / 2
-    diagnose(np.array([mean, variance, np.sqrt(variance)]))
+    summarise(np.array([mean, variance, np.sqrt(variance)]))
 
     x, step = np.linspace(-11, 17, 57, retstep=True)
     sd, scale = np.sqrt(variance.ravel()), np.sqrt(beta / alpha * (1 + 1 / kappa))
@@ -81,6 +84,6 @@ def score_counts(study: str, counts: Array, p: Array) -> bool:
     drawn, exact = p.mean(axis=(1, 2)), alpha / alpha.sum()
     special.rel_entr(TRUTHS[study], [drawn, exact]).sum(axis=1), np.abs(drawn - exact).sum() / 2
     shown = slice(1, None) if study == "bernoulli" else slice(None)
-    diagnose(p[shown])
+    summarise(p[shown])
     a = alpha[shown, None, None]
     return passes_check(special.betainc(a, alpha.sum() - a, p[shown]))

@@ -15,6 +15,8 @@ R_HAT_LIMIT = 1.01
 ESS_FLOOR = 400
 FIRST_LAGS = 12
 MOST_DIRECT_LAGS = 48
+DRAWS_AT_ONCE = 2**16
+"""So that a block of series stays in the processor's cache."""
 DIAGNOSTICS = ("estimate", "sd", "mcse", "r_hat", "ess_bulk", "ess_tail")
 
 
@@ -27,7 +29,8 @@ def converged(diagnostics: dict[str, Array]) -> Array:
 def diagnose_chains(chains: Chains) -> dict[str, Array]:
     """Each of `DIAGNOSTICS`, of shape (fits, columns)."""
     rows = chains.sorted.rows()
-    table = [_diagnose(take(rows, part), chains.count) for part in _whole_fits(chains)]
+    parts = blocks(len(rows.values), DRAWS_AT_ONCE // chains.pooled.shape[-1])
+    table = [_diagnose(take(rows, part), chains.count) for part in parts]
     columns = np.concatenate(table, axis=1).reshape(-1, *chains.pooled.shape[:2])
     found = dict(zip(DIAGNOSTICS, columns, strict=True))
     # The weight of a lone component is 1 by definition, so its chains are not stuck.
@@ -36,13 +39,6 @@ def diagnose_chains(chains: Chains) -> dict[str, Array]:
     for key, value in {"mcse": 0, "r_hat": 1, "ess_bulk": draws, "ess_tail": draws}.items():
         found[key][:, certain] = value
     return found
-
-
-def _whole_fits(chains: Chains) -> list[slice]:
-    """Blocks of series that fit in the processor's cache."""
-    fits, columns, draws = chains.pooled.shape
-    size = max(2**16 // draws, 1)
-    return blocks(fits * columns, size - size % columns or size)
 
 
 def _r_hat(chains: Array) -> Array:
@@ -99,15 +95,8 @@ def _diagnose(series: Sorted, chains: int) -> Array:
     if (length := series.values.shape[-1] // chains) % 2:  # the middle draw belongs to no half
         split = Sorted.of(np.delete(series.values, np.s_[length // 2 :: length], axis=-1))
 
-    # What depends on ranks alone is the same for a series in the order of the one before it.
-    ties = split.ascending[:, 1:] == split.ascending[:, :-1]
-    repeats = (series.order[1:] == series.order[:-1]).all(axis=-1) & (ties[1:] == ties[:-1]).all(
-        axis=-1
-    )
-    is_new = np.concatenate([[True], ~repeats])
-    new, source = take(split, is_new), is_new.cumsum() - 1
-    bulk = _rank_normalise(new.order, new.ascending)
-    ess_tail = np.minimum(*(ess(new.values <= quantile[is_new]) for quantile in tails))
+    bulk = _rank_normalise(split.order, split.ascending)
+    ess_tail = np.minimum(*(ess(split.values <= quantile) for quantile in tails))
 
     # Folded about the median, sorted draws are two runs, which a stable sort merges quickly.
     distances = np.abs(split.ascending - split.quantile(0.5)[:, None])
@@ -116,12 +105,7 @@ def _diagnose(series: Sorted, chains: int) -> Array:
         *(np.take_along_axis(each, merged, -1) for each in (split.order, distances))
     )
     mcse = sd / np.sqrt(ess((split.values - mean[:, None]) / sd[:, None]))
-    found = [
-        mcse,
-        np.maximum(r_hat(bulk)[source], r_hat(folded)),
-        ess(bulk)[source],
-        ess_tail[source],
-    ]
+    found = [mcse, np.maximum(r_hat(bulk), r_hat(folded)), ess(bulk), ess_tail]
     return np.vstack(
         [mean, sd, np.where(series.ascending[:, -1] > series.ascending[:, 0], found, np.nan)]
     )

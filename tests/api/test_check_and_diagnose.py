@@ -99,6 +99,8 @@ def test_diagnose_gives_the_very_draws_that_were_scored(cli):
             "ess",
             "energy",
         ]
+    tail = results.fits().set_index(["n", "replicate"])["ess_tail:mean"][20, 2]
+    assert diagnosis.summary["ess_tail"]["mean"] == pytest.approx(tail)
     alone = workbench.diagnose("out", 20, 2, alone=True)
     assert "a new fit" in repr(alone)
     assert 0 < abs(alone.summary["mean"]["mean"] - scored[20, 2]) < 0.1

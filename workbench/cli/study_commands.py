@@ -85,7 +85,7 @@ def report(
     """Rebuild a run's figures and report, or index a folder of runs."""
     look: dict[str, Any] = {"config": config, "style": style, "width": width}
     with warnings.catch_warnings():
-        warnings.showwarning = lambda message, *_: print(f"Note: {message}", file=sys.stderr)  # type: ignore[assignment]
+        warnings.showwarning = lambda message, *_: print(f"Note: {message}", file=sys.stderr)
         print(workbench.report(directory, format, **look, model=model, overwrite=overwrite))
 
 

@@ -45,14 +45,15 @@ def shown_by(stored: Stored, config: str | os.PathLike[str] | Mapping[str, Any] 
 def _read(stored: Stored, config: Path | Mapping[str, Any]) -> Shown:
     is_file = isinstance(config, Path)
     table = read_config(config) if isinstance(config, Path) else dict(config)
-    kind = KINDS[stored.manifest.kind].config_type if stored.manifest.kind in KINDS else Shown
+    kind = KINDS[stored.manifest.kind].config_type if stored.manifest.kind in KINDS else None
+    known = (kind or Shown).model_fields
     try:
-        for key in table.keys() - kind.model_fields.keys():
-            raise unknown("key", key, kind.model_fields)
+        for key in table.keys() - known.keys():
+            raise unknown("key", key, known)
         shown = Shown.of(table)
     except InputError as error:
         raise InputError(f"{config}: {error}" if is_file else str(error)) from None
-    if issubclass(kind, Config) and (changed := _changed_keys(stored, kind, table)):
+    if kind and (changed := _changed_keys(stored, kind, table)):
         command = shlex.join(["workbench", "run", str(config), "--out", str(stored.folder.path)])
         warnings.warn(
             f"The report is of the stored fits, which do not have this config's {listed(changed)}."

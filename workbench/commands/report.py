@@ -142,7 +142,7 @@ class Results(Displayed):
         is in inches. What the folder lacks for it is worked out and stored, as by `report`."""
         paper, specs = Paper(style, width, ax, figure), self._contents.shown.figures
         if isinstance(view, Mapping):
-            view, specs = None, (FigureTable.read(view),)
+            specs, view = (FigureTable.read(view),), None
         self._prepare(specs, model)
         drawings = self._contents.drawings(specs)
         if (

@@ -50,7 +50,7 @@ def build_slider(case: CaseResult) -> Slider | None:
     if len(sizes := predictives.sizes()) < 2:
         return None
     panes = [
-        _density_pane(f"Posterior of {record.words(column)}", curves, sizes)
+        _density_pane(f"Posterior: {record.words(column)}", curves, sizes)
         for column in record.free_columns[:2]
         if (curves := case.curves.where(view="posterior", parameter=column)).drawn()
     ]
@@ -86,10 +86,11 @@ def _frame(paths: dict[str, str], top: float) -> Frame:
 
 
 def _density_pane(title: str, curves: Curves, sizes: list[int], height: str = "density") -> Pane:
-    # The axis suits the second-widest picture, as the first is often far wider than the rest.
+    # The widest picture is cut off where it would squeeze all the others.
     points = [np.concatenate([curve.x for curve in curves.where(n=n)]) for n in curves.sizes()]
     spans = sorted((x[np.isfinite(x)] for x in points if np.isfinite(x).any()), key=np.ptp)
-    shown = np.concatenate(spans[: -1 if len(spans) > 3 else None])
+    squeezes = len(spans) > 3 and np.ptp(spans[-1]) > 3 * np.ptp(spans[-2])
+    shown = np.concatenate(spans[: -1 if squeezes else None])
     low, high = shown.min(), shown.max()
     scale = WIDTH / ((high - low) or 1)
     frames = []

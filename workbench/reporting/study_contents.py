@@ -29,6 +29,8 @@ class StudyContents(Contents):
     def __init__(self, stored: Stored, shown: Shown | None = None) -> None:
         super().__init__(stored, shown)
         self.kind, self.cases = KINDS[stored.manifest.kind], study_cases(stored)
+        for case in self.cases:
+            case.record.observation = self.shown.observation or case.record.observation
 
     @cached_property
     def _findings(self) -> list[tuple[str, list[Block]]]:

@@ -68,10 +68,8 @@ def run_experiment(
             is_summarised = _measures(earlier) == _measures(manifest) and bool(
                 folder.intact(SUMMARY)
             )
-            changed = {"settings", "config", "data_hashes", "source_hashes"}
-            manifest = earlier.model_copy(
-                update=manifest.model_dump(include=changed) | {"prepared": None}
-            )
+            changed = {"settings", "config", "cases", "data_hashes", "source_hashes", "prepared"}
+            manifest = earlier.model_copy(update={key: getattr(manifest, key) for key in changed})
         total = sum(job.task.fits for job in jobs)
         done = total - sum(job.task.fits for job in pending)
         progress(done, total)

@@ -21,6 +21,7 @@ ARRANGEMENT = {
 class Shown(Settings):
     title: str | None = None
     description: str | None = None
+    observation: str | None = None
     figures: tuple[FigureTable, ...] = ()
 
     @classmethod

@@ -34,23 +34,21 @@ class Table:
             above = [*(above or row)[:blank], *row[blank:]]
             yield [(cell, at < blank) for at, cell in enumerate(above)]
 
-    @property
-    def characters(self) -> int:
-        """The least width in which it reads well, where names and sentences may wrap."""
+    def widths(self) -> list[int]:
+        """The fewest characters in which each column reads well. Names and sentences may wrap."""
 
         def least(text: str, room: int) -> int:
             return max([min(len(text), room), *map(len, text.split())])
 
-        return sum(
-            2
-            + max(
+        return [
+            max(
                 [
                     least(name, 0),
-                    *(least(cell, 28 if at < self.text_columns else 99) for cell in cells),
+                    *(least(c, 28) if at < self.text_columns else len(c) for c in cells),
                 ]
             )
             for at, (name, *cells) in enumerate(zip(self.header, *self.rows, strict=False))
-        )
+        ]
 
 
 type Block = Heading | Paragraph | Table

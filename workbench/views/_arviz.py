@@ -11,6 +11,7 @@ import arviz_plots
 import arviz_stats
 import numpy as np
 import xarray as xr
+from arviz_base import rc_context
 
 from workbench.core import Array
 from workbench.store.folder import Folder
@@ -102,7 +103,8 @@ def _worst_first(summary: Any) -> Any:
 
 
 def summary_table(trace: Any, level: float, most: int | None = None) -> tuple[Any, Table]:
-    with warnings.catch_warnings(action="ignore"):
+    # The tail ESS takes its quantiles from this setting, and is then the one that a run stores.
+    with warnings.catch_warnings(action="ignore"), rc_context({"stats.ci_prob": 0.95}):
         summary = arviz_stats.summary(trace, ci_prob=level, ci_kind="eti", round_to="none")
     title, shown = "ArviZ's summary", summary
     if most and len(summary) > most:

@@ -14,6 +14,10 @@ for (const slider of document.querySelectorAll(".slider")) {
   addEventListener("pageshow", update);
 }
 
+for (const image of document.querySelectorAll("figure img")) {
+  image.addEventListener("click", () => image.classList.toggle("enlarged"));
+}
+
 let openedToPrint = [];
 addEventListener("beforeprint", () => {
   openedToPrint = [...document.querySelectorAll("details:not([open])")];

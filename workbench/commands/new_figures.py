@@ -23,7 +23,7 @@ from workbench.studies.config import Config
 from workbench.studies.experiment import KINDS
 from workbench.studies.shown import Shown, prepared_figures, storing_options, without_words
 from workbench.text.paths import with_files_beside
-from workbench.views.view import FigureTable
+from workbench.views.view import FigureTable, View
 
 from .catalogue import ModelSpec, read_config
 from .reopened import reopened
@@ -87,12 +87,12 @@ def lacks(contents: Contents, figures: Sequence[FigureTable]) -> bool:
         return False
     ready = [without_words(each) for each in prepared_figures(contents.stored.manifest)]
     return not all(
-        without_words(figure) in ready or _is_stored(figure, contents.cases) for figure in figures
+        without_words(figure) in ready or _is_stored(figure, contents) for figure in figures
     )
 
 
-def _is_stored(figure: FigureTable, every: list[CaseResult]) -> bool:
-    cases = [case for case in every if figure.shows(case.record.labels)]
+def _is_stored(figure: FigureTable, contents: StudyContents) -> bool:
+    cases = [case for case in contents.cases if figure.shows(case.record.labels)]
     records = [case.record for case in cases]
     asked_and_known: list[tuple[Any, set[Any]]] = [
         (filter(None, [figure.compare, figure.x]), {key for r in records for key in r.labels}),
@@ -104,14 +104,14 @@ def _is_stored(figure: FigureTable, every: list[CaseResult]) -> bool:
         return False
     if figure.x and not all(r.labels[figure.x].lstrip("-")[:1].isdigit() for r in records):
         return False
-    return all(_has(figure, case) for case in cases)
+    return all(_has(contents.kind.view(figure.view), figure, case) for case in cases)
 
 
-def _has(figure: FigureTable, case: CaseResult) -> bool:
+def _has(view: View, figure: FigureTable, case: CaseResult) -> bool:
     if figure.measure:
         return all(_has_measure(m, figure, case) for m in (figure.measure, figure.beside) if m)
-    if not case.curves:  # a view may draw from the fits alone
-        return figure.view == "ranks" and bool(case.parameters_of("rank"))
+    if view.store is View.store:  # it draws from what others have stored
+        return True
     pictured = set(case.curves.where(view=figure.view).sizes())
     return bool(pictured) and {*figure.sizes} & {*case.record.sizes} <= pictured
 

@@ -98,10 +98,9 @@ def pointers(stored: Stored, fits: list[FitHealth], folder: str | None) -> list[
     if not fits:
         return []
     where = "" if folder else ", in the folder that holds this page"
-    which = "the worst fits whose draws are kept" if fits[1:] else "this fit"
     commands = [diagnose_command(stored, folder or ".", fit) for fit in fits]
     return [
-        Paragraph(f"For ArviZ's whole summary and all its plots of {which}, run{where}:"),
+        Paragraph(f"For ArviZ's whole summary and all its plots of a fit, run{where}:"),
         *(Paragraph(command, "command") for command in commands),
     ]
 

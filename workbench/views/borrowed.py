@@ -1,5 +1,6 @@
 """Drawing in the user's own axes or figure."""
 
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -60,7 +61,8 @@ class Borrowed:
         if self.is_whole:
             self.real.legend(handles, labels, **look)
         else:
-            self.axes[-1].legend(handles, labels, fontsize="x-small")
+            beside = {"loc": "upper left", "bbox_to_anchor": (1, 1)} if self.axes[1:] else {}
+            self.axes[-1].legend(handles, labels, fontsize="x-small", **beside)
 
     def suptitle(self, text: str, **look: Any) -> None:
         """Axes have room for a title only where they are one panel, and have none of their own."""
@@ -85,6 +87,11 @@ def _divided(ax: Any, rows: int, columns: int, **sharing: Any) -> Any:
     for name in "xy":
         if len(getattr(first, f"get_shared_{name}_axes")().get_siblings(first)) > 1:
             getattr(ax, f"share{name}")(first)
+    for panel, (side, spine) in product(panels.flat, ax.spines.items()):
+        panel.spines[side].set_visible(spine.get_visible())
+    ax.tick_params(labelsize=first.xaxis.get_major_ticks(1)[0].label1.get_fontsize())
+    for label in (ax.xaxis.label, ax.yaxis.label):
+        label.set_fontsize(first.xaxis.label.get_fontsize())
     first.remove()
     panels[0, 0] = ax
     return panels

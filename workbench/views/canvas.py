@@ -2,9 +2,11 @@
 
 import io
 import textwrap
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from itertools import combinations
 from math import ceil, floor, log10
 from typing import TYPE_CHECKING, Any, cast
 
@@ -16,7 +18,7 @@ from workbench.store.tables.curves import Curve
 
 from .borrowed import Borrowed
 from .looks import literal
-from .paper import DPI, FONT, SHEET, Paper, house_style
+from .paper import DPI, FONT, SHEET, Paper, Sheet, house_style
 
 if TYPE_CHECKING:
     import matplotlib.axes
@@ -40,21 +42,39 @@ class Drawing:
     draw: Callable[[], Figure]
 
     def figure(self, paper: Paper | None = None) -> Figure:
-        from matplotlib import rcParams
-
-        with (paper or Paper()).in_use() as sheet:
-            figure, font = self.draw(), rcParams["font.size"]
-            if sheet.style.width:
-                figure.set_size_inches(sheet.style.width, figure.get_size_inches()[1])
-            if sheet.paper.style or sheet.paper.width:
-                _scale_lines(figure, font / FONT)
-            characters = int(figure.get_figwidth() * 96 / font)
-            lines = textwrap.fill(self.title.replace(" = ", "\xa0=\xa0"), max(characters, 20))
-            figure.suptitle(literal(lines, 400), x=0.008, ha="left")
-            for ax in figure.axes:
-                # Later ticks copy the first, so the style holds wherever the figure is saved.
-                ax.xaxis.get_major_ticks(1), ax.yaxis.get_major_ticks(1)
+        """At a given width, its lettering is the largest of the style's that leaves nothing cut."""
+        paper = paper or Paper()
+        with paper.in_use() as sheet:
+            figure = self._drawn(sheet)
+            while sheet.can_shrink and _is_crowded(figure):
+                sheet.shrink()
+                figure = self._drawn(sheet)
         return figure.real if isinstance(figure, Borrowed) else figure
+
+    def _drawn(self, sheet: Sheet) -> Figure:
+        figure = self.draw()
+        if sheet.style.width:
+            figure.set_size_inches(sheet.style.width, figure.get_size_inches()[1])
+        if sheet.paper.style or sheet.paper.width:
+            _scale_lines(figure, sheet.font / FONT)
+        characters = int(figure.get_figwidth() * 96 / sheet.font)
+        lines = textwrap.fill(self.title.replace(" = ", "\xa0=\xa0"), max(characters, 20))
+        figure.suptitle(literal(lines, 400), x=0.008, ha="left")
+        for ax in figure.axes:
+            # Later ticks copy the first, so the style holds wherever the figure is saved.
+            ax.xaxis.get_major_ticks(1), ax.yaxis.get_major_ticks(1)
+        return figure
+
+
+def _is_crowded(figure: Figure) -> bool:
+    """Whether a panel's lettering runs into another's, or off the side of the figure."""
+    with warnings.catch_warnings(action="ignore"):  # the layout may have no room at all
+        figure.draw_without_rendering()
+    boxes = {ax: box.padded(-1) for ax in figure.axes if (box := ax.get_tightbbox())}
+    return any(box.x0 < 0 or box.x1 > figure.bbox.width for box in boxes.values()) or any(
+        boxes[one].overlaps(boxes[other]) and not one.bbox.overlaps(other.bbox)
+        for one, other in combinations(boxes, 2)
+    )
 
 
 def _scale_lines(figure: Figure, factor: float) -> None:
@@ -79,17 +99,18 @@ def image_bytes(figure: Figure, format: str, dpi: float = DPI) -> bytes:
 
 def grid(rows: int, columns: int, height: float = 2.5, **sharing: Any) -> tuple[Figure, Any]:
     """Panels on the paper that is in use. `height` is a row's, in inches at the usual font size."""
-    from matplotlib import rcParams
     from matplotlib.figure import Figure
 
     size, sheet = [max(7.5, min(3.1 * columns, 11)), rows * height + 1.1], SHEET.get()
     if sheet and sheet.paper.is_borrowed:
-        rcParams["font.size"] = sheet.style.font
+        if np.size(ax := sheet.paper.ax) == 1 < columns and ax is not None:
+            first = np.ravel(ax)[0]
+            sheet.set_font(sheet.font_for(first.bbox.width / first.figure.dpi / columns))
         borrowed = Borrowed(sheet.paper, rows, columns, **sharing)
         return cast(Figure, borrowed), borrowed.panels
     if sheet and (width := sheet.style.width):
-        rcParams["font.size"] = font = sheet.font(width / columns)
-        size = [width, size[1] * max(min(font / FONT, width / size[0]), 0.8 * font / FONT)]
+        font = sheet.fit_font(width / columns, FONT * width / size[0])
+        size = [width, size[1] * font / FONT]
         if sheet.paper.style == "slide" and rows <= 2:
             size[1] = min(size[1], width * SLIDE_SHAPE)
     figure = Figure((size[0], size[1]), layout="constrained")
@@ -111,6 +132,15 @@ def wrapped_grid(panels: int, most_columns: int = 3, **sharing: Any) -> tuple[Fi
     return figure, list(axes.flat[:panels])
 
 
+def _legend_columns(labels: list[str], ems: float) -> int:
+    """Enough for the fewest rows that fit. A column is as wide as its key and longest label."""
+    for rows in range(1, len(labels)):
+        columns = np.array_split([len(label) for label in labels], ceil(len(labels) / rows))
+        if sum(0.53 * column.max() + 5.4 for column in columns) - 1 <= ems:
+            return len(columns)
+    return 1
+
+
 def add_legend(figure: Figure) -> None:
     """One for the whole figure, under the panels, so that it never hides data."""
     from matplotlib import rcParams
@@ -121,9 +151,7 @@ def add_legend(figure: Figure) -> None:
             label: handle for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)
         }
     if entries:
-        characters = sum(len(label) + 8 for label in entries)
-        rows = ceil(characters / (figure.get_figwidth() * 125 / rcParams["font.size"]))
-        columns = ceil(len(entries) / rows)
+        columns = _legend_columns(list(entries), figure.get_figwidth() * 72 / rcParams["font.size"])
         figure.legend(
             entries.values(),
             list(entries),

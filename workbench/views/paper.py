@@ -1,6 +1,7 @@
 """What a figure is drawn on: its style, its width, or the user's own axes."""
 
 import logging
+import math
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -41,6 +42,11 @@ FONTS = (
     "Microsoft YaHei", "Arial Unicode MS",
 )  # fmt: skip
 """Each glyph comes from the first of these that is installed and has it."""
+SPACING: list[Any] = [
+    "xtick.major.size", "ytick.major.size", "xtick.major.pad", "ytick.major.pad", "axes.labelpad",
+    "axes.titlepad",
+]  # fmt: skip
+"""These keep in proportion to the lettering."""
 DPI = 130
 WIDTHS = 2, 40
 SMALLEST_FONT = 5
@@ -125,28 +131,51 @@ class Paper:
 
     @contextmanager
     def in_use(self) -> Iterator["Sheet"]:
-        sheet = Sheet(
-            self, self.resolved(), is_font_fixed="font.size" in users_settings() and not self.style
-        )
+        style, is_fixed = self.resolved(), "font.size" in users_settings() and not self.style
+        sheet = Sheet(self, style, style.font if is_fixed else FONT, is_fixed)
         token = SHEET.set(sheet)
         try:
             with house_style():
+                sheet.set_font(style.font)
                 yield sheet
         finally:
             SHEET.reset(token)
 
 
-@dataclass(frozen=True)
+@dataclass
 class Sheet:
     """A paper, while a view draws on it."""
 
     paper: Paper
     style: Style
+    font: float
     is_font_fixed: bool
+    least_font: float = math.inf
 
-    def font(self, panel_width: float) -> float:
+    def set_font(self, points: float) -> None:
+        from matplotlib import rcParams
+
+        spacing: Any = {key: rcParams[key] * points / self.font for key in SPACING}
+        rcParams.update(spacing | {"font.size": points})
+        self.font = points
+
+    def font_for(self, panel_width: float) -> float:
         room = max(POINTS_PER_INCH_OF_PANEL * panel_width, SMALLEST_FONT)
-        return self.style.font if self.is_font_fixed else min(self.style.font, room)
+        return self.font if self.is_font_fixed else min(self.font, room)
+
+    def fit_font(self, panel_width: float, to_scale: float) -> float:
+        """`to_scale` is the size at which the figure is its usual self, enlarged or reduced."""
+        if not self.is_font_fixed:
+            self.least_font = max(0.9 * to_scale, SMALLEST_FONT)
+        self.set_font(self.font_for(panel_width))
+        return self.font
+
+    @property
+    def can_shrink(self) -> bool:
+        return self.font > self.least_font
+
+    def shrink(self) -> None:
+        self.set_font(max(0.88 * self.font, self.least_font))
 
 
 SHEET: ContextVar[Sheet | None] = ContextVar("sheet", default=None)

@@ -23,6 +23,12 @@ class Job:
     lack: Lack | None = None
     """What to add to a task that is stored already."""
 
+    @property
+    def fits(self) -> int:
+        """How many it makes. Drawing from stored traces makes none of the study's."""
+        only_draws = self.lack and not self.lack.measures and self.lack.traces is not None
+        return 0 if only_draws else self.task.fits
+
 
 @dataclass(frozen=True)
 class Failure:

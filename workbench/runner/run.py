@@ -71,7 +71,7 @@ def run_experiment(
             changed = {"settings", "config", "cases", "data_hashes", "source_hashes", "prepared"}
             manifest = earlier.model_copy(update={key: getattr(manifest, key) for key in changed})
         total = sum(job.task.fits for job in jobs)
-        done = total - sum(job.task.fits for job in pending)
+        done = total - sum(job.fits for job in pending)
         progress(done, total)
 
         def receive(job: Job, outcome: Files | Failure) -> None:
@@ -80,7 +80,7 @@ def run_experiment(
                 manifest.failures[job.task.name] = outcome.traceback
             else:
                 stored.write(job, outcome)
-            done += job.task.fits
+            done += job.fits
             progress(done, total)
 
         try:

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import special
 
 from workbench.core import Array, Univariate, quietly
-from workbench.core.distributions.tabulated import LogTabulated
+from workbench.core.quadrature.line import LogTabulated
 
 
 def eased(log_rate: Array) -> Array:

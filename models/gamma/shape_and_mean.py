@@ -22,7 +22,7 @@ from workbench.core import (
 )
 from workbench.core.arrays.records import field_values
 from workbench.core.arrays.special import gamma_kernel
-from workbench.core.distributions.tabulated import NEGLIGIBLE, LogTabulated, zoomed_grid
+from workbench.core.quadrature.line import NEGLIGIBLE, LogTabulated, zoomed_grid
 
 from .rate_law import RateLaw, eased, uneased
 

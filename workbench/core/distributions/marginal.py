@@ -54,8 +54,9 @@ class Marginal(Univariate):
     def normal_scores(self, x: Any) -> Array:
         return self._look_up(x, self.points, self.scores, -FARTHEST, FARTHEST)
 
-    def quantiles_at(self, scores: Array) -> Array:
-        return self._look_up(scores, self.scores, self.points)
+    def quantiles_at(self, scores: Array, *beyond: float) -> Array:
+        """Past the table, its ends, unless others are given."""
+        return self._look_up(scores, self.scores, self.points, *beyond)
 
     def cdf(self, x: Any) -> Array:
         return special.ndtr(self.normal_scores(x))
@@ -65,6 +66,9 @@ class Marginal(Univariate):
 
     def ppf(self, q: Any) -> Array:
         return self.quantiles_at(special.ndtri(q))
+
+    def isf(self, q: Any) -> Array:
+        return self.quantiles_at(-special.ndtri(q))
 
     def mean(self) -> Array:
         return self.summary[..., 0]

@@ -1,4 +1,4 @@
-"""Posteriors with no closed form, by quadrature on a grid that finds the mass."""
+"""Quadrature along one line, for a batch of fits whose other parameters integrate out exactly."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -10,12 +10,13 @@ from scipy import special
 
 from workbench.core.arrays.records import Array
 from workbench.core.arrays.special import quietly
+from workbench.core.distributions.distribution import Univariate
+from workbench.core.distributions.marginal import POINTS, Marginal
 
-from .distribution import Univariate
+from .grid import cumulative_scores
 
 NEGLIGIBLE = 34
 """Mass whose log density is this far below the peak's is left off the grid."""
-FINE_POINTS = 2049
 DRAWING_POINTS = 513
 """Normal scores are nearly straight, so draws need fewer points than the density does."""
 
@@ -58,12 +59,12 @@ class LogTabulated(Univariate):
         return self
 
     @cached_property
-    def _fine(self) -> tuple[Array, Array, Array]:
-        return self._refined(FINE_POINTS)
+    def _fine(self) -> Marginal:
+        return self._refined(POINTS)
 
     @quietly
-    def _refined(self, points: int) -> tuple[Array, Array, Array]:
-        """A finer grid, the log density on it, and the CDF as normal scores."""
+    def _refined(self, points: int) -> Marginal:
+        """The logarithm's distribution, on a finer grid."""
         from scipy.interpolate import CubicSpline
 
         logs = np.nan_to_num(
@@ -74,32 +75,18 @@ class LogTabulated(Univariate):
         )
         grid = np.linspace(self.grid[..., 0], self.grid[..., -1], points, axis=-1)
         density = np.exp(logs)
-        total = density.sum(axis=-1, keepdims=True)
-        slope = np.gradient(density, axis=-1) / 12  # Euler–Maclaurin
-        below = (density.cumsum(axis=-1) - density / 2 - slope) / total
-        above = (density[..., ::-1].cumsum(axis=-1)[..., ::-1] - density / 2 + slope) / total
-        scores = np.where(
-            below < 0.5, special.ndtri(below.clip(1e-300)), -special.ndtri(above.clip(1e-300))
-        )
-        return grid, logs - np.log(total * (grid[..., 1:2] - grid[..., :1])), scores
-
-    def _interpolate(
-        self, x: Array, known: Array, wanted: Array, beyond: tuple[float, float]
-    ) -> Array:
-        x = np.broadcast_to(x, np.broadcast_shapes(np.shape(x), self.batch_shape))
-        result = np.empty(x.shape)
-        for fit in np.ndindex(self.batch_shape):
-            result[..., *fit] = np.interp(x[..., *fit], known[fit], wanted[fit], *beyond)
-        return np.where(np.isnan(self.grid[..., 0]), np.nan, result)[()]
+        total = density.sum(axis=-1, keepdims=True) * (grid[..., 1:2] - grid[..., :1])
+        unknown = np.full((*self.batch_shape, 3), np.nan)
+        return Marginal(grid, cumulative_scores(density), logs - np.log(total), unknown)
 
     @quietly
     def logpdf(self, x: Any) -> Array:
         u = np.log(np.maximum(x, np.finfo(float).tiny))
-        return self._interpolate(u, self._fine[0], self._fine[1], (-np.inf, -np.inf)) - u
+        return self._fine.logpdf(u) - u
 
     @quietly
     def normal_scores(self, x: Any) -> Array:
-        return self._interpolate(np.log(np.maximum(x, 0)), self._fine[0], self._fine[2], (-37, 37))
+        return self._fine.normal_scores(np.log(np.maximum(x, 0)))
 
     def cdf(self, x: Any) -> Array:
         return special.ndtr(self.normal_scores(x))
@@ -114,7 +101,7 @@ class LogTabulated(Univariate):
         return self.quantiles_at(-special.ndtri(q))
 
     def quantiles_at(self, scores: Array) -> Array:
-        return np.exp(self._interpolate(scores, self._fine[2], self._fine[0], (-np.inf, np.inf)))
+        return np.exp(self._fine.quantiles_at(scores, -np.inf, np.inf))
 
     def mean(self) -> Array:
         return np.vecdot(special.softmax(self.logs, axis=-1), np.exp(self.grid))
@@ -124,8 +111,8 @@ class LogTabulated(Univariate):
         return self.mean() * np.sqrt(np.vecdot(special.softmax(self.logs, axis=-1), relative**2))
 
     def mode(self) -> Array:
-        grid, logs, _ = self._fine
-        peak = np.nan_to_num(logs - grid).argmax(axis=-1, keepdims=True).clip(1, FINE_POINTS - 2)
+        grid, logs = self._fine.points, self._fine.log_densities
+        peak = np.nan_to_num(logs - grid).argmax(axis=-1, keepdims=True).clip(1, POINTS - 2)
         left, middle, right = (
             np.take_along_axis(logs - grid, peak + step, -1)[..., 0] for step in (-1, 0, 1)
         )
@@ -135,6 +122,5 @@ class LogTabulated(Univariate):
         )
 
     def draw(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
-        grid, _, scores = self._refined(DRAWING_POINTS)
         normals = rng.standard_normal(shape).clip(-7, 7)
-        return np.exp(self._interpolate(normals, scores, grid, (-np.inf, np.inf)))
+        return np.exp(self._refined(DRAWING_POINTS).quantiles_at(normals))

@@ -26,7 +26,7 @@ from workbench.core import (
     StudentT,
     Univariate,
 )
-from workbench.core.distributions.tabulated import LogTabulated
+from workbench.core.quadrature.line import LogTabulated
 from workbench.models.multivariate_gaussian.wishart_entry import WishartEntry
 
 mp: Any = MPContext()

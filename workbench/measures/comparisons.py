@@ -1,12 +1,13 @@
 """ML beside Bayes, on the same samples."""
 
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from workbench.core import Array
 from workbench.core.arrays.records import take
 from workbench.methods.bayes import BAYES, BayesFit
+from workbench.methods.mcmc.sampling import MCMC
 from workbench.methods.method import Fit, Method
 from workbench.methods.ml import ML, MlFit
 from workbench.verdicts.agreement.criteria import (
@@ -18,6 +19,7 @@ from workbench.verdicts.agreement.criteria import (
 )
 from workbench.verdicts.agreement.distances import total_variation
 from workbench.verdicts.agreement.normal_limit import distance_to_normal
+from workbench.verdicts.agreement.stand_in import SampledAgreement, judge_by_draws
 
 from .chains import is_checked
 from .estimates import estimated
@@ -29,12 +31,24 @@ BOTH = "ML against Bayes"
 
 
 def beside_bayes(case: Case, method: Method[Any]) -> bool:
-    return method == ML and BAYES in case.methods and estimated(case, method)
+    """Where there is no exact posterior, MCMC stands in for it."""
+    return method == ML and _bayes(case) in case.methods and estimated(case, method)
+
+
+def _bayes(case: Case) -> Method[Any]:
+    return BAYES if BAYES.applies(case.model) else MCMC
+
+
+def _predicts_beside_bayes(case: Case, method: Method[Any]) -> bool:
+    return beside_bayes(case, method) and not cast(Any, case.model).prediction_lack
 
 
 @once
 def _agreement(trial: Trial, fit: Fit) -> Agreement:
-    bayes, criteria, rng = trial.solved(BAYES), trial.case.procedure.criteria, trial.rng("measures")
+    criteria, rng = trial.case.procedure.criteria, trial.rng("measures")
+    if _bayes(trial.case) == MCMC:
+        return judge_by_draws(trial.problem, criteria, rng, np.arange(len(fit.status.codes)))
+    bayes = trial.solved(BAYES)
     return judge_agreement(
         trial.problem.model,
         bayes.posterior,
@@ -49,7 +63,7 @@ def _agreement(trial: Trial, fit: Fit) -> Agreement:
 @Measure(
     "gap from Bayes's prediction (total variation)",
     "The gap between ML's and Bayes's predictions",
-    lambda case, method: beside_bayes(case, method) or is_checked(case, method),
+    lambda case, method: _predicts_beside_bayes(case, method) or is_checked(case, method),
     rate=lambda line: ("1/n", -1) if line.method == "ml" else None,
     theory=lambda case: (
         [level_line(case, "tv_to_bayes", "tolerance", case.procedure.criteria.tolerance)]
@@ -59,8 +73,8 @@ def _agreement(trial: Trial, fit: Fit) -> Agreement:
     log=True,
 )
 def tv_to_bayes(trial: Trial, fit: Fit) -> Array:
-    """Total variation from each method's predictive to the exact Bayesian one. A right sampler's is
-    only sampling noise."""
+    """Total variation from each method's predictive to the exact Bayesian one, or to MCMC's if
+    there is none. A right sampler's is only sampling noise."""
     if isinstance(fit, MlFit):
         return _agreement(trial, fit).total_variation
     return total_variation(fit.predictive, trial.solved(BAYES).predictive)
@@ -75,14 +89,19 @@ def tv_to_bayes(trial: Trial, fit: Fit) -> Array:
     log=True,
 )
 def gap_to_bayes(trial: Trial, fit: Fit) -> Array:
-    return np.abs(fit.numbers["estimate"] - trial.solved(BAYES).numbers["estimate"])
+    return np.abs(fit.numbers["estimate"] - trial.solved(_bayes(trial.case)).numbers["estimate"])
 
 
 @Measure(
-    "probability", "Bayes's probability outside the plug-in's 99% region", beside_bayes, log=True
+    "probability",
+    "Bayes's probability outside the plug-in's 99% region",
+    _predicts_beside_bayes,
+    log=True,
 )
 def outside_99(trial: Trial, fit: Fit) -> Array:
     """Above 0.01, the plug-in is the more confident of the two."""
+    if _bayes(trial.case) == MCMC:
+        return cast(SampledAgreement, _agreement(trial, fit)).outside
     return mass_outside(fit.predictive, trial.solved(BAYES).predictive)
 
 
@@ -99,7 +118,7 @@ def agree_from(lines: list[Line]) -> str:
 @Measure(
     "share of samples that agree",
     "Agreement",
-    beside_bayes,
+    _predicts_beside_bayes,
     theory=lambda case: [level_line(case, "agree", "the share needed", SHARE_OF_REPLICATES)],
     finding=agree_from,
     who="ML and Bayes",
@@ -107,7 +126,10 @@ def agree_from(lines: list[Line]) -> str:
 )
 def agree(trial: Trial, fit: Fit) -> Array:
     """The share of replicates in which ML and Bayes meet every condition for agreeing."""
-    return _agreement(trial, fit).agree
+    agree = _agreement(trial, fit).agree
+    if _bayes(trial.case) == MCMC:
+        return np.where(trial.solved(MCMC).status.equals("unconverged"), np.nan, agree)
+    return agree
 
 
 def _both_are_scored(case: Case, method: Method[Any]) -> bool:
@@ -125,7 +147,7 @@ def _both_are_scored(case: Case, method: Method[Any]) -> bool:
 def loss_gap(trial: Trial, fit: Fit) -> Array:
     """Paired on the same samples. Above zero, Bayes predicts better."""
     loss = kl if trial.case.truth else log_loss
-    return loss(trial, fit) - loss(trial, trial.solved(BAYES))
+    return loss(trial, fit) - loss(trial, trial.solved(_bayes(trial.case)))
 
 
 @Measure("share won by Bayes", "Bayes's win rate", _both_are_scored, who=BOTH, is_share=True)

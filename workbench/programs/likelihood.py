@@ -201,10 +201,10 @@ def _at_kink(sample: Sample, best: peaks.Climb, names: Array) -> Maximum:
         position, height = position + factor @ found.x, -found.fun
         if settled:
             break
-    reached, search = sample.columns(position), "The peak has no curvature, so it has no interval"
+    reached, search = sample.columns(position), "the peak has a kink"
     if not settled:
         reason = "The likelihood was still rising when the search stopped."
-        return Maximum(Outcome("unconverged", reason), reached, reached, "No peak was reached")
+        return Maximum(Outcome("unconverged", reason), reached, reached, "no peak was reached")
     sides = position + 1e-3 * np.vstack([factor.T, -factor.T])
     if (level := heights(sides) > height - 1e-11 * max(1, abs(height))).any():
         loose = names[(sample.columns(sides[level]) != reached).any(axis=0)]

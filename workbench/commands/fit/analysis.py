@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import field_validator
 
 from workbench.commands.request import Request
-from workbench.core import Family, Model, Parametric, Statistics, Values, quietly
+from workbench.core import Exact, Model, Parametric, Statistics, Values, quietly
 from workbench.core.arrays.randomness import stream
 from workbench.core.arrays.records import concatenate, single
 from workbench.core.distributions.conditional import OwnDesign
@@ -30,6 +30,7 @@ from workbench.text.progress import LOG, Progress
 from workbench.verdicts.adequacy.misfit import Misfit, Scrutiny, can_misfit, find_misfits
 from workbench.verdicts.agreement.criteria import Agreement, Criteria, judge_agreement, mass_outside
 from workbench.verdicts.agreement.projection import extrapolated_size, project_agreement_size
+from workbench.verdicts.agreement.stand_in import judge_by_draws
 from workbench.verdicts.sampler.check import check_chains
 from workbench.verdicts.sampler.check_outcome import Check
 from workbench.views.record import describe_case
@@ -199,33 +200,39 @@ class Analysis:
         return Answer(**self._common(fit, index))
 
     def agreement(self, index: int) -> AgreementAnswer | None:
-        if not ((ml := self.asked(ML)) and (bayes := self.asked(BAYES))):
-            return None
         family, criteria = self.problem.model, self.options.criteria.one_ahead
-        rng = stream(self.options.seed, "agreement")
+        bayes = self.asked(BAYES if BAYES.applies(family) else MCMC)
+        if not ((ml := self.asked(ML)) and bayes):
+            return None
+        rng, data = stream(self.options.seed, "agreement"), single(self.data, index)
         plug_in, predictive = single(ml.predictive, index), single(bayes.predictive, index)
         # With thousands of parameters a draw is dear, and much like the next.
         draws = max(2**14 // family.dimension, min(2**19 // family.dimension, 64))
-        draws //= 16 if isinstance(plug_in, OwnDesign) and draws > 1000 else 1  # many rows each
-        verdict = judge_agreement(
-            family,
-            single(bayes.posterior, index),
-            plug_in,
-            predictive,
-            criteria,
-            rng,
-            data=single(self.data, index),
-            rounds=(draws,),
-            measure_all=True,
-        )
+        if isinstance(plug_in, OwnDesign) or isinstance(bayes, McmcFit):
+            draws = min(draws, 512)  # each is compared at many rows, or by many components
+        effort: dict[str, Any] = {"rounds": (draws,), "measure_all": True}
+        verdict: Agreement
+        if isinstance(bayes, BayesFit):
+            posterior, error = single(bayes.posterior, index), None
+            verdict = judge_agreement(
+                family, posterior, plug_in, predictive, criteria, rng, data=data, **effort
+            )
+            outside = mass_outside(plug_in, predictive)
+        else:
+            verdict = judge_by_draws(self.problem, criteria, rng, np.array([index]), **effort)
+            error, outside = float(verdict.error[0]), verdict.outside
         return AgreementAnswer(
             agree=bool(verdict.agree[0]),
             total_variation=float(verdict.total_variation[0]),
             tolerance=criteria.tolerance,
-            outside_99=float(mass_outside(plug_in, predictive)[0]),
+            outside_99=float(outside[0]),
             largest_mismatch=float(verdict.mismatch[0]),
             expected_total_variation=float(verdict.spread[0]),
             _project=partial(self._agreement_size, index, verdict, rng),
+            mcse=error,
+            projection=None if isinstance(family, Exact) else "large-sample rates",
+            over="the rows of the design" if isinstance(plug_in, OwnDesign) else None,
+            reason=family.prediction_lack,
         )
 
     def _agreement_size(
@@ -233,8 +240,9 @@ class Analysis:
     ) -> int | None:
         family, criteria = self.problem.model, self.options.criteria.one_ahead
         data = single(self.data, index)
-        if not isinstance(family, Family):
-            return extrapolated_size(int(data.n[0]), verdict, criteria)
+        if not isinstance(family, Exact):
+            regular = verdict.agree[0] or self.problem.solved(ML).status[index].name == "ok"
+            return extrapolated_size(int(data.n[0]), verdict, criteria) if regular else None
         if self.problem.solved(BAYES).status[index].name != "ok":
             return None
         prior = replace(self.problem, data=data).prior

@@ -143,6 +143,14 @@ class AgreementAnswer:
     largest_mismatch: float
     expected_total_variation: float
     _project: Callable[[], int | None] = field(metadata=PYTHON_ONLY, repr=False, compare=False)
+    mcse: float | None = field(default=None, metadata=OPTIONAL)
+    """The Monte Carlo error of the total variation, where MCMC stands in for exact Bayes."""
+    projection: str | None = field(default=None, metadata=OPTIONAL)
+    """What `n` rests on, if not on simulation from the posterior."""
+    over: str | None = field(default=None, metadata=OPTIONAL)
+    """What the distances are averaged over, for a plain model's regression."""
+    reason: str | None = field(default=None, metadata=OPTIONAL)
+    """Why the model has no predictive, if it has none."""
 
     @computed
     def n(self) -> int | None:

@@ -40,6 +40,9 @@ def _agreement(case: CaseResult) -> Iterator[Block]:
     if not (agree and distance and outside):
         yield from _one_method(case)
         return
+    if not (distance.defined > 0).any():
+        yield Paragraph("ML and Bayes cannot be compared: no sample has both answers.", "verdict")
+        return
     low, high = wilson(agree.mean * agree.count, agree.count.astype(float), 0.95)
     size, latest, earliest = (agreement_size(agree.n, shares) for shares in (agree.mean, low, high))
     largest = f"{agree.n[-1]:,}"
@@ -79,6 +82,11 @@ def _agreement(case: CaseResult) -> Iterator[Block]:
         text += (
             f" At n = {distance.n[first]:,}, Bayes gives an average chance of "
             f"{percent(outside.mean[first], 2)} to values outside ML's 99% region."
+        )
+    if "bayes" not in case.methods:
+        text += (
+            " MCMC stands in for an exact posterior, in the samples where it converged, and its "
+            "Monte Carlo error is allowed for."
         )
     if size is None and distance.mean[last] <= case.record.tolerance:
         text += (

@@ -49,6 +49,10 @@ class Criteria:
     def has_limits(self) -> bool:
         return bool(self.above or self.below or self.within)
 
+    def are_met(self, distance: Array, mismatch: Array, spread: Array | float = 0) -> Array:
+        close = (distance <= self.tolerance) & (mismatch <= RATIO_TOLERANCE)
+        return close & (spread < SPREAD_TOLERANCE)
+
     def chances(self, law: Univariate) -> dict[tuple[str, *tuple[float, ...]], Array]:
         """By side and limits. The ends count as within, and so as neither above nor below."""
         found: dict[tuple[str, *tuple[float, ...]], Array] = {}
@@ -96,7 +100,7 @@ def judge_agreement(
     """
     distance = total_variation(plug_in, predictive)
     mismatch = largest_mismatch(plug_in, predictive, criteria, len(distance))
-    close = (distance <= criteria.tolerance) & (mismatch <= RATIO_TOLERANCE)
+    close = criteria.are_met(distance, mismatch)
     spread = np.full(len(distance), np.nan)
     rows = np.flatnonzero(np.isfinite(distance) if measure_all else close)
     for draws in rounds:
@@ -109,7 +113,7 @@ def judge_agreement(
             spread[fits] = sampled.mean(axis=0)
             error[part] = np.maximum(sampled.std(axis=0), spread[fits] / 2) / np.sqrt(draws)
         rows = rows[np.abs(spread[rows] - SPREAD_TOLERANCE) < 4 * error]
-    return Agreement(close & (spread < SPREAD_TOLERANCE), distance, mismatch, spread)
+    return Agreement(criteria.are_met(distance, mismatch, spread), distance, mismatch, spread)
 
 
 def _distances_from(

@@ -14,6 +14,7 @@ from workbench.text.wording import (
     percent,
 )
 from workbench.verdicts.agreement.criteria import RATIO_TOLERANCE, SPREAD_TOLERANCE
+from workbench.verdicts.agreement.stand_in import ALLOWED_ERRORS
 
 from .lead import next_batch
 
@@ -22,12 +23,15 @@ def agreement_blocks(result: Fitted) -> Iterator[Block]:
     if not (agreement := result.agreement) or not result.n:
         return
     if math.isnan(agreement.total_variation):
-        lacking = [m for m in ("ml", "bayes") if result.answers[m].status == "undefined"]
-        cause = (
-            f"{joined([method_name(m) for m in lacking])} gave no answer"
-            if lacking
-            else "the distance between their predictives is undefined"
-        )
+        status = {method: answer.status for method, answer in result.answers.items()}
+        lacking = [
+            m for m in ("ml", "bayes" if result.bayes else "mcmc") if status[m] == "undefined"
+        ]
+        cause = agreement.reason or "the distance between their predictives is undefined"
+        if lacking:
+            cause = f"{joined([method_name(m) for m in lacking])} gave no answer"
+        elif not (result.bayes or agreement.reason) and status["mcmc"] != "ok":
+            cause = "there is no exact posterior, and MCMC did not converge"
         yield Paragraph(f"ML and Bayes cannot be compared: {cause}.", "verdict")
         return
     if result.next:
@@ -105,7 +109,18 @@ def _ahead(result: Fitted, ahead: Ahead) -> Iterator[Block]:
 def _agreement(result: Fitted, agreement: AgreementAnswer) -> Iterator[Block]:
     outcome = f"ML and Bayes {'agree' if agreement.agree else 'do not agree'} at n = {result.n:,}."
     yield Paragraph("On one more observation, " * bool(result.next) + outcome, "verdict")
-    sentences = [_apart("the next observation", agreement.total_variation, agreement.tolerance)]
+    what = "the next observation" + f", averaged over {agreement.over}," * bool(agreement.over)
+    sentences = [_apart(what, agreement.total_variation, agreement.tolerance)]
+    if agreement.mcse is not None:
+        sentences.append(
+            "MCMC stands in for an exact posterior, and gives that a Monte Carlo error of about "
+            f"{number(agreement.mcse, 1)}."
+        )
+        near = (
+            abs(agreement.total_variation - agreement.tolerance) < ALLOWED_ERRORS * agreement.mcse
+        )
+        if near and agreement.agree:
+            sentences.append("That cannot be told from the tolerance; more --draws would tell.")
     if not math.isnan(outside := agreement.outside_99):
         share = "almost none" if outside < NEGLIGIBLE else percent(min(outside, 1 - NEGLIGIBLE), 2)
         sentences.append(f"Bayes puts {share} of its probability outside ML's 99% region.")
@@ -117,7 +132,12 @@ def _agreement(result: Fitted, agreement: AgreementAnswer) -> Iterator[Block]:
             f"{distance_beside(spread, SPREAD_TOLERANCE)} from the truth, and agreement needs "
             f"under {SPREAD_TOLERANCE}."
         )
-    sentences += _projection(agreement.agree, agreement.n, result.n)
+    if not agreement.projection:
+        sentences += _projection(agreement.agree, agreement.n, result.n)
+    elif agreement.n and not agreement.agree:
+        sentences.append(
+            f"By {agreement.projection}, they would agree from about n = {agreement.n:,}."
+        )
     if agreement.agree:
         sentences.append(
             "Whether an interval is narrow enough depends on your purpose, not on their agreeing."

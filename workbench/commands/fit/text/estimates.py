@@ -163,7 +163,7 @@ def _estimates(groups: dict[str, Fitted], level: float) -> Table:
                 cells += [
                     to_precision(summary.estimate, width),
                     ""
-                    if method == "ml" and result.ml and result.ml.search
+                    if method == "ml" and result.ml and result.ml.interval == "no"
                     else span(summary, width),
                 ]
                 sd = number(summary.sd) if isinstance(summary, BayesSummary | McmcSummary) else ""
@@ -207,9 +207,13 @@ def _method_notes(result: Fitted) -> Iterator[Block]:
                     if not math.isnan(summary.unbiased)
                 ]
                 likelihood = number(answer.log_likelihood, 7)
+                lacks = answer.search and all(
+                    math.isnan(s.lower) for s in answer.parameters.values()
+                )
+                kind = "no" if lacks else answer.interval
                 yield Paragraph(
                     "ML: "
-                    f"{answer.search + '; ' if answer.search else ''}{answer.interval} "
+                    f"{answer.search + '; ' if answer.search else ''}{kind} "
                     f"intervals; log-likelihood {likelihood}.{''.join(unbiased[:4])}"
                 )
             case BayesAnswer() if result.prior and result.n:

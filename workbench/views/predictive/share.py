@@ -50,7 +50,7 @@ def _figure(curves: Curves, sizes: Array) -> Figure:
 
     figure, (path, spread) = wrapped_grid(2)
     seen, chance = curves[0], curves[1].y[0]
-    low, high = np.divide(binom.interval(0.95, seen.x, chance), seen.x)
+    low, high = np.array(binom.interval(0.95, seen.x, chance)) / seen.x
     path.fill_between(seen.x, low, high, color="#e2e2e2", label="95% band for each n")
     path.plot(*seen.xy, color="#332288", linewidth=1.3, label="this sample")
     path.axhline(chance, label=f"P = {number(chance)}", **THEORY)

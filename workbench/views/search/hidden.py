@@ -87,7 +87,7 @@ def drawings(case: CaseResult, spec: FigureTable) -> Iterator[Drawing]:
         if not (curves := case.curves.where(view="hidden", n=n)):
             continue
         path, *truth = curves
-        changes = counted(np.count_nonzero(np.diff(path.z)), "time")
+        changes = counted(int(np.count_nonzero(np.diff(path.z))), "time")
         title = f"The likeliest path changes state {changes} in these {len(path.z)} steps"
         caption = f"Viterbi's path under {UNDER[path.series]}."
         if truth and (known := truth[0].z > 0).any():

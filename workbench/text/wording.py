@@ -153,8 +153,8 @@ def sizes_text(chosen: Iterable[bool], sizes: Iterable[int]) -> str:
 
 
 def from_to(low: float, high: float) -> str:
-    """Both ends to the same place: the second figure of the distance between them."""
+    """Both ends to the same place: the second figure of half the distance between them."""
     if not 0 < high - low < math.inf or not 1e-5 < max(abs(low), abs(high)) < 1e13:
         return " to ".join(dict.fromkeys(to_precision(end, high - low) for end in (low, high)))
-    places = max(1 - math.floor(math.log10(high - low)), 0)
+    places = max(1 - math.floor(math.log10((high - low) / 2)), 0)
     return f"{low:z,.{places}f} to {high:z,.{places}f}".replace("-", "−")

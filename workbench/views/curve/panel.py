@@ -1,9 +1,7 @@
 """One panel of curves."""
 
 import textwrap
-from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -19,8 +17,6 @@ from workbench.views.view import FigureTable
 
 MOST_MARKS = 30
 THEORY_DASHES = [(0, (4, 3)), "-", (0, (1, 2)), (0, (8, 2, 1, 2))]
-
-type Looks = Iterator[dict[str, Any]]
 
 
 @dataclass(frozen=True)
@@ -57,9 +53,8 @@ def draw_curves(ax: Axes, panel: Panel, spec: FigureTable) -> None:
     for position, line in enumerate(infinite):
         _draw_infinite(ax, line, position, len(infinite))
     if spec.theory:
-        looks = (THEORY | {"linestyle": dashes} for dashes in cycle(THEORY_DASHES))
-        _draw_theory(ax, panel, spec.measure or "", looks)
-        _draw_rates(ax, panel, spec.x, looks)
+        _draw_theory(ax, panel, spec.measure or "")
+        _draw_rates(ax, panel, spec.x)
     if any((line.series.mcse > 0).any() for line in panel.lines):
         explain_band(ax, "±2 Monte Carlo errors")
     ax.set_title(literal(panel.title, 45), y=1.14 if infinite else None)
@@ -133,7 +128,15 @@ def _draw_infinite(ax: Axes, line: Line, position: int, lines: int) -> None:
                 ax.text(n, 1.08, percent(share, 2), ha="center", fontsize="x-small", **place)
 
 
-def _draw_theory(ax: Axes, panel: Panel, measure: str, looks: Looks) -> None:
+def _theory_look(ax: Axes, label: str) -> dict[str, Any]:
+    """Each label has dashes of its own, the same in every panel."""
+    drawn = [line for each in ax.figure.axes for line in each.lines if line.get_gid() == "theory"]
+    labels = list(dict.fromkeys([*(line.get_label() for line in drawn), label]))
+    dashes = THEORY_DASHES[labels.index(label) % len(THEORY_DASHES)]
+    return THEORY | {"linestyle": dashes, "label": label, "gid": "theory"}
+
+
+def _draw_theory(ax: Axes, panel: Panel, measure: str) -> None:
     record, methods = panel.lines[0].case.record, {line.method for line in panel.lines}
     curves = [
         curve
@@ -149,10 +152,10 @@ def _draw_theory(ax: Axes, panel: Panel, measure: str, looks: Looks) -> None:
         label = curve.label + ", the least possible" * (curve.label == "Bayes error")
         if curve.method:
             label = f"{method_name(curve.method)} in theory" + f": {label}" * (label != "exact")
-        ax.plot(panel.lines[0].series.n, np.array(curve.values, float), label=label, **next(looks))
+        ax.plot(panel.lines[0].series.n, np.array(curve.values, float), **_theory_look(ax, label))
 
 
-def _draw_rates(ax: Axes, panel: Panel, swept: str | None, looks: Looks) -> None:
+def _draw_rates(ax: Axes, panel: Panel, swept: str | None) -> None:
     """Each rate runs through the last point of the first curve that it is true of."""
     anchors: dict[tuple[str, float], Series] = {}
     for line in panel.lines:
@@ -163,4 +166,4 @@ def _draw_rates(ax: Axes, panel: Panel, swept: str | None, looks: Looks) -> None
             anchors.setdefault(rate, line.series)
     for (name, power), anchor in anchors.items():
         y = anchor.mean[-1] * (anchor.n / anchor.n[-1]) ** power
-        draw_within(ax, anchor.n, y, label=f"theory: ∝ {name}", **next(looks))
+        draw_within(ax, anchor.n, y, **_theory_look(ax, f"theory: ∝ {name}"))

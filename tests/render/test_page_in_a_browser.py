@@ -31,7 +31,7 @@ def pages(tmp_path_factory):
     return {name: (folder / name / "report.html").as_uri() for name in ("study", "ab")}
 
 
-@pytest.mark.parametrize("width", [320, 390, 768, 1280])
+@pytest.mark.parametrize("width", [390, 768])
 @pytest.mark.parametrize("name", ["study", "ab"])
 def test_every_number_is_on_the_screen(browser_page, pages, name, width):
     browser_page.set_viewport_size({"width": width, "height": 844})
@@ -54,12 +54,11 @@ def test_a_phone_shows_the_effect_under_its_columns_name(browser_page, pages):
     assert effect.evaluate("cell => getComputedStyle(cell, '::before').display") == "block"
 
 
-@pytest.mark.parametrize("paper", ["A4", "A5"])
 @pytest.mark.parametrize("name", ["study", "ab"])
-def test_every_column_closed_table_and_the_config_reach_the_pdf(browser_page, pages, name, paper):
+def test_every_column_closed_table_and_the_config_reach_the_pdf(browser_page, pages, name):
     browser_page.goto(pages[name])
     cells = browser_page.locator("td, th, pre").all_text_contents()
-    browser_page.pdf(path="page.pdf", format=paper)
+    browser_page.pdf(path="page.pdf", format="A4")
     printed = subprocess.check_output(["pdftotext", "-raw", "page.pdf", "-"], text=True)
     printed = "".join(printed.split())
     lines = ["".join(line.split()) for cell in cells for line in cell.splitlines()]

@@ -17,8 +17,9 @@ from support import ROOT, config, exact, rows, study, write
 
 import workbench
 from workbench import InputError
-from workbench.commands.catalogue import Catalogue, anchored, read_config, shipped_experiments
-from workbench.studies.experiment import Experiment
+from workbench.commands.catalogue import read_config, shipped_experiments
+from workbench.studies.experiment import KINDS
+from workbench.studies.shown import with_figures_at_its_sizes
 
 KL = {"view": "curve", "measure": "kl"}
 
@@ -160,17 +161,20 @@ def test_a_table_gives_each_mean_to_its_errors_precision():
     assert float(mean) == pytest.approx(summary["mean"][20], abs=5e-4)
     assert float(error) == pytest.approx(2 / np.sqrt(20 * 400), rel=0.15)
     assert f"{mean} ± {error}" in table.to_latex()
+    with pytest.raises(InputError, match="kl"):
+        results.table("k1")
     numbers = results.table("ks_to_truth", numbers=True)["Bayes", "mcse"]
     assert numbers.tolist() == rows(results, "bayes", "ks_to_truth")["mcse"].tolist()
 
 
-@pytest.mark.parametrize("name", shipped_experiments())
-def test_a_shipped_experiments_figures_follow_other_sizes(name):
-    path = shipped_experiments()[name]
-    table = anchored(read_config(path), path.parent)
-    if any("sizes" in figure for figure in table.get("figures", [])):
-        table = table | {"sizes": [45, 90], "replicates": 2}
-        assert Experiment(table, Catalogue(), resized=True).config.sizes == (45, 90)
+def test_every_shipped_experiments_figures_follow_other_sizes():
+    for path in shipped_experiments().values():
+        table = read_config(path) | {"sizes": [45, 90]}
+        moved = with_figures_at_its_sizes(
+            KINDS[table.get("kind", "convergence")].config_type.read(table)
+        )
+        run = {45, 90} | {n for model in moved.model_tables.values() for n in model.sizes or ()}
+        assert {n for figure in moved.figures for n in figure.sizes} <= run
 
 
 def test_a_moved_figure_loses_what_it_said_of_other_sizes():

@@ -174,3 +174,6 @@ def test_numbers_are_the_same_for_one_job_two_jobs_and_dask(tmp_path_factory):
 
         assert summary("dask", scheduler=address, progress=kill_a_worker) == expected
         assert victim.wait(10) == -signal.SIGKILL
+        fits = {path: path.stat().st_mtime_ns for path in Path("dask/fits").iterdir()}
+        assert summary("dask", scheduler=address, set={"figures": [{"view": "steps"}]}) == expected
+        assert {path: path.stat().st_mtime_ns for path in fits} == fits

@@ -17,6 +17,7 @@ from workbench.store.folder import CONFIG, MANIFEST, Folder, Standing
 from workbench.store.inputs import Inputs
 from workbench.store.manifest import Manifest
 from workbench.store.stored import Stored
+from workbench.studies.experiment import KINDS
 from workbench.studies.shown import Shown, prepared_figures, storing_options
 from workbench.text.blocks import Block, Paragraph
 from workbench.views.canvas import Figure, pick_figure
@@ -80,6 +81,20 @@ class Results(Displayed):
                 work_out(folder, [*figures, *(f for f in kept if f not in figures)], model)
             self._contents = contents_of(folder, self._contents.shown)
 
+    def _measures(self) -> list[str]:
+        """Those that a study has stored, and those that wait to be asked for."""
+        waiting = [name for case in self.manifest.cases for name in case.on_request]
+        return list(dict.fromkeys([*self._stored.summary["measure"].unique().sort(), *waiting]))
+
+    def _named(self, name: str | None) -> FigureTable | None:
+        """A study's figure of this view or measure."""
+        if self.manifest.kind in DOCUMENTS:
+            return None
+        if name in self._measures():
+            return FigureTable(view="curve", measure=name)
+        views = [*VIEWS, *KINDS[self.manifest.kind].default_views]
+        return next((FigureTable(view=v.name) for v in views if v.name == name != "curve"), None)
+
     def blocks(self) -> list[Block]:
         return self._contents.blocks()
 
@@ -111,6 +126,8 @@ class Results(Displayed):
         The cells are text, ready for `to_latex`. With `numbers`, each method has a numeric `mean`
         and `mcse` instead."""
         self._require_study()
+        if measure not in self._measures():
+            raise unknown("measure", measure, self._measures())
         self._prepare([FigureTable(view="curve", measure=measure)], model)
         return measure_table(study_cases(self._stored), measure, numbers)
 
@@ -145,17 +162,9 @@ class Results(Displayed):
             specs, view = (FigureTable.read(view),), None
         self._prepare(specs, model)
         drawings = self._contents.drawings(specs)
-        if (
-            view
-            and isinstance(self._contents, StudyContents)
-            and view not in (d.view for d in drawings)
-        ):
-            named = (
-                {"view": view}
-                if view in (v.name for v in VIEWS)
-                else {"view": "curve", "measure": view}
-            )
-            return self.plot(named, ax=ax, figure=figure, style=style, width=width, model=model)
+        if view not in (None, *(each.view for each in drawings)) and (spec := self._named(view)):
+            self._prepare([spec], model)
+            view, drawings = None, self._contents.drawings([spec])
         return pick_figure(drawings, view, paper)
 
 

@@ -15,6 +15,7 @@ from typing import Any
 import cloudpickle
 
 from workbench.core.errors import InputError, missing_extra
+from workbench.studies.study import Lack
 from workbench.studies.tasks import Task
 
 from .jobs import Failure, Files, Job, Receiver, perform
@@ -56,11 +57,11 @@ def connect(address: str) -> Iterator[Any]:
 _opened = threading.local()
 
 
-def _perform(parcel: bytes, task: Task) -> Files | Failure:
+def _perform(parcel: bytes, task: Task, lack: Lack | None) -> Files | Failure:
     """On a worker, each of whose threads opens the parcel of studies once."""
     if getattr(_opened, "parcel", None) is not parcel:
         _opened.studies, _opened.parcel = pickle.loads(parcel), parcel
-    return perform(Job(_opened.studies[task.case], task))
+    return perform(Job(_opened.studies[task.case], task, lack))
 
 
 class _Watch:
@@ -118,7 +119,7 @@ def run_on_cluster(client: Any, jobs: Sequence[Job], receive: Receiver) -> None:
     while waiting or running:
         for _ in range(min(3 * watch.threads() - len(running), len(waiting))):
             job = waiting.popleft()
-            future = submit(_perform, parcel, job.task)
+            future = submit(_perform, parcel, job.task, job.lack)
             running[future.key] = job
             future.add_done_callback(finished.put)
         try:

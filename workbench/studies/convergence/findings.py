@@ -171,8 +171,8 @@ def _one_method(case: CaseResult) -> Iterator[Block]:
             owner = f"{method_name(method)}'s" if column else "The"
             yield Paragraph(f"{owner} {name} is {joined(ends)}.", "plain" if column else "verdict")
             break
-    power, columns = case.record.width_power, len(case.record.coordinates) or 1
-    if power and columns * power <= -1:
+    narrowing, columns = case.record.width_power, len(case.record.coordinates) or 1
+    if narrowing and columns * narrowing <= -1:
         yield Paragraph(
             f"It does not converge: in {counted(columns, 'dimension')}, a window that narrows this "
             "fast holds no more points as n grows, so the noise stays.",

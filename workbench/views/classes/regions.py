@@ -44,7 +44,7 @@ def _shares_won(picture: ClassPicture, method: str, scores: Array) -> Array:
     x, y = np.meshgrid(*np.linspace(*picture.corners, FINER * (POINTS - 1) + 1).T)
     coarse = scores.argmax(axis=1).reshape(POINTS, POINTS)
     nearest = np.ix_(*[(np.arange(len(x)) + FINER // 2) // FINER] * 2)
-    winners, near = coarse[nearest], ndimage.morphological_gradient(coarse, 3)[nearest] > 0
+    winners, near = coarse[nearest], ndimage.morphological_gradient(coarse, (3, 3))[nearest] > 0
     if near.any():
         alone = replace(picture, log_joints={method: picture.log_joints[method]})
         for _, logs in alone.evaluated(x[near], y[near]):

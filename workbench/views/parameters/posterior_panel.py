@@ -53,4 +53,5 @@ def _shade(ax: Axes, density: Curve, interval: Curve, level: float) -> None:
     label = f"{percent(level, 6)} interval"
     ax.fill_between(x, y, color=style["color"], alpha=0.2, linewidth=0, label=label)
     if density.x[0] <= mean <= density.x[-1]:
-        ax.plot(mean, 0, label="posterior mean", **style | {"zorder": 6.1, "markersize": 5})
+        style |= {"zorder": 6.1, "markersize": 5}
+        ax.plot(mean, 0, label="posterior mean", **style)

@@ -68,7 +68,8 @@ class WishartEntry(Univariate):
         places = np.arange(np.size(self.cross)).reshape(np.shape(self.cross))[rows]
         x, index = np.broadcast_arrays(x, places)
         result = np.empty(x.shape)
-        flat = WishartEntry(*map(np.ravel, (self.df, self.first, self.cross, self.second)))
+        df, first, cross, second = map(np.ravel, (self.df, self.first, self.cross, self.second))
+        flat = WishartEntry(df, first, cross, second)
         for entries, over_slope, nodes, weights in self._rules:
             chosen = entries.ravel()[index]
             some = take(flat, np.s_[index[chosen], None])

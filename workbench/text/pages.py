@@ -2,14 +2,18 @@
 
 from collections.abc import Iterable
 from functools import cache
-
-from jinja2 import Environment, PackageLoader, StrictUndefined, Template, select_autoescape
+from typing import TYPE_CHECKING
 
 from .blocks import Block
 
+if TYPE_CHECKING:
+    from jinja2 import Environment, Template
+
 
 @cache
-def _environment() -> Environment:
+def _environment() -> "Environment":
+    from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
+
     return Environment(
         loader=PackageLoader("workbench.text"),
         autoescape=select_autoescape(["html"]),
@@ -20,7 +24,7 @@ def _environment() -> Environment:
     )
 
 
-def template(name: str) -> Template:
+def template(name: str) -> "Template":
     return _environment().get_template(name)
 
 

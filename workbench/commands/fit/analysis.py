@@ -1,7 +1,7 @@
 """Every group of a data set, fitted every way, in one batch."""
 
 from dataclasses import fields, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -34,7 +34,7 @@ from workbench.verdicts.agreement.stand_in import judge_by_draws
 from workbench.verdicts.sampler.check import check_chains
 from workbench.verdicts.sampler.check_outcome import Check
 from workbench.views.record import describe_case
-from workbench.views.view import VIEWS, Scene, point_method
+from workbench.views.view import VIEWS, FigureTable, Scene, point_method
 
 from . import questions
 from .answers import (
@@ -109,7 +109,8 @@ class Analysis:
             priors=request.priors,
             methods=(given_method(request.given),) if request.given else methods,
         )
-        self.figures = chosen_figures(self.case, options)
+        if options.figures or options.over or options.at or options.steps:
+            chosen_figures(self.case, options)  # refuses a bad request before any fitting
         questions.check_questions(model, options.criteria, options.thresholds(model))
         self.samples, self.columns = list(dataset.samples.values()), column_names(model.parameters)
         self.data: Statistics = concatenate([sample.statistics(model) for sample in self.samples])
@@ -117,6 +118,11 @@ class Analysis:
         self.checks: dict[int, Check] = {}
         if MCMC in self.case.methods:
             self._sample()
+
+    @cached_property
+    def figures(self) -> tuple[FigureTable, ...]:
+        """Finding them loads every view, which a fit that draws nothing is spared."""
+        return chosen_figures(self.case, self.options)
 
     def asked[F: Fit](self, method: Method[F]) -> F | None:
         return self.problem.solved(method) if method in self.case.methods else None

@@ -58,8 +58,10 @@ class Classification(Study[ClassificationConfig]):
         return min(max(CELLS // cells, 1), 10 if MCMC in self.case.methods else 50)
 
     def tasks(self) -> Iterator[Task]:
-        """Sizes of one order of magnitude go together, and share the drawing of a test set."""
-        for _, group in groupby(self.case.sizes, lambda n: len(str(n - 1))):
+        """Sizes of one order of magnitude go together, and share the drawing of a test set.
+        Without MCMC that drawing is most of the work, so all sizes up to 1,000 share it."""
+        fewest_digits = 1 if MCMC in self.case.methods else 3
+        for _, group in groupby(self.case.sizes, lambda n: max(len(str(n - 1)), fewest_digits)):
             sizes = tuple(group)
             for some in replicate_blocks(
                 self.config.replicates, self.replicates_at_once(sizes[-1])

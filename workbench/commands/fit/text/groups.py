@@ -124,7 +124,8 @@ def _verdict_cells(
 
 def agreement_tables(result: Fitted) -> Iterator[Block]:
     head = ["agree", "total variation", "from about n"]
-    rows, ahead, agreeing, tolerance, title = [], [], [], 0.0, ""
+    rows: list[list[str]] = []
+    ahead, agreeing, tolerance, title = [], [], 0.0, ""
     for name, group in result.groups.items():
         if not (own := group.agreement):
             return

@@ -8,10 +8,10 @@ import pytensor.tensor as pt
 from pymc.distributions.transforms import CholeskyCovTransform
 from scipy import special, stats
 
-from workbench.core import Array
+from workbench.core.arrays.records import Array, Numeric
 
 
-def PowerLaw(name: str, power: float) -> Any:
+def PowerLaw(name: str, power: Numeric) -> Any:
     """The improper density ∝ x^power on x > 0."""
     return pm.CustomDist(
         name,
@@ -22,7 +22,7 @@ def PowerLaw(name: str, power: float) -> Any:
     )
 
 
-def SymmetricDirichlet(name: str, alpha: float, dims: tuple[str, ...]) -> Any:
+def SymmetricDirichlet(name: str, alpha: Numeric, dims: tuple[str, ...]) -> Any:
     """Along the last of `dims`. Over a single category there is nothing to sample."""
     shape = [len(pm.modelcontext(None).coords[dim]) for dim in dims]
     if shape[-1] == 1:
@@ -30,7 +30,7 @@ def SymmetricDirichlet(name: str, alpha: float, dims: tuple[str, ...]) -> Any:
     return pm.Dirichlet(name, np.full(shape, alpha), dims=dims)
 
 
-def InverseWishart(name: str, nu: float, scale: Array, count: int = 0, dims: Any = None) -> Any:
+def InverseWishart(name: str, nu: Numeric, scale: Array, count: int = 0, dims: Any = None) -> Any:
     """One matrix, or `count` of them. With a small `nu` or a `scale` of zero, it is improper.
 
     `pm.Wishart` on the precision is no substitute: it rounds `nu` down to a whole number.
@@ -48,7 +48,7 @@ def InverseWishart(name: str, nu: float, scale: Array, count: int = 0, dims: Any
 
     def random(_: Array, rng: np.random.Generator, size: Any) -> Array:
         shape = () if size is None else tuple(size)
-        drawn = stats.invwishart(nu, scale).rvs(int(np.prod(shape)), rng)
+        drawn = stats.invwishart(float(nu), scale).rvs(int(np.prod(shape)), rng)
         return np.reshape(drawn, (*shape, d, d))
 
     return pm.CustomDist(

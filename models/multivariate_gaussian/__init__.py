@@ -114,11 +114,24 @@ class MultivariateGaussian(
     def distribution(self, values: Values) -> MultivariateNormal:
         return MultivariateNormal(values["mean"], unpacked(values["covariance"]))
 
+    def pymc_priors(self, prior: NormalInverseWishart) -> tuple[Any, Any]:
+        """The mean and the covariance, added to an open model with "column" and "other" axes."""
+        import pymc as pm
+
+        from .._shared.pymc_laws import InverseWishart
+
+        # A flat mean leaves its normal's |covariance|^−½ behind, as one more degree of freedom.
+        nu = prior.nu + (prior.kappa == 0)
+        covariance = InverseWishart("covariance", nu, prior.scale, dims=("column", "other"))
+        if not prior.kappa:
+            return pm.Flat("mean", dims="column"), covariance
+        return pm.MvNormal("mean", prior.mean, covariance / prior.kappa, dims="column"), covariance
+
     def textbook_model(self, prior: NormalInverseWishart, rows: Array) -> Any:
         import pymc as pm
 
         with pm.Model(coords={"column": self.labels, "other": self.labels}) as model:
-            mean, covariance = prior.pymc_variables()
+            mean, covariance = self.pymc_priors(prior)
             pm.MvNormal("y", mean, covariance, observed=rows)
         return model
 

@@ -133,7 +133,7 @@ class IncompleteGaussian(Iterative, Sampleable[Observed, NormalInverseWishart]):
         import pymc as pm
 
         with pm.Model(coords={"column": self.labels, "other": self.labels}) as model:
-            mean, covariance = prior.pymc_variables()
+            mean, covariance = self.complete.pymc_priors(prior)
             for has, which in patterns_of(rows):
                 name = "y_" + "_".join(map(str, has + 1))
                 pm.MvNormal(name, mean[has], covariance[has][:, has], observed=rows[which][:, has])

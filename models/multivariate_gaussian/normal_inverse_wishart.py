@@ -96,19 +96,6 @@ class NormalInverseWishart(Belief):
         scale = expected if expected.ndim > mean.ndim else expected[..., None] * np.eye(size)
         return cls(mean, ones / 100, (size + 2) * ones, scale)
 
-    def pymc_variables(self) -> tuple[Any, Any]:
-        """The mean and the covariance, added to an open model with "column" and "other" axes."""
-        import pymc as pm
-
-        from .._shared.pymc_laws import InverseWishart
-
-        # A flat mean leaves its normal's |covariance|^−½ behind, as one more degree of freedom.
-        nu = self.nu + (self.kappa == 0)
-        covariance = InverseWishart("covariance", nu, self.scale, dims=("column", "other"))
-        if not self.kappa:
-            return pm.Flat("mean", dims="column"), covariance
-        return pm.MvNormal("mean", self.mean, covariance / self.kappa, dims="column"), covariance
-
     def student(self, share: Array) -> MultivariateT:
         """The law of mean + √share × covariance^½ z."""
         df = self.nu - self.size + 1

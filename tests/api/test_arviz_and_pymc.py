@@ -44,7 +44,6 @@ def left_out_of_a_gaussian(y):
 def test_loo_is_the_gaussians_exact_leave_one_out(method):
     result = workbench.fit(ROWS, "gaussian", column="y")
     found = az.loo(result.to_arviz(method=method), pointwise=True)
-    # Over 20 seeds, the sum has an sd of 0.04 by either method.
     assert found.elpd == approx(left_out_of_a_gaussian(ROWS["y"].to_numpy()).sum(), abs=0.2)
 
 

@@ -51,6 +51,16 @@ def test_rows_with_empty_cells_have_the_density_of_the_cells_they_have():
     assert_same_density(family, prior, rows, rng)
 
 
+@pytest.mark.parametrize(
+    ("name", "beside"), [("gamma-poisson", "exposure"), ("gamma-exponential", "event")]
+)
+def test_a_second_column_enters_both_densities_alike(name, beside):
+    rows = np.column_stack([[3.0, 0, 5, 2], [1, 1, 0, 1] if beside == "event" else [1, 4, 0.5, 2]])
+    example = Example(name)
+    family = example.family.build(Setup(observations=rows, weights=np.ones(4), beside=beside))
+    assert_same_density(family, example.proper_prior(), rows, example.rng)
+
+
 def test_a_hidden_chain_keeps_its_gaps_and_its_starts():
     example = Example("hidden-markov")
     rows = example.rows[0, :15].copy()

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from workbench.core import InputError
+from workbench.core import InputError, StudentT
 
 from .group import FittedGroup
 from .loo import LeftOut, left_out
 
 SMALLEST_LEAD = 4
 """In elpd. The standard error of a smaller difference is itself too unreliable to judge by."""
-ERRORS = 2
+FEWEST_ERRORS = 2
 
 
 @dataclass(frozen=True)
@@ -38,6 +38,8 @@ class Contest:
     n: int
     scores: Sequence[Score]
     winner: str | None
+    errors: float
+    """How many standard errors a clear lead exceeds. Few observations call for more."""
 
 
 @dataclass(frozen=True)
@@ -88,7 +90,9 @@ def _difference(own: LeftOut, other: LeftOut, name: str, labelled: bool) -> str 
     if same and not np.array_equal(own.outcome, other.outcome, equal_nan=True):
         both = own.outcome, other.outcome, np.hstack([own.outcome, other.outcome])
         same = (
-            labelled and own.discrete.all() and len({len(np.unique(x, axis=0)) for x in both}) == 1
+            labelled
+            and bool(own.discrete.all())
+            and len({len(np.unique(x, axis=0)) for x in both}) == 1
         )
     if not (same and np.array_equal(own.discrete, other.discrete)):
         return f"It and {name} do not predict the same values on the same scale."
@@ -100,6 +104,8 @@ def _difference(own: LeftOut, other: LeftOut, name: str, labelled: bool) -> str 
 def _contest(found: Mapping[str, LeftOut]) -> Contest:
     order = sorted(found, key=lambda name: -found[name].total(found[name].elpd)[0])
     best = found[order[0]]
+    n = int(best.weight.sum())
+    errors = float(np.fmax(FEWEST_ERRORS, StudentT(max(n - 1, 1), 0, 1).ppf(0.975)))
 
     def score(name: str) -> Score:
         own = found[name]
@@ -111,7 +117,7 @@ def _contest(found: Mapping[str, LeftOut]) -> Contest:
             p_loo=own.total(own.p_loo)[0],
             elpd_diff=gap,
             diff_se=error,
-            clearly_worse=sound and -gap > SMALLEST_LEAD and -gap > ERRORS * error,
+            clearly_worse=sound and -gap > SMALLEST_LEAD and -gap > errors * error,
             largest_k=float(own.pareto_k.max()),
             refitted=int(own.weight @ own.refitted),
             doubtful=int(own.weight @ own.doubtful),
@@ -119,4 +125,4 @@ def _contest(found: Mapping[str, LeftOut]) -> Contest:
 
     scores = [score(name) for name in order]
     winner = order[0] if all(each.clearly_worse for each in scores[1:]) else None
-    return Contest(int(best.weight.sum()), scores, winner)
+    return Contest(n, scores, winner, errors)

@@ -9,12 +9,12 @@ from workbench.text.wording import joined, number
 from workbench.views.canvas import Drawing, Figure, wrapped_grid
 from workbench.views.looks import literal
 
-from .ranking import ERRORS, SMALLEST_LEAD, Contest, Ranking
+from .ranking import SMALLEST_LEAD, Contest, Ranking
 
 FEW_OBSERVATIONS = 100
 NOTE = (
     "elpd is the sum of each observation's log predictive density when it is left out; higher is "
-    f"better. A lead is clear when it is over {SMALLEST_LEAD} and over {ERRORS} standard errors. "
+    f"better. A lead is clear when it is over {SMALLEST_LEAD} and over {{:.2g}} standard errors. "
     "p_loo is the effective number of parameters. The best of these models may still fit badly."
 )
 
@@ -43,9 +43,10 @@ def _headline(contest: Contest) -> str:
 def _reason(contest: Contest) -> str:
     best, *rest = contest.scores
     rival = next((score for score in rest if not score.clearly_worse), rest[0])
-    lead = f"{best.model} leads {rival.model} by {_tenths(-rival.elpd_diff)} in elpd"
+    lead = f"leads {rival.model} by {_tenths(-rival.elpd_diff)} in elpd"
     doubt = ", but the Pareto k values put that in doubt" * bool(best.doubtful or rival.doubtful)
-    return f"The model {lead}, with a standard error of {_tenths(rival.diff_se)}{doubt}."
+    subject = "It" if contest.winner else f"The first, {best.model},"
+    return f"{subject} {lead}, with a standard error of {_tenths(rival.diff_se)}{doubt}."
 
 
 def _tenths(value: float) -> str:
@@ -63,7 +64,10 @@ def _table(contest: Contest) -> Table:
         for s in contest.scores
     ]
     return Table(
-        f"Leave-one-out, over {counted(contest.n, 'observation')}", header, rows, note=NOTE
+        f"Leave-one-out, over {counted(contest.n, 'observation')}",
+        header,
+        rows,
+        note=NOTE.format(contest.errors),
     )
 
 
@@ -90,11 +94,11 @@ def _cautions(contest: Contest) -> Iterator[Block]:
 
 
 def ranking_drawings(ranking: Ranking) -> Iterator[Drawing]:
-    caption = (
-        f"Each model's leave-one-out score less the highest, with {ERRORS} standard errors of that "
-        "difference on either side."
-    )
     for contest in ranking.contests:
+        caption = (
+            f"Each model's leave-one-out score less the highest, with {contest.errors:.2g} "
+            "standard errors of that difference on either side."
+        )
         yield Drawing("loo", _headline(contest), caption, partial(_figure, contest))
 
 
@@ -103,7 +107,7 @@ def _figure(contest: Contest) -> Figure:
     scores, places = contest.scores, range(len(contest.scores))
     figure.set_figheight(1.5 + 0.45 * len(scores))
     ax.axvline(0, color="#999999", linewidth=1)
-    errors = [ERRORS * score.diff_se for score in scores]
+    errors = [contest.errors * score.diff_se for score in scores]
     gaps = [score.elpd_diff for score in scores]
     ax.errorbar(gaps, places, xerr=errors, fmt="o", color="#333333", markersize=6)
     ax.set_yticks(places, [literal(score.model, 40) for score in scores])

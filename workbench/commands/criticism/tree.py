@@ -143,7 +143,8 @@ def _assembled(groups: list[FittedGroup], parts: list[Parts], chains: int) -> An
     datasets = {}
     for title in dict.fromkeys(title for each in parts for title in each):
         axes = () if title in WITHOUT_DRAWS else ("chain", "draw")
-        variables, coords = {}, {}
+        variables = {}
+        coords: Values = {}
         for name, (group, own, value) in _variables(groups, parts, title).items():
             if axes:
                 value = value.reshape(

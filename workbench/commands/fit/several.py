@@ -55,7 +55,8 @@ def requests_of(
 def _without_the_foreign(
     read: Reader, model: Any, own: Mapping[str, Any], given: Mapping[str, Any]
 ) -> tuple[Request, list[NotTaken]]:
-    kept, refusals = dict(given, options={**(given["options"] or {}), **own}), []
+    kept = dict(given, options={**(given["options"] or {}), **own})
+    refusals: list[NotTaken] = []
     while True:
         try:
             return read(model, **kept), refusals

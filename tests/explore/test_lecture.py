@@ -128,6 +128,12 @@ def test_a_picture_owes_nothing_to_the_one_before(model):
     assert page.reply(small) == first
 
 
+def test_a_revealed_truth_is_marked_at_its_own_value_in_any_basis():
+    found = lecture("polynomial", "truth:coefficient=[5, 2], variance=1", "draw:4", "reveal")
+    marks = scene_of(found, found.fit(False)).curves.where(view="posterior", series="truth")
+    assert [mark.x[0] for mark in marks[:2]] == pytest.approx([5, 2])
+
+
 def test_a_hidden_truth_is_nowhere_on_the_page():
     hidden = lecture(COIN, "truth:p=0.123456", "draw:10")
     reply = page.reply(hidden)

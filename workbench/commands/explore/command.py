@@ -41,7 +41,11 @@ def explore(
     subjects, sampler = subjects_for(model, fix or {}, options or {}), Sampler()
     page.reply(page.lecture_at(subjects, ""))  # a model that cannot be shown is refused here
     config = uvicorn.Config(
-        application(subjects, sampler), log_level="error", lifespan="off", ws="none"
+        application(subjects, sampler),
+        log_config=None,
+        log_level="error",
+        lifespan="off",
+        ws="none",
     )
     server = uvicorn.Server(config)
     # The server has a thread of its own, since a notebook already runs an event loop in this one.

@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -21,12 +22,13 @@ from .lecture import Lecture, tidy
 from .panels import choices, panels_of, pictured
 from .scene import scene_of
 from .shell import as_command
-from .state import State
+from .state import State, Step
 from .subjects import Subject
 
 type Subjects = Mapping[str, Subject]
 type Reply = dict[str, Any]
 
+FEW_ROWS = 9
 TAKEN_KEYS = "abckpru"
 """The page's own shortcuts, which no outcome gets."""
 
@@ -56,7 +58,12 @@ def change(subjects: Subjects, address: str, action: str, value: str) -> Reply:
 
 
 def sample(subjects: Subjects, address: str) -> Reply:
-    return reply(lecture_at(subjects, address), sampled=True)
+    lecture = lecture_at(subjects, address)
+    if not len(lecture.every_row):
+        # A fit that nobody sees loads PyMC and compiles the model before the first observation.
+        with suppress(InputError):
+            Lecture(subjects, lecture.state.after(Step(kind="draw", count=10))).fit(sampled=True)
+    return reply(lecture, sampled=True)
 
 
 def report(subjects: Subjects, address: str) -> Reply:
@@ -77,7 +84,7 @@ def reply(lecture: Lecture, sampled: bool = False) -> Reply:
         result = lecture.fit(sampled) if lecture.can_be_fitted else None
     except InputError as error:
         # A user's function may need several rows before it can be built, so these are kept.
-        if not lecture.subject.is_plain:
+        if not lecture.subject.is_plain or len(lecture.rows) > FEW_ROWS:
             raise
         hindrance = str(error)
     scene, blocks = scene_of(lecture, result), result.blocks() if result else []
@@ -112,7 +119,7 @@ def reply(lecture: Lecture, sampled: bool = False) -> Reply:
         "address": lecture.state.address,
         "subject": lecture.state.subject,
         "partway": len(lecture.rows) < len(lecture.every_row),
-        "unsampled": bool(result and len(result.answers) < len(methods)),
+        "unsampled": not result or len(result.answers) < len(methods),
     }
 
 

@@ -83,7 +83,13 @@ def panels_of(lecture: Lecture, scene: Scene) -> tuple[list[Panel], list[Panel]]
         upper = []
         for name in names:
             curves = scene.curves.where(parameter=name), pinned.where(parameter=name)
-            upper.append(panel(name, 1 / len(names), partial(_beliefs, parameters[name], *curves)))
+            upper.append(
+                panel(
+                    name,
+                    1 / len(names),
+                    partial(_beliefs, parameters[name], scene.model.dimension > 1, *curves),
+                )
+            )
         draw = partial(_predictives, record, scene.curves)
         lower = [panel("The next observation", 0.58 if gaps else 1, draw, clicked)]
         if gaps:
@@ -92,17 +98,22 @@ def panels_of(lecture: Lecture, scene: Scene) -> tuple[list[Panel], list[Panel]]
     return upper, lower
 
 
-def _beliefs(parameter: Parameter, curves: Curves, pinned: Curves, ax: Axes) -> None:
+def _beliefs(
+    parameter: Parameter, has_others: bool, curves: Curves, pinned: Curves, ax: Axes
+) -> None:
     """A bounded parameter keeps its whole axis, so that the posterior is seen to narrow."""
     curves = Curves(c for c in curves if len(c.x) > 1 or np.isfinite(c.x).all())
     curves = Curves(c for c in curves if c.series != "prior" or np.isfinite(c.y).any())
     found = curves.where(view="ingredients").by_series()
-    if "prior" in found and "likelihood" not in found and curves.where(series="ml"):
+    is_implied = "prior" in found and "likelihood" not in found and curves.where(series="ml")
+    if is_implied:
         # With no profile to hand, Bayes' rule gives it, averaged over the other parameters.
         x, y = curves.where(view="posterior", series="bayes")[0].xy
         ratio = np.nan_to_num(quietly(np.divide)(y, np.interp(x, *found["prior"].xy)), posinf=0)
         curves.add(0, "ingredients", "", "likelihood", x, ratio / ratio.max())
     draw_posterior(ax, curves)
+    for line in ax.lines if is_implied and has_others else ():
+        line.set_label(str(line.get_label()).replace("likelihood", "averaged likelihood"))
     top, style = ax.get_ylim()[1], other_look(1, marker="", linestyle="-", zorder=2.3)
     for curve in pinned.where(view="posterior", series="bayes"):
         ax.plot(*curve.xy, label="pinned posterior", **style)

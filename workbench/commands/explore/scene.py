@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from workbench.commands.fit.result import FitResult
-from workbench.core import Family, quietly
+from workbench.core import Family, Univariate, quietly
 from workbench.core.arrays.randomness import stream
 from workbench.core.arrays.records import concatenate, take
 from workbench.data.dataset import Sample
@@ -37,11 +37,18 @@ def scene_of(lecture: Lecture, result: FitResult | None) -> Scene:
         case = replace(case, categories=lecture.labels)
         problem = case.problem(model.no_data(1), stream(0, "mcmc"))
     n = result.n if result else 0
-    case = replace(case, sizes=(n,), truth=lecture.revealed_truth)
+    if (truth := lecture.revealed_truth) and case.model.own_basis:
+        # The truth was read before the data gave the model its basis.
+        family: Any = case.model
+        truth = replace(truth, target=truth.target | family.from_derived(truth.target))
+    case = replace(case, sizes=(n,), truth=truth)
     scene = Scene(Trial(case, problem, case.methods), 0, n, lambda: sample, Curves())
-    for view in (POSTERIOR, PREDICTIVE) if case.methods else ():
-        if view.applies(case):
-            quietly(view.store)(scene)
+    if case.methods and POSTERIOR.applies(case):
+        quietly(POSTERIOR.store)(scene)
+    if case.truth and lecture.subject.is_plain and not isinstance(case.truth.law, Univariate):
+        case = replace(case, truth=None)  # its law is over its own design, and not these rows
+    if case.methods:
+        quietly(PREDICTIVE.store)(replace(scene, trial=replace(scene.trial, case=case)))
     return scene
 
 
@@ -64,9 +71,10 @@ def gap_by_size(scene: Scene) -> tuple[Any, Any] | None:
     if not scene.n:
         return np.empty(0), np.empty(0)
     sample = scene.sample()
-    # Without sufficient statistics, each size costs a search and an integral.
-    points = 48 if isinstance(model, Family) else 4
-    ends = np.unique(np.geomspace(len(sample.weights), 1, points).round().astype(int))
+    ends = np.unique(np.geomspace(n := len(sample.weights), 1, 48).round().astype(int))
+    if not isinstance(model, Family):
+        # Each size then costs a search, an integral and, the first time, a compilation.
+        ends = np.array([*(size for size in (4, 16, 64, 256, 1024) if size < n), n])
     data: Any = concatenate([take(sample, slice(end)).statistics(model) for end in ends])
     problem = Problem(model, data, case.prior)
     return data.n, total_variation(problem.solved(ML).predictive, problem.solved(BAYES).predictive)

@@ -2,7 +2,9 @@
 
 import asyncio
 import os
+import signal
 from collections.abc import Awaitable, Callable
+from multiprocessing import resource_tracker
 from typing import Any
 
 from loky import BrokenProcessPool
@@ -54,6 +56,11 @@ class Sampler:
             raise InputError("The workbench is stopping.")
         if self._worker is None:
             self._worker = new_worker()
+            if hasattr(signal, "pthread_sigmask"):
+                # The process inherits the block, so that Ctrl-C cannot interrupt its imports
+                # noisily. Starting the tracker lifts it, so that comes first.
+                resource_tracker.ensure_running()
+                signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
             self._worker.submit(_yield_to_redraws)
         try:
             return await asyncio.wrap_future(self._worker.submit(work, *arguments))

@@ -37,7 +37,8 @@ def population(subject: Subject, labels: tuple[str, ...], text: str) -> Populati
     except (tomllib.TOMLDecodeError, RecursionError):
         given = {}
     if not given:
-        raise InputError(f"Reveal the truth, and write it as in: {subject.truth or 'mean=3, sd=2'}")
+        form = subject.truth or "NAME=VALUE, NAME=VALUE"
+        raise InputError(f"Reveal the truth, and write it in the form {form}")
     try:
         return _simulated(subject, given) if subject.is_plain else _drawn(subject, labels, given)
     except InputError as error:

@@ -85,7 +85,7 @@ async function sample() {
   if (asked !== now || busy) return sample();
   now.unsampled = false;
   if (reply.html) show(reply.html);
-  else $("#mcmc .remark").textContent = reply.message;
+  else $("#mcmc .remark")?.replaceChildren(reply.message);
 }
 
 function setPlaying(on) {

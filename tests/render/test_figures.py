@@ -87,7 +87,7 @@ def test_the_data_drawn_are_those_behind_the_fit(name, labels, truth):
 def test_the_predictives_title_measures_the_bars_under_it():
     figure = study(sizes=[5], model={"family": "gaussian", "prior": "reference"}).plot("predictive")
     ratio = stats.t.ppf(0.975, 4) * np.sqrt(6 / 4) / stats.norm.ppf(0.975)
-    assert f"{ratio - 1:.0%} wider than ML's at n = 5" in title(figure)
+    assert f"{ratio - 1:.0%} wider than ML's" in title(figure)
 
 
 def test_an_infinite_loss_is_off_the_scale(coin):

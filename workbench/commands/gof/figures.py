@@ -31,7 +31,7 @@ def _figure(record: CaseRecord, curves: Curves) -> Figure:
     cdf.step(*found["cdf"]["data"], where="post", color="#999999", linewidth=2.5)
     for position, name in enumerate(found["quantiles"]):
         line = other_look(position, marker="")
-        marks = other_look(position, linestyle="", markersize=2.5)
+        marks = other_look(position, linestyle="", markersize=2.5 if position else 5.5)
         density.plot(*found["density"][name], label=literal(name), **line)
         cdf.plot(*found["cdf"][name], **line)
         quantiles.plot(*found["quantiles"][name], **marks)

@@ -49,7 +49,8 @@ def _question(record: CaseRecord, first: Curves) -> tuple[str, Answers]:
             if np.isfinite(each.y[at])
         }
     if first.where(view="range"):
-        return f"the next {record.observation} has a 95% chance of lying from", lambda curves: {
+        chance = "at least " * record.discrete + "a 95% chance"
+        return f"the next {record.observation} has {chance} of lying from", lambda curves: {
             each.series: from_to(*each.x) for each in curves.where(view="range")
         }
     slopes = [column for column, words in record.meanings.items() if words == "slope"]

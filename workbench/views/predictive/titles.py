@@ -49,11 +49,14 @@ def predictive_title(record: CaseRecord, curves: Curves, sizes: list[int]) -> st
     }
     if not all(own.get("ml", 0) > 0 and np.isfinite(own["bayes"]) for own in widths.values()):
         return plain
-    each = [f"{_wider(own['bayes'] / own['ml'])} at n = {n:,}" for n, own in widths.items()]
-    each[0] = each[0].replace(
-        " at n", " than ML's at n" if "er at n" in each[0] else " as ML's at n"
+    wider, *later = (_wider(own["bayes"] / own["ml"]) for own in widths.values())
+    wider += " than ML's" if wider.endswith("er") else " as ML's"
+    if not later:
+        return f"At n = {first:,}, Bayes's 95% range for the next {record.observation} is {wider}"
+    return (
+        f"In this sample Bayes's 95% range is {wider} at n = {first:,}, and {later[0]} at "
+        f"n = {sizes[-1]:,}"
     )
-    return f"In this sample Bayes's 95% range is {', and '.join(each)}"
 
 
 def _wider(ratio: float) -> str:

@@ -174,3 +174,11 @@ def test_a_window_that_narrows_too_fast_is_said_not_to_converge():
     results = study(sizes=[30], replicates=4, methods=None, model=model, truth=truth, sweep=sweep)
     assert "is least with h1 = 3" in results.verdict[0]
     assert any("does not converge: in 2 dimensions" in each for each in results.verdict)
+
+
+def test_the_overview_marks_the_size_that_the_verdict_names():
+    results = study(sizes=[5, 2000], replicates=10)
+    figure = results.plot({"view": "overview"})
+    assert "ML and Bayes agree from n = 2,000." in results.verdict
+    assert title(figure).endswith("differ at n = 5 and agree from n = 2,000")
+    assert list(labelled(figure.axes[2])["agree from 2,000"].get_xdata()) == [2000, 2000]

@@ -72,15 +72,15 @@ def drawings(case: CaseResult, spec: FigureTable) -> Iterator[Drawing]:
     if not (sizes and agree and np.isfinite(agree.mean).any()):
         return
     size = agreement_size(agree.n, agree.mean)
-    title = (
-        f"ML and Bayes do not yet agree at n = {agree.n[-1]:,}"
-        if size is None
-        else f"ML and Bayes agree from n = {size:,}"
+    outcome = (
+        f"agree from n = {size:,}"
+        if size is not None
+        else f"do not yet agree at n = {agree.n[-1]:,}"
     )
     if size is not None and size > sizes[0]:
-        title = f"ML and Bayes differ at n = {sizes[0]:,} and agree from n = {size:,}"
-    if "mcmc" in case.methods:
-        title = f"Maximum likelihood (ML), exact Bayes and MCMC: {title}"
+        outcome = f"differ at n = {sizes[0]:,} and {outcome}"
+    title = f"Maximum likelihood (ML) and Bayes {outcome}"
+    title += "; MCMC approximates Bayes" * ("mcmc" in case.methods)
     caption = f"{one_sample(case.record)} The last panel averages over every replicate."
     draw = partial(_figure, case, chosen_parameters(case, posterior)[0], sizes[0], size)
     yield Drawing("overview", title, caption, draw)

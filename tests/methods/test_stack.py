@@ -29,7 +29,11 @@ INPUTS = sampler_inputs(FAMILY, FAMILY.read_prior(NIG), DATA)
 def test_a_stack_samples_what_nutpie_does_from_the_same_model():
     model, settings = build_model(FAMILY, INPUTS), {"chains": 4, "draws": 2000, "tune": 400}
     trace = nutpie.sample(
-        nutpie.compile_pymc_model(model), **settings, seed=0, cores=1, progress_bar=False
+        nutpie.compile_pymc_model(model, freeze_model=True),
+        **settings,
+        seed=0,
+        cores=1,
+        progress_bar=False,
     )
     chains, statistics = stack.sample_stack(FAMILY, INPUTS, DATA, Tuning(**settings), seed=1)
     for name in ("mean", "variance"):

@@ -171,7 +171,7 @@ def sample_stack(
 
     model = compiled(family, inputs)
     given = [np.array([inputs[name] for name in names], float) for names in _bundles(inputs)]
-    dimension = len(data.n) * sum(model.sizes)
+    dimension = given[0].shape[1] * sum(model.sizes)
     length, done = tuning.tune + tuning.draws * tuning.thin, count(1)
     target = from_pyfunc(
         dimension,

@@ -57,7 +57,7 @@ def _for_blocks(function: Traced) -> Traced:
 
 
 def _of_data_alone(graph: Any, given: Sequence[Any]) -> list[Any]:
-    moving, found = set(given), {}
+    moving, found = set(given), dict[Any, Any]()
     for node in graph.toposort():
         if moving.intersection(node.inputs):
             moving.update(node.outputs)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import partial
+from typing import Any, cast
 
 import numpy as np
 from scipy import special
@@ -187,15 +188,18 @@ def _at_kink(sample: Sample, best: peaks.Climb, names: Array) -> Maximum:
     size, settled = len(position), False
     for _ in range(6 if size <= 10 else 0):
         found = minimize(
-            lambda z, origin: np.nan_to_num(-heights(origin + factor @ z), nan=np.inf),
+            lambda z, origin: float(np.nan_to_num(-heights(origin + factor @ z), nan=np.inf)),
             np.zeros(size),
             args=(position,),
             method="Nelder-Mead",
-            options={
-                "initial_simplex": np.vstack([np.zeros(size), np.eye(size)]),
-                "xatol": 1e-9,
-                "fatol": 1e-11,
-            },
+            options=cast(
+                Any,
+                {
+                    "initial_simplex": np.vstack([np.zeros(size), np.eye(size)]),
+                    "xatol": 1e-9,
+                    "fatol": 1e-11,
+                },
+            ),
         )
         settled = bool(found.success and -found.fun < height + 1e-9)
         position, height = position + factor @ found.x, -found.fun

@@ -74,7 +74,9 @@ def _outline(
     settled: frozenset[Fingerprint] | None = None,
     observations: Iterable[Any] = (),
 ) -> Outline:
-    places = {variable: ("given", place) for place, variable in enumerate(given)}
+    places: dict[Any, Hashable] = {
+        variable: ("given", place) for place, variable in enumerate(given)
+    }
     steps: list[Hashable] = []
     inputs = {}
 
@@ -98,7 +100,7 @@ def _outline(
 
     for node in (nodes := list(toposort(outputs, given))):
         steps.append((_op_key(node), *(place_of(each, node.op) for each in node.inputs)))
-        places |= {each: (len(steps), at) for at, each in enumerate(node.outputs)}  # type: ignore[misc]
+        places |= {each: (len(steps), at) for at, each in enumerate(node.outputs)}
     ends = tuple(map(place_of, outputs))
     return Outline((tuple(steps), ends), inputs, not any(is_custom(node.op) for node in nodes))
 
@@ -137,6 +139,6 @@ def _transform_key(model: Any, rv: Any) -> Hashable:
     """A transform that has a state, such as an interval's ends, may hold data of its own."""
     transform = model.rvs_to_transforms[rv]
     if transform is None or not vars(transform):
-        return type(transform)
+        return type(transform).__qualname__
     given = [model.rvs_to_values[rv], *rv.owner.inputs]
     return _outline([transform.backward(*given)], given).key

@@ -104,7 +104,7 @@ def _read(
     growing = _growing(name, found, others.get("doubled"), len(rows))
     free = [rv.name for rv in model.free_RVs]
     derived = [each.name for each in candidates if each.name not in growing]
-    varies = {key: ~np.isclose(*found[key][1:], 1e-14, 0).ravel() for key in derived}
+    varies = {key: ~np.isclose(found[key][1], found[key][2], 1e-14, 0).ravel() for key in derived}
     derived = [key for key in derived if varies[key].any()]
     shown = [np.full(found[key][0].size, True) for key in free] + [varies[key] for key in derived]
 

@@ -59,14 +59,13 @@ def _iterate(compiled: Compiled, use_nuts: bool, forward: bool) -> Traced:
             moved = (factor * z).sum(axis=1) if factor.ndim == 2 else factor * z
             return unmoved(centre + moved)
 
-        log_density = jax.custom_jvp(height)
-
-        @log_density.defjvp
         def along(point: Any, direction: Any) -> Any:
             value, gradient = compiled.with_gradient(height, forward)(point[0])
             return value, jnp.sum(gradient * direction[0])
 
-        density = log_density if forward else height
+        density: Any = height
+        if forward:
+            (density := jax.custom_jvp(height)).defjvp(along)
 
         def step(at: Any, carried: Any) -> Any:
             state, tuned, record = carried

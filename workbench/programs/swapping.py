@@ -40,15 +40,17 @@ class Sealed:
     def _refuse(self, *_: Any) -> NoReturn:
         raise TypeError("The column is sealed.")
 
-    __eq__ = __ne__ = __bool__ = __str__ = __repr__ = _refuse  # type: ignore[assignment]
+    __eq__ = __ne__ = __bool__ = __str__ = __repr__ = _refuse
 
 
 OPENERS = {("pymc.pytensorf", "convert_data"), (__name__, "_as_tensor")}
 
 
-@_as_tensor_variable.register(Sealed)
 def _as_tensor(column: Sealed, *more: Any, **options: Any) -> Any:
     return as_tensor_variable(np.asarray(column), *more, **options)
+
+
+_as_tensor_variable.register(Sealed, _as_tensor)
 
 
 def marked_rows(program: "Program", n: int, shift: int = 0) -> Array:

@@ -135,8 +135,6 @@ class FromDesign(Source):
 
     def targets(self, sizes: Sequence[int], replicates: range, data: Any) -> Values:
         places = [(replicate, n) for n in sizes for replicate in replicates]
-        truths = concatenate(
-            [self._truths.pop(at, None) or self.simulated(*at)[0] for at in places]
-        )
+        truths = concatenate([self._truths.get(at) or self.simulated(*at)[0] for at in places])
         self._truths.clear()
         return self.simulate.program.labelled(truths, data)

@@ -1,7 +1,7 @@
 """The case of a plain PyMC model whose data are simulated."""
 
 from collections.abc import Callable, Collection, Mapping
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -93,7 +93,10 @@ def _under_another_truth(
         model = Program.of(
             kind.function, columns, source.observations(0, config.sizes[-1])[:, None], keys
         )
-        if model.predicted_part(model.rows) is None or model.outline.discrete != law.discrete:
+        if (
+            model.predicted_part(model.rows) is None
+            or cast(Any, model.outline).discrete != law.discrete
+        ):
             raise InputError(f"{cannot} it gives every row one distribution, of the truth's kind.")
         nearest = model.max_likelihood(
             model.statistics(population[None], np.ones((1, QUANTILES))), 0.95

@@ -29,8 +29,9 @@ class Marginal(Univariate):
     """The mean, the standard deviation and the mode, along a last axis."""
 
     @classmethod
-    def undefined(cls, count: int) -> "Marginal":
-        return cls(*np.full((3, count, POINTS), np.nan), np.full((count, 3), np.nan))
+    def undefined(cls, *batch: int) -> "Marginal":
+        table = np.full((*batch, POINTS), np.nan)
+        return cls(table, table, table, table[..., :3])
 
     @cached_property
     def batch_shape(self) -> tuple[int, ...]:

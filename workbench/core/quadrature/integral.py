@@ -127,7 +127,7 @@ def _covering(log_density: Function, peaks: Sequence[Frame]) -> tuple[Frame, lis
     """A frame for the peaks that hold any mass, and those peaks."""
     centres = np.array([peak.centre for peak in peaks])
     logs = log_density(centres) + [np.linalg.slogdet(peak.factor)[1] for peak in peaks]
-    kept = np.flatnonzero(logs > np.nanmax(logs) - NEGLIGIBLE / 2)
+    kept = np.flatnonzero(logs > np.nanmax(logs) - NEGLIGIBLE / 2).tolist()
     weights = np.exp(logs[kept] - logs[kept].max())
     weights /= weights.sum()
     centre = centres[kept[0]] + weights @ (centres[kept] - centres[kept[0]])

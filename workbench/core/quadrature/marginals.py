@@ -40,7 +40,7 @@ def along_first_axis(grid: Grid, quantity: Function, values: Array) -> Marginal:
     table[2] -= np.log(np.abs(slopes))
     if points[0] > points[-1]:
         table = table[:, ::-1] * [[1], [-1], [1]]
-    return _summarised(*table, grid, values, 0.003)
+    return _summarised(table[0], table[1], table[2], grid, values, 0.003)
 
 
 @quietly
@@ -82,7 +82,7 @@ def across_axes(grid: Grid, quantity: Function, values: Array) -> Marginal:
     scores, distinct = np.unique(scores, return_index=True)
     levels, scores = (each[np.abs(scores) < 7] for each in (levels[distinct], scores))
     if len(scores) < 8:
-        return Marginal(*np.full((3, POINTS), np.nan), np.full(3, np.nan))
+        return Marginal.undefined()
     curve, even = PchipInterpolator(scores, levels), np.linspace(scores[0], scores[-1], POINTS)
     points = curve(even)
     # Differences over a few levels, as those between neighbours are rough.
@@ -99,8 +99,8 @@ def _summarised(
     matters = (grid.weights > 0) & np.isfinite(values)
     weights, values = grid.weights[matters], values[matters]
     median = np.interp(0, scores, points)
-    mean = median + weights @ (values - median)
-    sd = np.sqrt(weights @ (values - mean) ** 2)
+    mean = float(median + weights @ (values - median))
+    sd = float(np.sqrt(weights @ (values - mean) ** 2))
     powers = np.array([_tail_powers(points - median, scores, side) for side in (-1, 1)])
     lower, upper = powers[:, -1]
     # A tail that steepens, as a lognormal's does, has its moments, but too far out to reach.

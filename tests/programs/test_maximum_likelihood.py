@@ -37,6 +37,7 @@ def test_partial_separation_keeps_the_estimate_that_exists():
 def test_an_estimate_at_the_edge_is_given_as_its_limit(model, data, limits):
     found = ml(data, model)
     assert (found.status, estimates(found, "")) == ("boundary", pytest.approx(limits, abs=0))
+    assert found.log_likelihood == (0 if model is coin else np.inf)
 
 
 def test_the_prior_has_no_part_in_the_estimate():

@@ -137,3 +137,16 @@ def logged(y):
 def test_what_cannot_be_simulated_is_refused(family, changes, words):
     with pytest.raises(InputError, match=words):
         run(family, **{"kind": "calibration", "sizes": [8]} | changes)
+
+
+def test_other_processes_and_an_extension_change_no_number():
+    from distributed import LocalCluster
+
+    table = {"sizes": [10], "model": {"family": logistic}, "truth": {"a": 3, "b": -1}}
+    table |= {"design": WEIGHTS, "replicates": 4}
+    here = workbench.run(table, "here", jobs=1, report=False)
+    with LocalCluster(n_workers=1, threads_per_worker=2, dashboard_address=None) as cluster:
+        options = {"scheduler": cluster.scheduler_address, "report": False}
+        workbench.run(table | {"replicates": 2}, "there", **options)
+        there = workbench.run(table, "there", **options)
+    pd.testing.assert_frame_equal(here.fits(), there.fits(), check_exact=True)

@@ -37,6 +37,8 @@ class Estimate:
     """How each fit's estimate was found, where that took a search."""
     reached: Values = field(default_factory=dict)
     """Where the search stopped, if an estimate can be infinite. These predict as the limit does."""
+    endless: Array | bool = False
+    """Where those stand for a likelihood that has no upper bound."""
 
 
 class Theory(NamedTuple):

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from workbench.core import Array, Estimate, Parametric
 from workbench.core.parameters import to_columns
 
@@ -26,7 +28,11 @@ def plug_in(problem: Problem, estimate: Estimate) -> MlFit:
         if estimate.unbiased:
             tables["unbiased"] = estimate.unbiased
         numbers = {key: to_columns(model.parameters, values) for key, values in tables.items()}
-        return numbers | {"log_likelihood": model.log_likelihood(reached, data)}
+        return numbers | {
+            "log_likelihood": np.where(
+                estimate.endless, np.inf, model.log_likelihood(reached, data)
+            )
+        }
 
     predictive = model.fitted(reached, data)
     return MlFit(

@@ -1,6 +1,6 @@
 """Maximum likelihood for one data set: the likelihood alone, with no prior and no Jacobian."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, cast
 
@@ -32,6 +32,8 @@ class Maximum:
     position: Array | None = None
     factor: Array | None = None
     """A square root of the position's covariance, where the peak is smooth."""
+    is_endless: bool = False
+    """Whether the likelihood has no upper bound."""
 
     def slopes(self, sample: Sample) -> Array:
         """Each column's change for a standard error along each axis, of shape (axes, columns)."""
@@ -104,7 +106,8 @@ def maximise(sample: Sample) -> Maximum:
     if _has_collapsed(sample, best, reached):
         way = best.position - best.path[best.last_below(10 * sample.compiled.terms) or 0]
         way = np.where(np.abs(way) > 2, way, 0) / 4
-        return _at_boundary(sample, best.position + np.outer([-4, -3, -2, 0], way), names, search)
+        found = _at_boundary(sample, best.position + np.outer([-4, -3, -2, 0], way), names, search)
+        return replace(found, is_endless=True)
     return _at_kink(sample, best, names)
 
 
@@ -175,7 +178,12 @@ def _at_boundary(sample: Sample, way_out: Array, names: Array, search: str) -> M
         reason = f"The likelihood keeps rising as {_approaches(names, limits, moving)}."
     if np.isinf(limits).any() and sample.compiled.graphs.has_binary_outcome():
         reason += " The outcomes are separated: some rows can be predicted perfectly."
-    return Maximum(Outcome("boundary", reason), limits, here, search)
+    # A limit that the model accepts, such as a probability of 0, predicts for itself.
+    free = sum(p.size for p in sample.reading.parameters if not p.derived)
+    exact = np.where(np.isfinite(limits), limits, here)
+    before_limit, at_limit = sample.log_parts(np.array([here, exact])[:, :free])[1]
+    reached = exact if abs(at_limit - before_limit) < 1e-6 else here
+    return Maximum(Outcome("boundary", reason), limits, reached, search)
 
 
 def _at_kink(sample: Sample, best: peaks.Climb, names: Array) -> Maximum:

@@ -19,6 +19,8 @@ from .sample import Sample
 MOST_TERMS = 2**29
 """Of the likelihood, on one grid."""
 FEWEST_POINTS = 40**3
+WORTHLESS = 0.1
+"""With an error this large, no numbers are given."""
 IMPROPER = (
     "The posterior is improper: {}, and these data do not make up for that. Give every parameter "
     "a proper prior."
@@ -81,9 +83,12 @@ def solve(sample: Sample) -> Solution:
         else f"it could not resolve {worst if np.isfinite(integral.errors[-1]) else 'every peak'}"
     )
     reason = f"Quadrature did not reach its tolerance of {TOLERANCE:g} sd: {shortfall}."
-    if sample.reading.unnormalised and integral.error > 0.1:
+    free = sum(p.size for p in sample.reading.parameters if not p.derived)
+    if integral.errors[[*range(free), -1]].max() < WORTHLESS:
+        return Solution(sample, Outcome("unconverged", reason), integral)
+    if sample.reading.unnormalised:
         reason += f" The posterior may be improper, since {sample.reading.unnormalised}."
-    return Solution(sample, Outcome("unconverged", reason), integral)
+    return Solution(sample, Outcome("unconverged", reason))
 
 
 @dataclass(frozen=True)

@@ -305,7 +305,8 @@ class Program(SamplesItself[Observed, StatedPrior]):
         )
         status = Status.of([each.outcome for each in found])
         searches = tuple(each.search for each in found)
-        return Estimate(values, lower, upper, "Wald", status, searches=searches, reached=reached)
+        endless = np.array([each.is_endless for each in found])
+        return Estimate(values, lower, upper, "Wald", status, {}, searches, reached, endless)
 
     @quietly
     def normal_approximation(

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 import numpy as np
 from pytensor.tensor import _as_tensor_variable, as_tensor_variable
 
-from workbench.core import Array, InputError
+from workbench.core import Array
 
 from .outline import outline_of
 
@@ -64,7 +64,7 @@ def swappable_columns(program: "Program", n: int) -> Sequence[int] | None:
     the inputs are all that the columns have to do with the model."""
     if not program.columns or any(column.dtype not in (int, float) for column in program.columns):
         return None
-    with suppress(InputError):
+    with suppress(Exception):  # whatever a sealed column makes of the user's code, it is a no
         rows, other = marked_rows(program, n), marked_rows(program, n, 1)
         sealed = {name: Sealed(values) for name, values in program.arguments(other).items()}
         models = program.function.build(sealed, program.keys), program.model_on(rows)

@@ -18,6 +18,7 @@ from workbench.core import (
     quietly,
 )
 from workbench.core.arrays.records import single
+from workbench.core.distributions.conditional import OwnDesign
 from workbench.core.errors import unknown
 from workbench.core.iterative import Iterative
 from workbench.core.parameters import column_names
@@ -53,6 +54,11 @@ type Answers = Mapping[str, Answer]
 
 
 def require_tails(law: object) -> None:
+    if isinstance(law, OwnDesign):
+        raise InputError(
+            "--above, --below and --within need one predictive distribution, which this model does "
+            "not have. Make the quantity a Deterministic, and ask about it with --threshold."
+        )
     if not isinstance(law, Univariate) or isinstance(law, Categorical):
         raise InputError(
             "--above, --below and --within need a distribution of one number that integrates to "

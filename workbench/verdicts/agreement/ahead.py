@@ -8,6 +8,7 @@ import numpy as np
 from workbench.core import Array, Counting, InputError, Model, Univariate, quietly
 from workbench.core.arrays.records import blocks, take
 from workbench.core.distributions.mixtures import averaged
+from workbench.core.layouts import Arguments
 from workbench.methods.bayes import BAYES, BayesFit
 from workbench.methods.mcmc.sampling import McmcFit
 from workbench.methods.method import Fit, Problem
@@ -24,6 +25,8 @@ FITS_AT_ONCE = 4096
 def check_ahead(model: Model, criteria: Criteria) -> None:
     if (n := criteria.next) is None:
         return
+    if isinstance(model.layout, Arguments):
+        raise InputError(f"--next takes families only, and {model.name} is a plain PyMC model.")
     if not isinstance(model, Counting):
         raise InputError(
             f"--next counts successes, categories or events, and {model.name} has none. For one "

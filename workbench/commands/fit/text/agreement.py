@@ -30,6 +30,8 @@ def agreement_blocks(result: Fitted) -> Iterator[Block]:
         cause = agreement.reason or "the distance between their predictives is undefined"
         if lacking:
             cause = f"{joined([method_name(m) for m in lacking])} gave no answer"
+        elif status.get("bayes") == "unconverged":
+            cause = "quadrature gave no answer"
         elif not (result.bayes or agreement.reason) and status["mcmc"] != "ok":
             cause = "there is no exact posterior, and MCMC did not converge"
         yield Paragraph(f"ML and Bayes cannot be compared: {cause}.", "verdict")

@@ -20,7 +20,7 @@ from workbench.core import (
     Values,
     quietly,
 )
-from workbench.core.arrays.chains import Chains
+from workbench.core.arrays.chains import Chains, Sorted
 from workbench.core.arrays.records import take
 from workbench.core.columns import Column
 from workbench.core.errors import unknown
@@ -417,8 +417,8 @@ class Program(SamplesItself[Observed, StatedPrior]):
         samples = prior.program.samples(data)
         streams = np.random.default_rng(seed).spawn(len(samples))
         drawn = [draw(s, tuning, retries, rng) for s, rng in zip(samples, streams, strict=True)]
-        values = from_columns(self.parameters, np.stack([columns for columns, _ in drawn], axis=2))
-        return Chains.from_values(self.parameters, values), [facts for _, facts in drawn]
+        pooled = Sorted.of(np.array([columns.T for columns, _ in drawn], order="C"))
+        return Chains(self.parameters, tuning.chains, pooled), [facts for _, facts in drawn]
 
 
 class SolvableProgram(Program, Solvable[Observed, Any]):

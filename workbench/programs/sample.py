@@ -19,6 +19,7 @@ from .reading import Reading
 
 KEPT_COMPILATIONS = 64
 CELLS_AT_ONCE = 2**17
+LARGEST_BLOCK = 1000
 
 _kept: OrderedDict[Hashable, Compiled | None] = OrderedDict()
 
@@ -78,8 +79,9 @@ class Sample:
         """JAX compiles anew for each number of points, so all go in blocks of one size, which
         depends on the `width` of a point's work."""
         flat = np.asarray(points, float).reshape(-1, points.shape[-1])
-        size = int(np.clip(CELLS_AT_ONCE // max(width, 1), 4, 512))
-        filled = np.resize(flat, (max(-(-len(flat) // size), 1) * size, flat.shape[1]))
+        size = int(np.clip(CELLS_AT_ONCE // max(width, 1), 4, LARGEST_BLOCK))
+        filled = np.zeros((max(-(-len(flat) // size), 1) * size, flat.shape[1]))
+        filled[: len(flat)], filled[len(flat) :] = flat, flat[:1] if len(flat) else 0
         found = [function(self.data, filled[part], *more) for part in blocks(len(filled), size)]
         each = zip(*found, strict=True) if isinstance(found[0], tuple | list) else [found]
         joined = [np.concatenate(parts)[: len(flat)] for parts in each]
@@ -90,7 +92,7 @@ class Sample:
 
     @property
     def _work(self) -> int:
-        return 8 * max(self.compiled.terms, len(self.data) // 4)
+        return 8 * max(self.compiled.terms, len(self.data) // 4, 32)
 
     def slopes(self, positions: Array, with_prior: bool = True) -> tuple[Array, Array, Array]:
         found = np.asarray(self.compiled.slopes(self.data, positions, with_prior, self.forward))

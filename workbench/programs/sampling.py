@@ -30,7 +30,7 @@ BLOCK = 1000
 DENSE_UP_TO = 150
 QUARTER_TURN = 1.7
 """A trajectory of about π / 2 takes a standard normal to an independent point."""
-LONG_PATH = 3.3
+LONG_PATH = 3.1
 CAREFUL = 0.95
 """Where the curvature at the mode misjudged the posterior, it is far from normal. Trajectories are
 then longer, and steps small enough to be accepted this often."""
@@ -115,7 +115,7 @@ class _Chains:
             parts.append(np.asarray(record)[:length])
             self.points = parts[-1][-1, :, : len(self.centre)]
             self.step_size = float(tuned) if adapting else self.step_size
-        return np.concatenate(parts)
+        return np.concatenate(parts) if parts[1:] else parts[0]
 
     def positions(self, points: Array) -> Array:
         dense = self.factor.ndim == 2
@@ -191,7 +191,7 @@ def _beginning(sample: Sample, chains: int, rng: np.random.Generator) -> tuple[A
 def draw(
     sample: Sample, tuning: Tuning, retries: int, rng: np.random.Generator
 ) -> tuple[Array, dict[str, Array]]:
-    """The columns, of shape (chains, draws, columns), and the sampler's statistics."""
+    """The columns, with a row for each draw, one chain after another; and the sampler's statistics."""
     compiled, kind = sample.compiled, (retries > 1, sample.forward)
     if kind not in compiled.samplers:
         compiled.samplers[kind] = _iterate(compiled, *kind)
@@ -220,4 +220,4 @@ def draw(
         "step_size": np.full(record.shape[:2], chains.step_size),
         "n_steps": record[:, :, -1, size + 2].astype(int),
     }
-    return sample.columns(chains.positions(record[:, :, -1, :size])), statistics
+    return sample.columns(chains.positions(record[:, :, -1, :size].reshape(-1, size))), statistics

@@ -10,6 +10,7 @@ from loky import cpu_count
 
 from workbench.core import InputError
 from workbench.programs.kind import is_plain, kind_of
+from workbench.runner.pool import start_early, without_leftover_helpers
 from workbench.runner.run import Progress, run_experiment
 from workbench.store.folder import CONFIG, MANIFEST, Folder, Standing
 from workbench.store.inputs import Inputs
@@ -21,7 +22,10 @@ from .catalogue import (
     Catalogue,
     ModelSpec,
     anchored,
+    family_names,
     find_experiment,
+    installed_family,
+    names_a_file,
     read_config,
     shipped_experiments,
 )
@@ -29,6 +33,7 @@ from .frames import Frames
 from .typed import typed_command
 
 
+@without_leftover_helpers()
 def run(
     experiment: str | os.PathLike[str] | Mapping[str, Any],
     out: str | os.PathLike[str] | None = None,
@@ -71,6 +76,8 @@ def run(
             table = anchored(frames.as_files(with_keys(table, anchored(changes, Path()))), Path())
             table = _with_classes_named(table, classes)
             catalogue = Catalogue(classes)
+            if not scheduler and _seems_plain(table.get("model"), classes):
+                start_early((jobs or cpu_count()) - 1, "workbench.programs.simulation")
             planned = Experiment(table, catalogue, resized)
         except InputError as error:
             raise InputError(frames.in_folder(f"{origin}{error}")) from None
@@ -104,6 +111,14 @@ def run(
                 results.contents_of(folder), leave=Standing.CHANGED if overwrite else Standing.OURS
             )
     return results.load(folder.path)
+
+
+def _seems_plain(model: Any, classes: Mapping[str, ModelSpec]) -> bool:
+    """Without running the user's file, which takes seconds. Only speed rests on the answer."""
+    name = str(model.get("family")) if isinstance(model, Mapping) else ""
+    if names_a_file(name):
+        return name.rpartition(":")[2][:1].islower()
+    return is_plain(installed_family(name) if name in family_names() else classes.get(name))
 
 
 def _with_classes_named(node: Any, classes: dict[str, ModelSpec]) -> Any:

@@ -191,7 +191,7 @@ def _beginning(sample: Sample, chains: int, rng: np.random.Generator) -> tuple[A
 def draw(
     sample: Sample, tuning: Tuning, retries: int, rng: np.random.Generator
 ) -> tuple[Array, dict[str, Array]]:
-    """The columns, with a row for each draw, one chain after another; and the sampler's statistics."""
+    """The columns, in a row for each draw, chain after chain; and the sampler's statistics."""
     compiled, kind = sample.compiled, (retries > 1, sample.forward)
     if kind not in compiled.samplers:
         compiled.samplers[kind] = _iterate(compiled, *kind)

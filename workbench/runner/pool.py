@@ -7,7 +7,9 @@ import threading
 import time
 import traceback
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from importlib import import_module
 from typing import Any
 
 from workbench.studies.study import Study
@@ -21,6 +23,9 @@ ONE_THREAD = dict.fromkeys(
 NO_RESTARTS = {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e15"}
 PATIENCE = 0.25
 """Seconds. A run without a sampler may be over by then, and need no helper."""
+MOST_EARLY = 3
+
+_early: list[Any] = []
 
 
 def _serve_only_while_alive(parent: int) -> None:
@@ -43,6 +48,27 @@ def new_worker() -> Any:
     return ProcessPoolExecutor(
         1, initializer=_serve_only_while_alive, initargs=[os.getpid()], env=ONE_THREAD | NO_RESTARTS
     )
+
+
+def start_early(count: int, module: str) -> None:
+    """Helpers that import a slow module while this process is still planning."""
+    for _ in range(min(count, MOST_EARLY)):
+        _early.append(new_worker())
+        _early[-1].submit(_load, module)
+
+
+@contextmanager
+def without_leftover_helpers() -> Iterator[None]:
+    try:
+        yield
+    finally:
+        while _early:
+            _early.pop().shutdown(kill_workers=True)
+
+
+def _load(module: str) -> None:
+    import_module(module)
+    import_module("workbench.studies.experiment")
 
 
 def _warm_up(study: Study[Any]) -> None:
@@ -94,7 +120,7 @@ class LocalPool:
         with self._changed:
             if self._closed:
                 raise InterruptedError
-            self._executors.append(new_worker())
+            self._executors.append(_early.pop() if _early else new_worker())
             return self._executors[-1]
 
     def _help(self, study: Study[Any]) -> None:

@@ -126,8 +126,9 @@ def test_a_fits_report(cli):
     assert ran.out.endswith("Report: out/report.html\n")
     assert sorted(path.stem for path in Path("out/figures").iterdir()) == [
         "01-predictive",
-        "02-posterior",
-        "03-profile",
+        "02-ppc",
+        "03-posterior",
+        "04-profile",
     ]
     assert (
         "workbench.fit(&#39;x.csv&#39;, model=&#39;gaussian&#39;"

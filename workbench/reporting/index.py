@@ -9,7 +9,7 @@ from workbench.core import InputError
 from workbench.store.checksums import CHECKSUMS, checksum
 from workbench.store.folder import DOCUMENT, MANIFEST, SUMMARY, Folder
 from workbench.store.unlisted import SIGNATURE
-from workbench.text.blocks import Block, Heading, Paragraph
+from workbench.text.blocks import Heading, Paragraph
 from workbench.text.pages import template
 
 from .page import Contents, write_report
@@ -54,12 +54,12 @@ def _is_untouched(content: bytes) -> bool:
     return SIGNATURE in content and b"<title>Runs</title>" in content
 
 
-def _verdicts(blocks: list[Block]) -> list[tuple[str, str]]:
+def _verdicts(contents: Contents) -> list[tuple[str, str]]:
     """Each with the name of the case that it is about, if it is about only one."""
     found, case = [], ""
-    for block in blocks:
+    for block in contents.findings():
         if isinstance(block, Heading):
-            case = block.text
+            case = block.text if block.text in contents.stored.case_names else ""
         elif isinstance(block, Paragraph) and block.tone == "verdict":
             found.append((case, block.text))
     return found
@@ -73,7 +73,7 @@ def _entry(folder: Folder, name: str, read: Callable[[Folder], Contents]) -> dic
         if not (folder.path / "report.html").exists():
             with folder.locked():
                 write_report(contents)
-        verdicts = _verdicts(contents.findings())
+        verdicts = _verdicts(contents)
     except InputError as error:
         return entry | {"verdicts": [("", str(error).replace(str(folder.path), name))]}
     picture = next(iter(sorted(folder.path.glob("figures/[0-9][0-9]-*.png"))), None)

@@ -60,7 +60,8 @@ def sweep_title(lines: list[Line], key: str) -> str:
             np.diff(np.log(line.series.mean[-2:])) / np.diff(np.log(line.series.n[-2:]))
             for line in lines
         ]
-        return f"{subject} ends at a log–log slope of up to {np.nanmax(slopes):.1f} in {swept}"
+        if np.isfinite(steepest := np.fmax.reduce(np.ravel(slopes))):
+            return f"{subject} ends at a log–log slope of up to {steepest:.1f} in {swept}"
     n = lines[0].case.record.labels["n"]
     first = [
         line

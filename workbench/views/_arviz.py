@@ -167,13 +167,12 @@ def predictive_check_figure(
         ax.set_xlabel(literal(unit or "value" if list(new) == ["y"] else name, 40))
         ax.set_ylabel("count, on a square-root scale" if counts else "share at or below")
         if counts:
-            ax.xaxis.get_major_locator().set_params(integer=True)
+            ax.locator_params(axis="x", integer=True)
             ax.set_xlim(ax.dataLim.x0 - 0.6, ax.dataLim.x1 + 0.6)
         if labels:
             turn = 90 * (sum(map(len, labels)) > 60)
             ax.set_xticks(range(len(labels)), [literal(each, 20) for each in labels], rotation=turn)
-    look = {"marker": "o", "linestyle": ""} if counts else {}
-    figure.axes[0].plot([], [], color="black", label="the data", **look)
+    figure.axes[0].plot([], [], "o" if counts else "-", color="black", label="the data")
     figure.axes[0].plot([], [], color=SIMULATED, label="simulated from the posterior")
     add_legend(figure)
     return figure

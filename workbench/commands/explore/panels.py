@@ -17,9 +17,10 @@ from workbench.core import Numbers, Parameter, quietly
 from workbench.core.parameters import column_names
 from workbench.store.manifest import CaseRecord
 from workbench.store.tables.curves import Curves
-from workbench.views.canvas import Axes, house_style
+from workbench.views.canvas import Axes
 from workbench.views.looks import DATA, THEORY, density_ceiling, other_look
 from workbench.views.marks import draw_within
+from workbench.views.paper import house_style
 from workbench.views.parameters.marginals import shown_columns
 from workbench.views.parameters.posterior_panel import PRIOR, draw_posterior
 from workbench.views.predictive.panel import MOST_CATEGORIES, draw_predictive

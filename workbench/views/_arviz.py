@@ -19,7 +19,7 @@ from workbench.text.blocks import Table
 from workbench.text.wording import number
 
 from .canvas import Drawing, Figure, add_legend, image_bytes, wrapped_grid
-from .looks import literal
+from .looks import TRUTH, literal
 
 MOST_SERIES = 8
 BRIEF_SERIES = 3
@@ -178,7 +178,7 @@ def predictive_check_figure(
     return figure
 
 
-def ranks_figure(quantities: dict[str, Array]) -> Figure:
+def ranks_figure(quantities: dict[str, Array], colour: str) -> Figure:
     ranks = list(quantities.items())
     shown = dict(ranks[: MOST_SERIES - 3] + ranks[-1:])
     data = xr.Dataset({_as_written(k): (("chain", "draw"), v[None]) for k, v in shown.items()})
@@ -197,7 +197,16 @@ def ranks_figure(quantities: dict[str, Array]) -> Figure:
             envelope_prob=0.99,
             visuals={
                 "xlabel": {"text": "rank of the true value"},
-                "ylabel": {"text": "ECDF − uniform"},
+                "ecdf_lines": {"color": colour},
             },
         )
+    # Dvoretzky, Kiefer and Wolfowitz's bound, which holds for the whole curve at once.
+    reach = np.sqrt(np.log(2 / 0.01) / (2 * data.sizes["draw"]))
+    label = "a right sampler's curve stays inside in at least 99% of studies"
+    for ax in axes:
+        ax.axhspan(-reach, reach, color=TRUTH, alpha=0.15, linewidth=0, label=label, zorder=0)
+        ax.set_ylabel("ECDF of ranks − uniform" * (ax is axes[0]))
+    top = max(1.4 * reach, *np.abs(axes[0].get_ylim()))
+    axes[0].set_ylim(-top, top)
+    add_legend(figure)
     return figure

@@ -19,6 +19,7 @@ from workbench.studies.samplers.shared import SamplerConfig, SamplerStudy
 from workbench.studies.tasks import ONE_BY_ONE, Width, fits_at_once
 from workbench.text.wording import method_name
 from workbench.views.canvas import Drawing
+from workbench.views.looks import method_look
 from workbench.views.view import MOST_PICTURED_CASES, FigureTable, View, case_by_case
 
 from .findings import calibration_findings, calibration_of, ranks_of
@@ -43,7 +44,8 @@ def _rank_drawings(case: CaseResult, spec: FigureTable) -> Iterator[Drawing]:
         claim = "are not" if found.verdict == "fail" else doubt
         title = f"At n = {n:,}, the ranks under {method_name(method)} {claim} a right sampler's"
         ranks = {name: each[0] for name, each in ranks_of(case, method, n).items()}
-        yield Drawing("ranks", title, caption, partial(ranks_figure, ranks))
+        colour = method_look(method, case.methods)["color"]
+        yield Drawing("ranks", title, caption, partial(ranks_figure, ranks, colour))
 
 
 class Calibration(SamplerStudy[CalibrationConfig]):

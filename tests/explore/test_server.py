@@ -142,8 +142,9 @@ def test_two_tabs_keep_their_own_lectures(browser_page, server):
 def test_bad_input_is_answered_in_place_and_loses_nothing(browser_page):
     page = browser_page
     page.click("#subject-3")
-    settled(page).fill("#typed", "height\n170\n174\n\n181")
-    press(page, "Enter")
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    page.evaluate("text => navigator.clipboard.writeText(text)", "height\n170\n174\n\n181\n")
+    press(settled(page), "ControlOrMeta+v")
     assert "heading" in page.inner_text("#message")
     page.fill("#typed", "1.7m")
     press(page, "Enter")

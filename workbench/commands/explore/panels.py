@@ -144,7 +144,7 @@ def _predictives(record: CaseRecord, curves: Curves, ax: Axes) -> None:
     elif not curves.where(view="predictive").drawn():
         # With no spread to go by, there must still be room to click.
         centre = np.mean(ax.get_xlim()) if ax.lines else 0
-        ax.set_xlim(centre + max(10, abs(centre) / 2) * np.array([-1, 1]))  # type: ignore[arg-type]
+        ax.set_xlim(centre + max(10, abs(centre) / 2) * np.array([-1, 1]))
         ax.locator_params(axis="x", nbins=4)
     for label in ax.texts:  # clear of the larger markers
         label.set(y=BOLDER * label.get_position()[1], fontsize="medium")

@@ -55,8 +55,11 @@ async function send(change) {
   clearTimeout(timer);
   let settled = false;
   while (queue.length) {
+    const slow = setTimeout(() => document.body.classList.add("slow"), 700);
     const { address, action = "", value = "", section, done } = queue.shift();
     const reply = await ask("change", { address: address ?? now.address, action, value });
+    clearTimeout(slow);
+    document.body.classList.remove("slow");
     if (reply.html) {
       show(reply.html, reply.subject !== now.subject);
       if (now.subject && reply.subject !== now.subject && section) {

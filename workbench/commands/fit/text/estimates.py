@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
 from typing import Any
 
 from workbench.commands.fit.answers import (
@@ -32,7 +33,7 @@ from .agreement import agreement_blocks, misfit_blocks
 from .comparisons import comparison_blocks, decision_blocks
 from .groups import agreement_tables, data_table, extremes, group_lead, merged, sampler_table
 from .lead import lead_blocks
-from .questions import question_blocks
+from .questions import MOST_ROWS, question_blocks
 
 MOST_PARAMETERS = 40
 
@@ -155,7 +156,7 @@ def _estimates(groups: dict[str, Fitted], level: float) -> Table:
     rows = []
     for name in names[:MOST_PARAMETERS]:
         label = name
-        for group, result in groups.items():
+        for group, result in islice(groups.items(), MOST_ROWS):
             summaries = {method: result.answers[method].parameters[name] for method in methods}
             width = min((w for s in summaries.values() if (w := width_of(s)) > 0), default=math.nan)
             for position, (method, summary) in enumerate(summaries.items()):
@@ -176,6 +177,8 @@ def _estimates(groups: dict[str, Fitted], level: float) -> Table:
     keys = ["parameter", *(["group"] if "" not in groups else []), "method"]
     hidden = len(names) - MOST_PARAMETERS
     note = f"{hidden:,} more parameters are in --json." if hidden > 0 else ""
+    if len(groups) > MOST_ROWS:
+        note = f"{note} {len(groups) - MOST_ROWS:,} more groups are in --json.".strip()
     header = [*keys, "estimate", f"{percent(level, 6)} interval", *extras]
     return Table("Estimates", header, rows, len(keys), note)
 

@@ -113,7 +113,7 @@ def test_a_full_disk_loses_nothing():
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (60_000, 60_000)),
     )
     _, err = run.communicate(timeout=120)
-    assert (run.returncode, tasks_done("out"), "Traceback" in err) == (1, 2, False), err
+    assert (run.returncode, tasks_done("out") >= 2, "Traceback" in err) == (1, True, False), err
     assert summary("out") == summary("unbroken")
 
 

@@ -71,7 +71,7 @@ def work(workload: str, simulations: int, part: int) -> list[float]:
         draws = np.asarray(sample((data[fits].repeat(CHAINS, axis=0), keys)))
         for truth, drawn in zip(truths[fits], np.split(draws, len(fits)), strict=True):
             (drawn[:, ::40] < truth).sum(axis=(0, 1))
-            tail_sizes.append(float(diagnose(drawn.transpose(2, 0, 1))[4].min()))
+            tail_sizes.append(float(diagnose(drawn.transpose(2, 0, 1))[2].min()))
     return tail_sizes
 
 

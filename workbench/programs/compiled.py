@@ -22,6 +22,8 @@ from .laws import Recipe, recipe_of
 
 type Traced = Callable[..., Any]
 
+MOST_SEARCHED = 400
+"""Parameters. A step of Newton's method costs the cube of their number."""
 REWRITES = JAX.including("local_check_parameter_to_ninf_switch").excluding("inplace").optimizer
 
 if jax.config.jax_compilation_cache_dir is None:  # beside PyTensor's own, for the next process
@@ -67,7 +69,7 @@ def _of_data_alone(graph: Any, given: Sequence[Any]) -> list[Any]:
 
 class Compiled:
     def __init__(self, graphs: Graphs) -> None:
-        self.graphs = graphs
+        self.graphs, self.is_large = graphs, graphs.dimension > MOST_SEARCHED
         self._constrained = self._traced(
             graphs.expressed([*graphs.free, *graphs.derived], True), True
         )
@@ -148,10 +150,12 @@ class Compiled:
 
     @cached_property
     def slopes(self) -> Traced:
-        """Each point's height, gradient and Hessian, side by side."""
+        """Each point's height, gradient and, unless the model is large, Hessian, side by side."""
 
         def at(data: Any, position: Any, with_prior: Any, forward: bool) -> Any:
             first = self.with_gradient(self.height_on(data, with_prior), forward)
+            if self.is_large:
+                return _packed(first(position))
             hessian, found = jax.jacfwd(lambda x: ((both := first(x))[1], both), has_aux=True)(
                 position
             )

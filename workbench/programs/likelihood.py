@@ -13,6 +13,7 @@ from workbench.core.parameters import column_names
 from workbench.core.status import Outcome
 
 from . import peaks
+from .compiled import MOST_SEARCHED
 from .sample import Sample
 
 TIE = 1e-7
@@ -71,6 +72,11 @@ def maximise(sample: Sample) -> Maximum:
             f"{'it' if len(absent) == 1 else 'them'}. Only the prior links "
             f"{'it' if len(absent) == 1 else 'them'} to the data."
         )
+    if sample.compiled.is_large:
+        return undefined(
+            f"The likelihood is searched for up to {MOST_SEARCHED} parameters, and this model has "
+            f"{len(sample.reading.start):,}."
+        )
     if not (climbs := sample.search(with_prior=False)):
         return undefined("The likelihood is zero wherever it was tried.")
     best = climbs[0]
@@ -82,7 +88,7 @@ def maximise(sample: Sample) -> Maximum:
     running = [(each, way) for each in tied if (way := peaks.run_off(heights, each)) is not None]
 
     if not running and peaks.is_smooth(heights, best):
-        found = Maximum(Outcome("ok"), reached, reached, search, best.position, best.factor())
+        found = Maximum(Outcome("ok"), reached, reached, search, best.position, best.factor)
         errors = np.linalg.norm(found.slopes(sample), axis=0)
         others = sample.columns(np.array([each.position for each in tied]))
         if (differs := (np.abs(others - reached) > 0.1 * errors + 1e-12).any(axis=0)).any():

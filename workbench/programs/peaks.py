@@ -6,6 +6,7 @@ SciPy's trust regions are not, and its path shows whether an estimate is running
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -49,6 +50,7 @@ class Climb:
         lower = np.flatnonzero(self.heights < self.height - gap)
         return int(lower[-1]) if len(lower) else None
 
+    @cached_property
     @quietly
     def factor(self) -> Array | None:
         """A square root of the inverse curvature, where that is positive."""
@@ -167,7 +169,7 @@ def _drops(heights: Heights, peak: Climb, steps: Array) -> Array:
 @quietly
 def is_smooth(heights: Heights, peak: Climb) -> bool:
     """Whether the density falls away on every side as its curvature says."""
-    if (factor := peak.factor()) is None:
+    if (factor := peak.factor) is None:
         return False
     ratios = _drops(heights, peak, PROBE * factor.T) / (PROBE**2 / 2)
     return bool(((ratios > 0.3) & (ratios < 3)).all())
@@ -177,7 +179,7 @@ def is_smooth(heights: Heights, peak: Climb) -> bool:
 def frame(heights: Heights, peak: Climb) -> Array:
     """A square root of the peak's covariance. Where curvature misleads, as at a kink, it is how
     far each coordinate goes before the density has fallen by a half in logs."""
-    factor = peak.factor()
+    factor = peak.factor
     if factor is not None and is_smooth(heights, peak):
         return factor
     distances, axes = 2.0 ** np.arange(-40, 41), np.eye(len(peak.position))

@@ -30,7 +30,9 @@ IMPROPER = (
 @quietly
 def is_improper(sample: Sample) -> bool:
     """Whether the posterior stays level in some direction. Only an improper prior allows that."""
-    if not sample.reading.unnormalised or not (climbs := sample.search(with_prior=True)):
+    if not sample.reading.unnormalised or sample.compiled.is_large:
+        return False
+    if not (climbs := sample.search(with_prior=True)):
         return False
     best = climbs[0]
     if peaks.is_smooth(sample.heights, best):
@@ -65,7 +67,7 @@ def solve(sample: Sample) -> Solution:
     frames: list[Frame] = []
     for each in [each for each in climbs if each.stopped] or climbs[:1]:
         gaps = [np.linalg.solve(seen.factor, each.position - seen.centre) for seen in frames]
-        if not gaps or (np.linalg.norm(gaps, axis=1).min() > 1 and each.factor() is not None):
+        if not gaps or (np.linalg.norm(gaps, axis=1).min() > 1 and each.factor is not None):
             frames.append(Frame(each.position, peaks.frame(sample.heights, each)))
     most_points = max(MOST_TERMS / max(sample.compiled.terms, 1), FEWEST_POINTS)
     integral = integrate(sample.heights, sample.columns, frames, most_points)

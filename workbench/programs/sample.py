@@ -152,8 +152,8 @@ class Sample:
     @cached_property
     def is_possible(self) -> bool:
         """Whether the posterior's density is positive anywhere that was tried."""
-        if np.isfinite(self._at_start[0]):
-            return True
+        if np.isfinite(self._at_start[0]) or self.compiled.is_large:
+            return bool(np.isfinite(self._at_start[0]))
         return bool(np.isfinite(self.slopes(self.starts(True, np.random.default_rng(0)))[0]).any())
 
     def search(self, with_prior: bool) -> list[peaks.Climb]:

@@ -30,7 +30,7 @@ BLOCK = 1000
 DENSE_UP_TO = 150
 QUARTER_TURN = 1.7
 """A trajectory of about π / 2 takes a standard normal to an independent point."""
-LONG_PATH = 3.1
+LONG_PATH = 2.9
 CAREFUL = 0.95
 """Where the curvature at the mode misjudged the posterior, it is far from normal. Trajectories are
 then longer, and steps small enough to be accepted this often."""
@@ -153,12 +153,15 @@ class _Chains:
 def _beginning(sample: Sample, chains: int, rng: np.random.Generator) -> tuple[Array, Array, Array]:
     """A centre, a factor, and each chain's first point. Chains start on the modes that separate
     searches find, so that R-hat can see when those differ."""
+    if sample.compiled.is_large:
+        centre = sample.reading.start
+        return centre, np.full(len(centre), 0.3), rng.uniform(-2, 2, (chains, len(centre)))
     starts = sample.starts(True, rng)
     climbs = peaks.climb(sample.slopes, starts, NEAR_ENOUGH, 60)
-    if climbs and (factor := climbs[0].factor()) is not None:
+    if climbs and (factor := climbs[0].factor) is not None:
         more = peaks.further_climbs(sample.slopes, sample.heights, climbs[0], factor, NEAR_ENOUGH)
         climbs = [each for pair in zip_longest(climbs, more) for each in pair if each]
-    modes = [(each, factor) for each in climbs if (factor := each.factor()) is not None]
+    modes = [(each, each.factor) for each in climbs if each.factor is not None]
     size = starts.shape[1]
     if modes:
         masses = np.array([each.height + np.linalg.slogdet(factor)[1] for each, factor in modes])

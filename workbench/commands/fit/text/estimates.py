@@ -222,6 +222,7 @@ def _method_notes(result: Fitted) -> Iterator[Block]:
             case BayesAnswer() if result.prior and result.n:
                 evidence = (
                     "no evidence, as the prior is improper"
+                    + " or not normalised" * str(answer.description).startswith("by quadrature")
                     if not result.prior["proper"]
                     else (
                         f"{'empirical ' * result.prior['empirical']}log evidence "

@@ -19,6 +19,7 @@ from workbench.studies.config import Replicates
 from workbench.text.wording import method_name
 from workbench.views.canvas import Drawing, Figure, add_legend, wrapped_grid
 from workbench.views.looks import axis_label, literal
+from workbench.views.marks import same_heights
 from workbench.views.parameters.posterior import (
     add_draws,
     add_exact,
@@ -53,6 +54,8 @@ def _figure(record: CaseRecord, curves: Curves, methods: Sequence[str]) -> Figur
             xlabel=axis_label(record, curves[0].parameter),
             ylabel="posterior density",
         )
+        ax.tick_params(labelbottom=True)
+    same_heights(axes)
     add_legend(figure)
     return figure
 

@@ -131,7 +131,7 @@ def test_a_fits_report(cli):
         "04-profile",
     ]
     assert (
-        "workbench.fit(&#39;x.csv&#39;, model=&#39;gaussian&#39;"
+        "workbench fit x.csv --model gaussian --methods ml,bayes --out out"
         in Path("out/report.html").read_text()
     )
 

@@ -104,7 +104,7 @@ def check(
         raise InputError(IMPROPER)
     # With no data file, the options that say how to read one can only be meant for the draws.
     layout = FILE_OPTIONS if data is None else ["encoding"]
-    saved = read_draws(draws, family, map or {}, {k: reading[k] for k in layout if k in reading})
+    saved = read_draws(draws, family, map or {}, {k: v for k, v in reading.items() if k in layout})
     chains, length = next(iter(saved.columns.values())).shape
     if length < FEWEST_DRAWS:
         raise InputError(

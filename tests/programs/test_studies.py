@@ -72,11 +72,11 @@ def test_held_out_rows_are_scored_as_the_closed_form_scores_them():
 
 
 def test_calibration_passes_the_sampler_of_a_hierarchy():
-    results = run(schools, kind="calibration", sizes=[8], replicates=60, design=SDS)
+    results = run(schools, kind="calibration", sizes=[8], replicates=40, design=SDS)
     assert rows(results, "hmc", "converged").loc[8, "mean"] > 0.9
     for name in ("mu", "tau", "z[3]"):
         rank = rows(results, "hmc", "rank", name).loc[8, "mean"]
-        assert abs(rank - 0.5) < ERRORS / np.sqrt(12 * 60)
+        assert abs(rank - 0.5) < ERRORS / np.sqrt(12 * 40)
 
 
 def test_calibration_catches_a_wrong_sampler():

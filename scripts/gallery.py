@@ -29,6 +29,7 @@ CHOSEN = {
     "dirichlet-multinomial": [1, 2, 4],
     "calibration-hidden-markov": [],  # slow, and their figures are like that of `calibration`
     "calibration-mixture": [],
+    "censored-weibull": [1, 2],
     "decision-boundaries": [1, 3],
     "digits": [2],
     "estimator-variance": [1, 2],

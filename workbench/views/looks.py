@@ -12,7 +12,7 @@ from workbench.store.tables.curves import Curve
 COLOURS = ["#0072B2", "#D55E00", "#009E73"]
 """Of Bayes, ML and MCMC, and of nothing else."""
 CLASS_COLOURS = [
-    "#DDA520", "#882255", "#9C8ADE", "#667722", "#E78AC3", "#8C510A", "#444444", "#88CCEE",
+    "#DDA520", "#882255", "#9C8ADE", "#667722", "#E78AC3", "#8C510A", "#444444", "#AA4499",
 ]  # fmt: skip
 """For whatever is not a method: classes, components, priors, cases and families."""
 DASHES: list[Any] = ["-", (0, (5, 1.5)), (0, (1, 1.2)), (0, (5, 1.5, 1, 1.5))]
@@ -93,7 +93,7 @@ def axis_label(record: CaseRecord, parameter: str) -> str:
 
 
 def value_label(record: CaseRecord) -> str:
-    return literal(record.unit or f"next {record.observation}", 40)
+    return literal(record.unit.partition(", ")[0] or f"next {record.observation}", 40)
 
 
 def coordinate_labels(record: CaseRecord) -> list[str]:
@@ -107,6 +107,7 @@ def density_ceiling(curves: Iterable[Curve]) -> float:
     tops = [
         min(y[np.isfinite(y)].max(), (1.5 if len(y) > 60 else 1e9) * body.max())
         for y in (curve.y for curve in curves)
-        if len(body := y[2:-2][np.isfinite(y[2:-2])])
+        for inner in [y[max(2, len(y) // 40) : -max(2, len(y) // 40)]]
+        if len(body := inner[np.isfinite(inner)])
     ]
     return 1.08 * max(tops, default=0) or 1

@@ -67,7 +67,9 @@ def _add_ingredients(scene: Scene) -> None:
     for column in shown_columns(scene.model):
         near = scene.curves.where(n=scene.n, view="posterior", parameter=column.name)[0].x
         if is_proper:
-            x = np.union1d(near, np.linspace(*column.span(prior), POINTS))
+            # Even steps would miss the peak of a prior with a long tail.
+            body = column.law(prior).ppf(np.linspace(0.01, 0.99, POINTS // 3))
+            x = np.unique([*near, *body, *np.linspace(*column.span(prior), POINTS)])
             add(column.name, "prior", x, column.law(prior).pdf(x))
         if np.isfinite(ends := (column.parameter.lower, column.parameter.upper)).all():
             near = np.union1d(near, np.linspace(*ends, POINTS))

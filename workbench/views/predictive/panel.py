@@ -141,7 +141,8 @@ def _draw_densities(ax: Axes, record: CaseRecord, curves: Curves) -> None:
     rows, ranges = curves.where(view="sample"), curves.where(view="range")
     if rows and "truth" in found:
         found.pop("data", None)
-    if ranges and "truth" in found:
+    ceiling = density_ceiling(found.values())
+    if ranges and ("truth" in found or "data" not in found):
         found = {series: _near(curve, Curves([*ranges, *rows])) for series, curve in found.items()}
     for series, curve in found.items():
         if series == "data" and "truth" in found:
@@ -170,7 +171,7 @@ def _draw_densities(ax: Axes, record: CaseRecord, curves: Curves) -> None:
     peaks = [1.08 * np.nan_to_num(curve.y).max() for curve in found.values()]
     set_height(
         ax,
-        (max(peaks, default=0) or 1) if record.discrete else density_ceiling(found.values()),
+        (max(peaks, default=0) or 1) if record.discrete else ceiling,
         below,
     )
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 from scipy import special
@@ -200,20 +200,15 @@ def _at_kink(sample: Sample, best: peaks.Climb, names: Array) -> Maximum:
     heights = partial(sample.heights, with_prior=False)
     factor, position, height = peaks.frame(heights, best), best.position, best.height
     size, settled = len(position), False
+
+    def depth(origin: Array, z: Array) -> float:
+        return float(np.nan_to_num(-heights(origin + factor @ z), nan=np.inf))
+
     for _ in range(6 if size <= 10 else 0):
+        simplex = np.vstack([np.zeros(size), np.eye(size)])
+        options: Any = {"initial_simplex": simplex, "xatol": 1e-9, "fatol": 1e-11}
         found = minimize(
-            lambda z, origin: float(np.nan_to_num(-heights(origin + factor @ z), nan=np.inf)),
-            np.zeros(size),
-            args=(position,),
-            method="Nelder-Mead",
-            options=cast(
-                Any,
-                {
-                    "initial_simplex": np.vstack([np.zeros(size), np.eye(size)]),
-                    "xatol": 1e-9,
-                    "fatol": 1e-11,
-                },
-            ),
+            partial(depth, position), simplex[0], method="Nelder-Mead", options=options
         )
         settled = bool(found.success and -found.fun < height + 1e-9)
         position, height = position + factor @ found.x, -found.fun

@@ -274,7 +274,8 @@ class Program(SamplesItself[Observed, StatedPrior]):
     @property
     def unit(self) -> str:
         """The axis of a regression's figures, and then the outcome's name."""
-        outcome, design = next(iter(self.reading.observed), ""), np.flatnonzero(~self.is_observed)
+        names = [argument or name for name, argument in self.reading.observed.items()]
+        outcome, design = next(iter(names), ""), np.flatnonzero(~self.is_observed)
         if isinstance(self.outline, Univariate):
             return outcome
         return f"{self.columns[design[0]].name if len(design) == 1 else 'row'}, {outcome}"

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from workbench.commands.catalogue import Catalogue
+from workbench.commands.inputs.catalogue import Catalogue
 from workbench.core import Array, DrawsStatistics, Setup, Values
 from workbench.core.arrays.records import repeat, take
 

@@ -30,7 +30,7 @@ from workbench.core import (
     quietly,
     wilson,
 )
-from workbench.core.dials import Dials, chance_dial, worth_dial
+from workbench.core.priors.dials import Dials, chance_dial, worth_dial
 
 
 @dataclass(frozen=True)

@@ -32,9 +32,9 @@ from workbench.core import (
     quietly,
     wilson,
 )
-from workbench.core.dials import Dials, chance_dial, worth_dial
 from workbench.core.errors import listed
 from workbench.core.family import standard_log_density
+from workbench.core.priors.dials import Dials, chance_dial, worth_dial
 
 MOST_UNIFORM = 10
 """Past this many categories, the default prior is `capped`."""

@@ -29,7 +29,7 @@ from workbench.core import (
     one,
     quietly,
 )
-from workbench.core.dials import Dials, scale_dial, worth_dial
+from workbench.core.priors.dials import Dials, scale_dial, worth_dial
 
 from ._shared.event_rate import EventRate, GammaBelief, Total
 

@@ -14,7 +14,7 @@ from tempfile import TemporaryDirectory
 from PIL import Image
 
 import workbench
-from workbench.commands.catalogue import find_experiment, read_config
+from workbench.commands.inputs.catalogue import find_experiment, read_config
 from workbench.commands.report import contents_of
 from workbench.store.folder import Folder
 from workbench.views.canvas import Drawing, image_bytes

@@ -9,7 +9,7 @@ import workbench
 from audit.cells import Cell, share
 from audit.claims.decisions import winner
 from audit.simulating import LEVEL, seeded
-from workbench.commands.catalogue import Catalogue
+from workbench.commands.inputs.catalogue import Catalogue
 from workbench.core import Array, Setup
 from workbench.core.arrays.records import concatenate, take
 from workbench.methods.bayes import BAYES

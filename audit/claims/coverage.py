@@ -8,7 +8,7 @@ import numpy as np
 
 from audit.cells import Cell, share
 from audit.simulating import LEVEL, Samples, category_truths, correlated, seeded, sticky_chain
-from workbench.commands.request import read_request
+from workbench.commands.inputs.request import read_request
 from workbench.core import Array, Regression
 from workbench.core.arrays.matrices import unpacked
 from workbench.core.arrays.records import concatenate, take

@@ -8,7 +8,7 @@ from scipy import signal
 
 import workbench
 from audit.cells import Cell, share
-from workbench.commands.request import read_request
+from workbench.commands.inputs.request import read_request
 from workbench.core import Array
 from workbench.core.arrays.records import take
 from workbench.methods.method import Problem

@@ -10,7 +10,7 @@ from scipy.special import rel_entr
 from audit.cells import Cell
 from audit.simulating import LEVEL, Samples, category_truths, correlated, seeded, sticky_chain
 from workbench.classifier.training import Recipe, class_model, train
-from workbench.commands.catalogue import Catalogue
+from workbench.commands.inputs.catalogue import Catalogue
 from workbench.core import Array, Categorical, Regression, Transitions, quietly
 from workbench.core.grouped import Examples
 

@@ -30,9 +30,9 @@ from workbench.core import (
     one,
     quietly,
 )
-from workbench.core.dials import Dials, place_dial, scale_dial, worth_dial
 from workbench.core.errors import NotFixable
 from workbench.core.grouped import Grouped
+from workbench.core.priors.dials import Dials, place_dial, scale_dial, worth_dial
 
 from ..multivariate_gaussian import MultivariateGaussian
 from .known_mean import KnownMean

@@ -20,7 +20,7 @@ from workbench.core import (
     one,
     quietly,
 )
-from workbench.core.dials import Dials, place_dial, worth_dial
+from workbench.core.priors.dials import Dials, place_dial, worth_dial
 
 from .normal_sample import MEAN, Moments, NormalSample
 

@@ -4,7 +4,7 @@ import pytest
 from support import write
 
 from workbench import InputError
-from workbench.commands.catalogue import read_config
+from workbench.commands.inputs.catalogue import read_config
 
 TEXT = 'sizes = [5]\n[model]\nfamily = "gaussian"\n'
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from support import write
 
-from workbench.commands.catalogue import family_names
+from workbench.commands.inputs.catalogue import family_names
 
 COIN = ["fit", "--model", "beta-bernoulli", "--methods", "ml,bayes"]
 

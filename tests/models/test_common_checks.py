@@ -2,7 +2,7 @@ from dataclasses import dataclass, replace
 
 import pytest
 
-from workbench.commands.catalogue import family_names, installed_family
+from workbench.commands.inputs.catalogue import family_names, installed_family
 from workbench.core import Family
 from workbench.models.beta_bernoulli import BetaBernoulli
 from workbench.models.gaussian import Gaussian

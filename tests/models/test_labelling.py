@@ -7,7 +7,7 @@ import pytest
 from support import ROOT
 
 import workbench
-from workbench.commands.catalogue import Catalogue
+from workbench.commands.inputs.catalogue import Catalogue
 from workbench.core import Setup
 from workbench.core.arrays.chains import Chains
 from workbench.core.arrays.records import take

@@ -9,7 +9,7 @@ from scipy import stats
 from support import study
 
 import workbench
-from workbench.commands.catalogue import Catalogue
+from workbench.commands.inputs.catalogue import Catalogue
 from workbench.core import Setup
 from workbench.core.arrays.records import arrays_of
 from workbench.data.sources import SimulatedStatistics

@@ -17,7 +17,7 @@ from support import ROOT, config, exact, rows, study, write
 
 import workbench
 from workbench import InputError
-from workbench.commands.catalogue import read_config, shipped_experiments
+from workbench.commands.inputs.catalogue import read_config, shipped_experiments
 from workbench.studies.experiment import KINDS
 from workbench.studies.shown import with_figures_at_its_sizes
 

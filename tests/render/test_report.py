@@ -11,7 +11,7 @@ from scipy import stats
 from support import config, exact, study, write
 
 import workbench
-from workbench.commands.catalogue import shipped_experiments
+from workbench.commands.inputs.catalogue import shipped_experiments
 
 HOSTILE = [
     "<script>alert(1)</script><injected>\" onfocus='' onfocus=\"",

@@ -10,7 +10,7 @@ from support import study, write
 
 import workbench
 from workbench import InputError
-from workbench.commands.source_code import imported_files, source_of_class
+from workbench.commands.inputs.source_code import imported_files, source_of_class
 from workbench.models.gaussian_mixture import GaussianMixture
 
 FAMILY = """

@@ -8,7 +8,7 @@ from collections.abc import Callable
 import typer
 
 import workbench
-from workbench.commands.typed import typed_as
+from workbench.commands.outputs.typed import typed_as
 
 from . import data_commands, study_commands
 from .options import EachOptionOnce

@@ -20,8 +20,8 @@ from workbench.store.tables.health import Health
 from workbench.studies.experiment import KINDS
 from workbench.text.blocks import Block, Paragraph
 
-from .catalogue import ModelSpec
-from .display import Displayed
+from .inputs.catalogue import ModelSpec
+from .outputs.display import Displayed
 from .reopened import reopened
 
 

@@ -25,7 +25,7 @@ from workbench.studies.shown import Shown, prepared_figures, storing_options, wi
 from workbench.text.paths import with_files_beside
 from workbench.views.view import FigureTable, View
 
-from .catalogue import ModelSpec, read_config
+from .inputs.catalogue import ModelSpec, read_config
 from .reopened import reopened
 
 

@@ -10,7 +10,7 @@ from workbench.store.stored import Stored
 from workbench.studies.experiment import Experiment
 from workbench.views.view import FigureTable
 
-from .catalogue import Catalogue, ModelSpec, anchored, family_names
+from .inputs.catalogue import Catalogue, ModelSpec, anchored, family_names
 
 
 class _Wary(Catalogue):

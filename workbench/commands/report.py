@@ -24,13 +24,13 @@ from workbench.views.canvas import Figure, pick_figure
 from workbench.views.paper import Paper
 from workbench.views.view import VIEWS, FigureTable
 
-from .catalogue import ModelSpec, read_config
 from .classify.result import ClassifyResult
-from .display import Displayed
-from .document import Document, DocumentContents
 from .fit.result import FitResult
 from .gof.command import GofResult
+from .inputs.catalogue import ModelSpec, read_config
 from .new_figures import lacks, shown_by, work_out
+from .outputs.display import Displayed
+from .outputs.document import Document, DocumentContents
 
 if TYPE_CHECKING:
     import pandas as pd

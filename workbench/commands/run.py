@@ -18,7 +18,7 @@ from workbench.studies.config import with_keys
 from workbench.studies.experiment import Experiment
 
 from . import report as results
-from .catalogue import (
+from .inputs.catalogue import (
     Catalogue,
     ModelSpec,
     anchored,
@@ -29,8 +29,8 @@ from .catalogue import (
     read_config,
     shipped_experiments,
 )
-from .frames import Frames
-from .typed import typed_command
+from .inputs.frames import Frames
+from .outputs.typed import typed_command
 
 
 @without_leftover_helpers()

@@ -15,7 +15,7 @@ from workbench.programs.kind import Plain
 from workbench.text.blocks import Block, Table
 from workbench.text.pages import template
 
-from .catalogue import (
+from .inputs.catalogue import (
     Catalogue,
     anchored,
     family_names,
@@ -24,7 +24,7 @@ from .catalogue import (
     read_config,
     shipped_experiments,
 )
-from .display import Displayed
+from .outputs.display import Displayed
 
 
 @dataclass(frozen=True, repr=False)

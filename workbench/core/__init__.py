@@ -3,7 +3,6 @@
 from .arrays.intervals import wilson
 from .arrays.records import Array, Values
 from .arrays.special import LOG_2PI, quietly
-from .belief import Belief, ReferenceOrWeak, Scaled
 from .distributions.categorical import Categorical
 from .distributions.conditional import Conditional, Regression, Transitions
 from .distributions.continuous import Beta, BetaPrime, Gamma, InverseGamma, Normal, StudentT
@@ -29,6 +28,7 @@ from .family import (
 from .layouts import Binary, Labels, Numbers, Pairs, Sequences, Series, Vectors
 from .model import Model, Setup
 from .parameters import Parameter
+from .priors.belief import Belief, ReferenceOrWeak, Scaled
 from .samples import Statistics
 from .status import Status
 

@@ -10,13 +10,13 @@ import numpy as np
 
 from . import limits
 from .arrays.records import Array
-from .belief import Belief
 from .distributions.distribution import Distribution
 from .distributions.multivariate import Multivariate
 from .errors import InputError, counted
 from .grouped import ClassDensities, Examples, Grouped
 from .layouts import Vectors
 from .model import Model, Setup
+from .priors.belief import Belief
 from .samples import Observed
 
 MOST_COLUMNS = 10

@@ -12,13 +12,13 @@ import numpy as np
 
 from .arrays.records import Array, Values, field_values, take
 from .arrays.special import LOG_2PI
-from .belief import Belief
 from .distributions.conditional import Conditional
 from .distributions.distribution import Distribution, Univariate
 from .errors import InputError, unknown
 from .model import Model, Setup
-from .notation import read_notation
 from .parameters import Parameter, sorted_by, undefined_values
+from .priors.belief import Belief
+from .priors.notation import read_notation
 from .samples import Statistics
 from .status import Status
 

@@ -9,9 +9,9 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from .arrays.records import Array
-from .belief import Belief
 from .distributions.distribution import Distribution
 from .distributions.multivariate import Multivariate
+from .priors.belief import Belief
 
 
 class Examples(NamedTuple):

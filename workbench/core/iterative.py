@@ -13,10 +13,10 @@ import numpy as np
 
 from .arrays.records import Array, Values, concatenate, map_arrays, repeat, take
 from .arrays.special import quietly
-from .belief import Belief
 from .distributions.distribution import Univariate
 from .family import Estimate, Parametric
 from .parameters import undefined_values
+from .priors.belief import Belief
 from .samples import Observed, Rows, observed
 from .status import Status
 

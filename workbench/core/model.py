@@ -8,14 +8,14 @@ from typing import Any, ClassVar
 import numpy as np
 
 from .arrays.records import Array, Values, map_arrays
-from .belief import Belief
 from .columns import Column
-from .dials import Dials, dial_for
 from .distributions.distribution import Distribution
 from .errors import InputError, NotFixable, NotTaken, counted, unknown
 from .grouped import Grouped
 from .layouts import Layout
 from .parameters import Parameter
+from .priors.belief import Belief
+from .priors.dials import Dials, dial_for
 from .samples import Rows, observed
 
 

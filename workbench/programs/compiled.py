@@ -16,9 +16,9 @@ from pytensor.compile.mode import JAX
 from pytensor.graph.fg import FunctionGraph
 from pytensor.link.jax.dispatch import jax_funcify
 
-from .function import PYTENSOR
-from .graphs import Graphs, quiet_pymc
 from .laws import Recipe, recipe_of
+from .structure.function import PYTENSOR
+from .structure.graphs import Graphs, quiet_pymc
 
 type Traced = Callable[..., Any]
 

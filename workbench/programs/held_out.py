@@ -11,7 +11,7 @@ from workbench.methods.mcmc.sampling import McmcFit
 from workbench.methods.method import Fit
 from workbench.methods.ml import MlFit
 
-from .posterior import Integrated
+from .fitting.posterior import Integrated
 from .sample import Sample
 
 if TYPE_CHECKING:

@@ -9,12 +9,12 @@ from typing import Any, ClassVar
 import numpy as np
 
 from workbench.core import Array, InputError, Model, Parameter, Setup, Values
-from workbench.core.dials import Dials, dial_for
 from workbench.core.errors import NotFixable, NotTaken
 from workbench.core.layouts import Arguments
+from workbench.core.priors.dials import Dials, dial_for
 
-from .built import as_function, is_built, own_columns
-from .function import Function
+from .structure.built import as_function, is_built, own_columns
+from .structure.function import Function
 
 
 class Plain(Model):
@@ -59,7 +59,7 @@ class Plain(Model):
         one with no name stands for its rows."""
         if cls.function.arguments and not is_built(cls.source):
             return None
-        from .reading import observations_of
+        from .structure.reading import observations_of
 
         model = cls.source if is_built(cls.source) else cls.function.build({}, {})
         if cls.function.arguments:

@@ -16,7 +16,7 @@ from workbench import core
 from workbench.core import Array, FromSciPy, Univariate
 from workbench.core.distributions.composed import Either, Truncated
 
-from .outline import is_custom
+from .structure.outline import is_custom
 
 
 def _scipy(name: str, *keys: str) -> Callable[..., Univariate]:

@@ -9,8 +9,8 @@ from pytensor.graph.traversal import ancestors
 from workbench.core import Values
 from workbench.methods.mcmc.textbook import in_numpy
 
-from .reading import observations_of
 from .sample import Sample
+from .structure.reading import observations_of
 
 
 @dataclass(frozen=True)

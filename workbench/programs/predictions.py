@@ -15,8 +15,8 @@ from workbench.core import Array, Categorical, Mixture, Normal, Univariate, quie
 from workbench.core.arrays.records import take
 from workbench.core.distributions.conditional import OwnDesign
 
-from .reading import observations_of
 from .sample import Sample
+from .structure.reading import observations_of
 
 MOST_CONTEXTS = 48
 

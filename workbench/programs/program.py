@@ -33,17 +33,17 @@ from workbench.core.status import Outcome
 from workbench.methods.mcmc.own_sampler import SamplesItself
 from workbench.methods.method import Fit, Tuning
 
-from .function import Function
+from .fitting.impossible import refuse_impossible
+from .fitting.likelihood import Maximum, maximise, no_maximum
+from .fitting.posterior import Integrated, Solution, solve, without_posterior
 from .held_out import mean_loss, new_terms, points_of
-from .impossible import refuse_impossible
-from .likelihood import Maximum, maximise, no_maximum
 from .observing import Observing
-from .posterior import Integrated, Solution, solve, without_posterior
 from .predictions import OverDesign, laws_at, mixed
-from .prior_text import independent_priors, prior_in_words
-from .reading import observations_of, read
 from .sample import Sample
-from .swapping import marked_rows, swappable_columns
+from .structure.function import Function
+from .structure.prior_text import independent_priors, prior_in_words
+from .structure.reading import observations_of, read
+from .structure.swapping import marked_rows, swappable_columns
 
 OTHER_PARAMETERS = (
     "These rows give the model other parameters than the whole data do, as when a group is absent "
@@ -363,7 +363,7 @@ class Program(SamplesItself[Observed, StatedPrior]):
     # MCMC
 
     def warm_up(self) -> None:
-        from . import sampling  # noqa: F401
+        pass
 
     def posterior_status(self, prior: StatedPrior, data: Observed) -> Status:
         return Status.of(
@@ -413,7 +413,7 @@ class Program(SamplesItself[Observed, StatedPrior]):
     def draw_chains(
         self, prior: StatedPrior, data: Observed, tuning: Tuning, retries: int, seed: int
     ) -> tuple[Chains, Sequence[dict[str, Array]]]:
-        from .sampling import draw
+        from .fitting.sampling import draw
 
         samples = prior.program.samples(data)
         streams = np.random.default_rng(seed).spawn(len(samples))

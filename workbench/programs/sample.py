@@ -10,12 +10,12 @@ import numpy as np
 from workbench.core import Array, InputError, quietly
 from workbench.core.arrays.records import blocks
 
-from . import peaks
 from .compiled import Compiled, Traced
-from .function import PYTENSOR
-from .graphs import Graphs, quiet_pymc
-from .outline import outline_of
-from .reading import Reading
+from .fitting import peaks
+from .structure.function import PYTENSOR
+from .structure.graphs import Graphs, quiet_pymc
+from .structure.outline import outline_of
+from .structure.reading import Reading
 
 KEPT_COMPILATIONS = 64
 CELLS_AT_ONCE = 2**17

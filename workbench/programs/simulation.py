@@ -11,10 +11,10 @@ from workbench.core.columns import Column
 from workbench.core.errors import listed, unknown
 from workbench.core.parameters import from_columns, sorted_by
 
-from .function import PYTENSOR, Function
-from .graphs import Graphs, quiet_pymc
-from .outline import outline_of
 from .program import Program
+from .structure.function import PYTENSOR, Function
+from .structure.graphs import Graphs, quiet_pymc
+from .structure.outline import outline_of
 
 
 def _placeholders(n: int, count: int, shift: int = 0) -> Array:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.testing import assert_allclose
 
-from workbench.commands.catalogue import Catalogue, ModelSpec
+from workbench.commands.inputs.catalogue import Catalogue, ModelSpec
 from workbench.core import (
     Array,
     Belief,

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from workbench.commands.catalogue import ModelSpec
 from workbench.commands.check.command import CheckResult, check
+from workbench.commands.inputs.catalogue import ModelSpec
 
 
 def assert_posterior(

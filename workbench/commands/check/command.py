@@ -4,13 +4,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Unpack
 
-from workbench.commands.catalogue import ModelSpec
-from workbench.commands.data_options import DataOptions, shows_data_options
-from workbench.commands.display import Displayed
 from workbench.commands.fit.answers import PriorFacts
 from workbench.commands.fit.questions import prior_document
-from workbench.commands.plain import plain
-from workbench.commands.request import PriorSpec, read_request
+from workbench.commands.inputs.catalogue import ModelSpec
+from workbench.commands.inputs.data_options import DataOptions, shows_data_options
+from workbench.commands.inputs.request import PriorSpec, read_request
+from workbench.commands.outputs.display import Displayed
+from workbench.commands.outputs.plain import plain
 from workbench.core import InputError, Solvable
 from workbench.core.arrays.randomness import stream
 from workbench.core.errors import listed

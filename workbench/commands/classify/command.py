@@ -11,11 +11,11 @@ from sklearn.model_selection import StratifiedKFold
 
 from workbench.classifier.error_rate import error_interval
 from workbench.classifier.training import decide, default_methods
-from workbench.commands.catalogue import Catalogue, ModelSpec
-from workbench.commands.csv_files import refuse_to_replace
-from workbench.commands.data_options import DataOptions, shows_data_options
-from workbench.commands.document import as_call
-from workbench.commands.request import PriorSpec
+from workbench.commands.inputs.catalogue import Catalogue, ModelSpec
+from workbench.commands.inputs.data_options import DataOptions, shows_data_options
+from workbench.commands.inputs.request import PriorSpec
+from workbench.commands.outputs.csv_files import refuse_to_replace
+from workbench.commands.outputs.document import as_call
 from workbench.core import InputError
 from workbench.data.labelled import Labelled, read_labelled, read_loss, read_loss_file
 from workbench.data.selection import Selection

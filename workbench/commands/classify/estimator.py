@@ -19,8 +19,8 @@ from workbench.classifier.training import (
     projected_size,
     train,
 )
-from workbench.commands.catalogue import Catalogue, ModelSpec
-from workbench.commands.request import PriorSpec
+from workbench.commands.inputs.catalogue import Catalogue, ModelSpec
+from workbench.commands.inputs.request import PriorSpec
 from workbench.core import Array, Binary, InputError, Labels, Numbers
 from workbench.core.arrays.randomness import stream
 from workbench.core.errors import listed, unknown

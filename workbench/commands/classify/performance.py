@@ -6,7 +6,7 @@ from typing import Any, NotRequired, TypedDict
 
 import numpy as np
 
-from workbench.commands.plain import OPTIONAL, PYTHON_ONLY
+from workbench.commands.outputs.plain import OPTIONAL, PYTHON_ONLY
 from workbench.core import Array
 
 

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from workbench.classifier.training import decide
-from workbench.commands.document import Document
-from workbench.commands.plain import plain
+from workbench.commands.outputs.document import Document
+from workbench.commands.outputs.plain import plain
 from workbench.core import Array, InputError, quietly
 from workbench.core.errors import listed
 from workbench.data.labelled import Labelled

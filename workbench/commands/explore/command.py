@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 from typing import Any
 
-from workbench.commands.catalogue import ModelSpec
+from workbench.commands.inputs.catalogue import ModelSpec
 from workbench.core.errors import InputError, missing_extra
 
 from . import page

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from importlib import resources
 from typing import Any
 
-from workbench.commands.catalogue import Catalogue, ModelSpec
+from workbench.commands.inputs.catalogue import Catalogue, ModelSpec
 from workbench.core import (
     Binary,
     InputError,

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from pydantic import field_validator
 
-from workbench.commands.request import Request
+from workbench.commands.inputs.request import Request
 from workbench.core import Exact, Model, Parametric, Statistics, Values, quietly
 from workbench.core.arrays.randomness import stream
 from workbench.core.arrays.records import concatenate, single

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NotRequired, TypedDict
 
 import numpy as np
 
-from workbench.commands.plain import OPTIONAL, PYTHON_ONLY, computed
+from workbench.commands.outputs.plain import OPTIONAL, PYTHON_ONLY, computed
 from workbench.methods.mcmc.sampling import McmcFit
 from workbench.methods.mcmc.trace import to_datatree
 from workbench.store.tables.health import FitHealth

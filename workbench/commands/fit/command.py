@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Unpack
 
-from workbench.commands.catalogue import ModelSpec
-from workbench.commands.csv_files import refuse_to_replace
-from workbench.commands.data_options import DataOptions, shows_data_options
-from workbench.commands.document import as_call
-from workbench.commands.request import PriorSpec, Request, read_request, with_states
+from workbench.commands.inputs.catalogue import ModelSpec
+from workbench.commands.inputs.data_options import DataOptions, shows_data_options
+from workbench.commands.inputs.request import PriorSpec, Request, read_request, with_states
+from workbench.commands.outputs.csv_files import refuse_to_replace
+from workbench.commands.outputs.document import as_call
 from workbench.core import InputError
 from workbench.core.errors import unknown
 from workbench.store.tables.summary_file import write_csv
@@ -17,7 +17,7 @@ from workbench.verdicts.groups.yardstick import compared_by
 from workbench.verdicts.sampler.check import ALPHA
 
 from .analysis import FitOptions
-from .lifts import check_lifts
+from .groups.lifts import check_lifts
 from .result import FitResult, result_of
 from .several import requests_of, with_ranking
 

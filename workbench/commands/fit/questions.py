@@ -5,7 +5,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from workbench.commands.request import Request
+from workbench.commands.inputs.request import Request
 from workbench.core import (
     Array,
     Categorical,

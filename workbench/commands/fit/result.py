@@ -12,9 +12,9 @@ from workbench.commands.criticism.group import FittedGroup, pymc_model
 from workbench.commands.criticism.ranking import Ranking
 from workbench.commands.criticism.text import ranking_blocks, ranking_drawings
 from workbench.commands.criticism.tree import to_datatree, trace_netcdf
-from workbench.commands.document import Document
-from workbench.commands.plain import OPTIONAL, PYTHON_ONLY, computed
-from workbench.commands.request import Request, read_data
+from workbench.commands.inputs.request import Request, read_data
+from workbench.commands.outputs.document import Document
+from workbench.commands.outputs.plain import OPTIONAL, PYTHON_ONLY, computed
 from workbench.core import Binary, InputError, Vectors
 from workbench.core.arrays.records import single
 from workbench.data.arguments import has_columns
@@ -34,7 +34,7 @@ from workbench.verdicts.groups.decision import Decision
 from workbench.verdicts.groups.yardstick import comparable_columns
 from workbench.views.canvas import Drawing
 
-from . import comparing, questions
+from . import questions
 from .analysis import Analysis, FitOptions
 from .answers import (
     AgreementAnswer,
@@ -58,10 +58,11 @@ from .answers import (
     reciprocal,
 )
 from .figures import fit_drawings
+from .groups import comparing
+from .groups.lifts import find_lifts
+from .groups.standings import Group, other_standings
 from .hidden import hidden_columns
-from .lifts import find_lifts
 from .likelihood import Likelihood
-from .standings import Group, other_standings
 from .text.estimates import fit_blocks
 
 if TYPE_CHECKING:

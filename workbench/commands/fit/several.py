@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from workbench.commands.criticism.ranking import ranked
-from workbench.commands.request import Request
+from workbench.commands.inputs.request import Request
 from workbench.core import InputError
 from workbench.core.errors import NotTaken, listed
 

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Annotated, Any, Unpack
 import numpy as np
 from pydantic import Field
 
-from workbench.commands.catalogue import Catalogue, ModelSpec, family_names, installed_family
-from workbench.commands.data_options import DataOptions, shows_data_options
-from workbench.commands.document import Document, as_call
 from workbench.commands.fit.answers import DataFacts
-from workbench.commands.plain import PYTHON_ONLY
+from workbench.commands.inputs.catalogue import Catalogue, ModelSpec, family_names, installed_family
+from workbench.commands.inputs.data_options import DataOptions, shows_data_options
+from workbench.commands.outputs.document import Document, as_call
+from workbench.commands.outputs.plain import PYTHON_ONLY
 from workbench.core import Array, InputError, Numbers, Setup, counted, limits, quietly
 from workbench.core.arrays.records import evenly_spaced, take
 from workbench.core.parameters import column_names, to_columns

@@ -5,8 +5,8 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from .errors import InputError
-from .parameters import Parameter
+from workbench.core.errors import InputError
+from workbench.core.parameters import Parameter
 
 
 def _spellings(law: str) -> set[str]:

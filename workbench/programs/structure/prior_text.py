@@ -6,10 +6,10 @@ import numpy as np
 from pymc.pytensorf import rvs_in_graph
 
 from workbench.core import Array, Normal, Univariate
+from workbench.programs.laws import recipe_of
 
 from .function import PYTENSOR
 from .graphs import quiet_pymc
-from .laws import recipe_of
 from .reading import Reading
 
 ARGUMENTS = {

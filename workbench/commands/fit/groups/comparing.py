@@ -7,7 +7,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from workbench.commands.request import Request
+from workbench.commands.fit.answers import Answer, Comparison, McmcAnswer
+from workbench.commands.fit.posterior import Posterior
+from workbench.commands.fit.questions import Answers, draws_of
+from workbench.commands.fit.text import decision as decision_text
+from workbench.commands.fit.text.decision import Subject
+from workbench.commands.inputs.request import Request
 from workbench.core import Belief, Beta, Binary, Numbers, Solvable, Statistics, Univariate
 from workbench.methods.bayes import BAYES
 from workbench.verdicts.groups.contrast import (
@@ -31,12 +36,6 @@ from workbench.verdicts.groups.decision import (
 )
 from workbench.verdicts.groups.many_contrasts import contrast_many
 from workbench.verdicts.groups.yardstick import compared_by, suggested_column
-
-from .answers import Answer, Comparison, McmcAnswer
-from .posterior import Posterior
-from .questions import Answers, draws_of
-from .text import decision as decision_text
-from .text.decision import Subject
 
 FEW_CONTRASTS = 6
 """So few are worked out one by one, to more digits."""

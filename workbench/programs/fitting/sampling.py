@@ -20,10 +20,10 @@ from blackjax.mcmc import hmc, nuts
 from workbench.core import Array, quietly
 from workbench.core.arrays.records import blocks
 from workbench.methods.method import Tuning
+from workbench.programs.compiled import Compiled, Traced, jit
+from workbench.programs.sample import Sample
 
 from . import peaks
-from .compiled import Compiled, Traced, jit
-from .sample import Sample
 
 BLOCK = 1000
 """The most iterations in one call, so that any number of draws takes one compilation."""

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from .arrays.records import Array, Values, field_values, repeat, select
-from .arrays.special import quietly
-from .distributions.distribution import Univariate
-from .status import Status
+from workbench.core.arrays.records import Array, Values, field_values, repeat, select
+from workbench.core.arrays.special import quietly
+from workbench.core.distributions.distribution import Univariate
+from workbench.core.status import Status
 
 
 class Belief(ABC):

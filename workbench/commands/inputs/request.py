@@ -29,8 +29,8 @@ from workbench.core.layouts import Arguments, Layout
 from workbench.data.dataset import Dataset, Sample
 from workbench.data.observations import dataset_from_counts, read_dataset
 from workbench.data.selection import Selection
-from workbench.programs.built import is_built
 from workbench.programs.kind import Plain
+from workbench.programs.structure.built import is_built
 from workbench.studies.cases import prior_name
 
 from .catalogue import Catalogue, ModelSpec, family_names

@@ -11,6 +11,7 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
+from workbench.commands.inputs.catalogue import files_of
 from workbench.core.errors import unknown
 from workbench.reporting.health import fit_diagnostics
 from workbench.reporting.page import Contents, Page, write_report
@@ -28,7 +29,6 @@ from workbench.views.canvas import Drawing, Figure, pick_figure
 from workbench.views.paper import Paper
 from workbench.views.view import FigureTable
 
-from .catalogue import files_of
 from .display import Displayed
 from .plain import plain, restored
 from .typed import typed_command

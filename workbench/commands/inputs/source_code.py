@@ -17,7 +17,7 @@ from typing import Any
 import numpy as np
 
 from workbench.core import InputError
-from workbench.programs.built import in_full, is_built
+from workbench.programs.structure.built import in_full, is_built
 from workbench.store.checksums import checksum
 
 RUN_NAME = "workbench_user_code"

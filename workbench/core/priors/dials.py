@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .arrays.records import Array
-from .parameters import Parameter
+from workbench.core.arrays.records import Array
+from workbench.core.parameters import Parameter
 
 
 class Dial(NamedTuple):

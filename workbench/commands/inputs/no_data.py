@@ -8,7 +8,7 @@ import numpy as np
 from workbench.core import Binary, InputError, Labels, Model, Numbers, Sequences, Vectors
 from workbench.core.layouts import Layout
 from workbench.core.model import numbered
-from workbench.core.notation import written_values
+from workbench.core.priors.notation import written_values
 from workbench.data.dataset import Dataset, Sample
 from workbench.data.selection import Selection
 

@@ -3,9 +3,8 @@
 import numpy as np
 
 from workbench.core import InputError
-
-from .reading import observations_of
-from .sample import Sample
+from workbench.programs.sample import Sample
+from workbench.programs.structure.reading import observations_of
 
 
 def refuse_impossible(sample: Sample) -> None:

@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from workbench.commands.fit.answers import Lift, McmcAnswer, MlAnswer
+from workbench.commands.fit.questions import draws_of, side_of
 from workbench.core import InputError, quietly
 from workbench.core.parameters import column_names
 from workbench.verdicts.groups.contrast import (
@@ -17,9 +19,7 @@ from workbench.verdicts.groups.contrast import (
 from workbench.verdicts.groups.decision import flips
 from workbench.verdicts.groups.yardstick import compared_by, suggested_column, value_of
 
-from .answers import Lift, McmcAnswer, MlAnswer
 from .comparing import Contest
-from .questions import draws_of, side_of
 from .standings import Group, ml_law, ml_values
 
 

@@ -11,10 +11,10 @@ from workbench.core import Array, quietly
 from workbench.core.errors import listed
 from workbench.core.parameters import column_names
 from workbench.core.status import Outcome
+from workbench.programs.compiled import MOST_SEARCHED
+from workbench.programs.sample import Sample
 
 from . import peaks
-from .compiled import MOST_SEARCHED
-from .sample import Sample
 
 TIE = 1e-7
 """Peaks whose log-likelihoods are this close are equally high."""

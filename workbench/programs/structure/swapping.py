@@ -18,7 +18,7 @@ from workbench.core import Array
 from .outline import outline_of
 
 if TYPE_CHECKING:
-    from .program import Program
+    from workbench.programs.program import Program
 
 
 class Sealed:

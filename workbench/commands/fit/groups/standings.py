@@ -5,14 +5,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from workbench.commands.fit.answers import McmcAnswer, MlAnswer
+from workbench.commands.fit.questions import Answers, draws_of
 from workbench.core import Family, Normal, Statistics, Values, quietly
 from workbench.core.arrays.records import take
 from workbench.core.parameters import from_columns
 from workbench.verdicts.groups.decision import Decision, Standing, standings, standings_of_draws
 from workbench.verdicts.groups.yardstick import large_sample_law
-
-from .answers import McmcAnswer, MlAnswer
-from .questions import Answers, draws_of
 
 
 class Group(NamedTuple):

@@ -12,9 +12,9 @@ from workbench.core.parameters import column_names, from_columns, to_columns
 from workbench.core.quadrature.grid import Frame
 from workbench.core.quadrature.integral import TOLERANCE, Integral, integrate
 from workbench.core.status import Outcome
+from workbench.programs.sample import Sample
 
 from . import peaks
-from .sample import Sample
 
 MOST_TERMS = 2**29
 """Of the likelihood, on one grid."""

@@ -1,0 +1,1 @@
+"""A fit's groups against each other."""

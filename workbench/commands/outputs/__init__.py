@@ -1,0 +1,1 @@
+"""What commands' results share: JSON, display, saved folders and CSV files."""

@@ -1,0 +1,1 @@
+"""Priors and posteriors, and the ways in which a user states one."""

@@ -1,0 +1,1 @@
+"""ML, quadrature and MCMC for a plain model."""

@@ -1,0 +1,1 @@
+"""What a user's function and its PyMC model are made of."""

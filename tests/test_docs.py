@@ -107,7 +107,9 @@ def test_the_instructors_page_names_every_experiment():
 
 def test_every_name_that_the_manual_shows_can_be_imported():
     text = "".join(page.read_text() for page in PAGES)
-    names = set(re.findall(r"\b(?:workbench|core)(?:\.(?!py\b|families\b|sha256\b)\w+)+", text))
+    names = set(
+        re.findall(r"\b(?:workbench|core)(?:\.(?!py\b|families\b|sha256\b|progress\b)\w+)+", text)
+    )
     for module, imported in re.findall(r"from (workbench[\w.]*) import ([\w, ]+)", text):
         names |= {f"{module}.{name.strip()}" for name in imported.split(",")}
     names |= {f"core.{name}" for name in ("Family", "Exact", "Sampleable", "iterative.Iterative")}

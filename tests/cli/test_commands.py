@@ -104,7 +104,8 @@ def test_run_sets_keys_and_keeps_results_apart_from_progress(cli):
         "truth.mean=-7",
         "--no-report",
     )
-    assert ran.out.startswith("ML and Bayes agree from n = 500.")
+    assert ran.out.startswith("In a typical sample of 5")
+    assert "ML and Bayes agree from n = 500." in ran.out
     assert "200/200" in ran.err
     assert "mean = -7" in Path("results/gaussian/config.toml").read_text()
     assert not Path("results/gaussian/report.html").exists()

@@ -184,7 +184,7 @@ def test_it_fits_a_projector_and_needs_no_mouse(browser_page):
 
     page.focus("#play")
     page.keyboard.press("p")
-    page.wait_for_selector("#count:text-is('n = 2')")
+    page.wait_for_selector("#count:text-is('n = 10')")
     page.wait_for_selector("#play[aria-pressed=false]")
     assert settled(page).inner_text("#count") == "n = 10"
 

@@ -7,6 +7,7 @@ from workbench.core import Family
 from workbench.models.beta_bernoulli import BetaBernoulli
 from workbench.models.gaussian import Gaussian
 from workbench.testing import FAMILY_CHECKS, Example, check_family
+from workbench.testing.families import mcmc_matches_exact_posterior
 
 CLASSES = [name for name in family_names() if isinstance(installed_family(name), type)]
 VARIANTS = [(name, {}) for name in CLASSES if issubclass(installed_family(name), Family)] + [
@@ -85,9 +86,14 @@ class LosesTheJacobian(BetaBernoulli):
     [
         (ForgetsTheConflict, "posterior_matches_integration"),
         (MiscountsSuccesses, "likelihood_matches_raw_data"),
-        (LosesTheJacobian, "mcmc_matches_exact_posterior"),
+        (LosesTheJacobian, "fast_density_matches_textbook_model"),
     ],
 )
 def test_the_checks_catch_broken_families(broken, caught_by):
     with pytest.raises(AssertionError, match=caught_by):
         check_family(broken)
+
+
+def test_sampling_alone_exposes_a_lost_jacobian():
+    with pytest.raises(AssertionError):
+        mcmc_matches_exact_posterior(Example(LosesTheJacobian))

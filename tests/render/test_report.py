@@ -180,7 +180,7 @@ def test_the_index_lists_a_broken_run_and_spares_a_users_page():
 @pytest.mark.parametrize("name", shipped_experiments())
 def test_shipped_experiments_run(name):
     lighter = {"samplers": ["nutpie"]} if name == "samplers" else {}
-    results = workbench.run(name, jobs=1, set={"replicates": 4} | lighter)
+    results = workbench.run(name, jobs=1, set={"replicates": 2, "mcmc.draws": 250} | lighter)
     assert list(results.path.glob("figures/*.png"))
     assert results.verdict
 

@@ -24,7 +24,7 @@ def stopped_by_interrupt() -> Iterator[None]:
         nonlocal interrupted
         try:
             usual(number, frame)
-        except KeyboardInterrupt:
+        except (KeyboardInterrupt, _Stop):  # the second from an enclosing block
             interrupted = True
             raise _Stop from None
 

@@ -14,6 +14,7 @@ from typing import Any
 
 from workbench.studies.study import Study
 
+from .interrupts import stopped_by_interrupt
 from .jobs import Failure, Files, Job, Receiver, perform
 
 ONE_THREAD = dict.fromkeys(
@@ -91,9 +92,12 @@ class LocalPool:
         for _ in range(min(processes, len(self._queue)) - 1):
             threading.Thread(target=self._help, args=[self._queue[0].study], daemon=True).start()
         try:
-            self._work(perform)
-            with self._changed:
-                self._changed.wait_for(lambda: not self._busy or self._error)
+            with stopped_by_interrupt():
+                self._work(perform)
+                with self._changed:
+                    # Under polars' signal handler, a wait with no end would not notice Ctrl-C.
+                    while self._busy and not self._error:
+                        self._changed.wait(0.2)
             if self._error:
                 raise self._error
         finally:

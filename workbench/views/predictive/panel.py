@@ -168,7 +168,7 @@ def _draw_densities(ax: Axes, record: CaseRecord, curves: Curves) -> None:
     ax.locator_params(axis="x", nbins=6)
     if record.discrete:
         ax.locator_params(axis="x", nbins=7, integer=True, steps=[1, 2, 5, 10])
-    peaks = [1.08 * np.nan_to_num(curve.y).max() for curve in found.values()]
+    peaks = [1.08 * np.nan_to_num(curve.y, posinf=0).max() for curve in found.values()]
     set_height(
         ax,
         (max(peaks, default=0) or 1) if record.discrete else ceiling,

@@ -17,8 +17,24 @@ FARTHEST = 37
 """The normal score of a point beyond the table."""
 
 
+class ByNormalScores(Univariate):
+    """Defined by `normal_scores` and their inverse, `quantiles_at`."""
+
+    def cdf(self, x: Any) -> Array:
+        return special.ndtr(self.normal_scores(x))
+
+    def sf(self, x: Any) -> Array:
+        return special.ndtr(-self.normal_scores(x))
+
+    def ppf(self, q: Any) -> Array:
+        return self.quantiles_at(special.ndtri(q))
+
+    def isf(self, q: Any) -> Array:
+        return self.quantiles_at(-special.ndtri(q))
+
+
 @dataclass(frozen=True)
-class Marginal(Univariate):
+class Marginal(ByNormalScores):
     """Ascending points along a last axis, with the CDF there as normal scores, which are nearly
     straight and keep both tails' digits."""
 
@@ -58,18 +74,6 @@ class Marginal(Univariate):
     def quantiles_at(self, scores: Array, *beyond: float) -> Array:
         """Past the table, its ends, unless others are given."""
         return self._look_up(scores, self.scores, self.points, *beyond)
-
-    def cdf(self, x: Any) -> Array:
-        return special.ndtr(self.normal_scores(x))
-
-    def sf(self, x: Any) -> Array:
-        return special.ndtr(-self.normal_scores(x))
-
-    def ppf(self, q: Any) -> Array:
-        return self.quantiles_at(special.ndtri(q))
-
-    def isf(self, q: Any) -> Array:
-        return self.quantiles_at(-special.ndtri(q))
 
     def mean(self) -> Array:
         return self.summary[..., 0]

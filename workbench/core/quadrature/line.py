@@ -10,8 +10,7 @@ from scipy import special
 
 from workbench.core.arrays.records import Array
 from workbench.core.arrays.special import quietly
-from workbench.core.distributions.distribution import Univariate
-from workbench.core.distributions.marginal import POINTS, Marginal
+from workbench.core.distributions.marginal import POINTS, ByNormalScores, Marginal
 
 from .grid import cumulative_scores
 
@@ -44,7 +43,7 @@ def zoomed_grid(
 
 
 @dataclass(frozen=True)
-class LogTabulated(Univariate):
+class LogTabulated(ByNormalScores):
     """A positive quantity whose logarithm's log density is known, up to a constant, on an even
     grid along a last axis."""
 
@@ -87,18 +86,6 @@ class LogTabulated(Univariate):
     @quietly
     def normal_scores(self, x: Any) -> Array:
         return self._fine.normal_scores(np.log(np.maximum(x, 0)))
-
-    def cdf(self, x: Any) -> Array:
-        return special.ndtr(self.normal_scores(x))
-
-    def sf(self, x: Any) -> Array:
-        return special.ndtr(-self.normal_scores(x))
-
-    def ppf(self, q: Any) -> Array:
-        return self.quantiles_at(special.ndtri(q))
-
-    def isf(self, q: Any) -> Array:
-        return self.quantiles_at(-special.ndtri(q))
 
     def quantiles_at(self, scores: Array) -> Array:
         return np.exp(self._fine.quantiles_at(scores, -np.inf, np.inf))

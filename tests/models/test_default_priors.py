@@ -7,9 +7,9 @@ from pytest import approx
 from scipy import stats
 from scipy.special import gammainc, gammaln, softmax
 from sklearn.datasets import load_iris
+from support import ROOT, exact, three_ways
 
 import workbench
-from tests.support import ROOT, exact, three_ways
 from workbench import BayesClassifier
 from workbench.core.arrays.records import concatenate
 from workbench.methods.bayes import BAYES

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from pytest import approx
 from scipy import stats
+from support import exact
 
 import workbench
-from tests.support import exact
 from workbench import core
 from workbench.models._shared.event_rate import GammaBelief
 from workbench.models.beta_bernoulli import BetaBelief

@@ -1,12 +1,13 @@
-"""CSV and its relatives, parsed by Arrow, or by `csv` where runs of spaces must be skipped."""
+"""CSV and its relatives, parsed by polars, or by `csv` where polars cannot be trusted to."""
 
 import codecs
 import csv
 import io
 from collections.abc import Callable, Iterator
-from itertools import batched, islice
+from contextlib import contextmanager
+from itertools import chain, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 import polars as pl
 
@@ -16,6 +17,8 @@ from workbench.data.selection import Selection
 from .dialect import find_delimiter, line_up_header, records
 from .sheet import PREVIEW_ROWS, Sheet
 
+PIECE = 2**22
+"""The characters that are parsed at once."""
 _FORMATS = {
     "a MATLAB file": ".mat",
     "a NumPy file": ".npy .npz",
@@ -36,7 +39,8 @@ class Delimited(Sheet):
         self.name, self._open = name, opener
         try:
             self.encoding = codecs.lookup(selection.encoding).name.replace("-sig", "")
-            lines = list(islice(self._lines(), PREVIEW_ROWS))
+            with self._text() as text:
+                lines = list(islice(text, PREVIEW_ROWS)) or [""]
         except LookupError:
             raise InputError(f'Unknown encoding "{selection.encoding}". Try cp1252.') from None
         if any("\0" in line for line in lines):
@@ -49,11 +53,13 @@ class Delimited(Sheet):
         quoted = [lines[at].startswith('"') for at in self._line_ends[:-1]]
         line_up_header(self, quoted, selection)
 
-    def _lines(self) -> Iterator[str]:
+    @contextmanager
+    def _text(self) -> Iterator[TextIO]:
         try:
-            with io.TextIOWrapper(self._open(), self.encoding, newline="") as text:
-                yield text.readline().removeprefix("\ufeff")
-                yield from text
+            with io.TextIOWrapper(self._open(), self.encoding) as text:
+                if text.read(1) != "\ufeff":
+                    text.seek(0)
+                yield text
         except UnicodeError:
             raise self._not_text() from None
 
@@ -74,55 +80,53 @@ class Delimited(Sheet):
             "Unicode Text."
         )
 
-    def _strict_rows(self, start: int, width: int) -> Iterator[list[str]]:
-        row = start
-        lines = islice(self._lines(), self._line_ends[start], None)
+    def blocks(self, start: int, width: int) -> Iterator[pl.DataFrame]:
+        schema = dict.fromkeys(map(str, range(width)), pl.String)
+        with self._text() as text:
+            for _ in range(self._line_ends[start]):
+                text.readline()
+            while piece := text.read(PIECE) + text.readline():
+                if self._padded or (block := self._at_once(piece, width)) is None:
+                    rows = list(self._row_by_row(piece, text, start, width))
+                    block = pl.DataFrame(rows, schema, orient="row")
+                start += len(block)
+                yield block
+
+    def _at_once(self, piece: str, width: int) -> pl.DataFrame | None:
+        """None unless each line is one whole row. Polars names no row in its errors, fills out a
+        short row, and lets an open quote swallow the rows after it."""
+        mark, quoted = self.delimiter, '"' in piece
+        content = f"{mark.join(map(str, range(width)))}\n{piece}".encode()
         try:
-            for row, cells in enumerate(records(lines, self.delimiter, strict=True), start + 1):
+            block = pl.read_csv(content, separator=mark, infer_schema=False)
+        except pl.exceptions.PolarsError:
+            return None
+        if not (quoted or block[:, -1].has_nulls()):
+            return block
+        lines = piece.removesuffix("\n").split("\n")
+        in_cells = block.select(pl.all().str.count_matches(mark, literal=True).sum()).row(0)
+        between_cells = (len(lines) - lines.count("")) * (width - 1)
+        is_whole = len(block) == len(lines) and piece.count(mark) == between_cells + sum(in_cells)
+        return block if is_whole else None
+
+    def _row_by_row(self, piece: str, rest: TextIO, row: int, width: int) -> Iterator[list[str]]:
+        """The rows that start in `piece`, after `row` others. The last may end in `rest`."""
+        lines, mark = list(io.StringIO(piece)), self.delimiter
+        try:
+            # Only a quote that stays open past its line can do harm.
+            quoted = (records([line], mark) for line in lines if '"' in line)
+            strict = any("\n" in "".join(next(each)) for each in quoted)
+            reader = records(chain(lines, rest), mark, strict)
+            while reader.line_num < len(lines):
+                cells, row = next(reader), row + 1
                 if len(cells) != width and "".join(cells).strip():
                     raise InputError(
-                        f'{self.name}, row {row}: "{self.delimiter.join(cells)[:80]}" has '
-                        f"{len(cells)} cells where the table has {width}. Mend or remove the row, "
-                        "put quotes around a cell that holds the delimiter, or give --delimiter."
+                        f'{self.name}, row {row}: "{mark.join(cells)[:80]}" has {len(cells)} cells '
+                        f"where the table has {width}. Mend or remove the row, put quotes around a "
+                        "cell that holds the delimiter, or give --delimiter."
                     )
                 yield cells if len(cells) == width else [""] * width
         except csv.Error:
             raise InputError(
                 f"{self.name}, row {row + 1}: a quote is unclosed or misplaced. Mend or remove it."
             ) from None
-
-    def blocks(self, start: int, width: int) -> Iterator[pl.DataFrame]:
-        import pyarrow as pa
-        from pyarrow import csv as arrow
-
-        names = list(map(str, range(width)))
-        if self._padded or not any(map(any, self.preview[start:])):
-            for rows in batched(self._strict_rows(start, width), 2**16):
-                yield pl.DataFrame(rows, dict.fromkeys(names, pl.String), orient="row")
-            return
-        reading = {"column_names": names, "skip_rows": self._line_ends[start], "use_threads": False}
-        blank, doubtful, failure = f" \t\xa0{self.delimiter}", False, None
-        parsing = arrow.ParseOptions(
-            delimiter=self.delimiter,
-            newlines_in_values=True,
-            ignore_empty_lines=False,
-            invalid_row_handler=lambda row: "error" if row.text.strip(blank) else "skip",
-        )
-        try:
-            with self._open() as stream:
-                for batch in arrow.open_csv(
-                    stream,
-                    arrow.ReadOptions(**reading, encoding=self.encoding),
-                    parsing,
-                    arrow.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
-                ):
-                    text = b"".join(column.buffers()[-1] for column in batch.columns)
-                    doubtful |= b"\n" in text or b"\r" in text
-                    yield pl.DataFrame(batch)
-        except (pa.ArrowInvalid, UnicodeError) as error:
-            failure = InputError(f"{self.name} cannot be read as a table: {error}")
-        # Arrow names no row in its errors, and lets an open quote swallow the rows after it.
-        for _ in self._strict_rows(start, width) if failure or doubtful else ():
-            pass
-        if failure:
-            raise failure

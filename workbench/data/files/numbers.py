@@ -55,14 +55,14 @@ def refuse_errors(table: Table, cells: pl.Series, among: pl.Series, selection: S
 
 def parse_numbers(table: Table, name: str, selection: Selection) -> pl.Series:
     cells = table.column(name)
-    if cells.dtype != pl.String:
-        return cells if cells.dtype == pl.Float64 else cells.cast(pl.Float64)
-    marked = cells.is_in([*MISSING, *(selection.missing or ())]).fill_null(False)
-    text = cells.set(marked, None) if marked.any() else cells
-    plain = text.cast(pl.Float64, strict=False)
-    sheet = table.sheet
+    plain, sheet = table.floats(cells), table.sheet
     shown, semicolons = (sheet.marks, sheet.delimiter == ";") if sheet else ("", False)
     usual = selection.decimal or (shown if semicolons else shown[:1] or ".")
+    all_bare = plain.null_count() == cells.null_count() and not plain.is_nan().any()
+    if cells.dtype != pl.String or (all_bare and usual == "." and not selection.missing):
+        return plain
+    text = cells.set(cells.is_in([*MISSING, *(selection.missing or ())]).fill_null(False), None)
+    plain = text.cast(pl.Float64, strict=False)
     if plain.null_count() == text.null_count() and usual == ".":
         return plain
     stored = text.is_in(list(sheet.stored) if sheet else []).fill_null(False)

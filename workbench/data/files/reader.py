@@ -23,7 +23,7 @@ from .header import Header, find_header, settle_assumed_header
 from .numbers import proven_marks
 from .sheet import Sheet
 from .summaries import labelled_rows, summary_rows
-from .table import ROW, Table, choose_columns, tidy_text
+from .table import FLOATS, ROW, Table, choose_columns, tidy_text
 from .workbook import Workbook
 
 BUNDLED_PREFIX = "sklearn:"
@@ -83,13 +83,18 @@ def _cells(
     sheet: Sheet, header: Header, positions: dict[str, int], lone: bool
 ) -> tuple[pl.DataFrame, bool]:
     """The columns at `positions`, and whether any cell of the sheet could label a summary."""
-    parts = [pl.DataFrame(schema={ROW: pl.UInt32} | dict.fromkeys(positions, pl.String))]
+    schema: dict[str, Any] = {ROW: pl.UInt32} | dict.fromkeys(positions, pl.String)
+    parts = [pl.DataFrame(schema=schema | {FLOATS + name: pl.Float64 for name in positions})]
     row, labelled = header.data_start + 1, False
     anything = pl.any_horizontal(pl.all().is_not_null())
     for block in sheet.blocks(header.data_start, len(header.names)):
         # Most columns are bare numbers, which have no spaces to trim and no label among them.
-        bare = [not cells.cast(pl.Float64, strict=False).has_nulls() for cells in block]
-        part = pl.DataFrame({name: block[:, at] for name, at in positions.items()})
+        floats = block.cast(pl.Float64, strict=False)
+        bare = np.equal(floats.null_count().row(0), block.null_count().row(0))
+        part = pl.DataFrame(
+            {name: block[:, at] for name, at in positions.items()}
+            | {FLOATS + name: floats[:, at] for name, at in positions.items()}
+        )
         part = tidy_text(part, [name for name, at in positions.items() if not bare[at]])
         part = part.with_row_index(ROW, row)
         # In a lone column a blank row is an empty cell, to be counted; elsewhere it is nothing.

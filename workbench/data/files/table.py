@@ -14,6 +14,8 @@ from workbench.data.selection import EveryColumn, Selection
 from .sheet import Sheet
 
 ROW = "\0row"
+FLOATS = "\0floats of "
+"""Before a name: what reading the file made of that column's bare numbers. Others are null."""
 
 
 @dataclass(frozen=True)
@@ -28,10 +30,15 @@ class Table:
 
     @property
     def names(self) -> list[str]:
-        return [name for name in self.frame.columns if name != ROW]
+        return [name for name in self.frame.columns if not name.startswith((ROW, FLOATS))]
 
     def column(self, name: str) -> pl.Series:
         return self.frame[find_column(self.name, self.names, name)]
+
+    def floats(self, cells: pl.Series) -> pl.Series:
+        """One of its columns as numbers, with null for a cell that is not a bare one."""
+        known = self.frame.get_column(FLOATS + cells.name, default=None)
+        return cells.cast(pl.Float64, strict=False) if known is None else known.alias(cells.name)
 
     def only(self, rows: pl.Series) -> "Table":
         return replace(self, frame=self.frame.filter(rows))

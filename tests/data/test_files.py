@@ -10,6 +10,7 @@ from support import write
 
 from workbench import InputError
 from workbench.core import Binary, Labels, Numbers
+from workbench.data.files import delimited
 from workbench.data.observations import read_dataset
 from workbench.data.selection import Selection
 
@@ -125,6 +126,20 @@ def test_what_cannot_be_read_names_its_cause(content, options, message):
 )
 def test_options_settle_it(content, options, expected):
     assert values(read(content, **options)) == expected
+
+
+@pytest.mark.parametrize("piece", [1, 12, 2**22])
+def test_rows_are_the_same_wherever_a_piece_of_the_file_ends(monkeypatch, piece):
+    monkeypatch.setattr(delimited, "PIECE", piece)
+    rows = 'x,note\n1,"a,\nb"\n\n2,5" nail\n3,"Big" Joe\n4,\n'
+    plain = rows.replace(",\nb", ",b")
+    for content in (plain, rows.replace('"Big" Joe', "c")):
+        sample = read(content, column="x").samples[""]
+        assert (sample.observations.tolist(), sample.rows.tolist()) == ([1, 2, 3, 4], [2, 4, 5, 6])
+    start = "x,note\n" + '1,"a,b"\n' * 5
+    for fault, message in [("5", "1 cells"), ("5,a,b", "3 cells"), ('5,"a', "a quote is unclosed")]:
+        with pytest.raises(InputError, match=f"row 7: .*{message}"):
+            read(f"{start}{fault}\n6,c\n", column="x")
 
 
 def test_empty_cells_are_dropped_and_counted():

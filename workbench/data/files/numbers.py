@@ -65,7 +65,7 @@ def parse_numbers(table: Table, name: str, selection: Selection) -> pl.Series:
     plain = text.cast(pl.Float64, strict=False)
     if plain.null_count() == text.null_count() and usual == ".":
         return plain
-    stored = text.is_in(list(sheet.stored) if sheet else []).fill_null(False)
+    stored = text.is_in(sheet.stored.implode() if sheet else []).fill_null(False)
     text, unit = _without_unit(text.str.replace_many(_TYPED))
     text = text.set(stored, None)
     readings = {}
@@ -104,11 +104,12 @@ def _read(text: pl.Series, mark: str) -> pl.Series:
 
 
 def proven_marks(sheet: Sheet) -> str:
-    cells = [cell for row in sheet.preview for cell in row if cell not in sheet.stored]
-    point, comma = (_read(pl.Series(cells, dtype=pl.String), m).is_not_null() for m in ".,")
+    cells = pl.Series([cell for row in sheet.preview for cell in row], dtype=pl.String)
+    cells = cells.filter(~cells.is_in(sheet.stored.implode()))
+    point, comma = (_read(cells, mark).is_not_null() for mark in ".,")
     # R's write.csv2 is known by the empty cell above its row names, and has no point in a number.
     pointed = any("." in cell for cell in filter(is_number, cells))
-    by_r = sheet.delimiter == ";" and cells[:1] == [""] and not pointed
+    by_r = sheet.delimiter == ";" and cells[:1].to_list() == [""] and not pointed
     return "." * (point & ~comma).any() + "," * (by_r or (comma & ~point).any())
 
 

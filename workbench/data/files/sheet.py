@@ -20,7 +20,7 @@ class Sheet(ABC):
     preview: Rows
     """The first rows, trimmed."""
     delimiter = ""
-    stored: frozenset[str] = frozenset()
+    stored = pl.Series(dtype=pl.String)
     """The cells that the file holds as numbers, not as text."""
     marks = ""
     """The decimal marks that its first rows prove."""

@@ -38,9 +38,9 @@ class Workbook(Sheet):
             rows += [[] for _ in range(at + 1 - len(rows))]
             rows[at] += [None] * (column + 1 - len(rows[at]))
             rows[at][column] = NO_VALUE if rows[at][column] is None else rows[at][column]
-        columns = list(zip_longest(*rows))[(sheet.start or (0, 0))[1] :]
-        self._cells = pl.DataFrame({str(at): list(map(_text, c)) for at, c in enumerate(columns)})
-        self.stored = frozenset(repr(c) for row in rows for c in row if type(c) is float and c % 1)
+        columns = list(map(_column, zip_longest(*rows)))[(sheet.start or (0, 0))[1] :]
+        self._cells = pl.DataFrame({str(at): text for at, (text, _) in enumerate(columns)})
+        self.stored = pl.concat([self.stored, *(fractions for _, fractions in columns)])
         self.preview = list(map(list, self._cells.head(PREVIEW_ROWS).rows()))
 
     def _only_sheet(self, book: calamine.CalamineWorkbook) -> str:
@@ -56,11 +56,21 @@ class Workbook(Sheet):
         yield self._cells.slice(start)
 
 
+def _column(cells: tuple[Any, ...]) -> tuple[pl.Series, pl.Series]:
+    """Every cell as text, and those that are numbers with a fraction."""
+    numbers = pl.Series([cell if type(cell) is float else None for cell in cells], dtype=pl.Float64)
+    digits = numbers.cast(pl.String).str.strip_suffix(".0")
+    fractions, others = digits.filter(numbers % 1 != 0), numbers.is_null().arg_true()
+    texts = pl.Series([_text(cells[at]) for at in others.to_list()], dtype=pl.String)
+    return digits.scatter(others, texts), fractions
+
+
 def _text(cell: Any) -> str:
-    if isinstance(cell, str | calamine.CellError):
-        return cell.strip() if isinstance(cell, str) else cell.value
-    text = "" if cell is None else str(cell)
-    return text.lower() if isinstance(cell, bool) else text.removesuffix(".0")
+    if isinstance(cell, str):
+        return cell.strip()
+    if isinstance(cell, calamine.CellError):
+        return cell.value
+    return "" if cell is None else str(cell).lower() if isinstance(cell, bool) else str(cell)
 
 
 def _formulas(path: Path, title: str) -> list[tuple[int, int]]:

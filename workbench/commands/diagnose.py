@@ -123,9 +123,7 @@ def _replay(
         if n in task.sizes and replicate in task.replicates and sampler in study.methods_of(task)
     )
     if alone:
-        (trial,) = study.trials(
-            replace(task, sizes=(n,), replicates=range(replicate, replicate + 1))
-        )
+        (trial,) = study.trials(task.alone(n, replicate))
         problem = replace(trial.problem, rng=stream(study.config.seed, "alone", case, n, replicate))
         origin = "a new fit of the same data, sampled alone; not the draws that were scored"
         return to_datatree(problem.solved(sampler), 0), origin

@@ -9,8 +9,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from loky import cpu_count
-
 from workbench.core import InputError
 from workbench.core.errors import listed, unknown
 from workbench.reporting.page import Contents
@@ -132,4 +130,4 @@ def work_out(folder: Folder, figures: Sequence[FigureTable], model: ModelSpec | 
             "run, so nothing can be added to it. Run the experiment with another --out, or with "
             "--overwrite."
         )
-    supplement(experiment, folder, cpu_count())
+    supplement(experiment, folder)

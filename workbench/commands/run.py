@@ -2,15 +2,14 @@
 
 import os
 from collections.abc import Mapping
+from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from loky import cpu_count
-
 from workbench.core import InputError
 from workbench.programs.kind import is_plain, kind_of
-from workbench.runner.pool import start_early, without_leftover_helpers
+from workbench.runner.pool import LocalPool
 from workbench.runner.run import Progress, run_experiment
 from workbench.store.folder import CONFIG, MANIFEST, Folder, Standing
 from workbench.store.inputs import Inputs
@@ -33,7 +32,6 @@ from .inputs.frames import Frames
 from .outputs.typed import typed_command
 
 
-@without_leftover_helpers()
 def run(
     experiment: str | os.PathLike[str] | Mapping[str, Any],
     out: str | os.PathLike[str] | None = None,
@@ -70,39 +68,39 @@ def run(
         table["data"] = {key: v for key, v in table.get("data", {}).items() if key != "file"}
     classes: dict[str, ModelSpec] = {}
     resized = any("sizes" in key.split(".") for key in changes) and "figures" not in changes
-    with TemporaryDirectory() as scratch:
+    with TemporaryDirectory() as scratch, closing(LocalPool(jobs)) as pool:
         frames = Frames(Path(scratch))
         try:
             table = anchored(frames.as_files(with_keys(table, anchored(changes, Path()))), Path())
             table = _with_classes_named(table, classes)
             catalogue = Catalogue(classes)
             if not scheduler and _seems_plain(table.get("model"), classes):
-                start_early((jobs or cpu_count()) - 1, "workbench.programs.simulation")
+                pool.start_early("workbench.programs.simulation")
             planned = Experiment(table, catalogue, resized)
         except InputError as error:
             raise InputError(frames.in_folder(f"{origin}{error}")) from None
-    manifest = planned.manifest(name, catalogue.source_hashes)
-    manifest.config = frames.in_folder(manifest.config)
-    manifest.data_hashes = {frames.in_folder(k): v for k, v in manifest.data_hashes.items()}
-    manifest.settings |= {"command": typed} if (typed := typed_command()) else {}
+        manifest = planned.manifest(name, catalogue.source_hashes)
+        manifest.config = frames.in_folder(manifest.config)
+        manifest.data_hashes = {frames.in_folder(k): v for k, v in manifest.data_hashes.items()}
+        manifest.settings |= {"command": typed} if (typed := typed_command()) else {}
 
-    folder = Folder(Path("results", name) if out is None else out)
-    runs_own_config = folder.path / CONFIG in Inputs([path])
-    # One that the workbench wrote, and nobody has edited, is brought up to date.
-    is_spared = not (runs_own_config and folder.intact(CONFIG))
-    folder.inputs = Inputs([path if is_spared else None, *planned.data_hashes])
-    run_experiment(
-        planned,
-        manifest,
-        folder,
-        frames.files,
-        processes=jobs or cpu_count(),
-        scheduler=scheduler,
-        overwrite=overwrite,
-        with_report=report,
-        config_is_source=runs_own_config and not changes,
-        progress=progress or (lambda done, total: None),
-    )
+        folder = Folder(Path("results", name) if out is None else out)
+        runs_own_config = folder.path / CONFIG in Inputs([path])
+        # One that the workbench wrote, and nobody has edited, is brought up to date.
+        is_spared = not (runs_own_config and folder.intact(CONFIG))
+        folder.inputs = Inputs([path if is_spared else None, *planned.data_hashes])
+        run_experiment(
+            planned,
+            manifest,
+            folder,
+            frames.files,
+            pool=pool,
+            scheduler=scheduler,
+            overwrite=overwrite,
+            with_report=report,
+            config_is_source=runs_own_config and not changes,
+            progress=progress or (lambda done, total: None),
+        )
     if report:
         from workbench.reporting.page import write_report
 

@@ -10,7 +10,7 @@ from workbench.core import Array, Family, InputError, Parametric
 from workbench.core.arrays.randomness import stream
 from workbench.core.arrays.records import blocks, take
 from workbench.data.settings import Positive, Settings
-from workbench.data.sources import Simulated, SimulatedStatistics, Source
+from workbench.data.sources import Simulated, SimulatedStatistics
 from workbench.methods.bayes import BAYES, BayesFit
 from workbench.methods.mcmc.sampling import MCMC, McmcFit
 from workbench.methods.method import Fit, Method, Problem
@@ -44,7 +44,7 @@ def _arms(case: Case) -> Any:
     return getattr(case.procedure, "arms", None)
 
 
-def rival_sources(case: Case) -> list[Source]:
+def rival_cases(case: Case) -> list[Case]:
     """Each is simulated as the case's own data are. Refuses a table that does not suit the case."""
     if not (arms := _arms(case)):
         return []
@@ -55,28 +55,23 @@ def rival_sources(case: Case) -> list[Source]:
         raise InputError(f'Say what ranks the arms, as in compare = "{suggested_column(model)}".')
     if arms.difference is not None and arms.ratio is not None:
         raise InputError("Give difference or ratio, not both.")
-    sources: list[Source] = []
+    cases = []
     for at, keys in enumerate(arms.rivals):
         values = model.read_values(keys)
         seed = int(stream(source.seed, "arms", at).integers(2**62))
         rival = replace(source, law=take(model.distribution(values), 0), seed=seed)
-        skips_rows = isinstance(rival, SimulatedStatistics)
-        sources.append(replace(rival, values=values) if skips_rows else rival)  # type: ignore[call-arg]
-    return sources
+        if isinstance(rival, SimulatedStatistics):
+            rival = replace(rival, values=values)
+        cases.append(replace(case, source=rival))
+    return cases
 
 
+@once
 def _rival_problems(trial: Trial) -> list[Problem]:
-    if "rivals" not in trial.memory:
-        case = trial.case
-        positions = range(first := case.sizes.index(trial.sizes[0]), first + len(trial.sizes))
-        trial.memory["rivals"] = [
-            case.problem(
-                source.statistics(case.model, case.sizes, positions, trial.replicates),
-                trial.rng(f"rival {at}"),
-            )
-            for at, source in enumerate(rival_sources(case))
-        ]
-    return list(trial.memory["rivals"])
+    return [
+        rival.problem(rival.statistics(trial.sizes, trial.replicates), trial.rng(f"rival {at}"))
+        for at, rival in enumerate(rival_cases(trial.case))
+    ]
 
 
 def _draws(problem: Problem, fit: Fit, part: slice, column: str, rng: np.random.Generator) -> Array:

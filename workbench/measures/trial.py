@@ -1,6 +1,6 @@
 """What is measured: a case, and one batch of its samples."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, wraps
 from typing import Annotated, Any
@@ -96,9 +96,27 @@ class Case:
             return self.model.unit_errors(self.truth.target)
         return {}
 
+    def statistics(self, sizes: Sequence[int], replicates: range) -> Statistics:
+        """At some neighbouring sizes, by size and then by replicate."""
+        first = self.sizes.index(sizes[0])
+        positions = range(first, first + len(sizes))
+        return self.source.statistics(self.model, self.sizes, positions, replicates)
+
     def problem(self, data: Statistics, rng: np.random.Generator, *rows: Array) -> Problem:
         level, tuning = self.procedure.level, self.procedure.mcmc.tuning
         return Problem(self.model, data, self.prior, level, tuning, rng, rows)
+
+
+def once[T: "Trial", *Given, R](work: Callable[[T, *Given], R]) -> Callable[[T, *Given], R]:
+    """For work on a trial that several measures share."""
+
+    @wraps(work)
+    def remembered(trial: T, *given: *Given) -> R:
+        if (key := (work, given)) not in trial.memory:
+            trial.memory[key] = work(trial, *given)
+        return trial.memory[key]
+
+    return remembered
 
 
 @dataclass(frozen=True)
@@ -130,19 +148,7 @@ class Trial:
     def index(self, n: int, replicate: int) -> int:
         return self.sizes.index(n) * len(self.replicates) + self.replicates.index(replicate)
 
+    @once
     def rng(self, purpose: str) -> np.random.Generator:
         """One stream, which goes on from one measure to the next."""
-        fresh = stream(self.case.procedure.seed, purpose, *self.place)
-        return self.memory.setdefault(purpose, fresh)
-
-
-def once[T: Trial, F: Fit, R](work: Callable[[T, F], R]) -> Callable[[T, F], R]:
-    """For work that several measures share."""
-
-    @wraps(work)
-    def remembered(trial: T, fit: F) -> R:
-        if (key := (work, fit)) not in trial.memory:
-            trial.memory[key] = work(trial, fit)
-        return trial.memory[key]
-
-    return remembered
+        return stream(self.case.procedure.seed, purpose, *self.place)

@@ -15,10 +15,10 @@ from typing import Any
 import cloudpickle
 
 from workbench.core.errors import InputError, missing_extra
-from workbench.studies.study import Lack
 from workbench.studies.tasks import Task
 
-from .jobs import Failure, Files, Job, Receiver, perform
+from .jobs import Failure, Files, Job, Lack, Receiver
+from .work import perform
 
 PATIENCE = 30.0
 """Seconds for a worker to come back, once the last is lost."""

@@ -1,19 +1,25 @@
-"""One task, done anywhere, and the files that come of it."""
+"""A task of a study, and what its files say of it so that a later run can reuse them."""
 
-import traceback
+import hashlib
+import json
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from threadpoolctl import threadpool_limits
-
-from workbench.store.stored import curves_file, fits_file
-from workbench.store.tables.fits_table import fits_table
-from workbench.store.task_files import recorded_bytes
-from workbench.studies.study import Lack, Study
+from workbench.store.task_files import CurvesRecord, FitsRecord
+from workbench.studies.shown import storing_options
+from workbench.studies.study import Study
 from workbench.studies.tasks import Task
 
-from .interrupts import stopped_by_interrupt
+
+@dataclass(frozen=True)
+class Lack:
+    """What a stored task does not have, of all that the figures ask for."""
+
+    measures: frozenset[str]
+    pictures: bool = False
+    traces: dict[str, bytes] | None = None
+    """The pictured fits' draws. None where they have to be sampled again."""
 
 
 @dataclass(frozen=True)
@@ -29,6 +35,31 @@ class Job:
         only_draws = self.lack and not self.lack.measures and self.lack.traces is not None
         return 0 if only_draws else self.task.fits
 
+    def fits_record(self) -> FitsRecord:
+        study, task = self.study, self.task
+        methods = {method.name for method in study.methods_of(task)}
+        asked = [name for name, is_asked in study.extras.items() if is_asked]
+        return FitsRecord(
+            sizes=task.sizes,
+            replicates=(task.replicates.start, task.replicates.stop),
+            grown_through=_digest(study.grown_through(task)),
+            extras=frozenset(name for name in asked if name.rpartition(":")[0] in methods),
+        )
+
+    def curves_record(self) -> CurvesRecord:
+        study, sizes = self.study, self.study.pictured_sizes(self.task.sizes)
+        options = [
+            [figure.view, figure.parameters, figure.sizes, storing_options(figure)]
+            for figure in study.figures
+            if storing_options(figure)
+            or not (figure.measure or study.view(figure.view) in study.default_views)
+        ]
+        return CurvesRecord(replicate=study.pictured, views=_digest(sizes and [sizes, options]))
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:16]
+
 
 @dataclass(frozen=True)
 class Failure:
@@ -38,21 +69,3 @@ class Failure:
 type Files = dict[str, bytes]
 """By name, in the order in which to write them. The last marks the task as done."""
 type Receiver = Callable[[Job, Files | Failure], None]
-
-
-def perform(job: Job) -> Files | Failure:
-    """Returns bytes, so that a worker needs no access to the results folder."""
-    study, task, lack = job.study, job.task, job.lack
-    try:
-        with stopped_by_interrupt(), threadpool_limits(1):
-            output = study.supplement(task, lack) if lack else study.run(task)
-    except Exception:
-        return Failure(traceback.format_exc())
-    files = dict(output.traces)
-    if lack.pictures if lack else task.has_first_replicate:
-        curves = output.curves.table()
-        files[curves_file(task.name)] = recorded_bytes(curves, study.curves_record(task))
-    if output.fits:
-        record = study.fits_record(task).model_copy(update={"traces": tuple(output.traces)})
-        files[fits_file(task.name)] = recorded_bytes(fits_table(output.fits), record)
-    return files

@@ -16,9 +16,8 @@ from workbench.store.task_files import (
     with_more_columns,
 )
 from workbench.studies.experiment import Experiment
-from workbench.studies.study import Lack
 
-from .jobs import Files, Job
+from .jobs import Files, Job, Lack
 
 
 class StoredTasks:
@@ -45,7 +44,7 @@ class StoredTasks:
     def _whole(self, job: Job) -> FitsRecord | None:
         """A trace may have been removed to save space, but one that is there must be whole."""
         record = self.records.get(job.task.name)
-        if not (record and record.is_of_same_fits(job.study.fits_record(job.task))):
+        if not (record and record.is_of_same_fits(job.fits_record())):
             return None
         traces = [name for name in record.traces if (self.folder.path / name).exists()]
         return record if all(map(self.folder.intact, traces)) else None
@@ -68,14 +67,11 @@ class StoredTasks:
 
     def _lack(self, job: Job, record: FitsRecord) -> Lack | None:
         study, task = job.study, job.task
-        measures = study.fits_record(task).extras - record.extras
+        measures = job.fits_record().extras - record.extras
         curves = record_of(self.folder, curves_file(task.name), CurvesRecord)
-        if not task.has_first_replicate or curves == study.curves_record(task):
+        if not task.has_first_replicate or curves == job.curves_record():
             return Lack(measures) if measures else None
-        replicate, samplers = (
-            study.pictured,
-            [m.name for m in study.case.methods if m.is_sampler],
-        )
+        replicate, samplers = study.pictured, [m.name for m in study.case.methods if m.is_sampler]
         sampled = sampled_fits(self.folder.table(fits_file(task.name)), samplers, replicate)
         names = [trace_file(task.case, method, n, replicate) for method, n in sampled]
         traces = {name: content for name in names if (content := self.folder.intact(name))}

@@ -6,7 +6,6 @@ from collections.abc import Callable
 from contextlib import nullcontext, suppress
 from itertools import groupby
 
-import psutil
 from threadpoolctl import threadpool_limits
 
 from workbench.core.errors import InputError, UnfinishedRun, listed
@@ -15,7 +14,6 @@ from workbench.store.manifest import Manifest, installed_versions
 from workbench.store.stored import curves_file, fits_file
 from workbench.store.tables.summarise import summarise, write_summary
 from workbench.studies.experiment import Experiment
-from workbench.studies.memory import memory_for_draws
 from workbench.studies.shown import prepared_figures, without_words
 from workbench.views.view import FigureTable
 
@@ -38,7 +36,7 @@ def run_experiment(
     folder: Folder,
     data: Files,
     *,
-    processes: int,
+    pool: LocalPool,
     scheduler: str | None,
     overwrite: bool,
     with_report: bool,
@@ -93,7 +91,7 @@ def run_experiment(
             if client:
                 run_on_cluster(client, pending, receive)
             else:
-                LocalPool(pending, receive).run(_affordable(processes, experiment))
+                pool.run(pending, receive)
             sampled = time.perf_counter()
             if not (manifest.failures or is_summarised):
                 manifest.summary_rows = _write_summary(jobs, folder)
@@ -121,7 +119,7 @@ def run_experiment(
         )
 
 
-def supplement(experiment: Experiment, folder: Folder, processes: int) -> None:
+def supplement(experiment: Experiment, folder: Folder) -> None:
     """Needs the lock. Adds what the experiment's figures lack to a finished run of it."""
     manifest, jobs = folder.manifest(), _jobs(experiment)
     stored = StoredTasks(folder, manifest.tasks)
@@ -139,7 +137,7 @@ def supplement(experiment: Experiment, folder: Folder, processes: int) -> None:
 
     # Until the end, the tables are ready for no figure in particular.
     folder.write_manifest(manifest.model_copy(update={"prepared": []}))
-    LocalPool(pending, receive).run(_affordable(processes, experiment))
+    LocalPool().run(pending, receive)
     manifest.summary_rows = _write_summary(jobs, folder)
     manifest.prepared = experiment.config.as_table()["figures"]
     folder.write_manifest(manifest)
@@ -182,17 +180,6 @@ def _holds_config(folder: Folder, config: str) -> bool:
 def _files(job: Job) -> list[str]:
     name = job.task.name
     return [fits_file(name), *[curves_file(name)] * job.task.has_first_replicate]
-
-
-def _affordable(processes: int, experiment: Experiment) -> int:
-    """Fewer processes, where the draws of one each would not fit in memory."""
-    if experiment.studies[0].runs_alone:
-        return 1
-    each = max(
-        memory_for_draws(len(study.columns), study.config.mcmc) if study.samplers else 0
-        for study in experiment.studies
-    )
-    return max(min(processes, int(psutil.virtual_memory().available // (each + 6e8))), 1)
 
 
 def _write_summary(jobs: list[Job], folder: Folder) -> int:

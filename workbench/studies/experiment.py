@@ -16,7 +16,7 @@ from .calibration.study import Calibration
 from .cases import Finder
 from .classification.study import Classification, Timing
 from .convergence.study import Convergence
-from .memory import memory_for_draws, require_memory
+from .memory import require_memory
 from .samplers.study import Samplers
 from .shown import Shown, with_figures_at_its_sizes
 from .study import Study
@@ -74,12 +74,7 @@ class Experiment:
             rows * BYTES_PER_SUMMARY_ROW, "The summary", "sizes or the number of categories"
         )
         for study in self.studies:
-            if study.samplers:
-                require_memory(
-                    memory_for_draws(len(study.columns), study.config.mcmc),
-                    "One fit's draws",
-                    "mcmc.draws or mcmc.chains",
-                )
+            require_memory(study.memory_for_a_fit, "One fit's draws", "mcmc.draws or mcmc.chains")
 
     def _check_figure(self, figure: FigureTable) -> None:
         labels = self.studies[0].case.labels
@@ -156,9 +151,7 @@ class Experiment:
             or None,
             data_hashes=self.data_hashes,
             source_hashes=source_hashes,
-            cases=[
-                s.record().model_copy(update={"on_request": s.on_request}) for s in self.studies
-            ],
+            cases=[study.record() for study in self.studies],
             config=tomli_w.dumps(table),
             settings=Shown.of(table).as_table(),
         )

@@ -1,12 +1,8 @@
-"""What every kind of experiment shares: methods fit each trial, and measures and views read it."""
+"""What every kind of experiment shares: the trials of a case, and what is recorded of them."""
 
-import hashlib
-import json
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, replace
-from functools import cache, cached_property, partial
-from itertools import product
+from functools import cached_property
 from typing import Any, ClassVar, cast
 
 import numpy as np
@@ -21,47 +17,20 @@ from workbench.measures.trial import Case, Trial
 from workbench.methods.mcmc.own_sampler import SamplesItself
 from workbench.methods.mcmc.restored import restored_fit
 from workbench.methods.mcmc.sampling import MCMC, sampler_of
-from workbench.methods.mcmc.trace import to_netcdf
 from workbench.methods.method import Method
 from workbench.store.case_result import CaseResult
 from workbench.store.manifest import CaseRecord
 from workbench.store.stored import trace_file
-from workbench.store.tables.curves import Curves
-from workbench.store.tables.fits_table import Measured
-from workbench.store.tables.health import worst_of
-from workbench.store.task_files import CurvesRecord, FitsRecord
 from workbench.text.blocks import Block, Table
 from workbench.views.record import describe_case
-from workbench.views.view import VIEWS, Scene, View
+from workbench.views.view import VIEWS, View
 
 from .cases import CaseBuilder, Finder
 from .config import Config
-from .shown import storing_options
+from .memory import memory_for_draws
 from .tasks import Task, fits_at_once, tiled
-from .typical import typical_replicate
 
 MOST_PICTURED_SIZES = 40
-
-
-@dataclass(frozen=True)
-class Output:
-    fits: list[Measured] = field(default_factory=list)
-    curves: Curves = field(default_factory=Curves)
-    traces: dict[str, bytes] = field(default_factory=dict)
-
-
-@dataclass(frozen=True)
-class Lack:
-    """What a stored task does not have, of all that the figures ask for."""
-
-    measures: frozenset[str]
-    pictures: bool = False
-    traces: dict[str, bytes] | None = None
-    """The pictured fits' draws. None where they have to be sampled again."""
-
-
-def _digest(value: object) -> str:
-    return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:16]
 
 
 class Study[C: Config](ABC):
@@ -75,6 +44,10 @@ class Study[C: Config](ABC):
     """If empty, every measure that applies."""
     runs_alone: ClassVar[bool] = False
     """Whether other work on the machine would spoil its numbers."""
+    pictured = 0
+    """The replicate that figures show. It shares a task with replicate 0 at every size."""
+    candidates = 1
+    """How many replicates that was chosen from."""
 
     def __init__(self, index: int, config: C, case: Case, finder: Finder) -> None:
         self.index, self.config = index, config
@@ -133,10 +106,6 @@ class Study[C: Config](ABC):
             if not measure.by_default(self.case)
         }
 
-    @property
-    def on_request(self) -> list[str]:
-        return sorted({name.rpartition(":")[2] for name in self.extras})
-
     def measure_names(self) -> list[str]:
         """Those that a figure may ask for."""
         each = [[*m.reports, *(one.name for one in self._offered(m))] for m in self.case.methods]
@@ -147,6 +116,10 @@ class Study[C: Config](ABC):
         names = [method.name for method in self.case.methods if method.is_sampler]
         return [sampler_of(self.case.model) if name == MCMC.name else name for name in names]
 
+    @property
+    def memory_for_a_fit(self) -> int:
+        return memory_for_draws(len(self.columns), self.config.mcmc) if self.samplers else 0
+
     @quietly
     def record(self) -> CaseRecord:
         case, model = self.case, self.case.model
@@ -156,13 +129,11 @@ class Study[C: Config](ABC):
             theory += cast(Family[Any], model).theory(
                 case.truth.target, np.array(case.sizes, float)
             )
-        own: dict[str, Any] = {"pictured": self.pictured, "candidates": self.candidates()}
-        own |= {"observation": self.config.observation} if self.config.observation else {}
-        return describe_case(case, theory).model_copy(update=own)
-
-    def candidates(self) -> int:
-        """How many of `first_replicates` figures may choose from."""
-        return 1
+        record = describe_case(case, theory)
+        record.pictured, record.candidates = self.pictured, self.candidates
+        record.on_request = sorted({name.rpartition(":")[2] for name in self.extras})
+        record.observation = self.config.observation or record.observation
+        return record
 
     def tasks(self) -> Iterator[Task]:
         return tiled(self.index, self.case.sizes, self.config.replicates, fits_at_once(self.case))
@@ -180,9 +151,7 @@ class Study[C: Config](ABC):
         )
 
     def trials(self, task: Task) -> Iterator[Trial]:
-        model, source, sizes = self.case.model, self.case.source, self.case.sizes
-        positions = range(first := sizes.index(task.sizes[0]), first + len(task.sizes))
-        yield self.trial(task, source.statistics(model, sizes, positions, task.replicates))
+        yield self.trial(task, self.case.statistics(task.sizes, task.replicates))
 
     def grown_through(self, task: Task) -> tuple[int, ...]:
         """The smaller sizes that its data depend on, as statistics are drawn from size to size."""
@@ -190,128 +159,22 @@ class Study[C: Config](ABC):
         is_stepwise = isinstance(self.case.source, SimulatedStatistics)
         return sizes[: sizes.index(task.sizes[0])] if is_stepwise else ()
 
-    def fits_record(self, task: Task) -> FitsRecord:
-        methods = {method.name for method in self.methods_of(task)}
-        asked = [name for name, is_asked in self.extras.items() if is_asked]
-        return FitsRecord(
-            sizes=task.sizes,
-            replicates=(task.replicates.start, task.replicates.stop),
-            grown_through=_digest(self.grown_through(task)),
-            extras=frozenset(name for name in asked if name.rpartition(":")[0] in methods),
-        )
-
-    def curves_record(self, task: Task) -> CurvesRecord:
-        options = [
-            [figure.view, figure.parameters, figure.sizes, storing_options(figure)]
-            for figure in self.figures
-            if storing_options(figure)
-            or not (figure.measure or self.view(figure.view) in self.default_views)
-        ]
-        pictured = sorted(self._sizes_pictured & set(task.sizes))
-        return CurvesRecord(
-            replicate=self.pictured, views=_digest(pictured and [pictured, options])
-        )
-
-    @cached_property
-    def first_replicates(self) -> range:
-        """Those that share a task with replicate 0 at every size."""
-        return min((t.replicates for t in self.tasks() if t.has_first_replicate), key=len)
-
-    @cached_property
-    def pictured(self) -> int:
-        """One of `first_replicates`."""
-        return typical_replicate(self.case, self.candidates())
-
-    def pictured_sizes(self) -> set[int]:
+    def pictured_by_default(self) -> set[int]:
         sizes = self.case.sizes
         return {sizes[at] for at in evenly_spaced(len(sizes), MOST_PICTURED_SIZES)}
 
-    @cached_property
-    def _sizes_pictured(self) -> set[int]:
-        return self.pictured_sizes() | {n for each in self.config.figures for n in each.sizes}
-
-    @quietly
-    def run(self, task: Task) -> Output:
-        output = Output()
-        for trial in self.trials(task):
-            for method in trial.methods:
-                fit = trial.solved(method)
-                output.fits.append(
-                    self._measured(trial, method, self.measures[method], fit.numbers)
-                )
-                if method.is_sampler and (worst := worst_of(output.fits[-1].table())):
-                    self._keep_trace(trial, method, *worst, output)
-            if task.has_first_replicate:
-                self._keep_pictures(trial, output)
-                self._keep_traces(trial, {0, self.pictured}, output)
-        return output
-
-    @quietly
-    def supplement(self, task: Task, lack: Lack) -> Output:
-        """A method runs only where a measure or a view that is lacking asks for its answer."""
-        output, resamples = Output(), lack.pictures and lack.traces is None
-        for trial in self.trials(task) if lack.measures or resamples else ():
-            for method in trial.methods:
-                measures = self.measures[method]
-                if own := [m for m in measures if f"{method.name}:{m.name}" in lack.measures]:
-                    output.fits.append(self._measured(trial, method, own, {}))
-            if resamples:
-                self._keep_pictures(trial, output)
-                self._keep_traces(trial, {self.pictured}, output)
-        if lack.pictures and lack.traces is not None:
-            for trial in self.pictured_trials(task, lack.traces):
-                self._keep_pictures(trial, output)
-        return output
+    def pictured_sizes(self, among: Iterable[int]) -> list[int]:
+        asked = {n for figure in self.config.figures for n in figure.sizes}
+        return sorted((self.pictured_by_default() | asked).intersection(among))
 
     def pictured_trials(self, task: Task, traces: dict[str, bytes]) -> Iterator[Trial]:
         """Each pictured fit by itself, with its samplers' answers read from their traces."""
-        replicate = self.pictured
-        for n in sorted(self._sizes_pictured & set(task.sizes)):
-            alone = replace(task, sizes=(n,), replicates=range(replicate, replicate + 1))
-            for trial in self.trials(alone):
+        for n in self.pictured_sizes(task.sizes):
+            for trial in self.trials(task.alone(n, self.pictured)):
                 for method in trial.methods:
-                    if trace := traces.get(trace_file(self.index, method.name, n, replicate)):
+                    if trace := traces.get(trace_file(self.index, method.name, n, self.pictured)):
                         trial.problem.adopt(method, restored_fit(trial.problem, trace))
                 yield trial
-
-    def _measured(
-        self, trial: Trial, method: Method[Any], measures: list[Measure], numbers: dict[str, Array]
-    ) -> Measured:
-        fit = trial.solved(method)
-        own = {m.name: m.compute(trial, fit) for m in measures if m.compute}
-        columns = self._by_column(numbers | own)
-        return Measured(method.name, trial.sizes, trial.replicates, fit.status, columns)
-
-    def _by_column(self, numbers: dict[str, Array]) -> dict[str, Array]:
-        """A parameter's measure becomes the column `measure:parameter`."""
-        free = column_names(self.case.model.free_parameters)
-        columns: dict[str, Array] = {}
-        for name, values in numbers.items():
-            own = self.columns if values.shape[-1] == len(self.columns) else free
-            names = [name] if values.ndim == 1 else [f"{name}:{column}" for column in own]
-            columns |= dict(zip(names, np.atleast_2d(values.T), strict=True))
-        return columns
-
-    def _keep_pictures(self, trial: Trial, output: Output) -> None:
-        case, replicate = self.case, self.pictured
-        for n in sorted(self._sizes_pictured & set(trial.sizes)):
-            sample = cache(partial(case.source.sample_of, case.model, case.sizes, replicate, n))
-            scene = Scene(trial, trial.index(n, replicate), n, sample, output.curves, self.figures)
-            for view in self.views:
-                view.store(scene)
-
-    def _keep_traces(self, trial: Trial, replicates: set[int], output: Output) -> None:
-        samplers = [method for method in trial.methods if method.is_sampler]
-        for method, n, replicate in product(samplers, trial.sizes, sorted(replicates)):
-            self._keep_trace(trial, method, n, replicate, output)
-
-    def _keep_trace(
-        self, trial: Trial, method: Method[Any], n: int, replicate: int, output: Output
-    ) -> None:
-        fit, index = trial.solved(method), trial.index(n, replicate)
-        name = trace_file(self.index, method.name, n, replicate)
-        if fit.status[index].name != "undefined" and name not in output.traces:
-            output.traces[name] = to_netcdf(fit, index)
 
     def warm_up(self) -> None:
         """Do a new process's slow start before it is given a task."""

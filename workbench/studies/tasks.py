@@ -57,16 +57,18 @@ class Task:
     def has_first_replicate(self) -> bool:
         return 0 in self.replicates
 
+    def alone(self, n: int, replicate: int) -> "Task":
+        return Task(self.case, (n,), range(replicate, replicate + 1), self.variant)
+
 
 def fits_at_once(case: Case) -> Width:
     model, mcmc = case.model, case.procedure.mcmc
     columns, is_reduced = len(column_names(model.parameters)), isinstance(model, Family)
+    draws = columns * mcmc.chains * mcmc.draws
     if isinstance(model, SamplesItself):
-        draws = columns * mcmc.chains * mcmc.draws
         return lambda n: max(min(2 * ONE_BY_ONE, DRAWS_OR_ROWS // max(draws, n)), 1)
     if any(method.is_sampler for method in case.methods):
         coordinates = STACK_COORDINATES if is_reduced else KEPT_COORDINATES
-        draws = columns * mcmc.chains * mcmc.draws
         return lambda n: max(min(coordinates // model.dimension, DRAWS_OR_ROWS // draws), 1)
     if not is_reduced:
         return lambda n: max(min(KEPT_SAMPLES, DRAWS_OR_ROWS // max(n, 1)), 1)

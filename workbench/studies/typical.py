@@ -23,12 +23,12 @@ def most_candidates(case: Case) -> int:
 def typical_replicate(case: Case, candidates: int) -> int:
     """Of the first few, the one whose ML errors rank nearest the middle, over the free parameters
     and the sizes that are drawn by default."""
-    model, sizes = case.model, case.sizes
+    model = case.model
     if candidates == 1 or not case.truth or not isinstance(model, Parametric):
         return 0
     free, distance = model.free_parameters, np.zeros(candidates)
-    for at in map(sizes.index, default_sizes(sizes)):
-        data = case.source.statistics(model, sizes, range(at, at + 1), range(candidates))
+    for n in default_sizes(case.sizes):
+        data = case.statistics([n], range(candidates))
         estimates = to_columns(free, model.max_likelihood(data, case.procedure.level).values)
         errors = np.abs(estimates - to_columns(free, model.labelled(case.truth.target, data)))
         errors = np.nan_to_num(errors, nan=np.inf, posinf=np.inf)

@@ -98,7 +98,7 @@ class Classification(Study[ClassificationConfig]):
         samples = MCMC in self.case.methods
         return self.trials(task) if samples else super().pictured_trials(task, traces)
 
-    def pictured_sizes(self) -> set[int]:
+    def pictured_by_default(self) -> set[int]:
         figures, sizes = self.config.figures, self.case.sizes
         if figures and all(figure.measure for figure in figures):
             return set()

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import cached_property
 
 from pydantic import Field, field_validator
 
 from workbench.data.settings import Limits, NumberList, Positive, Settings
-from workbench.measures.arms import ArmsTable, rival_sources
+from workbench.measures.arms import ArmsTable, rival_cases
 from workbench.measures.trial import Case, Probability
 from workbench.methods.density import DENSITY
 from workbench.methods.method import choose_methods
@@ -15,7 +16,7 @@ from workbench.studies.cases import Finder
 from workbench.studies.config import Config, Names, in_table, known_methods
 from workbench.studies.study import Study
 from workbench.studies.sweeps import sweep_findings
-from workbench.studies.typical import most_candidates
+from workbench.studies.typical import most_candidates, typical_replicate
 from workbench.text.blocks import Block
 from workbench.verdicts.agreement.ahead import check_ahead
 from workbench.verdicts.agreement.criteria import Criteria
@@ -67,7 +68,7 @@ class Convergence(Study[ConvergenceConfig]):
         if case.model.parameters:
             check_ahead(case.model, self.config.criteria)
         with in_table("arms"):
-            rival_sources(case)
+            rival_cases(case)
         # One list of methods may serve both parametric models and densities.
         asked = [
             name
@@ -76,8 +77,14 @@ class Convergence(Study[ConvergenceConfig]):
         ]
         return replace(case, methods=choose_methods(case.model, asked))
 
-    def candidates(self) -> int:
-        return min(len(self.first_replicates), most_candidates(self.case))
+    @cached_property
+    def candidates(self) -> int:  # type: ignore[override]
+        with_first = [len(task.replicates) for task in self.tasks() if task.has_first_replicate]
+        return min(most_candidates(self.case), *with_first)
+
+    @cached_property
+    def pictured(self) -> int:  # type: ignore[override]
+        return typical_replicate(self.case, self.candidates)
 
     @staticmethod
     def findings_across(cases: list[CaseResult]) -> Iterable[Block]:

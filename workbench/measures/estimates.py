@@ -136,14 +136,8 @@ def squared_error(trial: Trial, fit: Fit) -> Array:
 
 
 def _nominal(case: Case) -> list[Theory]:
-    return [
-        level_line(
-            case,
-            "covered",
-            f"the promised {percent(case.procedure.level, 6)}",
-            case.procedure.level,
-        )
-    ]
+    level = case.procedure.level
+    return [level_line(case, "covered", f"the promised {percent(level, 6)}", level)]
 
 
 def _coverage(lines: list[Line]) -> str | None:

@@ -36,11 +36,6 @@ def case_of(task: str) -> int:
     return int(task.split("-")[0])
 
 
-def keeps_curves(task: str) -> bool:
-    """The pictured replicate shares a task with replicate 0."""
-    return int(task.split("-")[-1]) == 0
-
-
 class Stored:
     def __init__(self, folder: Folder) -> None:
         self.folder = folder
@@ -69,21 +64,22 @@ class Stored:
         labels = self.manifest.cases[case].labels
         return self.summary.filter(*(pl.col(key) == value for key, value in labels.items()))
 
+    def _tasks(self, case: int) -> list[str]:
+        return [task for task in self.manifest.tasks if case_of(task) == case]
+
     def fits(self, case: int) -> pl.DataFrame:
-        names = [fits_file(task) for task in self.manifest.tasks if case_of(task) == case]
-        return pl.concat(map(self.folder.table, names), how="diagonal").sort(
-            "n", "replicate", maintain_order=True
-        )
+        tables = (self.folder.table(fits_file(task)) for task in self._tasks(case))
+        return pl.concat(tables, how="diagonal").sort("n", "replicate", maintain_order=True)
 
     def fits_of(self, case: int, method: str, columns: list[str]) -> pl.DataFrame:
         """Some columns of one method's fits, by size and replicate. One file is held at a time."""
-        names = [fits_file(task) for task in self.manifest.tasks if case_of(task) == case]
-        tables = (self.folder.table(name).filter(method=method) for name in names)
+        tables = (self.folder.table(fits_file(t)).filter(method=method) for t in self._tasks(case))
         wanted = (table.select("n", "replicate", *columns) for table in tables if len(table))
         return pl.concat(wanted).sort("n", "replicate")
 
     def curves(self, case: int) -> Curves:
-        tasks = [t for t in self.manifest.tasks if case_of(t) == case and keeps_curves(t)]
+        """They are kept by the tasks that hold replicate 0."""
+        tasks = [task for task in self._tasks(case) if int(task.split("-")[-1]) == 0]
         return Curves.from_table(pl.concat(self.folder.table(curves_file(t)) for t in tasks))
 
     def config(self) -> str:

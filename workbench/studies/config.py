@@ -140,10 +140,7 @@ class Config(Procedure):
         ]:
             refuse_both(self, *pair)
         for key in self.sweep:
-            if (
-                key.split(".")[0] in ("kind", "sizes", "sweep", "figures", "models", "truths")
-                and "." not in key
-            ):
+            if key in ("kind", "sizes", "sweep", "figures", "models", "truths"):
                 raise InputError(f"sweep cannot vary {key}")
         return self
 

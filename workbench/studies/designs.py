@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -24,30 +25,20 @@ if TYPE_CHECKING:
 FORMS = 'Give a list, a table such as { scipy = "norm", loc = 0, scale = 1 }, or { file = "…" }.'
 
 
-@dataclass(frozen=True)
-class _Listed:
-    """Taken in order, and repeated."""
-
-    rows: Array
-
-    def __call__(self, n: int, rng: np.random.Generator) -> Array:
-        return self.rows[np.arange(n) % len(self.rows)]
+type Part = Callable[[int, np.random.Generator], Array]
+"""The first n rows of some of a design's columns."""
 
 
-@dataclass(frozen=True)
-class _Resampled:
-    rows: Array
-
-    def __call__(self, n: int, rng: np.random.Generator) -> Array:
-        return self.rows[(rng.random(n) * len(self.rows)).astype(int)]
+def _repeated(rows: Array, n: int, rng: np.random.Generator) -> Array:
+    return rows[np.arange(n) % len(rows)]
 
 
-@dataclass(frozen=True)
-class _Drawn:
-    law: Univariate
+def _resampled(rows: Array, n: int, rng: np.random.Generator) -> Array:
+    return rows[(rng.random(n) * len(rows)).astype(int)]
 
-    def __call__(self, n: int, rng: np.random.Generator) -> Array:
-        return self.law.ppf(rng.random(n))[:, None]
+
+def _drawn(law: Univariate, n: int, rng: np.random.Generator) -> Array:
+    return law.ppf(rng.random(n))[:, None]
 
 
 @dataclass(frozen=True)
@@ -56,7 +47,7 @@ class Design:
 
     columns: tuple[Column, ...]
     """In the function's order."""
-    parts: dict[tuple[str, ...], Callable[[int, np.random.Generator], Array]]
+    parts: dict[tuple[str, ...], Part]
     files: tuple[str, ...]
 
     def rows(self, n: int, seed: int, replicate: int) -> Array:
@@ -71,19 +62,20 @@ class Design:
 def read_design(given: Mapping[str, Any], arguments: tuple[str, ...]) -> Design:
     """Arguments that name one file are resampled by whole rows, and so keep their correlation."""
     columns: dict[str, Column] = {}
-    parts: dict[tuple[str, ...], Callable[[int, np.random.Generator], Array]] = {}
+    parts: dict[tuple[str, ...], Part] = {}
     by_file: dict[str, dict[str, dict[str, Any]]] = {}
     for name, form in given.items():
         if name not in arguments:
             raise unknown("argument", name, arguments)
         if isinstance(form, Mapping) and "scipy" in form:
             law = from_scipy(form)
-            columns[name], parts[name,] = Column(name, int if law.discrete else float), _Drawn(law)
+            columns[name] = Column(name, int if law.discrete else float)
+            parts[name,] = partial(_drawn, law)
         elif isinstance(form, Mapping) and "file" in form:
             by_file.setdefault(str(form["file"]), {})[name] = dict(form)
         else:
             columns[name], values = Column.of(name, _listed(name, form))
-            parts[name,] = _Listed(values[:, None])
+            parts[name,] = partial(_repeated, values[:, None])
     for file, forms in by_file.items():
         bind = {name: form.pop("column", name) for name, form in forms.items()}
         options = {k: v for form in forms.values() for k, v in form.items() if k != "file"}
@@ -91,7 +83,7 @@ def read_design(given: Mapping[str, Any], arguments: tuple[str, ...]) -> Design:
             file, Arguments(tuple(forms)), Selection.read(options | {"bind": bind})
         )
         columns |= {column.name: column for column in dataset.columns}
-        parts[tuple(forms)] = _Resampled(dataset.pooled().one_by_one())
+        parts[tuple(forms)] = partial(_resampled, dataset.pooled().one_by_one())
     return Design(tuple(columns[n] for n in arguments if n in columns), parts, tuple(by_file))
 
 

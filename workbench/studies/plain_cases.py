@@ -1,6 +1,7 @@
 """The case of a plain PyMC model whose data are simulated."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Mapping
+from dataclasses import replace
 from typing import Any, cast
 
 import numpy as np
@@ -17,7 +18,7 @@ from workbench.verdicts.agreement.distances import kl_divergence
 
 from .config import Config, ModelTable, in_table
 from .designs import FromDesign, read_design
-from .truths import NO_ERROR, FamilyType, described_law, in_words
+from .truths import NO_ERROR, Find, in_words, read_law
 
 QUANTILES = 20_000
 """So many stand for a truth from outside the model, to find the nearest model."""
@@ -32,7 +33,7 @@ def refuse_growth(model: Any, sizes: Collection[int]) -> None:
 
 
 def simulated_case(
-    config: Config, table: ModelTable, kind: type[Plain], find: Callable[[str], FamilyType]
+    config: Config, table: ModelTable, kind: type[Plain], find: Find
 ) -> tuple[Case, tuple[str, ...]]:
     """With the files that its design reads."""
     from workbench.programs.simulation import simulator_for
@@ -58,14 +59,13 @@ def simulated_case(
     simulator = simulator_for(kind.function, keys, design.columns, rows, config.truth)
     model, source = simulator.program, FromDesign(simulator, design, config.seed)
     refuse_growth(model, config.sizes)
+    case = Case(config, model, source, "", config.sizes, unit=model.unit)
     if config.truth is None:
-        return Case(config, model, source, "", config.sizes, unit=model.unit), design.files
+        return case, design.files
 
     # What differs between two samples, as a hierarchy's effects do, has no one true value.
-    size, two = range(len(config.sizes))[-1:], range(2)
-    targets = source.targets(
-        config.sizes[-1:], two, source.statistics(model, config.sizes, size, two)
-    )
+    largest, two = config.sizes[-1:], range(2)
+    targets = source.targets(largest, two, case.statistics(largest, two))
     target = map_arrays(lambda x: np.where(x[:1] == x[1:], x[:1], np.nan), targets)
     origin = f"simulated from {kind.name}({in_words(config.truth)})"
     if drawn := [p.name for p in model.free_parameters if p.name not in config.truth]:
@@ -74,16 +74,16 @@ def simulated_case(
     truth = Truth(
         take(model.distribution(target) if isinstance(law, Univariate) else law, 0), target, origin
     )
-    return Case(config, model, source, origin, config.sizes, truth, model.unit), design.files
+    return replace(case, origin=origin, truth=truth), design.files
 
 
 def _under_another_truth(
-    config: Config, kind: type[Plain], keys: Mapping[str, Any], find: Callable[[str], FamilyType]
+    config: Config, kind: type[Plain], keys: Mapping[str, Any], find: Find
 ) -> Case:
     from workbench.programs.program import Program
 
     with in_table("truth"):
-        law, name = described_law(config.truth or {}, find)
+        law, name = read_law(config.truth or {}, find)
         cannot = f"{kind.name} can take a truth from outside itself only if"
         if len(kind.function.arguments) != 1 or not isinstance(law, Univariate):
             raise InputError(f"{cannot} both describe one column of numbers.")

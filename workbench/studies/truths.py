@@ -30,26 +30,23 @@ from workbench.verdicts.agreement.density_error import comparable
 from workbench.verdicts.agreement.distances import kl_divergence
 
 type FamilyType = type[Parametric[Any]]
+type Find = Callable[[str], FamilyType]
 
 NO_ERROR = 1e-6
 
 
-def truth_categories(
-    given: Mapping[str, Any] | None, model: Any, find: Callable[[str], FamilyType]
-) -> tuple[str, ...]:
-    given = given or {}
+def truth_categories(given: Mapping[str, Any], model: Any, find: Find) -> tuple[str, ...]:
     if isinstance(parts := given.get("mixture"), list) and parts and isinstance(parts[0], Mapping):
         return truth_categories(parts[0], model, find)
-    return (
-        find(given["family"]) if isinstance(given.get("family"), str) else model
-    ).truth_categories(given)
+    family = find(given["family"]) if isinstance(given.get("family"), str) else model
+    return family.truth_categories(given)
 
 
 @dataclass(frozen=True)
 class _Reader:
     modelled: frozenset[str]
     setup: Setup
-    find: Callable[[str], FamilyType]
+    find: Find
     model_type: FamilyType
 
     def law(self, given: Mapping[str, Any]) -> tuple[Distribution, str]:
@@ -149,40 +146,23 @@ def _kind(law: Any) -> tuple[Any, ...]:
 
 
 def read_law(
-    given: Mapping[str, Any],
-    categories: tuple[str, ...],
-    find: Callable[[str], FamilyType],
-    default: FamilyType,
-) -> Distribution:
-    return _Reader(
-        frozenset(), Setup(categories or truth_categories(given, default, find)), find, default
-    ).law(given)[0]
-
-
-def described_law(
-    given: Mapping[str, Any], find: Callable[[str], FamilyType]
+    given: Mapping[str, Any], find: Find, family: Any = Model, categories: tuple[str, ...] = ()
 ) -> tuple[Distribution, str]:
-    """Of a truth that names its own family or distribution."""
-    nothing: Any = Model
-    setup = Setup(truth_categories(given, nothing, find))
-    return _Reader(frozenset(), setup, find, nothing).law(given)
+    """With its name. `family` is that of a truth that names none."""
+    setup = Setup(categories or truth_categories(given, family, find))
+    return _Reader(frozenset(), setup, find, family).law(given)
 
 
 def read_truth(
-    given: Mapping[str, Any],
-    model: Model,
-    setup: Setup,
-    find: Callable[[str], FamilyType],
-    model_type: FamilyType,
+    given: Mapping[str, Any], model: Model, setup: Setup, find: Find, model_type: FamilyType
 ) -> Truth:
-    if not isinstance(model, Parametric):
-        law, name = _Reader(frozenset(), setup, find, model_type).law(given)
-        if not comparable(law):
-            raise InputError(f"{model.name} needs a continuous truth of one or two columns.")
-        return Truth(law, {}, f"simulated from {name}")
     reader = _Reader(frozenset(p.name for p in model.parameters), setup, find, model_type)
     law, name = reader.law(given)
     description = f"simulated from {name}"
+    if not isinstance(model, Parametric):
+        if not comparable(law):
+            raise InputError(f"{model.name} needs a continuous truth of one or two columns.")
+        return Truth(law, {}, description)
     if not {"mixture", "scipy"} & given.keys():
         family, values = reader.member(given)
         if family == model:

@@ -54,17 +54,6 @@ def worst_of(fits: pl.DataFrame) -> tuple[int, int] | None:
     return next(_worst_first(_health(fits)).select("n", "replicate").iter_rows(), None)
 
 
-def health_of_fits(stored: Stored) -> pl.DataFrame:
-    """The worst first."""
-    tables = []
-    for index, case in enumerate(stored.manifest.cases):
-        fits = stored.fits(index).filter(pl.col("method").is_in(stored.sampled_methods()))
-        if len(fits) and len(health := _health(fits)):
-            labels = (pl.lit(value).alias(key) for key, value in case.labels.items())
-            tables.append(health.select(pl.lit(index).alias("case"), *labels, pl.all()))
-    return _worst_first(pl.concat(tables, how="diagonal")) if tables else pl.DataFrame()
-
-
 class FitHealth(NamedTuple):
     case: int
     method: str
@@ -88,8 +77,16 @@ def worst_first(fits: list[FitHealth]) -> list[FitHealth]:
 
 
 class Health:
+    """Of a run's sampled fits, the worst first."""
+
     def __init__(self, stored: Stored) -> None:
-        self.table, self.names = health_of_fits(stored), stored.case_names
+        tables, self.names = [], stored.case_names
+        for index, case in enumerate(stored.manifest.cases):
+            fits = stored.fits(index).filter(pl.col("method").is_in(stored.sampled_methods()))
+            if len(fits) and len(health := _health(fits)):
+                labels = (pl.lit(value).alias(key) for key, value in case.labels.items())
+                tables.append(health.select(pl.lit(index).alias("case"), *labels, pl.all()))
+        self.table = _worst_first(pl.concat(tables, how="diagonal")) if tables else pl.DataFrame()
 
     def count(self, column: str, *values: object) -> int:
         return int(self.table[column].is_in(values).sum()) if column in self.table else 0

@@ -64,22 +64,15 @@ class ClassCases(CaseBuilder[ClassificationConfig]):
         require_drawable(config)
         labels, laws = tuple(map(str, range(1, (config.dimensions or 0) + 1))), []
         for name, given in classes.items():
+            keys = {key: value for key, value in given.items() if key != "weight"}
             with in_table(f"classes.{name}"):
-                laws.append(
-                    read_law(
-                        {k: v for k, v in given.items() if k != "weight"},
-                        labels,
-                        self.finder.family,
-                        family,
-                    )
-                )
+                laws.append(read_law(keys, self.finder.family, family, labels)[0])
         sizes = {np.size(law.rvs(1, 0)) for law in laws}
         if len(sizes) > 1:
             raise InputError("The classes have different numbers of features.")
         weights = [given.get("weight", 1 / len(classes)) for given in classes.values()]
-        shares = Parameter("the classes' weight", lower=0, labels=tuple(classes), simplex=1).read(
-            weights
-        )[0]
+        weight = Parameter("the classes' weight", lower=0, labels=tuple(classes), simplex=1)
+        shares = weight.read(weights)[0]
         features = _first_features(config, [f"feature {index + 1}" for index in range(sizes.pop())])
         count = len(features)
         categories = [getattr(laws[0], "labels", ())] * count
@@ -95,44 +88,29 @@ class ClassCases(CaseBuilder[ClassificationConfig]):
         train = read_labelled(data.file, data.label, family.layout, selection).with_classes()
         tables = [train.only(~train.incomplete)]
         if data.test:
-            tables.append(
-                read_labelled(
-                    data.test,
-                    data.label,
-                    family.layout,
-                    selection.of_columns(train.names),
-                ).with_classes()
-            )
+            same = selection.of_columns(train.names)
+            tables.append(read_labelled(data.test, data.label, family.layout, same).with_classes())
         seen = sorted(set(np.asarray(tables[0].classes)))
         for name in set(data.classes) - set(seen):
             raise unknown("class", name, seen)
         if len(names := data.classes or tuple(seen)) < 2:
             raise InputError("A classifier needs two classes or more.")
-        if (
-            data.test
-            and not data.classes
-            and (strangers := set(np.asarray(tables[1].classes)) - set(seen))
-        ):
+        if not data.classes and (strangers := set(np.asarray(tables[-1].classes)) - set(seen)):
             raise InputError(
                 f"{data.test} has the class {listed(sorted(strangers))}, which the training rows "
                 "lack."
             )
         features = _first_features(config, list(data.features or train.names))
         count = len(features)
-        encoder = (
-            Encoder(train.features, isinstance(family.layout, Binary))
-            if isinstance(family.layout, Labels | Binary)
-            else None
-        )
-        categories: list[Any] = encoder.categories[:count] if encoder else [()] * count
-        numbers = [
-            (encoder.codes(table.features) if encoder else _derived(table, data.features))[
-                :, :count
-            ]
-            for table in tables
-        ]
+        categories: list[Any] = [()] * count
+        if isinstance(family.layout, Labels | Binary):
+            encoder = Encoder(train.features, isinstance(family.layout, Binary))
+            categories = encoder.categories[:count]
+            numbers = [encoder.codes(table.features) for table in tables]
+        else:
+            numbers = [_derived(table, data.features) for table in tables]
         examples, *test = (
-            [rows[table.classes == name] for name in names]
+            [rows[table.classes == name, :count] for name in names]
             for table, rows in zip(tables, numbers, strict=True)
         )
 
@@ -146,24 +124,15 @@ class ClassCases(CaseBuilder[ClassificationConfig]):
                 f"sizes go up to {config.sizes[-1]:,}, but only about "
                 f"{(sizes - held_out).sum():,} rows are left to train on. Lower them."
             )
+        test_rows = test[0] if test else None
         source = RealClasses(
-            names,
-            shares,
-            features,
-            categories,
-            config.seed,
-            examples,
-            held_out,
-            test[0] if test else None,
+            names, shares, features, categories, config.seed, examples, held_out, test_rows
         )
         scored = (
             f"scored on {Path(data.test).name}" if data.test else f"{held_out.sum():,} held out"
         )
-        dropped = (
-            f", {train.incomplete.sum():,} incomplete ones dropped"
-            if train.incomplete.any()
-            else ""
-        )
+        incomplete = train.incomplete.sum()
+        dropped = f", {incomplete:,} incomplete ones dropped" if incomplete else ""
         return source, (
             f"stratified subsets of {Path(data.file).name}, classes {listed(names)} "
             f"({sizes.sum():,} rows{dropped}, {scored})"

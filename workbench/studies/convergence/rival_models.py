@@ -21,15 +21,12 @@ def model_findings(cases: list[CaseResult]) -> Iterator[Block]:
         labels = case.record.labels
         if "model" in labels and (error := case.series(case.methods[0], "ise")):
             others = [value for key, value in labels.items() if key not in ("model", "prior")]
-            rivals.setdefault((case.record.source, str(case.record.sizes), *others), {}).setdefault(
-                labels["model"], (case, error)
-            )
-    for (_, _, *others), models in [each for each in rivals.items() if len(each[1]) > 1][
-        :MOST_TRUTHS
-    ]:
-        yield from _compare(
-            models, f"For {', '.join(filter(None, others))}, t" if any(others) else "T"
-        )
+            models = rivals.setdefault((case.record.source, str(case.record.sizes), *others), {})
+            models.setdefault(labels["model"], (case, error))
+    contests = [(key[2:], models) for key, models in rivals.items() if len(models) > 1]
+    for values, models in contests[:MOST_TRUTHS]:
+        opening = f"For {', '.join(filter(None, values))}, t" if any(values) else "T"
+        yield from _compare(models, opening)
 
 
 def _clearly_below(one: Series, other: Series) -> Array:

@@ -13,7 +13,7 @@ from workbench.store.manifest import Manifest, installed_versions
 from workbench.views.view import FigureTable
 
 from .calibration.study import Calibration
-from .cases import Finder
+from .cases.builder import Finder
 from .classification.study import Classification, Timing
 from .convergence.study import Convergence
 from .memory import require_memory

@@ -25,7 +25,7 @@ from workbench.text.blocks import Block, Table
 from workbench.views.record import describe_case
 from workbench.views.view import VIEWS, View
 
-from .cases import CaseBuilder, Finder
+from .cases.builder import CaseBuilder, Finder
 from .config import Config
 from .memory import memory_for_draws
 from .tasks import Task, fits_at_once, tiled

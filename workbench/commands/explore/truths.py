@@ -13,8 +13,8 @@ from workbench.core.arrays.records import take
 from workbench.core.parameters import undefined_values
 from workbench.data.sources import draw_in_order
 from workbench.data.truth import Truth
-from workbench.studies.designs import FromDesign, read_design
-from workbench.studies.truths import read_truth
+from workbench.studies.cases.designs import FromDesign, read_design
+from workbench.studies.cases.truths import read_truth
 
 from .subjects import Subject
 

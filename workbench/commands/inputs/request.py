@@ -31,7 +31,7 @@ from workbench.data.observations import dataset_from_counts, read_dataset
 from workbench.data.selection import Selection
 from workbench.programs.kind import Plain
 from workbench.programs.structure.built import is_built
-from workbench.studies.cases import prior_name
+from workbench.studies.cases.builder import prior_name
 
 from .catalogue import Catalogue, ModelSpec, family_names
 from .no_data import GIVE_DATA, no_data

@@ -13,7 +13,7 @@ from workbench.methods.bayes import BAYES
 from workbench.methods.mcmc.sampling import MCMC, sampler_of
 from workbench.methods.method import Method
 from workbench.store.case_result import CaseResult
-from workbench.studies.cases import Finder
+from workbench.studies.cases.builder import Finder
 from workbench.studies.config import Replicates
 from workbench.studies.samplers.shared import SamplerConfig, SamplerStudy
 from workbench.studies.tasks import ONE_BY_ONE, Width, fits_at_once

@@ -26,9 +26,9 @@ from workbench.core.errors import listed, unknown
 from workbench.data.labelled import Encoder, Labelled, read_class_priors, read_labelled, read_loss
 from workbench.data.selection import Selection
 from workbench.measures.trial import Case
-from workbench.studies.cases import CaseBuilder, file_hash, require_drawable
+from workbench.studies.cases.builder import CaseBuilder, file_hash, require_drawable
+from workbench.studies.cases.truths import read_law
 from workbench.studies.config import ModelTable, in_table
-from workbench.studies.truths import read_law
 
 from .config import ClassificationConfig, Contrast, ExamplesTable
 

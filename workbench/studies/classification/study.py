@@ -15,7 +15,7 @@ from workbench.measures.classes import ClassTrial
 from workbench.measures.trial import Case, Trial
 from workbench.methods.mcmc.sampling import MCMC
 from workbench.store.case_result import CaseResult
-from workbench.studies.cases import Finder
+from workbench.studies.cases.builder import Finder
 from workbench.studies.study import Study
 from workbench.studies.sweeps import sweep_findings
 from workbench.studies.tasks import Task, replicate_blocks

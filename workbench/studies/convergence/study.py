@@ -12,11 +12,10 @@ from workbench.measures.trial import Case, Probability
 from workbench.methods.density import DENSITY
 from workbench.methods.method import choose_methods
 from workbench.store.case_result import CaseResult
-from workbench.studies.cases import Finder
+from workbench.studies.cases.builder import Finder
 from workbench.studies.config import Config, Names, in_table, known_methods
 from workbench.studies.study import Study
 from workbench.studies.sweeps import sweep_findings
-from workbench.studies.typical import most_candidates, typical_replicate
 from workbench.text.blocks import Block
 from workbench.verdicts.agreement.ahead import check_ahead
 from workbench.verdicts.agreement.criteria import Criteria
@@ -29,6 +28,7 @@ from .findings import convergence_findings
 from .rival_models import model_findings
 from .rival_priors import prior_findings
 from .tables import paired_table, predictives_table
+from .typical import most_candidates, typical_replicate
 
 
 class AgreementTable(Settings):

@@ -18,7 +18,7 @@ from workbench.methods.mcmc.others import SAMPLERS, built_in, users_own
 from workbench.methods.mcmc.own_sampler import SamplesItself
 from workbench.methods.mcmc.sampling import sampler_of
 from workbench.methods.method import Method
-from workbench.studies.cases import Finder, require_drawable
+from workbench.studies.cases.builder import Finder, require_drawable
 from workbench.studies.config import Config, Names
 from workbench.studies.study import Study
 from workbench.studies.tasks import Task, Width, tiled

@@ -14,7 +14,7 @@ from workbench.methods.method import Problem
 from workbench.store.case_result import CaseResult
 from workbench.store.manifest import CaseRecord
 from workbench.store.tables.curves import Curves
-from workbench.studies.cases import Finder
+from workbench.studies.cases.builder import Finder
 from workbench.studies.config import Replicates
 from workbench.text.wording import method_name
 from workbench.views.canvas import Drawing, Figure, add_legend, wrapped_grid

@@ -14,9 +14,9 @@ from workbench.data.sources import Simulated
 from workbench.data.truth import Truth
 from workbench.measures.trial import Case
 from workbench.programs.kind import Plain
+from workbench.studies.config import Config, ModelTable, in_table
 from workbench.verdicts.agreement.distances import kl_divergence
 
-from .config import Config, ModelTable, in_table
 from .designs import FromDesign, read_design
 from .truths import NO_ERROR, Find, in_words, read_law
 

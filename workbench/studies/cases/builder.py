@@ -39,9 +39,9 @@ from workbench.data.sources import (
 from workbench.data.truth import Truth
 from workbench.measures.trial import Case
 from workbench.programs.kind import Plain
+from workbench.studies.config import Config, DataTable, ModelTable, in_table, with_keys
 
-from .config import Config, DataTable, ModelTable, in_table, with_keys
-from .plain_cases import refuse_growth, simulated_case
+from .plain import refuse_growth, simulated_case
 from .truths import read_truth, truth_categories
 
 MOST_HELD_OUT = 1000

@@ -18,7 +18,7 @@ EXACT = "LOO is within 0.5 of the Gaussian's exact leave-one-out"
 def mirrored(y: Array) -> Contest:
     """Two Gaussians whose fixed means are equally far from the truth, on opposite sides."""
     fits = {
-        str(mean): workbench.fit(y, "gaussian", fix={"mean": mean}, methods="bayes")._groups()
+        str(mean): workbench.fit(y, "gaussian", fix={"mean": mean}, methods="bayes")._groups
         for mean in (-1, 1)
     }
     return ranked(fits, []).contests[0]

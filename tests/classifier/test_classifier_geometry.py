@@ -20,7 +20,7 @@ def classified(model="gaussian", **keys):
 
 
 def curves_of(result, view):
-    return result._pictured()[0][1].where(view=view)
+    return result._report().pictured()[0][1].where(view=view)
 
 
 def test_one_features_thresholds_are_where_the_expected_losses_cross():

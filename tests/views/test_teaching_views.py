@@ -15,7 +15,7 @@ CHAIN = {"mean": [40, 0], "variance": [1, 1], "transition": [[0.9, 0.1], [0.3, 0
 
 
 def curves_of(result, view):
-    return result._pictured()[0][1].where(view=view)
+    return result._report().pictured()[0][1].where(view=view)
 
 
 def studied(figures, **config):

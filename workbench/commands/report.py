@@ -30,7 +30,8 @@ from .gof.command import GofResult
 from .inputs.catalogue import ModelSpec, read_config
 from .new_figures import lacks, shown_by, work_out
 from .outputs.display import Displayed
-from .outputs.document import Document, DocumentContents
+from .outputs.document import Document
+from .outputs.report import DocumentContents
 
 if TYPE_CHECKING:
     import pandas as pd

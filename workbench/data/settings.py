@@ -27,6 +27,10 @@ def _as_list(value: Any) -> Any:
     return [value] if isinstance(value, str | int | float) else value
 
 
+def _comma_separated(value: Any) -> Any:
+    return [name.strip() for name in value.split(",")] if isinstance(value, str) else value
+
+
 def _not_boolean(value: Any) -> Any:
     if isinstance(value, bool):
         raise ValueError("it should be a number, not true or false")
@@ -54,6 +58,7 @@ def _in_order(ends: tuple[float, float]) -> tuple[float, float]:
 
 Label = Annotated[str, BeforeValidator(_label)]
 LabelList = Annotated[tuple[Label, ...], BeforeValidator(_as_list)]
+Names = Annotated[tuple[str, ...], BeforeValidator(_comma_separated), Field(min_length=1)]
 NumberList = Annotated[tuple[float, ...], BeforeValidator(_as_list)]
 Limits = Annotated[tuple[float, float], BeforeValidator(_two_ends), AfterValidator(_in_order)]
 Positive = Annotated[float, BeforeValidator(_not_boolean), Field(gt=0, le=1e100)]

@@ -6,8 +6,8 @@ import numpy as np
 
 from workbench.core import Array, Categorical, Univariate
 from workbench.methods.method import Fit, Method
-from workbench.verdicts.agreement.ahead import AheadAgreement, counts_ahead, judge_ahead
-from workbench.verdicts.agreement.criteria import SHARE_OF_REPLICATES
+from workbench.verdicts.agreement.ahead import counts_ahead, judge_ahead
+from workbench.verdicts.agreement.criteria import SHARE_OF_REPLICATES, Agreement
 
 from .comparisons import BOTH, agree_from, beside_bayes
 from .estimates import estimated
@@ -20,7 +20,7 @@ def _looks_ahead(case: Case, method: Method[Any]) -> bool:
 
 
 @once
-def _judged(trial: Trial, fit: Fit) -> AheadAgreement:
+def _judged(trial: Trial, fit: Fit) -> Agreement:
     return judge_ahead(trial.problem, trial.case.procedure.criteria)
 
 

@@ -88,6 +88,10 @@ class Problem:
         self._fits[method.name] = fit
 
 
+def known_methods(names: tuple[str, ...] | None) -> tuple[str, ...] | None:
+    return names and tuple(sorted({*names}, key=lambda name: (METHODS[name].place, name)))
+
+
 def choose_methods(model: Model, asked: Sequence[str] | None = None) -> tuple[Method[Any], ...]:
     """By default, every method that the model has."""
     offered = [method for method in sorted(METHODS, key=lambda m: m.place) if method.applies(model)]

@@ -10,14 +10,9 @@ from pydantic import AfterValidator, BeforeValidator, Field, field_validator, mo
 
 from workbench.core import InputError, limits
 from workbench.data.selection import Selection
-from workbench.data.settings import LabelList, Settings, Whole
+from workbench.data.settings import LabelList, Names, Settings, Whole
 from workbench.measures.trial import Procedure
-from workbench.methods.method import METHODS
 from workbench.views.view import FigureTable
-
-
-def _comma_separated(value: Any) -> Any:
-    return [name.strip() for name in value.split(",")] if isinstance(value, str) else value
 
 
 def _prior(value: Any) -> Any:
@@ -26,13 +21,8 @@ def _prior(value: Any) -> Any:
     return value
 
 
-Names = Annotated[tuple[str, ...], BeforeValidator(_comma_separated), Field(min_length=1)]
 Prior = Annotated[str | dict[str, Any], BeforeValidator(_prior)]
 Replicates = Annotated[Whole, Field(ge=1, le=limits.REPLICATES)]
-
-
-def known_methods(names: tuple[str, ...] | None) -> tuple[str, ...] | None:
-    return names and tuple(sorted({*names}, key=lambda name: (METHODS[name].place, name)))
 
 
 class SizeRange(Settings):

@@ -66,7 +66,7 @@ def test_with_every_parameter_fixed_fit_evaluates_the_model(model, data, fix, ex
     assert result.likelihoods[0].likelihood == pytest.approx(np.exp(expected), rel=1e-9)
     assert list(result.answers) == ["given"]
     assert f"{expected:.7g}" in str(result)
-    ((_, curves),) = result._pictured()
+    ((_, curves),) = result._report().pictured()
     for curve in curves.where(view="likelihood", series="slice"):
         (mark,) = curves.where(view="likelihood", series="given", parameter=curve.parameter)
         assert curve.y[curve.x == mark.x[0]] == pytest.approx([expected], rel=1e-9)

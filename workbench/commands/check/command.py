@@ -4,12 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Unpack
 
-from workbench.commands.fit.answers import PriorFacts
-from workbench.commands.fit.questions import prior_document
 from workbench.commands.inputs.catalogue import ModelSpec
 from workbench.commands.inputs.data_options import DataOptions, shows_data_options
 from workbench.commands.inputs.request import PriorSpec, read_request
 from workbench.commands.outputs.display import Displayed
+from workbench.commands.outputs.facts import PriorFacts, prior_facts
 from workbench.commands.outputs.plain import plain
 from workbench.core import InputError, Solvable
 from workbench.core.arrays.randomness import stream
@@ -145,5 +144,5 @@ def check(
         draws=length,
         notes=saved.notes,
         data=family.describe(statistics),
-        prior=prior_document(next(iter(request.priors)), request),
+        prior=prior_facts(request)[0],
     )

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from workbench.commands.fit.text.estimates import prior_paragraph
+from workbench.commands.outputs.facts import prior_paragraph
 from workbench.core import counted
 from workbench.core.errors import listed
 from workbench.text.blocks import Block, Paragraph, Table

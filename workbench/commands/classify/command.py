@@ -19,10 +19,9 @@ from workbench.commands.outputs.document import as_call
 from workbench.core import InputError
 from workbench.data.labelled import Labelled, read_labelled, read_loss, read_loss_file
 from workbench.data.selection import Selection
-from workbench.data.settings import Settings, Whole
+from workbench.data.settings import Names, Settings, Whole
 from workbench.measures.trial import Probability, Seed
 from workbench.store.tables.summary_file import write_csv
-from workbench.studies.config import Names
 
 from .estimator import BayesClassifier, NoDensity
 from .geometry import geometry_of

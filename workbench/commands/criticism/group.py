@@ -1,4 +1,4 @@
-"""One group of a fit: its rows, its prior, its textbook model and its posterior's draws."""
+"""One group of a fit: its rows, prior, answers, textbook model and posterior draws."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -8,16 +8,28 @@ from typing import Any
 import numpy as np
 
 from workbench.commands.fit.analysis import Analysis
-from workbench.core import Array, Belief, InputError, Sampleable, Values, limits, quietly
+from workbench.commands.fit.answers import Answer
+from workbench.commands.fit.options import FitOptions
+from workbench.commands.inputs.request import Request
+from workbench.core import (
+    Array,
+    Belief,
+    InputError,
+    Sampleable,
+    Statistics,
+    Values,
+    limits,
+    quietly,
+)
 from workbench.core.arrays.randomness import stream
 from workbench.core.arrays.records import blocks, concatenate, repeat, single, take
-from workbench.core.errors import unknown
 from workbench.data.dataset import Sample
 from workbench.methods.bayes import BAYES, BayesFit
 from workbench.methods.draws import Draws, draws_of
 from workbench.methods.mcmc.model import build_model, sampler_inputs
 from workbench.methods.mcmc.sampling import MCMC, McmcFit
 from workbench.methods.mcmc.textbook import add_to, textbook_model
+from workbench.methods.method import Method
 
 CELLS_AT_ONCE = 2**23
 
@@ -41,8 +53,35 @@ class FittedGroup:
         return self.analysis.problem.model
 
     @property
+    def options(self) -> FitOptions:
+        return self.analysis.options
+
+    @property
     def sample(self) -> Sample:
         return self.analysis.samples[self.index]
+
+    @cached_property
+    def data(self) -> Statistics:
+        return single(self.analysis.data, self.index)
+
+    @cached_property
+    def request(self) -> Request:
+        """With the priors that this group gets."""
+        return self.analysis.request.for_data(self.data)
+
+    @cached_property
+    def answers(self) -> dict[str, Answer]:
+        return {k: self.analysis.answer(fit, self.index) for k, fit in self.analysis.fits.items()}
+
+    def status(self, method: Method[Any]) -> str:
+        return self.analysis.problem.solved(method).status[self.index].name
+
+    def point(self) -> Values | None:
+        """The values that were given, or else ML's, if there are any."""
+        method = self.analysis.point
+        if not method.applies(self.family) or self.status(method) == "undefined":
+            return None
+        return single(self.analysis.problem.solved(method).estimate.values, self.index)
 
     @property
     def prior(self) -> Belief:
@@ -74,16 +113,12 @@ class FittedGroup:
         named = [rv for rv in self.model.observed_RVs if rv.name == outcome]
         return all("int" in rv.dtype for rv in named or self.model.observed_RVs)
 
-    def fit(self, method: str) -> BayesFit | McmcFit:
-        if method not in (BAYES.name, MCMC.name):
-            raise unknown("method", method, (MCMC.name, BAYES.name))
-        found: BayesFit | McmcFit | None = self.analysis.asked(MCMC)
-        if method == BAYES.name:
-            if not BAYES.applies(self.family):
-                raise InputError(f"{self.family.name} has no exact posterior to draw from.")
-            found = self.analysis.problem.solved(BAYES)
-        if found is None:
+    def fit(self, method: Method[Any]) -> BayesFit | McmcFit:
+        if method == BAYES and not BAYES.applies(self.family):
+            raise InputError(f"{self.family.name} has no exact posterior to draw from.")
+        if method == MCMC and not self.analysis.asked(MCMC):
             raise InputError("This fit has no MCMC draws. Fit it with mcmc among the methods.")
+        found = self.analysis.problem.solved(method)
         if (outcome := found.status[self.index]).name == "undefined":
             where = f" for {self.name}" * bool(self.name)
             raise InputError(f"There are no posterior draws{where}. {outcome.reason}")
@@ -91,9 +126,9 @@ class FittedGroup:
 
     def rng(self, purpose: str) -> np.random.Generator:
         place = np.frombuffer(self.name.encode(), np.uint8).tolist()
-        return stream(self.analysis.options.seed, purpose, *place)
+        return stream(self.options.seed, purpose, *place)
 
-    def draws(self, method: str, each: int) -> Draws:
+    def draws(self, method: Method[Any], each: int) -> Draws:
         return draws_of(
             self.analysis.problem, self.fit(method), self.index, each, self.rng("draws")
         )

@@ -1,6 +1,7 @@
 """How well a fit predicts each observation that is left out of it, by ArviZ's PSIS."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -8,7 +9,7 @@ from workbench.core import Array, Family, InputError, Values, limits, quietly
 from workbench.core.arrays.records import concatenate, repeat, take
 from workbench.methods.bayes import BAYES
 from workbench.methods.mcmc.sampling import MCMC
-from workbench.methods.method import Problem
+from workbench.methods.method import Method, Problem
 
 from .group import FittedGroup, file_order
 
@@ -44,13 +45,12 @@ def left_out(groups: list[FittedGroup]) -> LeftOut:
     return take(found, order) if order is not None and len(order) == len(found.elpd) else found
 
 
-def _method(group: FittedGroup) -> str:
+def _method(group: FittedGroup) -> Method[Any]:
     """Exact draws are independent, and no chain can have missed a part of them."""
-    family = group.family
-    if group.analysis.request.prior is None:
+    if group.request.prior is None:
         raise InputError("It has no posterior, which LOO needs.")
-    exact = BAYES.applies(family) and group.analysis.problem.solved(BAYES).status[group.index]
-    method = "bayes" if exact and (exact.name == "ok" or not group.analysis.asked(MCMC)) else "mcmc"
+    exact = BAYES.applies(group.family) and group.status(BAYES)
+    method = BAYES if exact and (exact == "ok" or not group.analysis.asked(MCMC)) else MCMC
     if (outcome := group.fit(method).status[group.index]).name != "ok":
         raise InputError(f"Its draws would give no sound score. {outcome.reason}")
     return method
@@ -73,12 +73,12 @@ def _of_group(group: FittedGroup) -> LeftOut:
         raise InputError("Its likelihood has a Potential, which need not be a distribution.")
 
     tuning = group.analysis.problem.tuning
-    wanted = max(tuning.draws, 1000) if method == "bayes" else tuning.draws
+    wanted = max(tuning.draws, 1000) if method == BAYES else tuning.draws
     draws = group.draws(method, min(wanted, limits.POINTWISE // len(rows) // tuning.chains))
     logs = _by_row(group.in_blocks(lambda v: family.pointwise(v, rows), draws.values, rows), 1)
     logs = logs.sum(axis=-1).T.reshape(-1, draws.chains, len(draws) // draws.chains)
     efficiency = 1.0
-    if method == "mcmc":
+    if method == MCMC:
         efficiency = min(
             np.nanmean(group.fit(method).numbers["ess_bulk"][group.index]) / len(draws), 1
         )
@@ -89,7 +89,7 @@ def _of_group(group: FittedGroup) -> LeftOut:
         elpd[varies], k[varies], p_loo[varies] = array_stats.loo(logs[varies], r_eff=efficiency)
     high = ~(k <= min(1 - 1 / np.log10(len(draws)), 0.7))
     exact, refitted = elpd.copy(), np.zeros(len(elpd), bool)
-    if isinstance(family, Family) and method == "bayes" and high.sum() <= MOST_REFITS:
+    if isinstance(family, Family) and method == BAYES and high.sum() <= MOST_REFITS:
         # In a small sample the rest may have no posterior, and a low k does not rule that out.
         refitted, tried = high, high | (sample.weights.sum() <= family.dimension + 1)
         if tried.any():

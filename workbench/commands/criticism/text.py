@@ -1,13 +1,10 @@
-"""A ranking in words, a table and a figure."""
+"""A ranking in words and a table."""
 
 from collections.abc import Iterator
-from functools import partial
 
 from workbench.core import counted
 from workbench.text.blocks import Block, Paragraph, Table
 from workbench.text.wording import joined, number
-from workbench.views.canvas import Drawing, Figure, wrapped_grid
-from workbench.views.looks import literal
 
 from .ranking import SMALLEST_LEAD, Contest, Ranking
 
@@ -23,7 +20,7 @@ def ranking_blocks(ranking: Ranking) -> Iterator[Block]:
     if not ranking.contests:
         yield Paragraph("These models cannot be ranked against one another.", "verdict")
     for contest in ranking.contests:
-        yield Paragraph(f"{_headline(contest)}. {_reason(contest)}", "verdict")
+        yield Paragraph(f"{headline(contest)}. {_reason(contest)}", "verdict")
         yield _table(contest)
         yield from _cautions(contest)
     if len(ranking.contests) > 1:
@@ -33,7 +30,7 @@ def ranking_blocks(ranking: Ranking) -> Iterator[Block]:
     yield from (Paragraph(note, "note") for note in ranking.notes)
 
 
-def _headline(contest: Contest) -> str:
+def headline(contest: Contest) -> str:
     if contest.winner:
         return f"{contest.winner} predicts left-out observations best"
     close = [score.model for score in contest.scores if not score.clearly_worse]
@@ -91,27 +88,3 @@ def _cautions(contest: Contest) -> Iterator[Block]:
             f"With under {FEW_OBSERVATIONS} observations, standard errors tend to be too small.",
             "note",
         )
-
-
-def ranking_drawings(ranking: Ranking) -> Iterator[Drawing]:
-    for contest in ranking.contests:
-        caption = (
-            f"Each model's leave-one-out score less the highest, with {contest.errors:.2g} "
-            "standard errors of that difference on either side."
-        )
-        yield Drawing("loo", _headline(contest), caption, partial(_figure, contest))
-
-
-def _figure(contest: Contest) -> Figure:
-    figure, (ax,) = wrapped_grid(1)
-    scores, places = contest.scores, range(len(contest.scores))
-    figure.set_figheight(1.5 + 0.45 * len(scores))
-    ax.axvline(0, color="#999999", linewidth=1)
-    errors = [contest.errors * score.diff_se for score in scores]
-    gaps = [score.elpd_diff for score in scores]
-    ax.errorbar(gaps, places, xerr=errors, fmt="o", color="#333333", markersize=6)
-    ax.set_yticks(places, [literal(score.model, 40) for score in scores])
-    ax.set(
-        xlabel="elpd less the highest; further left predicts worse", ylim=(len(scores) - 0.4, -0.6)
-    )
-    return figure

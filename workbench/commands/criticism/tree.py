@@ -7,10 +7,12 @@ import numpy as np
 
 from workbench.core import Array, InputError, Values, limits, quietly
 from workbench.core.arrays.records import concatenate, take
+from workbench.core.errors import unknown
 from workbench.methods.bayes import BAYES
 from workbench.methods.draws import Draws
 from workbench.methods.mcmc.sampling import MCMC
 from workbench.methods.mcmc.textbook import as_variables, log_terms
+from workbench.methods.method import METHODS, Method
 
 from .group import FittedGroup, file_order
 
@@ -29,14 +31,14 @@ type Parts = dict[str, Values]
 
 
 def to_datatree(
-    groups: list[FittedGroup], method: str | None, draws: int | None = None, pointwise: bool = True
+    groups: list[FittedGroup], name: str | None, draws: int | None = None, pointwise: bool = True
 ) -> Any:
-    method = method or _usual_method(groups)
+    method = _method(groups, name)
     chains, each = _size(groups, method)
     if draws is not None:
         if isinstance(draws, bool) or not isinstance(draws, int | np.integer) or draws < 1:
             raise InputError(f"draws must be a whole number above 0; it is {draws}.")
-        each = min(draws, each) if method == MCMC.name else draws
+        each = min(draws, each) if method == MCMC else draws
         limits.require_at_most(each, limits.DRAWS, "draws")
     if pointwise and chains * each * (cells := _observed_values(groups)) > limits.POINTWISE:
         fewer = limits.POINTWISE // (chains * cells)
@@ -49,7 +51,7 @@ def to_datatree(
     drawn = [group.draws(method, each) for group in groups]
     parts = [_parts(*pair, pointwise) for pair in zip(groups, drawn, strict=True)]
     tree = _assembled(groups, parts, chains)
-    tree.attrs |= {"model": groups[0].family.name, "method": method}
+    tree.attrs |= {"model": groups[0].family.name, "method": method.name}
     return tree
 
 
@@ -58,7 +60,7 @@ def trace_netcdf(groups: list[FittedGroup]) -> bytes | None:
     if not any(map(groups[0].analysis.asked, (BAYES, MCMC))):
         return None
     try:
-        chains, each = _size(groups, _usual_method(groups))
+        chains, each = _size(groups, _method(groups))
     except InputError:
         return None
     most = CELLS_IN_A_FILE // max(_observed_values(groups), 1)
@@ -67,17 +69,21 @@ def trace_netcdf(groups: list[FittedGroup]) -> bytes | None:
     return bytes(tree.to_netcdf(engine="h5netcdf"))
 
 
-def _usual_method(groups: list[FittedGroup]) -> str:
-    return "mcmc" if groups[0].analysis.asked(MCMC) else "bayes"
+def _method(groups: list[FittedGroup], name: str | None = None) -> Method[Any]:
+    if not name:
+        return MCMC if groups[0].analysis.asked(MCMC) else BAYES
+    if name not in (MCMC.name, BAYES.name):
+        raise unknown("method", name, (MCMC.name, BAYES.name))
+    return METHODS[name]
 
 
-def _size(groups: list[FittedGroup], method: str) -> tuple[int, int]:
+def _size(groups: list[FittedGroup], method: Method[Any]) -> tuple[int, int]:
     """The chains, and the draws in each that every group has."""
     for group in groups:
         group.fit(method)
-    asked = groups[0].analysis.options.mcmc
+    asked = groups[0].options.mcmc
     sampled = min(group.analysis.problem.tuning.draws for group in groups)
-    return asked.chains, sampled if method == MCMC.name else asked.draws
+    return asked.chains, sampled if method == MCMC else asked.draws
 
 
 def _observed_values(groups: list[FittedGroup]) -> int:

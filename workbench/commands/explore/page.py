@@ -68,8 +68,7 @@ def sample(subjects: Subjects, address: str) -> Reply:
 
 def report(subjects: Subjects, address: str) -> Reply:
     lecture = lecture_at(subjects, address)
-    result = lecture.fit(sampled=True)
-    result._analysis.request = replace(result._analysis.request, call=as_command(lecture))
+    result = replace(lecture.fit(sampled=True), _call=as_command(lecture))
     with tempfile.TemporaryDirectory() as folder:
         return {"text": result.save(f"{folder}/explore").read_text("utf-8")}
 

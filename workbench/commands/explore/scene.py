@@ -27,8 +27,8 @@ from .lecture import Lecture
 def scene_of(lecture: Lecture, result: FitResult | None) -> Scene:
     """The fit, with the truth if it is revealed. Before any data, the prior alone."""
     if result:
-        case, problem = result._analysis.case, result._analysis.problem
-        sample = result._analysis.samples[0]
+        (group,) = result._groups
+        case, problem, sample = group.analysis.case, group.analysis.problem, group.sample
     else:
         model, sample = lecture.model, Sample(np.empty(0), np.empty(0))
         methods = (BAYES,) if BAYES.applies(model) else ()

@@ -3,14 +3,14 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NotRequired, TypedDict
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from workbench.commands.outputs.facts import PriorFacts
 from workbench.commands.outputs.plain import OPTIONAL, PYTHON_ONLY, computed
 from workbench.methods.mcmc.sampling import McmcFit
 from workbench.methods.mcmc.trace import to_datatree
-from workbench.store.tables.health import FitHealth
 from workbench.verdicts.groups.contrast import Contrast
 
 from .posterior import Posterior
@@ -20,22 +20,6 @@ if TYPE_CHECKING:
 
 type Fitted = FitResult
 """For the text and figures, which the result itself imports."""
-
-
-class DataFacts(TypedDict):
-    origin: str
-    unit: str
-    notes: Sequence[str]
-    description: NotRequired[str]
-
-
-class PriorFacts(TypedDict):
-    """The prior's own keys stand beside these."""
-
-    name: str
-    description: str
-    proper: bool
-    empirical: bool
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -112,17 +96,6 @@ class McmcAnswer(Answer):
     def trace(self) -> Any:
         """The very draws that were summarised, as a DataTree for ArviZ."""
         return to_datatree(*self.source)
-
-    def health(self, case: int, n: int) -> FitHealth:
-        each = [[p.r_hat, p.ess_bulk, p.ess_tail] for p in self.parameters.values()]
-        r_hat, *ess = np.array(each, float).T
-        numbers = (
-            np.fmax.reduce(r_hat),
-            *map(np.fmin.reduce, ess),
-            self.retries,
-            self.stack_divergences,
-        )
-        return FitHealth._make([case, "mcmc", self.status, self.check, n, 0, *numbers, self.reason])
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,15 +1,12 @@
 """Which views a fit stores: its usual ones, and those that the options ask for."""
 
-from typing import Any
-
-from pydantic import Field, field_validator
-
 from workbench.core import InputError
 from workbench.core.errors import unknown
-from workbench.data.settings import LabelList, Settings, Span, Steps
 from workbench.measures.trial import Case
 from workbench.methods.given import GIVEN
 from workbench.views.view import VIEWS, FigureTable
+
+from .options import FitOptions
 
 FIT_VIEWS = (
     "rates", "predictive", "ppc", "em", "responsibilities", "hidden", "states", "posterior",
@@ -18,19 +15,7 @@ FIT_VIEWS = (
 ON_REQUEST = ("likelihood", "cdf", "overlay", "share", "plane", "peaks")
 
 
-class FigureOptions(Settings):
-    figures: LabelList = ()
-    over: dict[str, Span] = Field(default_factory=dict)
-    at: tuple[dict[str, Any], ...] = ()
-    steps: Steps = ()
-
-    @field_validator("at", mode="before")
-    @classmethod
-    def _one_or_more(cls, given: Any) -> Any:
-        return [given] if isinstance(given, dict) else given
-
-
-def chosen_figures(case: Case, options: FigureOptions) -> tuple[FigureTable, ...]:
+def chosen_figures(case: Case, options: FitOptions) -> tuple[FigureTable, ...]:
     asked = [
         *options.figures,
         *["likelihood"] * bool(options.over),

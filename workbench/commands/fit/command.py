@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Any, Unpack
 
 from workbench.commands.inputs.catalogue import ModelSpec
@@ -12,12 +11,11 @@ from workbench.commands.outputs.csv_files import refuse_to_replace
 from workbench.commands.outputs.document import as_call
 from workbench.core import InputError
 from workbench.core.errors import unknown
-from workbench.store.tables.summary_file import write_csv
 from workbench.verdicts.groups.yardstick import compared_by
 from workbench.verdicts.sampler.check import ALPHA
 
-from .analysis import FitOptions
 from .groups.lifts import check_lifts
+from .options import FitOptions
 from .result import FitResult, result_of
 from .several import requests_of, with_ranking
 
@@ -63,28 +61,10 @@ def fit(
     `{group: {label: count}}`. With neither, the result shows the prior. `column`, `by` and the
     rest have their command-line meanings.
     """
-    call = as_call(fit, locals())
-    settings = FitOptions.read(
-        {
-            "methods": methods,
-            "seed": seed,
-            "level": level,
-            "tolerance": tolerance,
-            "above": above,
-            "below": below,
-            "within": within,
-            "next": next,
-            "threshold": threshold or {},
-            "baseline": baseline,
-            "compare": compare,
-            "lower_is_better": lower_is_better,
-            "figures": figures,
-            "at": at,
-            "over": over or {},
-            "steps": steps,
-            "mcmc": {"chains": chains, "draws": draws, "tune": tune, "alpha": alpha},
-        }
-    )
+    arguments = dict(locals(), threshold=threshold or {}, over=over or {})
+    call = as_call(fit, arguments)
+    arguments["mcmc"] = {"chains": chains, "draws": draws, "tune": tune, "alpha": alpha}
+    settings = FitOptions.read({name: arguments[name] for name in FitOptions.model_fields})
     refuse_to_replace(hidden, overwrite, call.inputs, out)
     models = model if isinstance(model, list | tuple) else [model]
 
@@ -116,17 +96,19 @@ def fit(
         if groups and not request.given:
             compared_by(request.family, compare)
         check_lifts(request.family, len(groups), compare, settings.lifts(request.family))
-        return replace(request, call=call)
+        return request
 
     given = {"prior": prior, "fix": fix, "options": options, "reading": reading}
     requests, notes = requests_of(data, models, checked_request, given)
     if hidden is not None and len(requests) > 1:
         raise InputError("--hidden writes the states of one model. Give --model once.")
-    results = {name: result_of(request, settings) for name, request in requests.items()}
+    results = {name: result_of(request, settings, call) for name, request in requests.items()}
     result = with_ranking(results, notes)
     states = None if hidden is None else result._hidden()
     if out is not None:
         result.save(out, overwrite=overwrite)
     if hidden is not None and states is not None:
+        from workbench.store.tables.summary_file import write_csv
+
         write_csv(hidden, states)
     return result

@@ -4,30 +4,18 @@ from typing import Any
 
 import numpy as np
 
+from workbench.commands.criticism.group import FittedGroup
 from workbench.core import Array, InputError, Series, Vectors
-from workbench.core.arrays.records import single
 from workbench.core.layouts import Layout
-from workbench.methods.ml import ML
-from workbench.views.view import point_method
-
-from .analysis import Analysis
 
 
-def hidden_columns(analysis: Analysis, index: int, with_group: bool) -> dict[str, Any]:
-    model, dataset, sample = (
-        analysis.problem.model,
-        analysis.request.dataset,
-        analysis.samples[index],
-    )
-    method, rows = point_method(analysis.case) or ML, sample.observations
-    ml = analysis.problem.solved(method) if method.applies(model) else None
-    states = {}
-    if ml and ml.status[index].name != "undefined":
-        states = model.hidden(single(ml.estimate.values, index), rows)
-    if not states:
+def hidden_columns(group: FittedGroup, with_group: bool) -> dict[str, Any]:
+    model, rows, point = group.family, group.sample.observations, group.point()
+    if not (point and (states := model.hidden(point, rows))):
         raise InputError(f"This {model.name} fit has no hidden variables to give.")
-    group = {"group": [list(dataset.samples)[index]] * len(rows)} if with_group else {}
-    return group | _as_given(rows, model.layout, dataset.categories) | states | {"row": sample.rows}
+    name = {"group": [group.name] * len(rows)} if with_group else {}
+    given = _as_given(rows, model.layout, group.request.dataset.categories)
+    return name | given | states | {"row": group.sample.rows}
 
 
 def _as_given(rows: Array, layout: Layout, labels: tuple[str, ...]) -> dict[str, Any]:

@@ -1,12 +1,12 @@
 """The likelihood at parameters that the user gives, and its words."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
-from workbench.core import Binary, Labels, Numbers, Sequences, Series, Statistics, Values, quietly
+from workbench.commands.criticism.group import FittedGroup
+from workbench.core import Binary, Labels, Numbers, Sequences, Series, quietly
 from workbench.core.layouts import Layout
 from workbench.core.parameters import column_names, to_columns
 from workbench.methods.given import GIVEN
@@ -41,20 +41,19 @@ def _is_discrete(layout: Layout) -> bool:
 
 
 @quietly
-def likelihoods(
-    model: Any,
-    layout: Layout,
-    data: Statistics,
-    point: Mapping[str, Values],
-    at: Sequence[Mapping[str, Any]],
-) -> list[Likelihood]:
-    """`point` has the fixed values or the ML estimate, by that source's name."""
-    found = []
-    for source, values in [*point.items(), *(("at", model.read_values(each)) for each in at)]:
-        log = float(model.log_likelihood(values, data)[0])
+def likelihoods(group: FittedGroup) -> list[Likelihood]:
+    model, at, method = group.family, group.options.at, group.analysis.point
+    if not (group.request.given or at):
+        return []
+    points = [("at", model.read_values(each)) for each in at]
+    if group.analysis.asked(method) and (point := group.point()):
+        points.insert(0, (method.name, point))
+    found, discrete = [], _is_discrete(group.request.layout)
+    for source, values in points:
+        log = float(model.log_likelihood(values, group.data)[0])
         numbers = to_columns(model.parameters, values)[0].tolist()
         named = dict(zip(column_names(model.parameters), numbers, strict=True))
-        found.append(Likelihood(source, named, log, float(np.exp(log)), _is_discrete(layout)))
+        found.append(Likelihood(source, named, log, float(np.exp(log)), discrete))
     return found
 
 

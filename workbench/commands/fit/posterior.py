@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from workbench.commands.outputs.facts import keys_of
 from workbench.core import Array, Belief, Exact, InputError, Univariate
 from workbench.core.arrays.records import take
 from workbench.core.distributions.distribution import Seed
@@ -26,7 +27,7 @@ class Posterior:
     @property
     def hyperparameters(self) -> dict[str, Any]:
         """Under the prior's keys, so that they can be given as the next prior."""
-        return {key: value[0].tolist() for key, value in self._belief.hyperparameters().items()}
+        return keys_of(self._belief)
 
     def _asdict(self) -> dict[str, Any]:
         return self.hyperparameters

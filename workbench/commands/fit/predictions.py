@@ -1,31 +1,34 @@
-"""What each method predicts: of the next observation, and of the counts in the next n."""
+"""What each method predicts of the next observation or the next n, and whether they agree."""
 
-from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from workbench.commands.criticism.group import FittedGroup
 from workbench.core import (
     Categorical,
-    Distribution,
-    Model,
+    Exact,
     Regression,
     Transitions,
     Univariate,
     quietly,
 )
+from workbench.core.arrays.randomness import stream
 from workbench.core.arrays.records import single, take
+from workbench.core.distributions.conditional import OwnDesign
 from workbench.core.distributions.quantiles import quantile_by_search
 from workbench.core.parameters import column_names
-from workbench.methods.bayes import BAYES
-from workbench.methods.method import Fit, Problem
+from workbench.methods.bayes import BAYES, BayesFit
+from workbench.methods.mcmc.sampling import MCMC, McmcFit
 from workbench.methods.ml import ML
 from workbench.verdicts.agreement.ahead import counts_ahead, judge_ahead
-from workbench.verdicts.agreement.criteria import Criteria
-from workbench.verdicts.agreement.projection import project_agreement_size
+from workbench.verdicts.agreement.criteria import Agreement, Criteria, judge_agreement, mass_outside
+from workbench.verdicts.agreement.projection import extrapolated_size, project_agreement_size
+from workbench.verdicts.agreement.stand_in import judge_by_draws
 
-from .answers import Ahead, AheadVerdict, Count, Prediction, Summary
+from .answers import AgreementAnswer, Ahead, AheadVerdict, Count, Prediction, Summary
 from .questions import tails
 
 MOST_LEADING = 3
@@ -41,10 +44,11 @@ def leading_columns(model: Any) -> list[str]:
 
 
 @quietly
-def predict(model: Model, laws: Mapping[str, Distribution], level: float) -> Prediction:
-    found = Prediction(leading_columns(model), exposure=model.row_exposure)
-    tail = (1 - level) / 2
-    for method, law in laws.items():
+def predict(group: FittedGroup) -> Prediction:
+    found = Prediction(leading_columns(group.family), exposure=group.family.row_exposure)
+    tail = (1 - group.options.level) / 2
+    for method, answer in group.answers.items():
+        law = answer.predictive
         if isinstance(law, Transitions):
             found, law = replace(found, after=law.labels[0]), Categorical(law.matrix[0], law.labels)
         match law:
@@ -78,37 +82,81 @@ def _count(law: Univariate, most: float | None, level: float) -> Count:
     )
 
 
-def look_ahead(
-    problem: Problem,
-    fits: Mapping[str, Fit],
-    index: int,
-    criteria: Criteria,
-    rng: np.random.Generator,
-) -> Ahead:
-    n = criteria.next
-    assert n is not None
-    model, laws = problem.model, dict[str, dict[str, Univariate]]()
-    for method, fit in fits.items():
+def look_ahead(group: FittedGroup) -> Ahead | None:
+    model, criteria, level = group.family, group.options.criteria, group.options.level
+    if not (n := criteria.next):
+        return None
+    laws: dict[str, dict[str, Univariate]] = {}
+    for method, fit in group.analysis.fits.items():
         for label, law in counts_ahead(model, fit, n).items():
-            laws.setdefault(label or "events", {})[method] = take(law, index)
+            laws.setdefault(label or "events", {})[method] = take(law, group.index)
     most = n if isinstance(model.outline, Categorical) else None
     counts = {
-        label: {method: _count(law, most, problem.level) for method, law in each.items()}
+        label: {method: _count(law, most, level) for method, law in each.items()}
         for label, each in laws.items()
     }
     asked = {label: tails(each, criteria) for label, each in laws.items() if criteria.has_limits}
-    if not {ML.name, BAYES.name} <= fits.keys():
-        return Ahead(n, most is not None, counts, asked, None)
-    own = replace(problem, data=single(problem.data, index))
-    verdict, size = judge_ahead(own, criteria), None
-    agree = bool(verdict.agree[0])
-    if fits[BAYES.name].status[index].name == "ok":
-        size = project_agreement_size(model, own.prior, own.data, agree, criteria, rng)
-    distance, mismatch = float(verdict.total_variation[0]), float(verdict.mismatch[0])
-    return Ahead(
-        n,
-        most is not None,
-        counts,
-        asked,
-        AheadVerdict(agree, distance, criteria.tolerance, size, mismatch),
+    return Ahead(n, most is not None, counts, asked, _agreement_ahead(group))
+
+
+def _agreement_ahead(group: FittedGroup) -> AheadVerdict | None:
+    if not (group.analysis.asked(ML) and group.analysis.asked(BAYES)):
+        return None
+    criteria = group.options.criteria
+    verdict = judge_ahead(replace(group.analysis.problem, data=group.data), criteria)
+    return AheadVerdict(
+        agree=bool(verdict.agree[0]),
+        total_variation=float(verdict.total_variation[0]),
+        tolerance=criteria.tolerance,
+        n=_agreement_size(group, verdict, criteria, stream(group.options.seed, "ahead")),
+        largest_mismatch=float(verdict.mismatch[0]),
     )
+
+
+def agreement(group: FittedGroup) -> AgreementAnswer | None:
+    family, index, criteria = group.family, group.index, group.options.criteria.one_ahead
+    bayes = group.analysis.asked(BAYES if BAYES.applies(family) else MCMC)
+    if not ((ml := group.analysis.asked(ML)) and bayes):
+        return None
+    rng = stream(group.options.seed, "agreement")
+    plug_in, predictive = single(ml.predictive, index), single(bayes.predictive, index)
+    # With thousands of parameters a draw is dear, and much like the next.
+    draws = max(2**14 // family.dimension, min(2**19 // family.dimension, 64))
+    if isinstance(plug_in, OwnDesign) or isinstance(bayes, McmcFit):
+        draws = min(draws, 512)  # each is compared at many rows, or by many components
+    effort: dict[str, Any] = {"rounds": (draws,), "measure_all": True}
+    verdict: Agreement
+    if isinstance(bayes, BayesFit):
+        posterior, error = single(bayes.posterior, index), None
+        verdict = judge_agreement(
+            family, posterior, plug_in, predictive, criteria, rng, data=group.data, **effort
+        )
+        outside = mass_outside(plug_in, predictive)
+    else:
+        verdict = judge_by_draws(group.analysis.problem, criteria, rng, np.array([index]), **effort)
+        error, outside = float(verdict.error[0]), verdict.outside
+    return AgreementAnswer(
+        agree=bool(verdict.agree[0]),
+        total_variation=float(verdict.total_variation[0]),
+        tolerance=criteria.tolerance,
+        outside_99=float(outside[0]),
+        largest_mismatch=float(verdict.mismatch[0]),
+        expected_total_variation=float(verdict.spread[0]),
+        _project=partial(_agreement_size, group, verdict, criteria, rng),
+        mcse=error,
+        projection=None if isinstance(family, Exact) else "large-sample rates",
+        over="the rows of the design" if isinstance(plug_in, OwnDesign) else None,
+        reason=family.prediction_lack,
+    )
+
+
+def _agreement_size(
+    group: FittedGroup, verdict: Agreement, criteria: Criteria, rng: np.random.Generator
+) -> int | None:
+    family, data, agree = group.family, group.data, bool(verdict.agree[0])
+    if not (criteria.next or isinstance(family, Exact)):
+        regular = agree or group.status(ML) == "ok"
+        return extrapolated_size(int(data.n[0]), verdict, criteria) if regular else None
+    if group.status(BAYES) != "ok":
+        return None
+    return project_agreement_size(family, group.prior, data, agree, criteria, rng)

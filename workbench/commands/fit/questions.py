@@ -1,35 +1,36 @@
 """The questions that people bring to a fit, each answered by every method that can."""
 
 from collections.abc import Mapping
-from typing import Any, cast
+from functools import partial
+from typing import Any
 
 import numpy as np
 
-from workbench.commands.inputs.request import Request
+from workbench.commands.criticism.group import FittedGroup
+from workbench.commands.outputs.facts import (
+    prior_facts,
+)
 from workbench.core import (
     Array,
-    Categorical,
+    Belief,
     InputError,
-    Model,
     Parametric,
     Solvable,
-    Statistics,
-    Univariate,
+    Values,
     quietly,
 )
+from workbench.core.arrays.randomness import stream
 from workbench.core.arrays.records import single
-from workbench.core.distributions.conditional import OwnDesign
-from workbench.core.errors import unknown
 from workbench.core.iterative import Iterative
 from workbench.core.parameters import column_names
 from workbench.data.dataset import Sample
-from workbench.methods.bayes import BAYES
-from workbench.methods.method import Problem
+from workbench.methods.bayes import BAYES, BayesFit
+from workbench.methods.mcmc.sampling import MCMC
+from workbench.methods.method import INTERVAL, Problem
 from workbench.methods.ml import ML
 from workbench.text.wording import HasEnds
-from workbench.verdicts.agreement.ahead import check_ahead
+from workbench.verdicts.adequacy.misfit import Misfit, Scrutiny, can_misfit, find_misfits
 from workbench.verdicts.agreement.criteria import Criteria
-from workbench.verdicts.groups.contrast import Interval
 from workbench.verdicts.groups.decision import flips
 from workbench.verdicts.groups.yardstick import value_of
 
@@ -41,11 +42,12 @@ from .answers import (
     McmcAnswer,
     MlAnswer,
     PriorEffect,
-    PriorFacts,
     Summary,
     Tail,
     Threshold,
+    reciprocal,
 )
+from .options import require_tails
 from .posterior import Posterior
 
 MOST_BOUNDS = 12
@@ -53,56 +55,13 @@ MOST_BOUNDS = 12
 type Answers = Mapping[str, Answer]
 
 
-def require_tails(law: object) -> None:
-    if isinstance(law, OwnDesign):
-        raise InputError(
-            "--above, --below and --within need one predictive distribution, which this model does "
-            "not have. Make the quantity a Deterministic, and ask about it with --threshold."
-        )
-    if not isinstance(law, Univariate) or isinstance(law, Categorical):
-        raise InputError(
-            "--above, --below and --within need a distribution of one number that integrates to "
-            "one. For a parameter, use --threshold; for a count of outcomes, add --next N."
-        )
+def _under(priors: Mapping[str, Belief], group: FittedGroup) -> dict[str, BayesFit]:
+    problem = partial(Problem, group.family, group.data, level=group.options.level)
+    return {name: problem(prior).solved(BAYES) for name, prior in priors.items()}
 
 
-def check_questions(family: Model, criteria: Criteria, thresholds: list[tuple[str, float]]) -> None:
-    check_ahead(family, criteria)
-    if criteria.one_ahead.has_limits and family.outline:
-        require_tails(family.outline)
-    parameters = {column: p for p in family.parameters for column in p.columns}
-    for column, value in thresholds:
-        if column not in parameters:
-            raise unknown("parameter", column, parameters)
-        if not parameters[column].lower <= value <= parameters[column].upper:
-            raise InputError(f"--threshold {column}={value:g} is outside that parameter's range.")
-
-
-def prior_document(name: str, request: Request) -> PriorFacts:
-    belief = request.priors[name]
-    facts = {"name": name, "description": belief.describe(), "proper": bool(belief.proper()[0])}
-    facts["empirical"] = name in request.empirical
-    return cast(PriorFacts, facts | Posterior(request.family, belief).hyperparameters)
-
-
-def main_prior(request: Request) -> PriorFacts | None:
-    return next((prior_document(name, request) for name in request.priors), None)
-
-
-def prior_of_groups(request: Request, each: list[PriorFacts | None]) -> PriorFacts | None:
-    """The one that they all got, or else the rule that gave each its own."""
-    if request.prior is None or all(prior == each[0] for prior in each):
-        return each[0]
-    return PriorFacts(
-        name=next(iter(request.priors)),
-        description=request.prior.describe(),
-        proper=all(prior["proper"] for prior in each if prior),
-        empirical=all(prior["empirical"] for prior in each if prior),
-    )
-
-
-def prior_effects(request: Request, data: Statistics, level: float) -> list[PriorEffect]:
-    family = request.family
+def prior_effects(group: FittedGroup) -> list[PriorEffect]:
+    family, request = group.family, group.request
     if len(request.priors) < 2:
         return []
     if not BAYES.applies(family):
@@ -112,43 +71,34 @@ def prior_effects(request: Request, data: Statistics, level: float) -> list[Prio
         rows = zip(column_names(family.parameters), table.T.tolist(), strict=True)
         return {name: Summary(estimate=e, lower=low, upper=high) for name, (e, low, high) in rows}
 
-    fits = {
-        name: Problem(family, data, prior, level).solved(BAYES)
-        for name, prior in request.priors.items()
-    }
-    tables = {name: np.vstack([f.numbers[k] for k in Interval._fields]) for name, f in fits.items()}
-    first = next(iter(tables.values()))
+    fits = _under(request.priors, group).values()
+    tables = [np.vstack([fit.numbers[key] for key in INTERVAL]) for fit in fits]
     with np.errstate(invalid="ignore"):
         return [
-            PriorEffect(prior_document(name, request), summaries(table), summaries(table - first))
-            for name, table in tables.items()
+            PriorEffect(facts, summaries(table), summaries(table - tables[0]))
+            for facts, table in zip(prior_facts(request), tables, strict=True)
         ]
 
 
-def _posteriors(request: Request, data: Statistics, given: bool) -> dict[str, Posterior]:
-    """Under the preset priors, and with `given` the user's too, wherever they are proper."""
-    model = request.family
-    priors = (
-        {**model.presets(), **(request.priors if given else {})} if BAYES.applies(model) else {}
-    )
-    fits = {name: Problem(model, data, prior).solved(BAYES) for name, prior in priors.items()}
+def _posteriors(group: FittedGroup, priors: Mapping[str, Belief]) -> dict[str, Posterior]:
+    """Under the presets and these priors, wherever they are proper."""
+    family = group.family
+    fits = _under({**family.presets(), **priors}, group) if BAYES.applies(family) else {}
     return {
-        k: Posterior(model, fit.posterior) for k, fit in fits.items() if fit.status[0].name == "ok"
+        k: Posterior(family, fit.posterior) for k, fit in fits.items() if fit.status[0].name == "ok"
     }
 
 
-def boundary_bounds(
-    request: Request, data: Statistics, problem: Problem, index: int
-) -> list[Bound]:
-    if request.given or not BAYES.applies(problem.model):
+def boundary_bounds(group: FittedGroup) -> list[Bound]:
+    if group.request.given or not BAYES.applies(group.family) or group.status(ML) != "boundary":
         return []
-    ml, level = problem.solved(ML), problem.level
-    if ml.status[index].name != "boundary" or not (posteriors := _posteriors(request, data, False)):
+    level, estimate, posteriors = group.options.level, group.point(), _posteriors(group, {})
+    if not (estimate and posteriors):
         return []
     on_edge = [
         (column, "upper" if value == p.lower else "lower")
-        for p in request.family.free_parameters
-        for column, value in zip(p.columns, ml.estimate.values[p.name][index].ravel(), strict=True)
+        for p in group.family.free_parameters
+        for column, value in zip(p.columns, estimate[p.name].ravel(), strict=True)
         if value in (p.lower, p.upper)
     ]
     return [
@@ -174,8 +124,69 @@ def tails(laws: Mapping[str, Any], criteria: Criteria) -> list[Tail]:
     return [Tail(side, ends[0], each, *ends[1:]) for (side, *ends), each in found.items()]
 
 
+def misfits(group: FittedGroup) -> list[Misfit]:
+    family, dataset, sample = group.family, group.request.dataset, group.sample
+    if group.request.given or not ML.applies(family):
+        return []
+    ml, outcomes = group.analysis.problem.solved(ML), family.predicted_part(sample.observations)
+    if outcomes is None or not can_misfit(ml.predictive, group.status(ML)):
+        return []
+    return find_misfits(
+        ml.law(group.index),
+        outcomes,
+        sample.weights,
+        Scrutiny(group.options.level, looks=len(dataset.samples)),
+        columns=dataset.categories,
+        batches=dataset.batches.get(group.name),
+        beside=dataset.beside,
+    )
+
+
+def quantities(group: FittedGroup) -> dict[str, dict[str, Summary]]:
+    """Exact Bayes's come from independent posterior draws, unless the model knows the mean."""
+    model, index, level = group.family, group.index, group.options.level
+    found: dict[str, dict[str, Summary]] = {}
+
+    def add(method: str, draws: Values, means: Values) -> None:
+        for name, values in model.quantities(draws).items():
+            lower, upper = np.nan, np.nan
+            if values.size > 1:
+                lower, upper = np.quantile(values, [(1 - level) / 2, (1 + level) / 2])
+            mean = float(np.mean(means.get(name, values)))
+            found.setdefault(name, {})[method] = Summary(estimate=mean, lower=lower, upper=upper)
+
+    if not model.parameters or type(model).quantities is Parametric.quantities:
+        return found
+    if ml := group.analysis.asked(ML):
+        add(ML.name, single(ml.estimate.values, index), {})
+    if bayes := group.analysis.asked(BAYES):
+        posterior, count = single(bayes.posterior, index), min(2**22 // model.dimension, 40_000)
+        draws = posterior.sample(stream(0, "quantities"), count)
+        add(BAYES.name, draws, model.exact_means(posterior))
+    if mcmc := group.analysis.asked(MCMC):
+        add(MCMC.name, single(mcmc.chains, index).values_by_draw(), {})
+    return found
+
+
+def reciprocals(group: FittedGroup) -> dict[str, dict[str, Summary]]:
+    """Such as a gamma's scale, by method: one over an estimate, and over its interval."""
+    return {
+        parameter.reciprocal: {
+            method: reciprocal(answer.parameters[parameter.name])
+            for method, answer in group.answers.items()
+        }
+        for parameter in group.family.parameters
+        if parameter.reciprocal
+    }
+
+
+def alternatives(group: FittedGroup) -> dict[str, Alternative]:
+    versions = group.family.alternatives() if group.family.parameters else {}
+    return {name: _alternative(each, group.sample) for name, each in versions.items()}
+
+
 @quietly
-def alternative(model: Parametric[Any], sample: Sample) -> Alternative:
+def _alternative(model: Parametric[Any], sample: Sample) -> Alternative:
     """Evidence needs a proper prior, so it has the first of the presets that is."""
     data, evidence = sample.statistics(model), np.nan
     ml = Problem(model, data).solved(ML)
@@ -201,11 +212,9 @@ def side_of(ends: HasEnds, value: float) -> str:
     return "below" if ends.upper < value else "above" if ends.lower > value else "around"
 
 
-def threshold(
-    request: Request, data: Statistics, answers: Answers, column: str, value: float, level: float
-) -> Threshold:
+def threshold(group: FittedGroup, column: str, value: float) -> Threshold:
     below, side = {}, None
-    for method, answer in answers.items():
+    for method, answer in group.answers.items():
         match answer:
             case MlAnswer(parameters=parameters) if not np.isnan(parameters[column].lower):
                 side = side_of(parameters[column], value)
@@ -215,7 +224,7 @@ def threshold(
                 below[method] = float(np.heaviside(value - draws_of(answer, column), 0).mean())
     priors = {
         name: float(each[column].cdf(value))
-        for name, each in _posteriors(request, data, True).items()
+        for name, each in _posteriors(group, group.request.priors).items()
     }
-    flipped = flips(np.array(list(priors.values())), level)
+    flipped = flips(np.array(list(priors.values())), group.options.level)
     return Threshold(column, value, below, side, priors, flipped)

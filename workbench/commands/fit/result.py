@@ -1,41 +1,34 @@
 """What `fit` returns."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from itertools import chain, count
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from workbench.commands.criticism.group import FittedGroup, pymc_model
 from workbench.commands.criticism.ranking import Ranking
-from workbench.commands.criticism.text import ranking_blocks, ranking_drawings
-from workbench.commands.criticism.tree import to_datatree, trace_netcdf
-from workbench.commands.inputs.request import Request, read_data
+from workbench.commands.criticism.text import ranking_blocks
+from workbench.commands.criticism.tree import to_datatree
+from workbench.commands.inputs.request import Request
 from workbench.commands.outputs.document import Document
+from workbench.commands.outputs.facts import (
+    DataFacts,
+    PriorFacts,
+    prior_facts,
+    prior_of_groups,
+)
 from workbench.commands.outputs.plain import OPTIONAL, PYTHON_ONLY, computed
-from workbench.core import Binary, InputError, Vectors
-from workbench.core.arrays.records import single
-from workbench.data.arguments import has_columns
-from workbench.data.selection import Selection
-from workbench.methods.mcmc.sampling import MCMC, sampler_of
-from workbench.methods.mcmc.trace import to_netcdf
-from workbench.store.case_result import CaseResult
-from workbench.store.folder import TRACE
-from workbench.store.manifest import CaseRecord
-from workbench.store.stored import trace_file
-from workbench.store.tables.curves import Curves
-from workbench.store.tables.health import FitHealth
-from workbench.store.tables.summary_file import table_of
+from workbench.core import InputError
 from workbench.text.blocks import Block, Heading
 from workbench.verdicts.adequacy.misfit import Misfit
 from workbench.verdicts.groups.decision import Decision
 from workbench.verdicts.groups.yardstick import comparable_columns
-from workbench.views.canvas import Drawing
 
-from . import questions
-from .analysis import Analysis, FitOptions
+from . import predictions, questions
+from .analysis import Analysis
 from .answers import (
     AgreementAnswer,
     Ahead,
@@ -44,31 +37,28 @@ from .answers import (
     BayesAnswer,
     Bound,
     Comparison,
-    DataFacts,
     DensityAnswer,
     Lift,
     McmcAnswer,
     MlAnswer,
     Prediction,
     PriorEffect,
-    PriorFacts,
     Summary,
     Tail,
     Threshold,
-    reciprocal,
 )
-from .figures import fit_drawings
 from .groups import comparing
 from .groups.lifts import find_lifts
-from .groups.standings import Group, other_standings
+from .groups.standings import other_standings
 from .hidden import hidden_columns
-from .likelihood import Likelihood
+from .likelihood import Likelihood, likelihoods
+from .options import FitOptions
 from .text.estimates import fit_blocks
 
 if TYPE_CHECKING:
     import pandas as pd
 
-MOST_PICTURED_GROUPS = 6
+    from .report import FitReport
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -104,16 +94,15 @@ class FitResult(Document):
     loo: Ranking | None = field(default=None, metadata=OPTIONAL)
     models: dict[str, "FitResult"] = field(default_factory=dict, metadata=OPTIONAL)
     """With several models, the fit of each. The other fields are those of the first of these."""
-    _request: Request | None = field(default=None, metadata=PYTHON_ONLY)
-    """With groups, the whole of what `_analysis` may be only the first part of."""
-    _analysis: Analysis = field(metadata=PYTHON_ONLY)
-    _indices: range = field(metadata=PYTHON_ONLY)
+    _groups: list[FittedGroup] = field(metadata=PYTHON_ONLY)
+    _request: Request = field(metadata=PYTHON_ONLY)
+    _call: str = field(metadata=PYTHON_ONLY)
 
     # These cost far more than the estimates, so they wait until they are read.
 
     @computed
     def agreement(self) -> AgreementAnswer | None:
-        return self._of_its_sample(Analysis.agreement)
+        return self._of_its_sample(predictions.agreement)
 
     @computed
     def comparisons(self) -> list[Comparison]:
@@ -121,15 +110,15 @@ class FitResult(Document):
 
     @computed
     def prediction(self) -> Prediction | None:
-        return None if self.density or self.given else self._of_its_sample(Analysis.prediction)
+        return None if self.density or self.given else self._of_its_sample(predictions.predict)
 
     @computed
     def next(self) -> Ahead | None:
-        return self._of_its_sample(Analysis.ahead)
+        return self._of_its_sample(predictions.look_ahead)
 
     @cached_property
     def _misfits(self) -> list[Misfit]:
-        return self._of_its_sample(Analysis.misfits) or []
+        return self._of_its_sample(questions.misfits) or []
 
     @computed
     def misfit(self) -> str | None:
@@ -141,30 +130,26 @@ class FitResult(Document):
 
     @computed
     def quantities(self) -> dict[str, dict[str, Summary]]:
-        return self._of_its_sample(Analysis.quantities) or {}
+        return self._of_its_sample(questions.quantities) or {}
 
     @computed
     def alternatives(self) -> dict[str, Alternative]:
-        return self._of_its_sample(Analysis.alternatives) or {}
+        return self._of_its_sample(questions.alternatives) or {}
 
     @computed
     def reciprocals(self) -> dict[str, dict[str, Summary]]:
-        """Such as a gamma's scale, by method: one over an estimate, and over its interval."""
-        return {
-            parameter.reciprocal: {
-                method: reciprocal(answer.parameters[parameter.name])
-                for method, answer in self.answers.items()
-            }
-            for parameter in self._analysis.case.model.parameters
-            if parameter.reciprocal and not self.groups
-        }
+        return self._of_its_sample(questions.reciprocals) or {}
 
-    def _of_its_sample[T](self, question: Callable[[Analysis, int], T]) -> T | None:
-        return None if self.groups else question(self._analysis, self._indices[0])
+    def _of_its_sample[T](self, question: Callable[[FittedGroup], T]) -> T | None:
+        return None if self.groups else question(self._groups[0])
+
+    @property
+    def _each(self) -> dict[str, "FitResult"]:
+        return self.groups or {"": self}
 
     @property
     def is_evaluation(self) -> bool:
-        return any(each.given for each in (self, *self.groups.values()))
+        return any(each.given for each in self._each.values())
 
     @property
     def answers(self) -> dict[str, Answer]:
@@ -181,9 +166,9 @@ class FitResult(Document):
         import pandas as pd
 
         if self.density:
-            if len(self._analysis.case.categories) > 1:
+            if len(self._request.dataset.categories) > 1:
                 raise InputError("For several columns, evaluate result.density.predictive.pdf.")
-            found = self._pictured()[0][1].where(series="density")
+            found = self._report().pictured()[0][1].where(series="density")
             return pd.DataFrame(
                 np.transpose(found[0].xy) if found else [], columns=["x", "density"]
             )
@@ -191,7 +176,7 @@ class FitResult(Document):
             ({"group": group} if self.groups else {})
             | {"method": method, "parameter": name, "status": answer.status}
             | vars(summary)
-            for group, result in (self.groups or {"": self}).items()
+            for group, result in self._each.items()
             for method, answer in result.answers.items()
             for name, summary in answer.parameters.items()
         )
@@ -208,35 +193,26 @@ class FitResult(Document):
         each = ([Heading(name), *fit.blocks()] for name, fit in self.models.items())
         return [*ranking_blocks(self.loo), *chain.from_iterable(each)]
 
-    def _places(self) -> list[tuple[Analysis, int]]:
-        return [(each._analysis, each._indices[0]) for each in (self.groups or {"": self}).values()]
+    def _report(self) -> "FitReport":
+        from .report import FitReport
 
-    def _pictured(self) -> list[tuple[CaseRecord, Curves]]:
-        return [each.pictured(at) for each, at in self._places()[:MOST_PICTURED_GROUPS]]
-
-    def _drawings(self, cases: list[CaseResult]) -> Iterable[Drawing]:
-        if not self.loo:
-            return fit_drawings(self, cases)
-        name = next(iter(self.models))
-        own = (replace(d, title=f"{name}: {d.title}") for d in fit_drawings(self, cases))
-        return [*ranking_drawings(self.loo), *own]
+        return FitReport(self)
 
     def hidden(self) -> "pd.DataFrame":
         """By ML, each row's likeliest hidden state or component, and the probability of each."""
         return self._hidden().to_pandas()
 
     def _hidden(self) -> Any:
-        return table_of(hidden_columns(*place, bool(self.groups)) for place in self._places())
+        from workbench.store.tables.summary_file import table_of
 
-    def _groups(self) -> list[FittedGroup]:
-        return [FittedGroup(*place) for place in self._places()]
+        return table_of(hidden_columns(group, bool(self.groups)) for group in self._groups)
 
     def pymc_model(self, *, fast: bool = False) -> Any:
         """The model as a textbook writes it, with these data observed and this prior.
 
         `fast` gives the density that was sampled instead, with a first axis of one entry a fit.
         """
-        return pymc_model(self._groups(), fast)
+        return pymc_model(self._groups, fast)
 
     def to_arviz(
         self, method: str | None = None, *, draws: int | None = None, pointwise: bool = True
@@ -246,7 +222,7 @@ class FitResult(Document):
         `draws` is the number in each chain. Without `pointwise`, it has only the parameters, and
         no data, log-likelihood or predictives.
         """
-        return to_datatree(self._groups(), method, draws, pointwise)
+        return to_datatree(self._groups, method, draws, pointwise)
 
     def update(
         self, data: Any = None, *, counts: Mapping[Any, Any] | None = None, **reading: Any
@@ -254,133 +230,73 @@ class FitResult(Document):
         """One fit of the old and the new data together, under the same prior and options."""
         if self.models:
             raise InputError("Update one model at a time: result.models[NAME].update(…).")
-        request = self._request or self._analysis.request
-        old = request.dataset
-        if old.is_empty and not old.beside and request.read_for:
-            selection = Selection.read(
-                request.selection.model_dump(exclude_defaults=True) | reading
-            )
-            first = request.read_for(read_data(data, counts, request.layout, selection))
-            first = replace(first, selection=selection, call=f"{request.call}.update(more_data)")
-            return result_of(first, self._analysis.options)
-        if not self.groups:
-            group = list(old.samples)[self._indices[0]]
-            old = replace(old, samples={"": old.samples[group]})
-        kept = request.selection.model_dump(exclude_defaults=True) if has_columns(data) else {}
-        if not self.groups and kept.pop("by", None):
-            kept["where"] = request.selection.where | {request.selection.by: group}
-        if isinstance(request.family.layout, Binary):
-            kept |= {"success": old.categories[1]}
-        if isinstance(request.family.layout, Vectors):
-            kept |= {"column": old.categories, "exclude": None} if has_columns(data) else {}
-        elif old.categories and not old.categories[0].startswith("not "):
-            kept |= {"categories": old.categories}
-        new = read_data(data, counts, request.layout, Selection.read(kept | reading))
-        if new.pooled().observations.shape[1:] != old.pooled().observations.shape[1:]:
-            raise InputError("The new data have another number of columns.")
-        if new.gaps and not old.gaps:
-            raise InputError(
-                "The new rows have empty cells, which changes the model. Fit all the rows afresh."
-            )
-        if ("" in new.samples) != ("" in old.samples):
-            raise InputError("The old and the new data must both have groups, or both have none.")
-        options = self._analysis.options
-        options = options if self.groups else options.model_copy(update={"baseline": None})
-        call = f"{request.call}.update(more_data)"
-        return result_of(replace(request.with_dataset(old.joined(new)), call=call), options)
-
-    def _sampler(self) -> str | None:
-        return sampler_of(self._analysis.case.model) if self._analysis.asked(MCMC) else None
-
-    def _traces(self) -> dict[str, bytes]:
-        names = chain([TRACE], (f"traces/model{place}.nc" for place in count(2)))
-        trees = zip(names, (self.models or {"": self}).values(), strict=False)
-        whole = {name: file for name, fit in trees if (file := trace_netcdf(fit._groups()))}
-        return whole | {
-            trace_file(case, "mcmc", result.n): to_netcdf(*result.mcmc.source)
-            for case, result in enumerate((self.groups or {"": self}).values())
-            if result.mcmc and result.mcmc.status != "undefined"
-        }
-
-    def _sampled(self) -> list[FitHealth]:
-        return [
-            result.mcmc.health(case, result.n)
-            for case, result in enumerate((self.groups or {"": self}).values())
-            if result.mcmc and result.mcmc.status != "undefined"
-        ]
-
-    def _call(self) -> str:
-        return self._analysis.request.call
+        first = self._groups[0]
+        options = (
+            first.options if self.groups else first.options.model_copy(update={"baseline": None})
+        )
+        request = self._request.with_more(
+            data, counts, reading, None if self.groups else first.name
+        )
+        return result_of(request, options, f"{self._call}.update(more_data)")
 
 
-def result_of(request: Request, options: FitOptions) -> FitResult:
+def result_of(request: Request, options: FitOptions, call: str) -> FitResult:
     analyses = [Analysis(part, options) for part in request.in_parts()]
-    places = [(analysis, index) for analysis in analyses for index in range(len(analysis.samples))]
-    dataset, names = request.dataset, list(request.dataset.samples)
-    shared: dict[str, Any] = {
-        "model": request.family.name,
-        "level": options.level,
-        "seed": options.seed,
-    }
+    fitted = [FittedGroup(each, at) for each in analyses for at in range(len(each.samples))]
+    dataset, level = request.dataset, options.level
+    result = partial(
+        FitResult, model=request.family.name, level=level, seed=options.seed, _call=call
+    )
     facts = partial(DataFacts, origin=dataset.origin, unit=dataset.unit, notes=dataset.notes)
 
-    def of_group(name: str, analysis: Analysis, index: int) -> FitResult:
-        data, answers = single(analysis.data, index), analysis.answers(index)
-        own = analysis.request.for_data(data)
+    def of_group(group: FittedGroup) -> FitResult:
+        answers = group.answers
         named: dict[str, Any] = {k: v for k, v in answers.items() if k in FitResult.__annotations__}
-        return FitResult(
-            **shared,
+        laws = {method: answer.predictive for method, answer in answers.items()}
+        return result(
             **named,
             others={name: answer for name, answer in answers.items() if name not in named},
-            n=int(data.n[0]),
-            prior=questions.main_prior(own),
-            dropped=0 if name else dataset.dropped,
-            data=facts(description=own.family.describe(data)),
-            priors=questions.prior_effects(own, data, options.level),
-            bounds=questions.boundary_bounds(own, data, analysis.problem, index),
-            likelihoods=analysis.likelihoods(index),
-            tails=questions.tails(
-                {method: answer.predictive for method, answer in answers.items()},
-                options.criteria.one_ahead,
-            ),
+            n=int(group.data.n[0]),
+            prior=next(iter(prior_facts(group.request)), None),
+            dropped=0 if group.name else dataset.dropped,
+            data=facts(description=group.family.describe(group.data)),
+            priors=questions.prior_effects(group),
+            bounds=questions.boundary_bounds(group),
+            likelihoods=likelihoods(group),
+            tails=questions.tails(laws, options.criteria.one_ahead),
             thresholds=[
-                questions.threshold(own, data, answers, *asked, options.level)
-                for asked in options.thresholds(own.family)
+                questions.threshold(group, *each) for each in options.thresholds(group.family)
             ],
-            _analysis=analysis,
-            _indices=range(index, index + 1),
+            _groups=[group],
+            _request=group.analysis.request,
         )
 
-    if names == [""]:
-        return of_group("", *places[0])
-    groups = {name: of_group(name, *place) for name, place in zip(names, places, strict=True)}
+    groups = {group.name: of_group(group) for group in fitted}
+    if list(groups) == [""]:
+        return groups[""]
     n = sum(group.n for group in groups.values())
-    whole = partial(
-        FitResult,
-        **shared,
+    whole = result(
         n=n,
-        prior=questions.prior_of_groups(request, [group.prior for group in groups.values()]),
+        prior=prior_of_groups(request, [group.prior for group in groups.values()]),
         dropped=dataset.dropped,
-        data=facts(description=f"{n:,} observations in {len(names)} groups"),
+        data=facts(description=f"{n:,} observations in {len(groups)} groups"),
         groups=groups,
+        _groups=fitted,
         _request=request,
-        _analysis=analyses[0],
-        _indices=range(len(analyses[0].samples)),
     )
-    if request.given:
-        return whole()
+    return whole if request.given else _compared(whole, options)
+
+
+def _compared(whole: FitResult, options: FitOptions) -> FitResult:
+    request, compare, level = whole._request, options.compare, options.level
+    groups = {group.name: group for group in whole._groups}
     answers = {name: group.answers for name, group in groups.items()}
-    each = [(analysis.request, single(analysis.data, index)) for analysis, index in places]
-    contest = comparing.contest_of(dict(zip(names, each, strict=True)))
-    columns, baseline = comparable_columns(request.family), options.baseline or names[0]
-    entries = {
-        name: Group(own.family, data, answers[name])
-        for name, (own, data) in zip(names, each, strict=True)
-    }
-    compare, level = options.compare, options.level
+    contest = comparing.contest_of({k: (g.analysis.request, g.data) for k, g in groups.items()})
+    columns, baseline = comparable_columns(request.family), options.baseline or next(iter(groups))
     decision = comparing.decide(request, contest, compare, level, options.lower_is_better)
-    return whole(
-        decision=replace(decision, methods=other_standings(entries, decision)),
-        lifts=find_lifts(entries, contest, compare, baseline, options.lifts(request.family), level),
+    return replace(
+        whole,
+        decision=replace(decision, methods=other_standings(groups, decision)),
+        lifts=find_lifts(groups, contest, compare, baseline, options.lifts(request.family), level),
         _compare=partial(comparing.compare_groups, answers, contest, columns, baseline, level),
     )

@@ -72,7 +72,7 @@ def with_ranking(results: dict[str, FitResult], notes: Sequence[str]) -> FitResu
     """The fit of the highest score, or else of the first model, which holds all the others."""
     if len(results) == 1:
         return next(iter(results.values()))
-    ranking = ranked({name: result._groups() for name, result in results.items()}, notes)
+    ranking = ranked({name: result._groups for name, result in results.items()}, notes)
     order = [score.model for contest in ranking.contests for score in contest.scores]
     models = {name: results[name] for name in (*order, *ranking.unranked)}
     return replace(next(iter(models.values())), models=models, loo=ranking)

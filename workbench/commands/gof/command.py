@@ -1,20 +1,20 @@
 """`gof`: which family fits a column, and whether any does."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Annotated, Any, Unpack
 
 import numpy as np
 from pydantic import Field
 
-from workbench.commands.fit.answers import DataFacts
 from workbench.commands.inputs.catalogue import Catalogue, ModelSpec, family_names, installed_family
 from workbench.commands.inputs.data_options import DataOptions, shows_data_options
 from workbench.commands.outputs.document import Document, as_call
+from workbench.commands.outputs.facts import DataFacts
 from workbench.commands.outputs.plain import PYTHON_ONLY
-from workbench.core import Array, InputError, Numbers, Setup, counted, limits, quietly
-from workbench.core.arrays.records import evenly_spaced, take
+from workbench.core import Array, InputError, Numbers, Setup, counted, limits
+from workbench.core.arrays.records import take
 from workbench.core.parameters import column_names, to_columns
 from workbench.data.observations import read_dataset
 from workbench.data.selection import Selection
@@ -22,23 +22,18 @@ from workbench.data.settings import Settings, Whole
 from workbench.measures.trial import Seed
 from workbench.methods.method import Problem
 from workbench.methods.ml import ML
-from workbench.store.case_result import CaseResult
-from workbench.store.manifest import CaseRecord
-from workbench.store.tables.curves import Curves
 from workbench.text.blocks import Block
 from workbench.verdicts.adequacy.goodness import bootstrap_p_value, ks_statistic
 from workbench.verdicts.adequacy.rounded import Grid, IntervalFit, find_grid
-from workbench.views.canvas import Drawing
-from workbench.views.predictive.cdf import largest_gap
 
-from .figures import gof_drawing
 from .text import Candidate, gof_blocks
 
 if TYPE_CHECKING:
     import pandas as pd
 
+    from .figures import GofReport
+
 MOST_SIMULATED = 2 * 10**9
-POINTS = 300
 
 
 class _Options(Settings):
@@ -59,10 +54,7 @@ class GofResult(Document):
     step: float
     """The width of the interval that each value stands for, or 0 where they are taken as exact."""
     _ascending: Array = field(metadata=PYTHON_ONLY)
-    _python: str = field(metadata=PYTHON_ONLY)
-
-    def _call(self) -> str:
-        return self._python
+    _call: str = field(metadata=PYTHON_ONLY)
 
     @property
     def title(self) -> str:
@@ -71,40 +63,15 @@ class GofResult(Document):
     def blocks(self) -> list[Block]:
         return gof_blocks(self)
 
-    def _drawings(self, cases: list[CaseResult]) -> Iterable[Drawing]:
-        return [gof_drawing(self, cases[0])]
+    def _report(self) -> "GofReport":
+        from .figures import GofReport
+
+        return GofReport(self)
 
     def to_dataframe(self) -> "pd.DataFrame":
         import pandas as pd
 
         return pd.DataFrame(self.to_dict()["models"])
-
-    @quietly
-    def _pictured(self) -> list[tuple[CaseRecord, Curves]]:
-        values, n, curves = self._ascending, self.n, Curves()
-        ranks = np.array(evenly_spaced(n, POINTS))
-        margin, (distinct, counts) = np.ptp(values) / 20, np.unique(values, return_counts=True)
-        x = np.linspace(values[0] - margin, values[-1] + margin, POINTS)
-        curves.add_data_histogram(n, "density", values, np.ones(n), whole=not (values % 1).any())
-        curves.add(
-            n, "cdf", "", "data", np.append(values[0], values[ranks]), np.append(0, (ranks + 1) / n)
-        )
-        for candidate in self.models:
-            if (law := candidate.distribution) is not None:
-                points = np.unique(x.round()) if law.discrete else x
-                curves.add(n, "density", "", candidate.model, points, law.pdf(points))
-                curves.add(n, "cdf", "", candidate.model, x, law.cdf(x))
-                gap = largest_gap(law, distinct, counts.cumsum() / n, self.step)
-                curves.add(n, "gap", "", candidate.model, *gap)
-                curves.add(
-                    n, "quantiles", "", candidate.model, law.ppf((ranks + 0.5) / n), values[ranks]
-                )
-        record = CaseRecord(
-            source=self.data["origin"],
-            sizes=[n],
-            unit=self.data["unit"],
-        )
-        return [(record, curves)]
 
 
 def _why_not(layout: Numbers, ascending: Array, grid: Grid) -> str | None:

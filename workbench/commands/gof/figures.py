@@ -2,22 +2,59 @@
 
 from functools import partial
 
+import numpy as np
+
+from workbench.commands.outputs.report import Report
+from workbench.core import quietly
+from workbench.core.arrays.records import evenly_spaced
 from workbench.store.case_result import CaseResult
 from workbench.store.manifest import CaseRecord
 from workbench.store.tables.curves import Curves
 from workbench.views.canvas import Drawing, Figure, add_legend, wrapped_grid
 from workbench.views.looks import THEORY, density_ceiling, literal, other_look
-from workbench.views.predictive.cdf import draw_gap
+from workbench.views.predictive.cdf import draw_gap, largest_gap
 
-from .text import Ranking, finding
+from .command import GofResult
+from .text import finding
+
+POINTS = 300
 
 
-def gof_drawing(result: Ranking, case: CaseResult) -> Drawing:
-    caption = (
-        "Each candidate at its ML estimate. A family that fits follows the diagonal of the Q–Q "
-        "plot; quantiles far beyond the data are off its edge."
-    )
-    return Drawing("gof", finding(result), caption, partial(_figure, case.record, case.curves))
+class GofReport(Report[GofResult]):
+    @quietly
+    def pictured(self) -> list[tuple[CaseRecord, Curves]]:
+        values, n, curves = self.result._ascending, self.result.n, Curves()
+        ranks = np.array(evenly_spaced(n, POINTS))
+        margin, (distinct, counts) = np.ptp(values) / 20, np.unique(values, return_counts=True)
+        x = np.linspace(values[0] - margin, values[-1] + margin, POINTS)
+        curves.add_data_histogram(n, "density", values, np.ones(n), whole=not (values % 1).any())
+        curves.add(
+            n, "cdf", "", "data", np.append(values[0], values[ranks]), np.append(0, (ranks + 1) / n)
+        )
+        for candidate in self.result.models:
+            if (law := candidate.distribution) is not None:
+                points = np.unique(x.round()) if law.discrete else x
+                curves.add(n, "density", "", candidate.model, points, law.pdf(points))
+                curves.add(n, "cdf", "", candidate.model, x, law.cdf(x))
+                gap = largest_gap(law, distinct, counts.cumsum() / n, self.result.step)
+                curves.add(n, "gap", "", candidate.model, *gap)
+                curves.add(
+                    n, "quantiles", "", candidate.model, law.ppf((ranks + 0.5) / n), values[ranks]
+                )
+        record = CaseRecord(
+            source=self.result.data["origin"],
+            sizes=[n],
+            unit=self.result.data["unit"],
+        )
+        return [(record, curves)]
+
+    def drawings(self, cases: list[CaseResult]) -> list[Drawing]:
+        caption = (
+            "Each candidate at its ML estimate. A family that fits follows the diagonal of the Q–Q "
+            "plot; quantiles far beyond the data are off its edge."
+        )
+        draw = partial(_figure, cases[0].record, cases[0].curves)
+        return [Drawing("gof", finding(self.result), caption, draw)]
 
 
 def _figure(record: CaseRecord, curves: Curves) -> Figure:

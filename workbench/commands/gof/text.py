@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from workbench.commands.fit.text.estimates import data_paragraphs
+from workbench.commands.outputs.facts import data_paragraphs
 from workbench.commands.outputs.plain import OPTIONAL, PYTHON_ONLY
 from workbench.core import Univariate
 from workbench.text.blocks import Block, Paragraph, Table

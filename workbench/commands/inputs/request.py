@@ -9,6 +9,7 @@ import numpy as np
 
 from workbench.core import (
     Belief,
+    Binary,
     Family,
     InputError,
     Labels,
@@ -20,18 +21,19 @@ from workbench.core import (
     Setup,
     Statistics,
     Values,
+    Vectors,
 )
 from workbench.core.columns import Column
 from workbench.core.density import Density
 from workbench.core.errors import NotFixable, NotTaken, listed
 from workbench.core.iterative import Iterative
 from workbench.core.layouts import Arguments, Layout
+from workbench.data.arguments import has_columns
 from workbench.data.dataset import Dataset, Sample
 from workbench.data.observations import dataset_from_counts, read_dataset
 from workbench.data.selection import Selection
 from workbench.programs.kind import Plain
 from workbench.programs.structure.built import is_built
-from workbench.studies.cases.builder import prior_name
 
 from .catalogue import Catalogue, ModelSpec, family_names
 from .no_data import GIVE_DATA, no_data
@@ -50,8 +52,6 @@ class Request:
     `for_data` applies to one group."""
     empirical: frozenset[str] = frozenset()
     """Those that `for_data` scaled to the data."""
-    call: str = ""
-    """Python that would repeat the fit."""
     read_for: Callable[[Dataset], "Request"] | None = None
     """The same request, made of other data."""
     given: Values | None = None
@@ -74,11 +74,44 @@ class Request:
             self.read_for(replace(self.dataset, samples={name: sample}))
             for name, sample in self.dataset.samples.items()
         ]
-        if all(part.family == self.family for part in parts):
-            return [self]
-        return [replace(part, call=self.call) for part in parts]
+        return [self] if all(part.family == self.family for part in parts) else parts
 
-    def with_dataset(self, dataset: Dataset) -> "Request":
+    def with_more(
+        self,
+        data: Any,
+        counts: Mapping[Any, Any] | None,
+        reading: Mapping[str, Any],
+        group: str | None,
+    ) -> "Request":
+        """New rows are read as the old were, and join every group, or else the one named."""
+        old, kept = self.dataset, self.selection.model_dump(exclude_defaults=True)
+        if old.is_empty and not old.beside and self.read_for:
+            selection = Selection.read({**kept, **reading})
+            first = self.read_for(read_data(data, counts, self.layout, selection))
+            return replace(first, selection=selection)
+        kept = kept if has_columns(data) else {}
+        if group is not None:
+            old = replace(old, samples={"": old.samples[group]})
+            if by := kept.pop("by", None):
+                kept["where"] = self.selection.where | {by: group}
+        if isinstance(self.family.layout, Binary):
+            kept |= {"success": old.categories[1]}
+        if isinstance(self.family.layout, Vectors):
+            kept |= {"column": old.categories, "exclude": None} if has_columns(data) else {}
+        elif old.categories and not old.categories[0].startswith("not "):
+            kept |= {"categories": old.categories}
+        new = read_data(data, counts, self.layout, Selection.read({**kept, **reading}))
+        if new.pooled().observations.shape[1:] != old.pooled().observations.shape[1:]:
+            raise InputError("The new data have another number of columns.")
+        if new.gaps and not old.gaps:
+            raise InputError(
+                "The new rows have empty cells, which changes the model. Fit all the rows afresh."
+            )
+        if ("" in new.samples) != ("" in old.samples):
+            raise InputError("The old and the new data must both have groups, or both have none.")
+        return self._with_dataset(old.joined(new))
+
+    def _with_dataset(self, dataset: Dataset) -> "Request":
         """A plain model is read again, as new rows may bring it new labels or parameters. So is
         one that takes something from the rows' exposures or censoring."""
         if dataset.beside and self.read_for:
@@ -214,10 +247,10 @@ def _request(
             belief = family.read_prior(spec)
         except InputError as error:
             raise NotTaken(f"Prior: {error}", "prior") from None
-        keys = spec.items() if isinstance(spec, Mapping) else ()
+        if isinstance(spec, Mapping):
+            spec = ", ".join(f"{key}={value}" for key, value in spec.items()) or "custom"
         if belief is not None:
-            name = ", ".join(f"{k}={v}" for k, v in keys) or prior_name(spec, family)
-            priors[name] = belief
+            priors[spec or family.default_prior] = belief
     read_for = partial(_request, family_type, fix, options, given, selection, layout)
     family = family.under(next(iter(priors.values()), None))
     return Request(family, dataset, selection, layout, priors, read_for=read_for)

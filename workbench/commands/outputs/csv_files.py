@@ -4,7 +4,6 @@ import os
 from pathlib import Path
 
 from workbench.core import InputError
-from workbench.store.folder import OUR_NAMES
 from workbench.store.inputs import Inputs
 
 
@@ -20,6 +19,8 @@ def refuse_to_replace(
     path = Path(target).expanduser()
     inputs.protect([path])
     if out is not None:
+        from workbench.store.folder import OUR_NAMES
+
         folder, real = Path(out).expanduser().resolve(), path.resolve()
         if real == folder or any(real.is_relative_to(folder / name) for name in OUR_NAMES):
             raise InputError(f"--out {out} needs the name {target}. Choose another name.")

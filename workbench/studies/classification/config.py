@@ -6,8 +6,8 @@ from pydantic import Field, model_validator
 
 from workbench.core import InputError, limits
 from workbench.data.selection import Selection
-from workbench.data.settings import Label, LabelList, Settings, Whole
-from workbench.studies.config import Config, Names
+from workbench.data.settings import Label, LabelList, Names, Settings, Whole
+from workbench.studies.config import Config
 
 
 class Contrast(Settings):

@@ -6,14 +6,14 @@ from functools import cached_property
 
 from pydantic import Field, field_validator
 
-from workbench.data.settings import Limits, NumberList, Positive, Settings
+from workbench.data.settings import Limits, Names, NumberList, Positive, Settings
 from workbench.measures.arms import ArmsTable, rival_cases
 from workbench.measures.trial import Case, Probability
 from workbench.methods.density import DENSITY
-from workbench.methods.method import choose_methods
+from workbench.methods.method import choose_methods, known_methods
 from workbench.store.case_result import CaseResult
 from workbench.studies.cases.builder import Finder
-from workbench.studies.config import Config, Names, in_table, known_methods
+from workbench.studies.config import Config, in_table
 from workbench.studies.study import Study
 from workbench.studies.sweeps import sweep_findings
 from workbench.text.blocks import Block

@@ -12,6 +12,7 @@ from workbench.core import InputError, Model
 from workbench.core.arrays.records import concatenate
 from workbench.core.errors import unknown
 from workbench.data.dataset import Sample
+from workbench.data.settings import Names
 from workbench.measures.trial import Case, Trial
 from workbench.methods.mcmc.one_by_one import sampler_method
 from workbench.methods.mcmc.others import SAMPLERS, built_in, users_own
@@ -19,7 +20,7 @@ from workbench.methods.mcmc.own_sampler import SamplesItself
 from workbench.methods.mcmc.sampling import sampler_of
 from workbench.methods.method import Method
 from workbench.studies.cases.builder import Finder, require_drawable
-from workbench.studies.config import Config, Names
+from workbench.studies.config import Config
 from workbench.studies.study import Study
 from workbench.studies.tasks import Task, Width, tiled
 

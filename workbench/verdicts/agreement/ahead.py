@@ -1,11 +1,11 @@
 """Counts among the next n observations, where the plug-in and Bayes stay apart longest."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from workbench.core import Array, Counting, InputError, Model, Univariate, quietly
+from workbench.core import Counting, InputError, Model, Univariate, quietly
 from workbench.core.arrays.records import blocks, take
 from workbench.core.distributions.mixtures import averaged
 from workbench.core.layouts import Arguments
@@ -15,7 +15,7 @@ from workbench.methods.method import Fit, Problem
 from workbench.methods.ml import ML, MlFit
 from workbench.text.wording import NEGLIGIBLE
 
-from .criteria import RATIO_TOLERANCE, Criteria, largest_mismatch
+from .criteria import Agreement, Criteria, largest_mismatch
 from .distances import total_variation
 
 MOST_AHEAD = 10**9
@@ -49,17 +49,9 @@ def counts_ahead(model: Any, fit: Fit, n: float) -> dict[str, Univariate]:
     return {}
 
 
-@dataclass(frozen=True)
-class AheadAgreement:
-    agree: Array
-    total_variation: Array
-    """Of the count on which the two differ most."""
-    mismatch: Array
-    """The largest relative gap in a probability that was asked for."""
-
-
 @quietly
-def judge_ahead(problem: Problem, criteria: Criteria) -> AheadAgreement:
+def judge_ahead(problem: Problem, criteria: Criteria) -> Agreement:
+    """The distance is that of the count on which the two differ most. The spread has no part."""
     assert criteria.next is not None
     ml, bayes = (
         counts_ahead(problem.model, fit, criteria.next)
@@ -73,5 +65,4 @@ def judge_ahead(problem: Problem, criteria: Criteria) -> AheadAgreement:
             distance[part] = np.maximum(distance[part], total_variation(*pair))
             gap = largest_mismatch(*pair, of_count, part.stop - part.start, NEGLIGIBLE)
             mismatch[part] = np.maximum(mismatch[part], gap)
-    agree = (distance <= criteria.tolerance) & (mismatch <= RATIO_TOLERANCE)
-    return AheadAgreement(agree, distance, mismatch)
+    return Agreement(criteria.are_met(distance, mismatch), distance, mismatch, np.zeros(fits))

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from workbench.commands.criticism.group import FittedGroup
 from workbench.commands.fit.answers import Lift, McmcAnswer, MlAnswer
 from workbench.commands.fit.questions import draws_of, side_of
 from workbench.core import InputError, quietly
@@ -20,7 +21,7 @@ from workbench.verdicts.groups.decision import flips
 from workbench.verdicts.groups.yardstick import compared_by, suggested_column, value_of
 
 from .comparing import Contest
-from .standings import Group, ml_law, ml_values
+from .standings import ml_law, ml_values
 
 
 def lifted_columns(family: Any, compare: str | None) -> list[str]:
@@ -55,7 +56,7 @@ def check_lifts(
 
 
 @quietly
-def _ml_interval(group: Group, column: str, level: float) -> Interval:
+def _ml_interval(group: FittedGroup, column: str, level: float) -> Interval:
     """A function of one parameter has that one's ends, and of several, the delta method's."""
     if not isinstance(ml := group.answers.get("ml"), MlAnswer):
         return NO_INTERVAL
@@ -72,7 +73,9 @@ def _ml_interval(group: Group, column: str, level: float) -> Interval:
 
 
 @quietly
-def _by_draws(b: Group, a: Group, column: str, contrast: str, value: float) -> dict[str, float]:
+def _by_draws(
+    b: FittedGroup, a: FittedGroup, column: str, contrast: str, value: float
+) -> dict[str, float]:
     answers = [group.answers.get("mcmc") for group in (b, a)]
     draws = [draws_of(each, column, b.family) for each in answers if isinstance(each, McmcAnswer)]
     if not draws:
@@ -85,7 +88,7 @@ def _by_draws(b: Group, a: Group, column: str, contrast: str, value: float) -> d
 
 
 def find_lifts(
-    groups: Mapping[str, Group],
+    groups: Mapping[str, FittedGroup],
     contest: Contest | None,
     compare: str | None,
     baseline: str,

@@ -1,23 +1,18 @@
 """Which group is best by MCMC and by ML, to set beside exact Bayes's answer."""
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
+from workbench.commands.criticism.group import FittedGroup
 from workbench.commands.fit.answers import McmcAnswer, MlAnswer
-from workbench.commands.fit.questions import Answers, draws_of
-from workbench.core import Family, Normal, Statistics, Values, quietly
+from workbench.commands.fit.questions import draws_of
+from workbench.core import Family, Normal, Values, quietly
 from workbench.core.arrays.records import take
 from workbench.core.parameters import from_columns
 from workbench.verdicts.groups.decision import Decision, Standing, standings, standings_of_draws
 from workbench.verdicts.groups.yardstick import large_sample_law
-
-
-class Group(NamedTuple):
-    family: Any
-    data: Statistics
-    answers: Answers
 
 
 def ml_values(family: Any, ml: MlAnswer, end: str = "estimate") -> Values:
@@ -25,7 +20,7 @@ def ml_values(family: Any, ml: MlAnswer, end: str = "estimate") -> Values:
     return from_columns(family.parameters, np.array([row]))
 
 
-def ml_law(group: Group, column: str) -> Normal | None:
+def ml_law(group: FittedGroup, column: str) -> Normal | None:
     family, ml = group.family, group.answers.get("ml")
     if not (isinstance(family, Family) and isinstance(ml, MlAnswer)):
         return None
@@ -33,13 +28,13 @@ def ml_law(group: Group, column: str) -> Normal | None:
     return None if np.isnan(law.scale) else law
 
 
-def _by_ml(groups: Mapping[str, Group], column: str, lower: bool) -> dict[str, Standing]:
+def _by_ml(groups: Mapping[str, FittedGroup], column: str, lower: bool) -> dict[str, Standing]:
     laws = {name: law for name, each in groups.items() if (law := ml_law(each, column))}
     return standings(laws, lower) if len(laws) == len(groups) else {}
 
 
 @quietly
-def _by_mcmc(groups: Mapping[str, Group], column: str, lower: bool) -> dict[str, Standing]:
+def _by_mcmc(groups: Mapping[str, FittedGroup], column: str, lower: bool) -> dict[str, Standing]:
     draws = {
         name: draws_of(answer, column, group.family)
         for name, group in groups.items()
@@ -53,7 +48,7 @@ def _by_mcmc(groups: Mapping[str, Group], column: str, lower: bool) -> dict[str,
 
 
 def other_standings(
-    groups: Mapping[str, Group], decision: Decision
+    groups: Mapping[str, FittedGroup], decision: Decision
 ) -> dict[str, dict[str, Standing]]:
     if decision.parameter is None or len(groups) < 2:
         return {}

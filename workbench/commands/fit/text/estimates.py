@@ -9,15 +9,14 @@ from workbench.commands.fit.answers import (
     Answer,
     BayesAnswer,
     BayesSummary,
-    DataFacts,
     DensityAnswer,
     Fitted,
     McmcAnswer,
     McmcSummary,
     MlAnswer,
-    PriorFacts,
 )
 from workbench.commands.fit.likelihood import evaluation
+from workbench.commands.outputs.facts import data_paragraphs, prior_paragraph
 from workbench.text.blocks import Block, Heading, Paragraph, Table
 from workbench.text.wording import (
     joined,
@@ -113,32 +112,12 @@ def _density(answer: DensityAnswer) -> Iterator[Block]:
     yield Paragraph("--out draws it.", "note")
 
 
-def data_paragraphs(data: DataFacts, description: str, dropped: int) -> Iterator[Block]:
-    where = (
-        f"column{'s' * (', ' in data['unit'])} {data['unit']} of {data['origin']}"
-        if data["unit"]
-        else data["origin"]
-    )
-    gaps = f" Dropped {dropped:,} row{'s' * (dropped > 1)} with a missing value." if dropped else ""
-    yield Paragraph(f"Data: {description}, from {where}.{gaps}")
-    yield from (Paragraph(note, "warning") for note in data["notes"])
-
-
 def _understood(result: Fitted) -> Iterator[Block]:
     yield Heading(f"Model: {result.model}")
     if result.n:
         yield from data_paragraphs(result.data, result.data["description"], result.dropped)
     if prior := result.prior:
         yield prior_paragraph(prior)
-
-
-def prior_paragraph(prior: PriorFacts) -> Paragraph:
-    name = (
-        ""
-        if {"=", "("} & set(prior["name"])
-        else f" ({prior['name']}{', scaled to the data' * prior['empirical']})"
-    )
-    return Paragraph(f"Prior{name}: {prior['description']}")
 
 
 def _no_exact_posterior(result: Fitted) -> Iterator[Block]:

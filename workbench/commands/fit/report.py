@@ -1,0 +1,89 @@
+"""What the folder of a fit holds beside its numbers: curves, figures and traces."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import chain, count
+
+import numpy as np
+
+from workbench.commands.criticism.figures import ranking_drawings
+from workbench.commands.criticism.group import FittedGroup
+from workbench.commands.criticism.tree import trace_netcdf
+from workbench.commands.outputs.report import Report
+from workbench.core import quietly
+from workbench.data.sources import GivenWithStates
+from workbench.measures.trial import Trial
+from workbench.methods.mcmc.sampling import MCMC
+from workbench.methods.mcmc.trace import to_netcdf
+from workbench.store.case_result import CaseResult
+from workbench.store.folder import TRACE
+from workbench.store.manifest import CaseRecord
+from workbench.store.stored import trace_file
+from workbench.store.tables.curves import Curves
+from workbench.store.tables.health import FitHealth
+from workbench.views.canvas import Drawing
+from workbench.views.record import describe_case
+from workbench.views.view import VIEWS, Scene
+
+from .answers import McmcAnswer
+from .chosen_figures import chosen_figures
+from .figures import fit_drawings
+from .result import FitResult
+
+MOST_PICTURED_GROUPS = 6
+
+
+class FitReport(Report[FitResult]):
+    def pictured(self) -> list[tuple[CaseRecord, Curves]]:
+        return [_pictured(group) for group in self.result._groups[:MOST_PICTURED_GROUPS]]
+
+    def drawings(self, cases: list[CaseResult]) -> Iterable[Drawing]:
+        result, own = self.result, fit_drawings(self.result, cases)
+        if not result.loo:
+            return own
+        name = next(iter(result.models))
+        own = (replace(each, title=f"{name}: {each.title}") for each in own)
+        return [*ranking_drawings(result.loo), *own]
+
+    def sampler(self) -> str | None:
+        return next((each.mcmc.sampler for each in self.result._each.values() if each.mcmc), None)
+
+    def _chains(self) -> Iterator[tuple[int, int, McmcAnswer]]:
+        """Each sampled group's place, size and answer."""
+        for case, each in enumerate(self.result._each.values()):
+            if each.mcmc and each.mcmc.status != "undefined":
+                yield case, each.n, each.mcmc
+
+    def traces(self) -> dict[str, bytes]:
+        names = chain([TRACE], (f"traces/model{place}.nc" for place in count(2)))
+        trees = zip(names, self.result.models.values() or [self.result], strict=False)
+        whole = {name: file for name, fit in trees if (file := trace_netcdf(fit._groups))}
+        return whole | {
+            trace_file(case, MCMC.name, n): to_netcdf(*answer.source)
+            for case, n, answer in self._chains()
+        }
+
+    def sampled(self) -> list[FitHealth]:
+        return [_health(*each) for each in self._chains()]
+
+
+def _health(case: int, n: int, mcmc: McmcAnswer) -> FitHealth:
+    each = [[p.r_hat, p.ess_bulk, p.ess_tail] for p in mcmc.parameters.values()]
+    r_hat, *ess = np.array(each, float).T
+    worst = np.fmax.reduce(r_hat), *map(np.fmin.reduce, ess)
+    numbers = *worst, mcmc.retries, mcmc.stack_divergences
+    return FitHealth._make([case, MCMC.name, mcmc.status, mcmc.check, n, 0, *numbers, mcmc.reason])
+
+
+def _pictured(group: FittedGroup) -> tuple[CaseRecord, Curves]:
+    analysis, name, n = group.analysis, group.name, int(group.data.n[0])
+    figures, labels = chosen_figures(analysis.case, group.options), {"group": name} if name else {}
+    case = replace(analysis.case, sizes=(n,), labels=labels, priors=group.request.priors)
+    if (states := group.request.states) and name in states.samples:
+        case = replace(case, source=GivenWithStates(states.samples[name].observations[:, 0]))
+    trial = Trial(case, analysis.problem, case.methods)
+    scene = Scene(trial, group.index, n, lambda: group.sample, Curves(), figures)
+    for figure in figures:
+        if (view := VIEWS[figure.view]).applies(case):
+            quietly(view.store)(scene)
+    return describe_case(case), scene.curves

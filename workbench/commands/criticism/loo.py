@@ -5,13 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from workbench.commands.fit.group import FittedGroup, file_order
 from workbench.core import Array, Family, InputError, Values, limits, quietly
 from workbench.core.arrays.records import concatenate, repeat, take
 from workbench.methods.bayes import BAYES
 from workbench.methods.mcmc.sampling import MCMC
 from workbench.methods.method import Method, Problem
-
-from .group import FittedGroup, file_order
 
 FEWEST_DRAWS = 1000
 MOST_REFITS = 50

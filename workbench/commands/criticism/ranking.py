@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from workbench.commands.fit.group import FittedGroup
 from workbench.core import InputError, StudentT
 
-from .group import FittedGroup
 from .loo import LeftOut, left_out
 
 SMALLEST_LEAD = 4

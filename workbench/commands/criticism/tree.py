@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from workbench.commands.fit.group import FittedGroup, file_order
 from workbench.core import Array, InputError, Values, limits, quietly
 from workbench.core.arrays.records import concatenate, take
 from workbench.core.errors import unknown
@@ -13,8 +14,6 @@ from workbench.methods.draws import Draws
 from workbench.methods.mcmc.sampling import MCMC
 from workbench.methods.mcmc.textbook import as_variables, log_terms
 from workbench.methods.method import METHODS, Method
-
-from .group import FittedGroup, file_order
 
 PRIOR_DRAWS = 500
 TIE_BREAK = 1e-11

@@ -4,9 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from workbench.commands.criticism.group import FittedGroup
 from workbench.core import Array, InputError, Series, Vectors
 from workbench.core.layouts import Layout
+
+from .group import FittedGroup
 
 
 def hidden_columns(group: FittedGroup, with_group: bool) -> dict[str, Any]:

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from workbench.commands.criticism.group import FittedGroup
 from workbench.core import Binary, Labels, Numbers, Sequences, Series, quietly
 from workbench.core.layouts import Layout
 from workbench.core.parameters import column_names, to_columns
 from workbench.methods.given import GIVEN
 from workbench.text.blocks import Block, Paragraph, Table
 from workbench.text.wording import from_logarithm, number
+
+from .group import FittedGroup
 
 MOST_LISTED = 40
 

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from workbench.commands.criticism.group import FittedGroup
 from workbench.core import (
     Categorical,
     Exact,
@@ -29,6 +28,7 @@ from workbench.verdicts.agreement.projection import extrapolated_size, project_a
 from workbench.verdicts.agreement.stand_in import judge_by_draws
 
 from .answers import AgreementAnswer, Ahead, AheadVerdict, Count, Prediction, Summary
+from .group import FittedGroup
 from .questions import tails
 
 MOST_LEADING = 3

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from workbench.commands.criticism.group import FittedGroup
 from workbench.commands.outputs.facts import (
     prior_facts,
 )
@@ -47,6 +46,7 @@ from .answers import (
     Threshold,
     reciprocal,
 )
+from .group import FittedGroup
 from .options import require_tails
 from .posterior import Posterior
 

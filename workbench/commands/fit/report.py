@@ -7,7 +7,6 @@ from itertools import chain, count
 import numpy as np
 
 from workbench.commands.criticism.figures import ranking_drawings
-from workbench.commands.criticism.group import FittedGroup
 from workbench.commands.criticism.tree import trace_netcdf
 from workbench.commands.outputs.report import Report
 from workbench.core import quietly
@@ -28,6 +27,7 @@ from workbench.views.view import VIEWS, Scene
 from .answers import McmcAnswer
 from .chosen_figures import chosen_figures
 from .figures import fit_drawings
+from .group import FittedGroup
 from .result import FitResult
 
 MOST_PICTURED_GROUPS = 6

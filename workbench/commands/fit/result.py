@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from workbench.commands.criticism.group import FittedGroup, pymc_model
 from workbench.commands.criticism.ranking import Ranking
 from workbench.commands.criticism.text import ranking_blocks
 from workbench.commands.criticism.tree import to_datatree
@@ -47,6 +46,7 @@ from .answers import (
     Tail,
     Threshold,
 )
+from .group import FittedGroup, pymc_model
 from .groups import comparing
 from .groups.lifts import find_lifts
 from .groups.standings import other_standings

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from workbench.commands.criticism.group import FittedGroup
 from workbench.commands.fit.answers import Lift, McmcAnswer, MlAnswer
+from workbench.commands.fit.group import FittedGroup
 from workbench.commands.fit.questions import draws_of, side_of
 from workbench.core import InputError, quietly
 from workbench.core.parameters import column_names

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from workbench.commands.criticism.group import FittedGroup
 from workbench.commands.fit.answers import McmcAnswer, MlAnswer
+from workbench.commands.fit.group import FittedGroup
 from workbench.commands.fit.questions import draws_of
 from workbench.core import Family, Normal, Values, quietly
 from workbench.core.arrays.records import take

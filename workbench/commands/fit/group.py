@@ -7,9 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from workbench.commands.fit.analysis import Analysis
-from workbench.commands.fit.answers import Answer
-from workbench.commands.fit.options import FitOptions
 from workbench.commands.inputs.request import Request
 from workbench.core import (
     Array,
@@ -30,6 +27,10 @@ from workbench.methods.mcmc.model import build_model, sampler_inputs
 from workbench.methods.mcmc.sampling import MCMC, McmcFit
 from workbench.methods.mcmc.textbook import add_to, textbook_model
 from workbench.methods.method import Method
+
+from .analysis import Analysis
+from .answers import Answer
+from .options import FitOptions
 
 CELLS_AT_ONCE = 2**23
 

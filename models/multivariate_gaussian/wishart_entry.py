@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from workbench.core import Array, Gamma, InverseGamma, StudentT, Univariate, quietly
+from workbench.core import Array, Gamma, InverseGamma, Normal, StudentT, Univariate, quietly
 from workbench.core.arrays.records import take
 
 SMOOTH = 60
 """Degrees of freedom, past which an entry is close to normal."""
 MANY_ENTRIES, DEGREE = 200, 32
+MOST_STEPS = 100
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ class WishartEntry(Univariate):
         even, smooth = np.linspace(-6, 6, 96), self.df > self.few_nodes_from
         rules = []
         for entries, (scores, weights) in [
-            (smooth, special.roots_hermitenorm(14)),
+            (smooth, np.polynomial.hermite_e.hermegauss(14)),
             (~smooth, (even, np.exp(-(even**2) / 2))),
         ]:
             q, weights = special.ndtr(scores), weights / weights.sum()
@@ -64,8 +65,8 @@ class WishartEntry(Univariate):
         return rules
 
     @quietly
-    def _integral(self, method: str, x: Any, rows: Any = ...) -> Array:
-        places = np.arange(np.size(self.cross)).reshape(np.shape(self.cross))[rows]
+    def _integral(self, method: str, x: Any) -> Array:
+        places = np.arange(np.size(self.cross)).reshape(np.shape(self.cross))
         x, index = np.broadcast_arrays(x, places)
         result = np.empty(x.shape)
         df, first, cross, second = map(np.ravel, (self.df, self.first, self.cross, self.second))
@@ -93,16 +94,12 @@ class WishartEntry(Univariate):
     def sf(self, x: Any) -> Array:
         return self._integral("sf", x)
 
-    def _guess(self) -> tuple[Array, Array, Array]:
-        """A centre, a spread, and each distribution's place in the batch."""
-        spread = np.sqrt((self.first * self.second + self.cross**2) / self.df) / self.df
-        return self.cross / self.df, spread, np.arange(spread.size).reshape(spread.shape)
+    def _spread(self) -> Array:
+        return np.sqrt((self.first * self.second + self.cross**2) / self.df) / self.df
 
-    def _in_units(
-        self, method: str, units: Array, centre: Array, spread: Array, places: Array
-    ) -> Array:
-        rows = np.unravel_index(places.astype(int), self.batch_shape) if self.batch_shape else ...
-        return self._integral(method, centre + spread * np.sinh(units), rows)
+    def _at(self, units: Array) -> Array:
+        """Points on a scale that is in spreads near the centre, and logarithmic in the tails."""
+        return self.cross / self.df + self._spread() * np.sinh(units)
 
     def _by_correlation(self, summary: Callable[["WishartEntry"], Array]) -> Array:
         """In units of √(first × second), a quantile or a mode is a smooth function of the
@@ -131,22 +128,20 @@ class WishartEntry(Univariate):
 
     @quietly
     def _solved_for(self, q: Any) -> Array:
-        from scipy.optimize.elementwise import bracket_root, find_root
-
-        def excess(units: Array, scores: Array, *guess: Array) -> Array:
-            return (
-                special.ndtri(self._in_units("cdf", units, *guess).clip(1e-300, 1 - 1e-16)) - scores
-            )
-
-        scores, guess = special.ndtri(q), self._guess()
-        start = np.arcsinh(scores)
-        bracket = bracket_root(
-            excess, start - 0.3, start + 0.3, xmin=-300, xmax=300, args=(scores, *guess)
-        ).bracket
-        units = find_root(
-            excess, bracket, args=(scores, *guess), tolerances={"xatol": 1e-9, "fatol": 1e-8}
-        ).x
-        return guess[0] + guess[1] * np.sinh(units)
+        """By Newton's method on the normal score, halving the bracket where a step leaves it."""
+        wanted = special.ndtri(q)
+        units = np.arcsinh(wanted) + np.zeros(self.batch_shape)
+        low, high = units - 300, units + 300
+        for _ in range(MOST_STEPS):
+            scores = special.ndtri(self.cdf(x := self._at(units)).clip(1e-300, 1 - 1e-16))
+            low, high = np.where(scores < wanted, [units, high], [low, units])
+            if not (unsettled := (np.abs(scores - wanted) > 1e-8) & (high - low > 1e-9)).any():
+                break
+            slope = self.pdf(x) * self._spread() * np.cosh(units) / Normal(0, 1).pdf(scores)
+            moved = units - ((scores - wanted) / slope).clip(-5, 5)
+            moved = np.where((low < moved) & (moved < high), moved, (low + high) / 2)
+            units = np.where(unsettled, moved, units)
+        return np.where(np.isfinite(scores - wanted), x, np.nan)[()]
 
     @quietly
     def mode(self) -> Array:
@@ -154,16 +149,16 @@ class WishartEntry(Univariate):
         return np.where(on_diagonal, exact, self._by_correlation(WishartEntry._peak))[()]
 
     def _peak(self) -> Array:
-        from scipy.optimize.elementwise import find_minimum
-
-        guess = self._guess()
-        found: Any = find_minimum(
-            lambda *at: -np.log(self._in_units("pdf", *at) + 1e-300),
-            (-2.0, 0.0, 2.0),
-            args=guess,
-            tolerances={"xatol": 1e-5},
-        )
-        return guess[0] + guess[1] * np.sinh(found.x)
+        """By Newton's method on the log density, going uphill where that is not concave."""
+        units, gap = np.zeros(self.batch_shape), 1e-3
+        for _ in range(MOST_STEPS):
+            left, middle, right = (self.logpdf(self._at(units + each)) for each in (-gap, 0, gap))
+            bend = np.maximum(2 * middle - left - right, 1e-12)
+            move = (gap * (right - left) / 2 / bend).clip(-0.25, 0.25)
+            units = units + move
+            if not (np.abs(move) > 1e-4).any():
+                break
+        return self._at(units)
 
     @quietly
     def mean(self) -> Array:

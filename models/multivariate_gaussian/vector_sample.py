@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 
@@ -18,7 +19,11 @@ from workbench.core import (
     quietly,
 )
 from workbench.core.arrays.matrices import cholesky, log_determinant, outer
+from workbench.core.arrays.records import blocks
 from workbench.core.errors import listed
+
+ROWS_AT_ONCE = 2**13
+"""So many stay in the cache."""
 
 
 @dataclass(frozen=True)
@@ -30,12 +35,23 @@ class Spread(Statistics):
 
 def spread_of(observations: Array, weights: Array) -> Spread:
     """Measured from the first row, so that an offset costs nothing and constants give zero."""
+    if len(parts := blocks(weights.shape[-1], ROWS_AT_ONCE)) > 1:
+        # NumPy is quickest along the long axis, so each part is laid out column by column.
+        each = (spread_of(observations[:, part].mT.copy().mT, weights[:, part]) for part in parts)
+        return reduce(merged, each)
     origin = observations[:, :1].sum(axis=1)
     offsets, n = observations - origin[:, None], weights.sum(axis=-1)
     shift = (weights[:, None] @ offsets)[:, 0] / np.where(n > 0, n, 1)[:, None]
     offsets -= shift[:, None]
     weighted = offsets if (weights == 1).all() else offsets * weights[..., None]
     return Spread(n, origin + shift, weighted.mT @ offsets)
+
+
+def merged(first: Spread, second: Spread) -> Spread:
+    n = first.n + second.n
+    share, gap = second.n / np.where(n > 0, n, 1), second.mean - first.mean
+    scatter = first.scatter + second.scatter + (first.n * share)[:, None, None] * outer(gap)
+    return Spread(n, first.mean + share[:, None] * gap, scatter)
 
 
 def bartlett(
@@ -70,10 +86,7 @@ class VectorSample(DrawsStatistics[Spread]):
         return spread_of(observations.reshape(*weights.shape, len(self.labels)), weights)
 
     def merge(self, first: Spread, second: Spread) -> Spread:
-        n = first.n + second.n
-        share, gap = second.n / np.where(n > 0, n, 1), second.mean - first.mean
-        scatter = first.scatter + second.scatter + (first.n * share)[:, None, None] * outer(gap)
-        return Spread(n, first.mean + share[:, None] * gap, scatter)
+        return merged(first, second)
 
     def draw_statistics(self, values: Values, n: int, rng: np.random.Generator) -> Spread:
         law = self.distribution(values)

@@ -67,7 +67,6 @@ def read_argument(
     else:
         return Column.of(argument, numbers.drop_nulls().to_numpy())[0], numbers
     coded = read_labels(table, name, selection)
-    table.notes.extend(coded.notes)
     codes = coded.codes.cast(pl.Float64)
     if all(label.casefold() in TRUTH for label in coded.categories):
         truths = {at: TRUTH[label.casefold()] for at, label in enumerate(coded.categories)}

@@ -15,7 +15,7 @@ from workbench.core.parameters import sorted_by
 from .features import offering_exclusion, with_features
 from .files.numbers import read_numbers
 from .files.reader import read_table
-from .files.table import ROW, Table, find_column, matching_columns
+from .files.table import ROW, find_column, matching_columns
 from .labels import plain_label, read_labels
 from .observations import filtered
 from .selection import EveryColumn, Selection
@@ -26,35 +26,49 @@ class Labelled:
     features: Array
     """Numbers with NaN for a gap, or labels with None."""
     names: tuple[str, ...]
-    classes: Array | None
-    """None for a row whose class is missing, or for all where the column is."""
+    labels: tuple[str, ...] | None
+    """The names in the column of classes, or None without that column."""
+    codes: Array
+    """Each row's position among them, or −1 where its class is missing."""
     rows: Array
     origin: str
     notes: tuple[str, ...]
 
     @property
     def incomplete(self) -> Array:
-        gaps = (
-            np.isnan(self.features)
-            if self.features.dtype.kind == "f"
-            else np.frompyfunc(lambda cell: cell is None, 1, 1)(self.features)
-        )
-        return gaps.astype(bool).any(axis=1)
+        if self.features.dtype.kind == "f":
+            return np.isnan(self.features).any(axis=1)
+        return np.equal(self.features, np.array(None)).any(axis=1)
 
-    def only(self, rows: Array) -> "Labelled":
-        classes = None if self.classes is None else self.classes[rows]
-        return replace(self, features=self.features[rows], classes=classes, rows=self.rows[rows])
+    @property
+    def counts(self) -> dict[str, int]:
+        """Of the classes that have a row, in order."""
+        counts = np.bincount(self.codes + 1)[1:].tolist()
+        return {name: n for name, n in sorted(zip(self.labels or (), counts, strict=False)) if n}
+
+    def positions(self, classes: Sequence[str]) -> Array:
+        """Of each row's class among those that were trained on, or −1 where it is missing."""
+        if strangers := [name for name in self.counts if name not in classes]:
+            raise InputError(
+                f"{self.origin} has the class {listed(strangers)}, which the training rows lack."
+            )
+        places = {name: at for at, name in enumerate(classes)}
+        return np.array([*(places.get(name, -1) for name in self.labels or ()), -1])[self.codes]
+
+    def by_class(self, rows: Array, classes: Sequence[str]) -> dict[str, Array]:
+        """`rows` stand for its own, one for one."""
+        codes = {name: at for at, name in enumerate(self.labels or ())}
+        return {name: rows.compress(self.codes == codes.get(name, -2), axis=0) for name in classes}
+
+    def only(self, kept: Array) -> "Labelled":
+        if kept.all():
+            return self
+        return replace(
+            self, features=self.features[kept], codes=self.codes[kept], rows=self.rows[kept]
+        )
 
     def with_classes(self) -> "Labelled":
-        known = np.array([name is not None for name in np.asarray(self.classes)], bool)
-        return self if known.all() else self.only(known)
-
-
-def _texts(table: Table, name: str, selection: Selection) -> tuple[Array, tuple[str, ...]]:
-    coded = read_labels(table, name, selection)
-    return np.array([*coded.categories, None], object)[
-        coded.codes.fill_null(-1).to_numpy()
-    ], coded.notes
+        return self.only(self.codes >= 0)
 
 
 def read_labelled(
@@ -92,24 +106,25 @@ def read_labelled(
     limits.require_at_most(
         len(names), limits.FEATURES, "The number of features", "Choose some with --column."
     )
-    classes, notes = _texts(table, label, selection) if has_classes else (None, ())
+    labels, codes = None, np.full(len(table.frame), -1)
+    if has_classes:
+        coded = read_labels(table, label, selection)
+        labels, codes = coded.categories, coded.codes.fill_null(-1).to_numpy()
     if isinstance(layout, Labels | Binary):
-        read = [_texts(table, name, selection) for name in names]
-        features = np.column_stack([texts for texts, _ in read])
-        notes = *notes, *(note for _, each in read for note in each)
+        read = (read_labels(table, name, selection) for name in names)
+        features = np.column_stack([decoded(c.categories, c.codes.fill_null(-1)) for c in read])
     else:
         within = layout if isinstance(layout, Numbers) else Numbers()
         with offering_exclusion(selection):
             numbers = [read_numbers(table, name, selection, within) for name in names]
         features = pl.DataFrame(numbers).to_numpy(order="c")
-    return Labelled(
-        features,
-        tuple(names),
-        classes,
-        table.frame[ROW].to_numpy(),
-        table.name,
-        (*table.notes, *notes),
-    )
+    rows = table.frame[ROW].to_numpy()
+    return Labelled(features, tuple(names), labels, codes, rows, table.name, tuple(table.notes))
+
+
+def decoded(labels: Sequence[str], codes: Any) -> Array:
+    """The labels at these positions, and None for −1."""
+    return np.array([*labels, None], object)[np.asarray(codes)]
 
 
 class Encoder:
@@ -126,6 +141,13 @@ class Encoder:
             if set(seen) <= {"0", "1"}:
                 seen[:] = ["0", "1"]
         self.categories = [(*seen, "another")[: max(len(seen), 2)] for seen in self._seen]
+
+    @classmethod
+    def of(cls, parts: Sequence[Array], layout: Layout) -> "Encoder | None":
+        """For these rows, if the layout is one of labels."""
+        if isinstance(layout, Labels | Binary):
+            return cls(np.concatenate(parts), isinstance(layout, Binary))
+        return None
 
     @staticmethod
     def _labels(column: Array) -> list[Any]:

@@ -30,8 +30,7 @@ KNOWN_PAIRS = [
 class Coded:
     codes: pl.Series
     """Positions among the categories, with null for a missing value."""
-    categories: tuple[str, ...]
-    notes: tuple[str, ...]
+    categories: tuple[str, ...] = ()
 
 
 def is_known_pair(labels: Collection[str]) -> bool:
@@ -102,7 +101,7 @@ class _Spellings:
                 cell: first[folded(label).rstrip(".")] for cell, label in self.label_of.items()
             }
 
-    def coded(self, categories: list[str], *notes: str) -> Coded:
+    def coded(self, categories: list[str]) -> Coded:
         position = {label: at for at, label in enumerate(categories)}
         for label in self.labels:
             if label not in position:
@@ -113,13 +112,13 @@ class _Spellings:
             default=None,
             return_dtype=pl.Int32,
         )
-        kept = [
+        self.table.notes.extend(
             f'"{label}" in column {self.cells.name} is counted as a label. If it marks a missing '
             f"value, give --missing {label}."
             for label in self.labels
             if label in MISSING
-        ]
-        return Coded(codes, tuple(categories), (*notes, *kept))
+        )
+        return Coded(codes, tuple(categories))
 
 
 def read_labels(table: Table, name: str, selection: Selection, keep_order: bool = False) -> Coded:
@@ -149,7 +148,6 @@ def read_binary(table: Table, name: str, selection: Selection, keep_order: bool 
     by_case = {label.casefold(): label for label in labels}
     pair = _known_pair(labels) if len(by_case) == len(labels) else None
     both = [by_case.get(word, word) for word in pair] if pair else labels
-    notes: tuple[str, ...] = ()
     if selection.success is not None:
         success = plain_label(selection.success)
         success = success if success in labels else by_case.get(success.casefold(), success)
@@ -159,11 +157,11 @@ def read_binary(table: Table, name: str, selection: Selection, keep_order: bool 
         success = both[1]
     elif len(labels) == 2:
         success = labels[0] if keep_order else max(labels, key=_natural_order)
-        notes = (f'"{success}" counts as the success. Give --success to choose.',)
+        table.notes.append(f'"{success}" counts as the success. Give --success to choose.')
     else:
         raise InputError(
             f'{table.name}: every value is "{labels[0]}". Say which label is the success with '
             "--success; it need not have been seen."
         )
     failure = next((label for label in [*labels, *both] if label != success), None)
-    return spellings.coded([failure or f"not {success}", success], *notes)
+    return spellings.coded([failure or f"not {success}", success])

@@ -70,7 +70,7 @@ def _with_arguments(
     ]
     cells = pl.DataFrame({column.name: codes for column, codes in read})
     whole = pl.when(pl.all_horizontal(pl.all().is_not_null())).then(pl.concat_arr(pl.all()))
-    coded = Coded(cells.select(whole).to_series(), (), ())
+    coded = Coded(cells.select(whole).to_series())
     dataset = _dataset(table, layout, selection, False, coded)
     return replace(dataset, columns=tuple(column for column, _ in read))
 
@@ -157,11 +157,11 @@ def _values(table: Table, layout: Layout, selection: Selection, keep_order: bool
         case Labels() | Sequences():
             return read_labels(table, names[0], selection, keep_order)
         case Numbers():
-            return Coded(_measurements(table, names[0], selection, layout), (), ())
+            return Coded(_measurements(table, names[0], selection, layout))
         case Series():
             return _values(table, layout.of, selection, keep_order)
         case Vectors() if len(names) == 1:
-            return Coded(_measurements(table, names[0], selection, Numbers()), names, ())
+            return Coded(_measurements(table, names[0], selection, Numbers()), names)
         case Vectors() | Pairs() | Arguments():
             limits.require_at_most(
                 len(names), limits.DIMENSIONS, "The number of columns", "Choose some with --column."
@@ -175,7 +175,7 @@ def _values(table: Table, layout: Layout, selection: Selection, keep_order: bool
                     pl.concat_arr(pl.all().fill_null(np.nan))
                 )
             )
-            return Coded(rows.to_series(), names if isinstance(layout, Vectors) else (), ())
+            return Coded(rows.to_series(), names if isinstance(layout, Vectors) else ())
 
 
 def _in_sequence(frame: pl.DataFrame, expression: pl.Expr) -> pl.Expr:
@@ -215,7 +215,7 @@ def _dataset(
         table.refuse_any(
             wins > trials, table.column(selection.successes), "is more than the trials."
         )
-        coded, columns = Coded(wins, ("failure", wins.name), ()), (wins.name, trials.name)
+        coded, columns = Coded(wins, ("failure", wins.name)), (wins.name, trials.name)
         parts["failures"] = trials - wins
     else:
         coded, columns = coded or _values(table, layout, selection, keep_order), table.value_columns
@@ -224,7 +224,7 @@ def _dataset(
         parts["beside"] = read_beside(table, coded.codes, selection)
     if selection.weights:
         parts["weight"] = read_numbers(table, selection.weights, selection, _COUNT)
-    groups = Coded(pl.Series(), ("",), ())
+    groups = Coded(pl.Series(), ("",))
     if selection.by:
         undeclared = selection.model_copy(update={"categories": ()})
         groups = read_labels(table, selection.by, undeclared, keep_order)
@@ -255,7 +255,7 @@ def _dataset(
     gaps = isinstance(layout, Vectors) and any(
         np.isnan(sample.observations).any() for sample in samples.values()
     )
-    notes = (*table.notes, *coded.notes, *groups.notes, *left_out)
+    notes = (*table.notes, *left_out)
     unit = "" if keep_order or columns[0] == "1" or len(columns) > 2 else ", ".join(columns)
     return Dataset(
         samples, coded.categories, table.name, unit, dropped, notes, gaps, batches, beside

@@ -33,6 +33,17 @@ class NoDensity(InputError):
     """The method gives some class no density, as when its ML covariance is singular."""
 
 
+def _complete(rows: Array) -> Array:
+    return rows[~np.isnan(rows).any(axis=1)] if np.isnan(rows.sum()) else rows
+
+
+def _constant(classes: list[Array]) -> list[Any]:
+    """The features that have one value in every class. A few rows clear most of the others."""
+    first = classes[0][0]
+    suspects = np.flatnonzero((np.concatenate([rows[:20] for rows in classes]) == first).all(0))
+    return [at for at in suspects if all((rows[:, at] == first[at]).all() for rows in classes)]
+
+
 class BayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """Fits a density to each class, and decides by Bayes' rule for the least expected loss.
 
@@ -91,59 +102,45 @@ class BayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return self.random_state or 0
 
     def _checked(self, X: Any, y: Any = "no_validation", reset: bool = False) -> Any:
-        dtype = None if self._of_labels else np.float64
-        return validate_data(
-            self,
-            X,
-            y,
-            reset=reset,
-            dtype=dtype,
-            ensure_all_finite=False if self._of_labels else "allow-nan",
-        )
+        kind: dict[str, Any] = {"dtype": np.float64, "ensure_all_finite": "allow-nan"}
+        if isinstance(self._layout, Labels | Binary):
+            kind = {"dtype": None, "ensure_all_finite": False}
+        return validate_data(self, X, y, reset=reset, **kind)
 
     def fit(self, X: Any, y: Any) -> Self:
-        family = Catalogue().model(self.model)
-        self._layout, self._of_labels = family.layout, isinstance(family.layout, Labels | Binary)
+        self._layout = Catalogue().model(self.model).layout
         X, y = self._checked(X, y, reset=True)
-        self.classes_ = np.unique(y)
-        if self.classes_.dtype.kind not in "iubU":
+        labels = np.unique(y)
+        if labels.dtype.kind not in "iubU":
             check_classification_targets(y)
-        names = [plain_label(str(label)) for label in self.classes_]
+        codes = labels.searchsorted(y)
+        return self.fit_classes(labels, [X.compress(codes == at, 0) for at in range(len(labels))])
+
+    def fit_classes(self, labels: Array, classes: list[Array]) -> Self:
+        """As `fit`, from each label's rows, which are taken to be checked."""
+        family = Catalogue().model(self.model)
+        self.classes_, self.n_features_in_ = labels, classes[0].shape[1]
+        self._layout, self._encoder = family.layout, Encoder.of(classes, family.layout)
+        names, given = [plain_label(str(label)) for label in labels], sum(map(len, classes))
         if len(names) < 2:
             raise InputError(
                 "A classifier needs at least two classes, and the data have one class."
             )
-        self._encoder = Encoder(X, isinstance(family.layout, Binary)) if self._of_labels else None
-        X = self._numbers(X)
-        complete = ~np.isnan(X).any(axis=1) if np.isnan(X.sum()) else True
-        codes = self.classes_.searchsorted(y)
-        classes = [X.compress((codes == code) & complete, axis=0) for code in range(len(names))]
+        classes = [_complete(self._numbers(rows)) for rows in classes]
         if empty := [name for name, rows in zip(names, classes, strict=True) if not len(rows)]:
             raise InputError(f"Class {listed(empty)} has no row without a missing feature.")
-        self.n_dropped_ = len(X) - sum(map(len, classes))
+        self.n_dropped_ = given - sum(map(len, classes))
 
         # A constant feature says nothing about the class, and would make every covariance singular.
-        self.features_used_ = np.arange(X.shape[1])
-        if not self._encoder and not isinstance(self.prior, Mapping):
-            suspects = np.flatnonzero(
-                np.all([(rows[:20] == classes[0][0]).all(axis=0) for rows in classes], axis=0)
-            )
-            still = [
-                index
-                for index in suspects
-                if all((rows[:, index] == classes[0][0, index]).all() for rows in classes)
-            ]
-            if 0 < len(still) < X.shape[1]:
-                self.features_used_ = np.delete(self.features_used_, still)
-                classes = [rows[:, self.features_used_] for rows in classes]
+        self.features_used_ = np.arange(self.n_features_in_)
+        still = [] if self._encoder or isinstance(self.prior, Mapping) else _constant(classes)
+        if 0 < len(still) < self.n_features_in_:
+            self.features_used_ = np.delete(self.features_used_, still)
+            classes = [rows[:, self.features_used_] for rows in classes]
 
-        recipe = self._recipe(family, names)
-        self._loss = read_loss(self.loss, names)
-        self._classifier = train(
-            recipe,
-            [Examples.of(rows[None]) for rows in classes],
-            stream(self._seed(), "classifier"),
-        )
+        recipe, self._loss = self._recipe(family, names), read_loss(self.loss, names)
+        examples = [Examples.of(rows[None]) for rows in classes]
+        self._classifier = train(recipe, examples, stream(self._seed(), "classifier"))
         densities = self._classifier.densities
         if densities.unusable.any():
             lacking = [name for name, bad in zip(names, densities.unusable[0], strict=True) if bad]
@@ -161,28 +158,14 @@ class BayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             self.projection, self.components, len(self.features_used_), len(names)
         )
         own = {"covariance": self.covariance, "shrinkage": self.shrinkage, "ridge": self.ridge}
-        options = {
-            **(self.options or {}),
-            **{key: value for key, value in own.items() if value is not None},
-        }
-        self.model_ = class_model(
-            family,
-            self._encoder.categories if self._encoder else [()] * size,
-            self.fix or {},
-            options,
-        )
+        options = {**(self.options or {}), **{k: v for k, v in own.items() if v is not None}}
+        self.model_ = class_model(family, self.categories_ or [()] * size, self.fix or {}, options)
         self.method_ = self.method or default_methods(family)[-1]
         if self.method_ not in self.model_.methods:
             raise unknown("method for these classes", str(self.method), self.model_.methods)
-        priors = read_class_priors(self.class_priors, names)
-        return Recipe(
-            self.model_,
-            self.method_,
-            self.model_.read_prior(self.prior),
-            priors,
-            self.projection,
-            size,
-        )
+        shares = read_class_priors(self.class_priors, names)
+        prior = self.model_.read_prior(self.prior)
+        return Recipe(self.model_, self.method_, prior, shares, self.projection, size)
 
     def _numbers(self, X: Array) -> Array:
         if self._encoder:
@@ -208,7 +191,7 @@ class BayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def predict_joint_log_proba(self, X: Any) -> Array:
         """ln p(x, class)."""
         features = self.prepared(X)
-        return self._classifier.log_joint(features[:, None])[:, 0]
+        return self._classifier.first_log_joint(features)
 
     def predict_log_proba(self, X: Any) -> Array:
         features = self.prepared(X)

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from workbench.classifier.training import decide
 from workbench.commands.outputs.report import Report
 from workbench.core import Array, quietly
 from workbench.store.case_result import CaseResult
@@ -14,58 +15,78 @@ from workbench.store.tables.curves import Curves
 from workbench.text.wording import joined, method_name, number
 from workbench.views.canvas import Drawing
 from workbench.views.classes.calibration import add_calibration, calibration_figure
-from workbench.views.classes.cells import CELLS
+from workbench.views.classes.cells import CELLS, add_cells
 from workbench.views.classes.densities import CLASSES, add_class_densities
-from workbench.views.classes.ellipses import ELLIPSES
+from workbench.views.classes.ellipses import ELLIPSES, add_ellipses
 from workbench.views.classes.picture import ClassPicture
-from workbench.views.classes.projection import PROJECTION
-from workbench.views.classes.ratio import RATIO
+from workbench.views.classes.projection import PROJECTION, add_projection
+from workbench.views.classes.ratio import RATIO, add_ratio
 from workbench.views.classes.regions import REGIONS, add_regions
-from workbench.views.classes.weights import WEIGHTS
+from workbench.views.classes.trained import Trained
+from workbench.views.classes.weights import WEIGHTS, add_weights
 from workbench.views.view import FigureTable
 
-from .geometry import add_geometry
 from .performance import Performances
-from .result import ClassifyResult, known_classes
+from .result import ClassifyResult
 from .text import finding
 
 
 class ClassifyReport(Report[ClassifyResult]):
     def pictured(self) -> list[tuple[CaseRecord, Curves]]:
-        result = self.result
-        train, curves, n = result._train, Curves(), len(result._train.rows)
-        trained = {m: found.classifier for m, found in result.methods.items() if found.classifier}
-        # Constant features are left out of a classifier, and so of its pictures.
-        used = next((each.features_used_ for each in trained.values()), range(len(train.names)))
-
-        def log_joint(classifier: Any, points: Array) -> Array:
-            rows = np.full((len(points), len(train.names)), np.nan)
-            rows[:, used] = points
-            return classifier.predict_joint_log_proba(rows)
-
-        if train.features.dtype.kind == "f":
-            features = train.features[:, used]
-            examples = {name: features[train.classes == name] for name in result.classes}
-            log_joints = {method: partial(log_joint, each) for method, each in trained.items()}
-            picture = ClassPicture(n, examples, log_joints, result._loss, features)
-            for add in (add_class_densities, add_regions):
-                quietly(add)(curves, picture)
-        for method, found in result.methods.items():
-            if found.log_probabilities is not None and found.confusion is not None:
-                known, truth = known_classes(result._scored, result.classes)
-                add_calibration(curves, n, method, found.log_probabilities[known], truth)
-        names = [train.names[at] for at in used]
-        with_class = known_classes(result._scored, result.classes)
-        add_geometry(
-            curves, result.methods, train, result._scored.features, with_class, result._loss
-        )
-        record = CaseRecord(
-            source=train.origin, sizes=[n], categories=result.classes, coordinates=names
-        )
-        return [(record, curves)]
+        return [_pictured(self.result)]
 
     def drawings(self, cases: list[CaseResult]) -> Iterator[Drawing]:
         return classify_drawings(self.result.methods, cases[0])
+
+
+@quietly
+def _pictured(result: ClassifyResult) -> tuple[CaseRecord, Curves]:
+    methods, train, scored, loss = result.methods, result._train, result._scored, result._loss
+    curves, n, classes = Curves(), len(train.rows), result.classes
+    estimators = {name: each.classifier for name, each in methods.items() if each.classifier}
+    first = next(iter(estimators.values()), None)
+    # Constant features are left out of a classifier, and so of its pictures.
+    used = first.features_used_ if first else range(len(train.names))
+    names = [train.names[at] for at in used]
+    record = CaseRecord(source=train.origin, sizes=[n], categories=classes, coordinates=names)
+
+    def log_joint(estimator: Any, points: Array) -> Array:
+        rows = np.full((len(points), len(train.names)), np.nan)
+        rows[:, used] = points
+        return estimator.predict_joint_log_proba(rows)
+
+    if numeric := train.features.dtype.kind == "f":
+        features = train.features[:, used]
+        log_joints = {method: partial(log_joint, each) for method, each in estimators.items()}
+        picture = ClassPicture(n, train.by_class(features, classes), log_joints, loss, features)
+        add_class_densities(curves, picture)
+        add_regions(curves, picture)
+    if not first:
+        return record, curves
+
+    known = scored.codes >= 0
+    truth, decisions = scored.positions(classes)[known], {}
+    for method in estimators:
+        logs = np.asarray(methods[method].log_probabilities)[known]
+        decisions[method] = decide(logs, loss)
+        if len(truth):
+            add_calibration(curves, n, method, logs, truth)
+    complete = train.only(~train.incomplete)
+    examples = complete.by_class(first.prepared(complete.features), classes)
+    classifiers = {method: each.trained_ for method, each in estimators.items()}
+    rows = first.prepared(scored.features)[known]
+    trained = Trained(n, examples, classifiers, loss, rows, truth, decisions)
+    numbers = len(used) if numeric else 0
+    wanted = {
+        add_ratio: numbers == 1,
+        add_ellipses: numbers > 1 and len(truth),
+        add_weights: len(used) > 1,
+        add_projection: first.projection,
+        add_cells: numbers == 2 and first.model_.by_distance and not first.projection,
+    }
+    for add in filter(wanted.get, wanted):
+        add(curves, trained)
+    return record, curves
 
 
 def classify_drawings(methods: Performances, case: CaseResult) -> Iterator[Drawing]:

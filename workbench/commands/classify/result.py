@@ -8,9 +8,8 @@ import numpy as np
 from workbench.classifier.training import decide
 from workbench.commands.outputs.document import Document
 from workbench.commands.outputs.plain import plain
-from workbench.core import Array, InputError
-from workbench.core.errors import listed
-from workbench.data.labelled import Labelled
+from workbench.core import Array
+from workbench.data.labelled import Labelled, decoded
 from workbench.store.tables.summary_file import table_of
 from workbench.text.blocks import Block
 
@@ -58,8 +57,8 @@ class ClassifyResult(Document):
 
     def _predictions(self) -> Any:
         columns: dict[str, Any] = {"row": self._scored.rows}
-        if self._scored.classes is not None:
-            columns["class"] = self._scored.classes.tolist()
+        if self._scored.labels is not None:
+            columns["class"] = decoded(self._scored.labels, self._scored.codes).tolist()
         for method, found in self.methods.items():
             if (logs := found.log_probabilities) is not None:
                 columns[method] = np.array(self.classes)[decide(logs, self._loss)]
@@ -72,15 +71,3 @@ class ClassifyResult(Document):
     def to_dataframe(self) -> "pd.DataFrame":
         """Each scored row's decision and class probabilities, by every method."""
         return self._predictions().to_pandas()
-
-
-def known_classes(scored: Labelled, classes: list[str]) -> tuple[Array, Array]:
-    """Which rows have a class, and its position."""
-    given = scored.classes if scored.classes is not None else np.full(len(scored.rows), None)
-    known = np.array([name is not None for name in given], bool)
-    position = {name: at for at, name in enumerate(classes)}
-    if strangers := sorted(set(given[known]) - set(classes)):
-        raise InputError(
-            f"{scored.origin} has the class {listed(strangers)}, which the training rows lack."
-        )
-    return known, np.array([position[name] for name in given[known]], int)

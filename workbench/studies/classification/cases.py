@@ -21,7 +21,7 @@ from workbench.classifier.training import (
     default_methods,
     projected_size,
 )
-from workbench.core import Array, Binary, InputError, Labels, Parameter, counted
+from workbench.core import Array, InputError, Parameter, counted
 from workbench.core.errors import listed, unknown
 from workbench.data.labelled import Encoder, Labelled, read_class_priors, read_labelled, read_loss
 from workbench.data.selection import Selection
@@ -90,27 +90,23 @@ class ClassCases(CaseBuilder[ClassificationConfig]):
         if data.test:
             same = selection.of_columns(train.names)
             tables.append(read_labelled(data.test, data.label, family.layout, same).with_classes())
-        seen = sorted(set(np.asarray(tables[0].classes)))
+        seen = list(tables[0].counts)
         for name in set(data.classes) - set(seen):
             raise unknown("class", name, seen)
         if len(names := data.classes or tuple(seen)) < 2:
             raise InputError("A classifier needs two classes or more.")
-        if not data.classes and (strangers := set(np.asarray(tables[-1].classes)) - set(seen)):
-            raise InputError(
-                f"{data.test} has the class {listed(sorted(strangers))}, which the training rows "
-                "lack."
-            )
+        if not data.classes:
+            tables[-1].positions(names)  # refuses a class that the training rows lack
         features = _first_features(config, list(data.features or train.names))
         count = len(features)
         categories: list[Any] = [()] * count
-        if isinstance(family.layout, Labels | Binary):
-            encoder = Encoder(train.features, isinstance(family.layout, Binary))
+        if encoder := Encoder.of([train.features], family.layout):
             categories = encoder.categories[:count]
             numbers = [encoder.codes(table.features) for table in tables]
         else:
             numbers = [_derived(table, data.features) for table in tables]
         examples, *test = (
-            [rows[table.classes == name, :count] for name in names]
+            list(table.by_class(rows[:, :count], names).values())
             for table, rows in zip(tables, numbers, strict=True)
         )
 

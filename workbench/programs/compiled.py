@@ -70,11 +70,8 @@ def _of_data_alone(graph: Any, given: Sequence[Any]) -> list[Any]:
 class Compiled:
     def __init__(self, graphs: Graphs) -> None:
         self.graphs, self.is_large = graphs, graphs.dimension > MOST_SEARCHED
-        self._constrained = self._traced(
-            graphs.expressed([*graphs.free, *graphs.derived], True), True
-        )
-        with PYTENSOR, quiet_pymc():
-            prior, likelihood = graphs.log_terms(True)
+        self._constrained = self._traced([*graphs.free, *graphs.derived], True)
+        prior, likelihood = graphs.log_terms(True)
         self._log_prior = self._staged([prior], True)
         self._log_likelihood = self._staged(likelihood, True)
 
@@ -92,7 +89,7 @@ class Compiled:
         self.samplers: dict[Any, Traced] = {}
 
     def _traced(self, outputs: list[Any], unconstrained: bool) -> Traced:
-        staged = self._staged(outputs, unconstrained)
+        staged = self._staged(self.graphs.expressed(outputs, unconstrained), unconstrained)
         return lambda data, point: staged(data)(point)
 
     def _staged(self, outputs: list[Any], unconstrained: bool) -> Callable[[Any], Traced]:
@@ -176,16 +173,16 @@ class Compiled:
     def sensitivity(self) -> Traced:
         """The Jacobian of all that the observed variables' distributions are given."""
         given = [each for recipe in self.recipes for each in recipe.arguments()]
-        function = self._traced(self.graphs.expressed(given, True), True)
+        function = self._traced(given, True)
         return jit(jax.jacfwd(lambda data, x: _packed(function(data, x)), argnums=1))
 
     # At the free variables' own values
 
     @cached_property
     def _log_terms(self) -> Traced:
-        with PYTENSOR, quiet_pymc():
-            prior, likelihood = self.graphs.log_terms(False)
-        return self._traced([prior, *likelihood], False)
+        prior, likelihood = self.graphs.log_terms(False)
+        staged = self._staged([prior, *likelihood], False)
+        return lambda data, values: staged(data)(values)
 
     @cached_property
     def log_terms(self) -> Traced:
@@ -206,13 +203,13 @@ class Compiled:
 
     @cached_property
     def positions(self) -> Traced:
-        function = self._traced(self.graphs.unconstrained, False)
+        function = self._traced(self.graphs.transformed(), False)
         return _for_blocks(lambda data, values: _packed(function(data, values)))
 
     @cached_property
     def completed(self) -> Traced:
         """The columns: the values, and then the derived ones."""
-        function = self._traced(self.graphs.expressed(self.graphs.derived, False), False)
+        function = self._traced(self.graphs.derived, False)
         return _for_blocks(lambda data, values: _packed([values, *function(data, values)]))
 
     @cached_property
@@ -223,7 +220,7 @@ class Compiled:
         """What an observed variable's recipe needs, at some of its entries."""
         if variable not in self._law_arguments:
             recipe, shape = self.recipes[variable], self.observed_shapes[variable]
-            function = self._traced(self.graphs.expressed(recipe.arguments(), False), False)
+            function = self._traced(recipe.arguments(), False)
 
             def at(data: Any, values: Any, places: Any) -> list[Any]:
                 found = []
@@ -242,7 +239,6 @@ class Compiled:
         if len(self.recipes) != 1:
             return False
         (recipe,) = self.recipes
-        function = self._traced(self.graphs.expressed(recipe.arguments(), True), True)
-        found = jax.eval_shape(function, *self._blanks)
+        found = jax.eval_shape(self._traced(recipe.arguments(), True), *self._blanks)
         axes = zip(found, recipe.extra_axes(), strict=True)
         return all(np.prod(each.shape[: each.ndim - extra]) == 1 for each, extra in axes)

@@ -37,7 +37,7 @@ from .fitting.impossible import refuse_impossible
 from .fitting.likelihood import Maximum, maximise, no_maximum
 from .fitting.posterior import Integrated, Solution, solve, without_posterior
 from .held_out import mean_loss, new_terms, points_of
-from .observing import Observing
+from .observing import censored_in, constants_in
 from .predictions import OverDesign, laws_at, mixed
 from .sample import Sample
 from .structure.function import Function
@@ -380,10 +380,10 @@ class Program(SamplesItself[Observed, StatedPrior]):
     def likelihood_potentials(self) -> tuple[str, ...]:
         return self.reading.data_potentials
 
-    def _observing(self, rows: Array) -> Observing:
+    def _fitted_on(self, rows: Array) -> Sample:
         rows = rows.reshape(len(rows), -1)
         if sample := self.reference if np.array_equal(rows, self.rows) else self.sample_on(rows):
-            return Observing(sample)
+            return sample
         raise InputError(OTHER_PARAMETERS)
 
     def outcomes(self, rows: Array) -> Values:
@@ -392,23 +392,25 @@ class Program(SamplesItself[Observed, StatedPrior]):
     def constants(self, rows: Array) -> Values:
         columns = zip(self.columns, rows.reshape(len(rows), -1).T, self.is_observed, strict=False)
         design = {column.name: column.decoded(x) for column, x, seen in columns if not seen}
-        return design | self._observing(rows).constants()
+        return design | constants_in(self._fitted_on(rows).model)
 
     def censored(self, rows: Array) -> Values:
-        return self._observing(rows).censored()
+        return censored_in(self._fitted_on(rows).model)
 
     def pointwise(self, values: Values, rows: Array) -> Values:
-        return self._observing(rows).sample.pointwise(self.entries(values))
+        return self._fitted_on(rows).pointwise(self.entries(values))
 
     def replicates(self, values: Values, rows: Array, rng: np.random.Generator) -> Values:
-        return self._observing(rows).replicates(values, rng)
+        sample = self._fitted_on(rows)
+        drawn = [sample.simulate(entries, rng)[1] for entries in self.entries(values)]
+        return {k: np.array([x[at] for x in drawn]) for at, k in enumerate(self.reading.observed)}
 
     def prior_draws(
         self, prior: StatedPrior, rows: Array, count: int, rng: np.random.Generator
     ) -> Values:
-        own = prior.program._observing(rows)
-        entries = self.entries(own.prior_draws(count, rng))
-        return from_columns(self.parameters, own.sample.completed(entries))
+        sample = prior.program._fitted_on(rows)
+        entries = [sample.simulate(self.entries({}), rng)[0] for _ in range(count)]
+        return from_columns(self.parameters, sample.completed(np.array(entries)))
 
     def draw_chains(
         self, prior: StatedPrior, data: Observed, tuning: Tuning, retries: int, seed: int
@@ -430,10 +432,10 @@ class SolvableProgram(Program, Solvable[Observed, Any]):
             return prior.program._remembered(kept, lambda: solve(sample), "posterior")
 
         solutions = np.fromiter(map(solved, data.samples), object, len(data.samples))
-        return Integrated(prior.program.parameters, solutions)
+        return Integrated(prior.program, solutions)
 
     def predictive(self, belief: Integrated) -> Distribution:
         return self._predictions(*belief.nodes())
 
     def log_evidence(self, prior: StatedPrior, data: Observed) -> Array:
-        return self.posterior(prior, data).numbers("log_mass")
+        return self.posterior(prior, data).log_masses()

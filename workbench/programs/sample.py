@@ -104,6 +104,10 @@ class Sample:
         found = self.in_blocks(self.compiled.columns, positions, len(self.reading.shown))[0]
         return found[..., self.reading.shown]
 
+    def values(self, positions: Array) -> Array:
+        """The free parameters' entries."""
+        return self.columns(positions)[..., : self.reading.free_entries]
+
     def completed(self, values: Array) -> Array:
         """The columns, from the free parameters' entries."""
         if not self.reading.derived:
@@ -123,6 +127,27 @@ class Sample:
         """The log-likelihood's terms, by the name of their observed variable or Potential."""
         found = self.in_blocks(self.compiled.log_terms, values, self._work)[1:]
         return dict(zip(self.compiled.graphs.term_names, found, strict=True))
+
+    def simulate(self, values: Array, rng: np.random.Generator) -> tuple[Array, list[Array]]:
+        """The free entries, drawn from the prior for each parameter that is NaN in `values`, and
+        then the observed variables."""
+        shapes = self.reading.shapes
+        parts = np.split(values, np.cumsum([np.prod(s, dtype=int) for s in shapes.values()])[:-1])
+        given = {
+            name: part.reshape(shapes[name])
+            for name, part in zip(shapes, parts, strict=True)
+            if not np.isnan(part).all()
+        }
+        graphs, inputs = self._generating
+        free, seen = graphs.simulate(inputs, given, rng)
+        return np.concatenate([np.ravel(each) for each in free], dtype=float), seen
+
+    @cached_property
+    def _generating(self) -> tuple[Graphs, list[Array]]:
+        if self.compiled.graphs.is_whole:
+            return self.compiled.graphs, self.inputs
+        with PYTENSOR, quiet_pymc():
+            return Graphs(self.model, outline_of(self.model, None), (), ()), []
 
     @cached_property
     def forward(self) -> bool:

@@ -12,9 +12,8 @@ from workbench.core.errors import listed, unknown
 from workbench.core.parameters import from_columns, sorted_by
 
 from .program import Program
-from .structure.function import PYTENSOR, Function
-from .structure.graphs import Graphs, quiet_pymc
-from .structure.outline import outline_of
+from .sample import Sample
+from .structure.function import Function
 
 
 def _placeholders(n: int, count: int, shift: int = 0) -> Array:
@@ -25,8 +24,8 @@ def _placeholders(n: int, count: int, shift: int = 0) -> Array:
 @dataclass(frozen=True)
 class Simulator:
     program: Program
-    truth: Mapping[str, Array] | None
-    """The free variables that are not drawn from their priors, in the model's shapes."""
+    truth: Values | None
+    """The free parameters that are not drawn from their priors."""
     passes: int = 1
     """One observed argument may be a predictor of another, which then takes a second pass."""
 
@@ -38,29 +37,25 @@ class Simulator:
         rows[:, program.is_observed] = _placeholders(len(rows), program.is_observed.sum(), shift)
         places = [program.function.arguments.index(str(name)) for name in reading.observed.values()]
         for _ in range(self.passes):
-            graphs, inputs = self._prepared(rows)
+            sample = self._sample_on(rows)
             try:
-                free, seen = graphs.simulate(inputs, self.truth or {}, np.random.default_rng(seed))
+                free, seen = sample.simulate(
+                    program.entries(self.truth or {}), np.random.default_rng(seed)
+                )
             except (ValueError, TypeError, NotImplementedError) as error:
                 cause = str(error).partition("\n")[0]
                 raise InputError(f"{program.name} cannot be simulated from: {cause}") from error
             rows[:, places] = np.transpose(seen)
-        return {
-            p.name: np.reshape(free[p.name], (1, -1) if p.labels else 1).astype(float)
-            for p in program.free_parameters
-        }, rows
+        return from_columns(program.free_parameters, free[None]), rows
 
-    def _prepared(self, rows: Array) -> tuple[Graphs, list[Array]]:
+    def _sample_on(self, rows: Array) -> Sample:
         if (sample := self.program.sample_on(rows)) is None:
             raise InputError(
                 f"A simulated design of {len(rows):,} rows gave {self.program.name} other "
                 "parameters than the rest do, as when a group is absent. Give that column of "
                 "[design] as a list, and sizes that hold all of it."
             )
-        if sample.compiled.graphs.is_whole:
-            return sample.compiled.graphs, sample.inputs
-        with PYTENSOR, quiet_pymc():
-            return Graphs(sample.model, outline_of(sample.model, None), (), ()), []
+        return sample
 
 
 def simulator_for(
@@ -143,7 +138,7 @@ def _refuse_unsimulable(draft: Program, rest: list[str]) -> None:
         )
 
 
-def _read_truth(draft: Program, truth: Mapping[str, Any] | None) -> dict[str, Array] | None:
+def _read_truth(draft: Program, truth: Mapping[str, Any] | None) -> Values | None:
     """A vector, such as a hierarchy's effects, may be left out, and is then drawn."""
     free, reason = {p.name: p for p in draft.free_parameters}, draft.reading.unnormalised
     if truth is None:
@@ -158,7 +153,4 @@ def _read_truth(draft: Program, truth: Mapping[str, Any] | None) -> dict[str, Ar
         for name, p in free.items()
         if name in truth or not p.labels or name in draft.reading.undrawable
     ]
-    return {
-        name: free[name].read(value).reshape(draft.reading.shapes[name])
-        for name, value in sorted_by(needed, truth, "parameter")
-    }
+    return {name: free[name].read(x)[0] for name, x in sorted_by(needed, truth, "parameter")}

@@ -12,8 +12,7 @@ def refuse_impossible(sample: Sample) -> None:
         return
     name, rng = sample.reading.name, np.random.default_rng(0)
     positions = sample.reading.start + rng.normal(0, 2, (64, len(sample.reading.start)))
-    free = sum(int(np.prod(shape)) for shape in sample.reading.shapes.values())
-    terms = sample.pointwise(sample.columns(positions)[:, :free])
+    terms = sample.pointwise(sample.values(positions))
     for variable, seen in observations_of(sample.model).items():
         ruled_out = ~np.isfinite(terms[variable]).any(axis=0)
         if ruled_out.any() and ruled_out.shape == seen.shape:

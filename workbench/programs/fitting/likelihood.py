@@ -67,10 +67,10 @@ def maximise(sample: Sample) -> Maximum:
     names = np.array(column_names(sample.reading.parameters))
     undefined, heights = partial(no_maximum, len(names)), partial(sample.heights, with_prior=False)
     if absent := sample.compiled.graphs.absent_from_likelihood():
+        them = "it" if len(absent) == 1 else "them"
         return undefined(
             f"The likelihood does not involve {listed(absent)}, so the data alone cannot estimate "
-            f"{'it' if len(absent) == 1 else 'them'}. Only the prior links "
-            f"{'it' if len(absent) == 1 else 'them'} to the data."
+            f"{them}. Only the prior links {them} to the data."
         )
     if sample.compiled.is_large:
         return undefined(
@@ -121,12 +121,10 @@ def _bounds(sample: Sample) -> Array:
     return np.array([(p.lower, p.upper) for p in sample.reading.parameters for _ in p.columns]).T
 
 
-def _approaches(names: Array, limits: Array, moving: Array) -> str:
+def _approaches(names: Array, limits: Array) -> str:
     words = {np.inf: "∞", -np.inf: "−∞"}
-    return listed(
-        f"{name} goes to {words.get(limit, f'{limit:g}')}"
-        for name, limit in zip(names[moving], limits[moving], strict=True)
-    )
+    each = zip(names, limits, strict=True)
+    return listed(f"{name} goes to {words.get(limit, f'{limit:g}')}" for name, limit in each)
 
 
 def _has_collapsed(sample: Sample, best: peaks.Climb, reached: Array) -> bool:
@@ -163,8 +161,7 @@ def _unidentified(sample: Sample, climbs: list[peaks.Climb], names: Array) -> Ar
         involved = np.abs(free).max(axis=0) > 1e-6
         nudged = sample.columns(point + 1e-3 * involved * np.linspace(1, 2, len(point)))
         moving = moving if (now := moving & (nudged != sample.columns(point))).sum() == 0 else now
-    derived = np.repeat(*np.transpose([(p.derived, p.size) for p in sample.reading.parameters]))
-    return names[moving & (derived == 0)]
+    return names[np.flatnonzero(moving[: sample.reading.free_entries])]
 
 
 def _at_boundary(sample: Sample, way_out: Array, names: Array, search: str) -> Maximum:
@@ -174,18 +171,17 @@ def _at_boundary(sample: Sample, way_out: Array, names: Array, search: str) -> M
     grows = ~(np.abs(far - on) <= np.abs(on - here) + 1e-6 * np.abs(here))
     ends = [lower, upper, np.zeros(len(here))]
     closes = [np.abs(far - end) < 0.1 * np.abs(before - end) for end in ends]
-    closes = [each | (here == end) for each, end in zip(closes[:2], ends, strict=False)] + closes[
-        2:
-    ]
+    closes[0] |= here == lower
+    closes[1] |= here == upper
     limits = np.select([*closes, grows], [*ends, np.sign(on - here) * np.inf], here)
     moving = np.isinf(limits) | (limits == lower) | (limits == upper)
     reason = "The likelihood is highest at the edge of the parameters' range."
     if moving.any():
-        reason = f"The likelihood keeps rising as {_approaches(names, limits, moving)}."
+        reason = f"The likelihood keeps rising as {_approaches(names[moving], limits[moving])}."
     if np.isinf(limits).any() and sample.compiled.graphs.has_binary_outcome():
         reason += " The outcomes are separated: some rows can be predicted perfectly."
     # A limit that the model accepts, such as a probability of 0, predicts for itself.
-    free = sum(p.size for p in sample.reading.parameters if not p.derived)
+    free = sample.reading.free_entries
     exact = np.where(np.isfinite(limits), limits, here)
     before_limit, at_limit = sample.log_parts(np.array([here, exact])[:, :free])[1]
     reached = exact if abs(at_limit - before_limit) < 1e-6 else here

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from workbench.core import Array, Belief, Normal, Parameter, Status, Univariate, Values, quietly
+from workbench.core import Array, Belief, Model, Normal, Status, Univariate, Values, quietly
 from workbench.core.arrays.records import map_arrays, take
 from workbench.core.distributions.marginal import Marginal
 from workbench.core.parameters import column_names, from_columns, to_columns
@@ -85,8 +85,7 @@ def solve(sample: Sample) -> Solution:
         else f"it could not resolve {worst if np.isfinite(integral.errors[-1]) else 'every peak'}"
     )
     reason = f"Quadrature did not reach its tolerance of {TOLERANCE:g} sd: {shortfall}."
-    free = sum(p.size for p in sample.reading.parameters if not p.derived)
-    if integral.errors[[*range(free), -1]].max() < WORTHLESS:
+    if integral.errors[[*range(sample.reading.free_entries), -1]].max() < WORTHLESS:
         return Solution(sample, Outcome("unconverged", reason), integral)
     if sample.reading.unnormalised:
         reason += f" The posterior may be improper, since {sample.reading.unnormalised}."
@@ -95,7 +94,7 @@ def solve(sample: Sample) -> Solution:
 
 @dataclass(frozen=True)
 class Integrated(Belief):
-    parameters: tuple[Parameter, ...]
+    model: Model
     solutions: Array
     """An object array, with each fit's `Solution`, or NaN where that has been blanked."""
 
@@ -108,8 +107,8 @@ class Integrated(Belief):
         ]
 
     @property
-    def _free(self) -> tuple[Parameter, ...]:
-        return tuple(parameter for parameter in self.parameters if not parameter.derived)
+    def _width(self) -> int:
+        return len(column_names(self.model.parameters))
 
     def proper(self) -> Array:
         return np.isin(np.arange(len(self.solutions)), [fit for fit, _, _ in self.solved])
@@ -121,10 +120,10 @@ class Integrated(Belief):
     def hyperparameters(self) -> dict[str, Array]:
         return {}
 
-    def numbers(self, name: str) -> Array:
+    def log_masses(self) -> Array:
         found = np.full(len(self.solutions), np.nan)
         for fit, _, integral in self.solved:
-            found[fit] = getattr(integral, name)
+            found[fit] = integral.log_mass
         return found
 
     def describe(self) -> str:
@@ -137,18 +136,18 @@ class Integrated(Belief):
 
     @cached_property
     def _marginals(self) -> dict[str, Univariate]:
-        laws = [Marginal.undefined(len(column_names(self.parameters)))] * len(self.solutions)
+        laws = [Marginal.undefined(self._width)] * len(self.solutions)
         for fit, _, integral in self.solved:
             laws[fit] = integral.marginals
         table = map_arrays(lambda *each: np.stack(each), *laws)
-        places = from_columns(self.parameters, np.arange(table.batch_shape[1]))
+        places = from_columns(self.model.parameters, np.arange(self._width))
         return {name: take(table, np.s_[:, place]) for name, place in places.items()}
 
     def marginals(self) -> dict[str, Univariate]:
         return self._marginals
 
     def _entries(self, values: Values) -> Array:
-        entries = to_columns(self._free, values)
+        entries = to_columns(self.model.free_parameters, values)
         return np.broadcast_to(
             entries, np.broadcast_shapes(entries.shape, (len(self.solutions), 1))
         )
@@ -163,16 +162,13 @@ class Integrated(Belief):
         return found
 
     def sample(self, rng: np.random.Generator, draws: int) -> Values:
-        found = np.full((draws, len(self.solutions), len(column_names(self.parameters))), np.nan)
+        found = np.full((draws, len(self.solutions), self._width), np.nan)
         for fit, sample, integral in self.solved:
             found[:, fit] = sample.columns(integral.grid.draw(rng, draws))
-        return from_columns(self.parameters, found)
+        return from_columns(self.model.parameters, found)
 
     def pivots(self, values: Values) -> list[tuple[Univariate, Array]]:
-        entries, size = (
-            self._entries(values),
-            self.solved[0][2].grid.logs.ndim if self.solved else 0,
-        )
+        entries, size = self._entries(values), self.model.dimension if self.solved else 0
         scores = np.full((size, *entries.shape[:-1]), np.nan)
         for fit, sample, integral in self.solved:
             positions = sample.positions(entries[..., fit, :])
@@ -182,12 +178,12 @@ class Integrated(Belief):
     def nodes(self) -> tuple[Array, Array, Array]:
         """Each fit's sample, and the free entries and weights of points that stand for it."""
         found = {fit: (sample, *integral.nodes()) for fit, sample, integral in self.solved}
-        count, size = len(self.solutions), len(column_names(self._free))
+        count, size = len(self.solutions), len(column_names(self.model.free_parameters))
         most = max([len(weights) for _, _, weights in found.values()], default=2)
         samples, values = np.full(count, None), np.full((count, most, size), np.nan)
         shares = np.full((count, most), 1 / most)
         for fit, (sample, positions, weights) in found.items():
             samples[fit] = sample
-            values[fit] = np.resize(sample.columns(positions)[:, :size], (most, size))
+            values[fit] = np.resize(sample.values(positions), (most, size))
             shares[fit] = np.pad(weights, (0, most - len(weights)))
         return samples, values, shares

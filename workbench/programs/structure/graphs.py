@@ -3,7 +3,6 @@ open. A position is the free variables on the unconstrained scale, side by side.
 
 import warnings
 from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -19,7 +18,7 @@ from pytensor.graph.replace import clone_replace
 from pytensor.graph.traversal import ancestors, graph_inputs
 from pytensor.tensor.random.type import RandomType
 
-from workbench.core import Array, Values
+from workbench.core import Array
 
 from .function import PYTENSOR
 from .outline import Outline, outputs_of, value_of
@@ -78,9 +77,9 @@ class Graphs:
     def log_terms(self, unconstrained: bool) -> tuple[Any, list[Any]]:
         """The log prior, with its Jacobian on the unconstrained scale, and the log-likelihood's
         terms. The likelihood never has a Jacobian."""
-        terms = transformed_conditional_logp(
-            [*self.free, *self.observed], **self._mapping(unconstrained)
-        )
+        variables = [*self.free, *self.observed]
+        with PYTENSOR, quiet_pymc():
+            terms = transformed_conditional_logp(variables, **self._mapping(unconstrained))
         count = len(self.free)
         prior = terms[:count] + self.expressed(self._prior_terms, unconstrained)
         likelihood = terms[count:] + self.expressed(self._data_terms, unconstrained)
@@ -100,18 +99,16 @@ class Graphs:
     def has_binary_outcome(self) -> bool:
         return any(rv.owner.op.name in ("bernoulli", "binomial") for rv in self.observed)
 
-    @cached_property
-    def unconstrained(self) -> list[Any]:
-        """`coordinates` as functions of `values`."""
-        moved = [
+    def transformed(self) -> list[Any]:
+        """The free variables on the unconstrained scale."""
+        return [
             transform.forward(rv, *rv.owner.inputs) if transform else rv
             for rv, transform in self._transforms.items()
         ]
-        return self.expressed(moved, False)
 
     def simulate(
         self, inputs: Sequence[Array], truth: Mapping[str, Array], rng: np.random.Generator
-    ) -> tuple[Values, list[Array]]:
+    ) -> tuple[list[Array], list[Array]]:
         """The free variables, drawn from the prior where `truth` lacks them, and then the observed
         ones."""
         with PYTENSOR:
@@ -119,7 +116,7 @@ class Graphs:
                 self._simulators[names] = self._simulator(names)
             reseed_rngs(self._generators, int(rng.integers(2**63)))
             drawn = self._simulators[names](*inputs, *truth.values())
-        return dict(zip(self.names, drawn, strict=False)), drawn[len(self.free) :]
+        return drawn[: len(self.free)], drawn[len(self.free) :]
 
     def _simulator(self, names: tuple[str, ...]) -> Callable[..., list[Array]]:
         places = [self.names.index(name) for name in names]

@@ -54,6 +54,11 @@ class Reading:
     """The constants that seem not to depend on the data. Only speed rests on that."""
     start: Array
 
+    @property
+    def free_entries(self) -> int:
+        """How many of the columns, from the first, are the free variables'."""
+        return sum(p.size for p in self.parameters if not p.derived)
+
 
 def read(
     name: str, build: Callable[[Array], Any], columns: tuple[Column, ...], rows: Array
@@ -66,7 +71,10 @@ def read(
         for kind, varied in variations.items():
             with suppress(InputError):  # a function may insist on its own data
                 others[kind] = build(varied)
-        return _read(name, model, others, columns, rows, variations)
+        trials = [(model, rows)]
+        if "moved" in others:
+            trials.append((others["moved"], variations["moved"]))
+        return _read(name, model, others, _observed(columns, trials), len(rows))
 
 
 def _variations(columns: tuple[Column, ...], rows: Array) -> dict[str, Array]:
@@ -83,12 +91,7 @@ def _variations(columns: tuple[Column, ...], rows: Array) -> dict[str, Array]:
 
 
 def _read(
-    name: str,
-    model: Any,
-    others: Mapping[str, Any],
-    columns: tuple[Column, ...],
-    rows: Array,
-    variations: Mapping[str, Array],
+    name: str, model: Any, others: Mapping[str, Any], observed: dict[str, str | None], n: int
 ) -> Reading:
     data_potentials = tuple(p.name for p in model.potentials if _holds_data(p, model, others))
     if not model.observed_RVs and not data_potentials:
@@ -101,7 +104,7 @@ def _read(
         if each.dtype.startswith("float") and set(ancestors([each])) & set(model.free_RVs)
     ]
     start, found = _evaluate(name, model, [*model.free_RVs, *candidates])
-    growing = _growing(name, found, others.get("doubled"), len(rows))
+    growing = _growing(name, found, others.get("doubled"), n)
     free = [rv.name for rv in model.free_RVs]
     derived = [each.name for each in candidates if each.name not in growing]
     varies = {key: ~np.isclose(found[key][1], found[key][2], 1e-14, 0).ravel() for key in derived}
@@ -135,7 +138,7 @@ def _read(
         derived_shapes=tuple(found[key].shape[1:] for key in derived),
         shown=np.flatnonzero(np.concatenate(shown)),
         growing=tuple(key for key in free if key in growing),
-        observed=_observed(model, others.get("moved"), columns, rows, variations.get("moved")),
+        observed=observed,
         data_potentials=data_potentials,
         undrawable=flat + restricted,
         unnormalised=_unnormalised(model, flat, restricted, data_potentials),
@@ -277,12 +280,9 @@ def observations_of(model: Any) -> dict[str, Array]:
     return {rv.name: extract_obs_data(model.rvs_to_values[rv]) for rv in model.observed_RVs}
 
 
-def _observed(
-    model: Any, moved: Any, columns: tuple[Column, ...], rows: Array, moved_rows: Array | None
-) -> dict[str, str | None]:
-    trials = [(observations_of(model), rows)]
-    if moved is not None and moved_rows is not None:
-        trials.append((observations_of(moved), moved_rows))
+def _observed(columns: tuple[Column, ...], built: list[tuple[Any, Array]]) -> dict[str, str | None]:
+    """`built` has models with their rows, and first the model itself."""
+    trials, rows = [(observations_of(model), x) for model, x in built], built[0][1]
     found: dict[str, str | None] = {}
     for name, seen in trials[0][0].items():
         whole = np.trunc if seen.dtype.kind in "iu" else np.asarray

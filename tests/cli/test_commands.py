@@ -1,10 +1,14 @@
+import inspect
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 from support import write
+from typer.main import get_command
 
+import workbench
+from workbench.cli.main import app
 from workbench.commands.inputs.catalogue import family_names
 
 COIN = ["fit", "--model", "beta-bernoulli", "--methods", "ml,bayes"]
@@ -128,3 +132,12 @@ def test_help_loads_no_numerical_library():
     )
     assert "diagnose" in ran.stdout
     assert "numpy" not in ran.stderr
+
+
+@pytest.mark.parametrize("command", get_command(app).commands.values(), ids=lambda c: c.name)
+def test_the_help_gives_the_python_functions_own_defaults(command):
+    function = inspect.signature(getattr(workbench, command.name)).parameters
+    for option in command.params:
+        if option.name not in ("as_json", "no_report"):
+            default = function[option.name].default
+            assert option.default == default or option.default is None, option.name

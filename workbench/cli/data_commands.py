@@ -1,220 +1,155 @@
 """The commands that take a data set. Each passes its options to the Python function by name."""
 
-from typing import Annotated, Any
+from typing import Any
 
 import typer
-from typer import Argument, Option
 
 import workbench
 
+from . import arguments as read
 from . import options as shared
-from .arguments import parse_models, python_arguments
-from .options import with_data_options
+from .declaring import REQUIRED, TEXTS, Argument, Option, setting, takes
 from .output import FAILED, INCONCLUSIVE, show, waiting
 
-DataFile = Annotated[
-    str | None, Argument(help="CSV, TSV, xlsx or Parquet; - for standard input; or sklearn:NAME.")
-]
+_OUTPUT = {"out": shared.OUT, "overwrite": shared.OVERWRITE, "as_json": shared.JSON}
 
 
-@with_data_options
-def fit(
-    file: DataFile = None,
-    *,
-    model: Annotated[
-        list[str],
-        Option(
-            help="A name from `workbench list`, or FILE.py:NAME. Repeat it to rank several by "
-            "LOO, each with any options of its own, as in polynomial,degree=2.",
-            metavar="FAMILY",
-        ),
-    ],
-    counts: shared.Counts = None,
-    prior: shared.Priors = None,
-    fix: shared.Fix = None,
-    option: shared.Options = None,
-    methods: Annotated[
-        str | None, Option(help="By default, all that the model has.", metavar="ml,bayes,mcmc")
-    ] = None,
-    by: Annotated[
-        str | None, Option(help="Fit each group, and compare them.", metavar="COLUMN")
-    ] = None,
-    baseline: Annotated[
-        str | None, Option(help="The group to compare with; by default the first.", metavar="GROUP")
-    ] = None,
-    compare: shared.Compare = None,
-    lower_is_better: shared.LowerIsBetter = False,
-    above: Annotated[
-        list[float] | None,
-        Option(help="The chance that the next observation is above X.", metavar="X"),
-    ] = None,
-    below: Annotated[
-        list[float] | None, Option(help="The chance that it is below X.", metavar="X")
-    ] = None,
-    within: Annotated[
-        str | None, Option(help="The chance that it is in this range.", metavar="LOW,HIGH")
-    ] = None,
-    next: Annotated[
-        float | None,
-        Option(help="Predict the counts in the next N rows, or units of exposure.", metavar="N"),
-    ] = None,
-    threshold: Annotated[
-        list[str] | None,
-        Option(
-            help="The chance that a parameter, or a group's difference or ratio, passes a value.",
-            metavar="PARAMETER|difference|ratio=VALUE",
-        ),
-    ] = None,
-    at: Annotated[
-        list[str] | None,
-        Option(help="Give the likelihood at these parameters.", metavar="PARAMETER=VALUE,..."),
-    ] = None,
-    over: Annotated[
-        list[str] | None,
-        Option(help="Draw the likelihood over this range.", metavar="PARAMETER=LOW,HIGH"),
-    ] = None,
-    steps: Annotated[
-        str | None, Option(help="The steps of EM to draw; 0 is its start.", metavar="N,...")
-    ] = None,
-    true_states: Annotated[
-        str | None, Option(help="The states to draw beside Viterbi's.", metavar="COLUMN")
-    ] = None,
-    figures: Annotated[
-        str | None, Option(help="More views for --out to draw, such as cdf.", metavar="VIEW,...")
-    ] = None,
-    level: shared.Level = 0.95,
-    tolerance: Annotated[
-        float, Option(help="The total variation within which predictives agree.")
-    ] = 0.01,
-    alpha: shared.Alpha = 0.002,
-    chains: Annotated[int, Option(help="Of MCMC.")] = 4,
-    draws: Annotated[int, Option(help="In each chain.")] = 1000,
-    tune: Annotated[int, Option(help="Warm-up draws in each chain.")] = 400,
-    seed: shared.Seed = 1,
-    hidden: Annotated[
-        str | None,
-        Option(help="Write each row's hidden state or component as CSV.", metavar="FILE"),
-    ] = None,
-    out: shared.Out = None,
-    overwrite: shared.Overwrite = False,
-    as_json: shared.Json = False,
-    **reading: Any,
-) -> None:
+@takes(
+    data=Argument("CSV, TSV, xlsx or Parquet; - for standard input; or sklearn:NAME.", "file"),
+    model=Option(
+        "A name from `workbench list`, or FILE.py:NAME. Repeat it to rank several by LOO, each "
+        "with any options of its own, as in polynomial,degree=2.",
+        "FAMILY",
+        TEXTS,
+        read.models,
+        REQUIRED,
+    ),
+    counts=shared.COUNTS,
+    prior=shared.PRIOR._replace(kind=TEXTS, parse=read.priors),
+    fix=shared.FIX,
+    options=shared.OPTIONS,
+    methods=Option("By default, all that the model has.", "ml,bayes,mcmc"),
+    by=Option("Fit each group, and compare them.", "COLUMN"),
+    baseline=Option("The group to compare with; by default the first.", "GROUP"),
+    compare=Option("What groups are ranked by; by default the mean or rate.", "PARAMETER"),
+    lower_is_better=setting("The best group is the lowest, not the highest.", False),
+    above=Option("The chance that the next observation is above X.", "X", list[float]),
+    below=Option("The chance that it is below X.", "X", list[float]),
+    within=Option("The chance that it is in this range.", "LOW,HIGH"),
+    next=Option("Predict the counts in the next N rows, or units of exposure.", "N", float),
+    threshold=Option(
+        "The chance that a parameter, or a group's difference or ratio, passes a value.",
+        "PARAMETER|difference|ratio=VALUE",
+        TEXTS,
+        read.thresholds,
+    ),
+    at=Option("Give the likelihood at these parameters.", "PARAMETER=VALUE,...", TEXTS, read.at),
+    over=Option("Draw the likelihood over this range.", "PARAMETER=LOW,HIGH", TEXTS, read.over),
+    steps=Option("The steps of EM to draw; 0 is its start.", "N,...", parse=read.comma_separated),
+    true_states=Option("The states to draw beside Viterbi's.", "COLUMN"),
+    figures=Option(
+        "More views for --out to draw, such as cdf.", "VIEW,...", parse=read.comma_separated
+    ),
+    level=shared.LEVEL,
+    tolerance=setting("The total variation within which predictives agree.", 0.01),
+    alpha=shared.ALPHA,
+    chains=setting("Of MCMC.", 4),
+    draws=setting("In each chain.", 1000),
+    tune=setting("Warm-up draws in each chain.", 400),
+    seed=shared.SEED,
+    hidden=Option("Write each row's hidden state or component as CSV.", "FILE"),
+    **_OUTPUT,
+    **shared.DATA_OPTIONS,
+)
+def fit(as_json: bool, **given: Any) -> None:
     """Fit one data set by ML, exact Bayes and MCMC."""
-    given = python_arguments(locals()) | {"model": parse_models(model)}
-    with waiting("Fitting." if methods else "Fitting. MCMC is the slow part; --methods chooses."):
+    hint = "" if "methods" in given else " MCMC is the slow part; --methods chooses."
+    with waiting(f"Fitting.{hint}"):
         result = workbench.fit(**given)
-    show(result, as_json, out)
+    show(result, as_json, given.get("out"))
 
 
-@with_data_options
-def check(
-    draws: Annotated[
-        list[str],
-        Argument(help="NetCDF, CmdStan or CODA files, or tables with a column per parameter."),
-    ],
-    *,
-    model: shared.Model,
-    data: Annotated[
-        str | None,
-        Option(help="As for fit. It may instead follow a single file of draws.", metavar="FILE"),
-    ] = None,
-    counts: shared.Counts = None,
-    prior: shared.Prior = None,
-    fix: shared.Fix = None,
-    option: shared.Options = None,
-    renames: Annotated[
-        list[str] | None,
-        Option("--map", help="Rename a column of the draws.", metavar="COLUMN=PARAMETER"),
-    ] = None,
-    alpha: shared.Alpha = 0.002,
-    as_json: shared.Json = False,
-    **reading: Any,
-) -> None:
+@takes(
+    draws=Argument(
+        "NetCDF, CmdStan or CODA files, or tables with a column per parameter.",
+        kind=TEXTS,
+        default=REQUIRED,
+    ),
+    model=shared.MODEL,
+    data=Option("As for fit. It may instead follow a single file of draws.", "FILE"),
+    counts=shared.COUNTS,
+    prior=shared.PRIOR,
+    fix=shared.FIX,
+    options=shared.OPTIONS,
+    map=Option("Rename a column of the draws.", "COLUMN=PARAMETER", TEXTS, read.renames),
+    alpha=shared.ALPHA,
+    as_json=shared.JSON,
+    **shared.DATA_OPTIONS,
+)
+def check(draws: list[str], as_json: bool, **given: Any) -> None:
     """Hold any sampler's draws against the exact posterior."""
-    if data is None and not counts:
+    if "data" not in given and "counts" not in given:
         if len(draws) != 2:
             raise workbench.InputError(
                 "Give the data with --data FILE, or with --counts such as yes=12,no=30."
             )
-        *draws, data = draws
-    result = workbench.check(**python_arguments(locals()))
+        *draws, given["data"] = draws
+    result = workbench.check(draws, **given)
     show(result, as_json)
     raise typer.Exit({"pass": 0, "fail": FAILED, "inconclusive": INCONCLUSIVE}[result.check])
 
 
-@with_data_options
-def gof(
-    file: Annotated[str, Argument(help="As for fit.")],
-    model: Annotated[
-        list[str] | None,
-        Option(help="A candidate; by default, all for one column of numbers.", metavar="FAMILY"),
-    ] = None,
-    resamples: Annotated[int, Option(help="Simulated samples behind each p-value.")] = 1999,
-    seed: shared.Seed = 1,
-    out: shared.Out = None,
-    overwrite: shared.Overwrite = False,
-    as_json: shared.Json = False,
-    **reading: Any,
-) -> None:
+@takes(
+    data=Argument("As for fit.", "file", default=REQUIRED),
+    model=Option("A candidate; by default, all for one column of numbers.", "FAMILY", TEXTS),
+    resamples=setting("Simulated samples behind each p-value.", 1999),
+    seed=shared.SEED,
+    **_OUTPUT,
+    **shared.DATA_OPTIONS,
+)
+def gof(as_json: bool, **given: Any) -> None:
     """Rank families by how well they fit a column. --out draws them."""
-    given = python_arguments(locals())
     with waiting("Resampling."):
         result = workbench.gof(**given)
-    show(result, as_json, out)
+    show(result, as_json, given.get("out"))
 
 
-@with_data_options
-def classify(
-    train: Annotated[str, Argument(help="The training rows, as for fit.")],
-    *,
-    label: Annotated[str, Option(help="The column of classes.", metavar="COLUMN")],
-    model: shared.Model,
-    test: Annotated[
-        str | None, Option(help="Rows to score; by default, cross-validate.", metavar="FILE")
-    ] = None,
-    methods: Annotated[
-        str | None, Option(help="By default, all but mcmc.", metavar="ml,bayes,mcmc")
-    ] = None,
-    prior: shared.Prior = None,
-    fix: shared.Fix = None,
-    option: shared.Options = None,
-    class_priors: Annotated[
-        str | None, Option(help="By default, the training shares.", metavar="equal|CLASS=P,...")
-    ] = None,
-    loss: Annotated[
-        str | None, Option(help="Losses: a row a true class, a column a decision.", metavar="FILE")
-    ] = None,
-    projection: Annotated[
-        str | None, Option(help="Project the features first.", metavar="pca|mda")
-    ] = None,
-    components: Annotated[int | None, Option(help="Of the projection.", metavar="N")] = None,
-    folds: Annotated[int, Option(help="Of the cross-validation.")] = 10,
-    level: shared.Level = 0.95,
-    seed: shared.Seed = 1,
-    predictions: Annotated[
-        str | None, Option(help="Write decisions and class probabilities as CSV.", metavar="FILE")
-    ] = None,
-    out: shared.Out = None,
-    overwrite: shared.Overwrite = False,
-    as_json: shared.Json = False,
-    **reading: Any,
-) -> None:
+@takes(
+    data=Argument("The training rows, as for fit.", "train", default=REQUIRED),
+    label=Option("The column of classes.", "COLUMN", default=REQUIRED),
+    model=shared.MODEL,
+    test=Option("Rows to score; by default, cross-validate.", "FILE"),
+    methods=Option("By default, all but mcmc.", "ml,bayes,mcmc"),
+    prior=shared.PRIOR,
+    fix=shared.FIX,
+    options=shared.OPTIONS,
+    class_priors=Option(
+        "By default, the training shares.", "equal|CLASS=P,...", parse=read.class_priors
+    ),
+    loss=Option("Losses: a row a true class, a column a decision.", "FILE"),
+    projection=Option("Project the features first.", "pca|mda"),
+    components=Option("Of the projection.", "N", int),
+    folds=setting("Of the cross-validation.", 10),
+    level=shared.LEVEL,
+    seed=shared.SEED,
+    predictions=Option("Write decisions and class probabilities as CSV.", "FILE"),
+    **_OUTPUT,
+    **shared.DATA_OPTIONS,
+)
+def classify(as_json: bool, **given: Any) -> None:
     """Compare plug-in and predictive classifiers. --out draws them."""
-    given = python_arguments(locals())
     with waiting("Training."):
         result = workbench.classify(**given)
-    show(result, as_json, out)
+    show(result, as_json, given.get("out"))
 
 
-def explore(
-    model: Annotated[
-        str | None, Option(help="A model to add to the coin, die and Gaussian.", metavar="FAMILY")
-    ] = None,
-    port: Annotated[int, Option(help="On 127.0.0.1; 0 takes any free one.", metavar="N")] = 8642,
-    fix: shared.Fix = None,
-    option: shared.Options = None,
-    browser: Annotated[bool, Option(help="Whether to open the page.")] = True,
-) -> None:
+@takes(
+    model=Option("A model to add to the coin, die and Gaussian.", "FAMILY"),
+    port=Option("On 127.0.0.1; 0 takes any free one.", "N", int, default=8642),
+    fix=shared.FIX,
+    options=shared.OPTIONS,
+    browser=setting("Whether to open the page.", True, "--browser/--no-browser"),
+)
+def explore(**given: Any) -> None:
     """Serve a live page, on which to add data and move the prior."""
-    workbench.explore(**python_arguments(locals()))
+    workbench.explore(**given)

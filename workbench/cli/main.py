@@ -3,7 +3,6 @@
 import gc
 import io
 import sys
-from collections.abc import Callable
 
 import typer
 
@@ -11,7 +10,7 @@ import workbench
 from workbench.commands.outputs.typed import typed_as
 
 from . import data_commands, study_commands
-from .options import EachOptionOnce
+from .declaring import Command, EachOptionOnce
 from .output import BAD_INPUT, FAILED, complain
 
 app = typer.Typer(
@@ -23,7 +22,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 
-COMMANDS: dict[str, Callable[..., None]] = {
+COMMANDS: dict[str, Command] = {
     "fit": data_commands.fit,
     "gof": data_commands.gof,
     "classify": data_commands.classify,

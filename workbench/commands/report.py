@@ -24,14 +24,9 @@ from workbench.views.canvas import Figure, pick_figure
 from workbench.views.paper import Paper
 from workbench.views.view import VIEWS, FigureTable
 
-from .classify.result import ClassifyResult
-from .fit.result import FitResult
-from .gof.command import GofResult
 from .inputs.catalogue import ModelSpec, read_config
 from .new_figures import lacks, shown_by, work_out
 from .outputs.display import Displayed
-from .outputs.document import Document
-from .outputs.report import DocumentContents
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -39,16 +34,19 @@ if TYPE_CHECKING:
 FORMATS = ("png", "svg", "pdf")
 
 
-DOCUMENTS: dict[str, type[Document]] = {
-    each.kind: each for each in (FitResult, GofResult, ClassifyResult)
-}
-
-
 def contents_of(folder: Folder, shown: Shown | None = None) -> Contents:
     stored = Stored(folder)
     stored.require_finished()
-    document = DOCUMENTS.get(stored.manifest.kind)
-    return DocumentContents(stored, document, shown) if document else StudyContents(stored, shown)
+    if stored.manifest.kind in KINDS:
+        return StudyContents(stored, shown)
+    # A run has no need to load the other commands.
+    from .classify.result import ClassifyResult
+    from .fit.result import FitResult
+    from .gof.command import GofResult
+    from .outputs.report import DocumentContents
+
+    documents = {each.kind: each for each in (FitResult, GofResult, ClassifyResult)}
+    return DocumentContents(stored, documents[stored.manifest.kind], shown)
 
 
 def _as_edited(folder: Folder) -> Contents:
@@ -89,7 +87,7 @@ class Results(Displayed):
 
     def _named(self, name: str | None) -> FigureTable | None:
         """A study's figure of this view or measure."""
-        if self.manifest.kind in DOCUMENTS:
+        if self.manifest.kind not in KINDS:
             return None
         if name in self._measures():
             return FigureTable(view="curve", measure=name)
@@ -105,7 +103,7 @@ class Results(Displayed):
         return [block.text for block in self._contents.findings() if isinstance(block, Paragraph)]
 
     def _require_study(self) -> None:
-        if self.manifest.kind in DOCUMENTS:
+        if self.manifest.kind not in KINDS:
             raise InputError(
                 f"{self.path} holds one fit, not a study. Its numbers are in fit.json."
             )

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -21,7 +21,6 @@ from .inputs.catalogue import (
     Catalogue,
     ModelSpec,
     anchored,
-    family_names,
     find_experiment,
     installed_family,
     names_a_file,
@@ -116,7 +115,9 @@ def _seems_plain(model: Any, classes: Mapping[str, ModelSpec]) -> bool:
     name = str(model.get("family")) if isinstance(model, Mapping) else ""
     if names_a_file(name):
         return name.rpartition(":")[2][:1].islower()
-    return is_plain(installed_family(name) if name in family_names() else classes.get(name))
+    with suppress(InputError):  # planning will say so
+        return is_plain(classes.get(name) or installed_family(name))
+    return False
 
 
 def _with_classes_named(node: Any, classes: dict[str, ModelSpec]) -> Any:

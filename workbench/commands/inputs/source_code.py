@@ -103,6 +103,7 @@ def imported_files(files: Iterable[Path], packages: tuple[str, ...] = ()) -> dic
     waiting = [(loaded.get(str(file), ""), file) for file in files]
     found: dict[Path, str] = {}
     asked: set[str] = set()
+    met: set[tuple[str, Path]] = set()
     while waiting:
         module, file = waiting.pop()
         # A file that was met without its name is read again with it, for its relative imports.
@@ -114,7 +115,9 @@ def imported_files(files: Iterable[Path], packages: tuple[str, ...] = ()) -> dic
             base = package.rsplit(".", level - 1)[0] + "." if level else ""
             if base + name not in asked:
                 asked.add(base + name)
-                waiting += [each for each in _resolved(base + name) if _counts(*each, packages)]
+                new = [each for each in _resolved(base + name) if each not in met]
+                met.update(new)
+                waiting += [each for each in new if _counts(*each, packages)]
     return found
 
 

@@ -196,7 +196,7 @@ class SimulatedClasses(ClassSource):
         """The truth gives each decision's expected loss. Its excess over the best decision's is
         far less noisy than a count of errors."""
         logs = classifier.log_probabilities(test_set.x)
-        decisions, logs = decide(logs, self.loss).T, logs.transpose(1, 2, 0)
+        decisions, logs = decide(logs, self.loss).T.copy(), logs.transpose(1, 2, 0)
         excess = sum(
             np.vecdot(test_set.regrets[:, k], decisions == k) for k in range(len(self.names))
         )

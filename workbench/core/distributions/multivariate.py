@@ -108,6 +108,8 @@ def transformed(matrices: Array, vectors: Array) -> Array:
     extra = vectors.ndim - matrices.ndim + 1
     if extra <= 0:
         return np.matvec(matrices, vectors)
+    if vectors.ndim == matrices.ndim == 2:
+        return vectors @ matrices.T
     rows = np.moveaxis(vectors.reshape(-1, *vectors.shape[extra:]), 0, -2)
     products = np.moveaxis(rows @ matrices.mT, -2, 0)
     return products.reshape(*vectors.shape[:extra], *products.shape[1:])

@@ -23,8 +23,8 @@ class FitsTable(list[pl.DataFrame]):
             "n": np.repeat(sizes, len(replicates)),
             "replicate": np.tile(np.arange(replicates.start, replicates.stop), len(sizes)),
             "method": pl.Series([method]).new_from_index(0, len(status.codes)),
-            "status": pl.Series(names).gather(status.codes),
-            "reason": pl.Series(reasons, dtype=pl.String).gather(status.codes),
+            "status": pl.Series(names)[status.codes],
+            "reason": pl.Series(reasons, dtype=pl.String)[status.codes],
         }
         numbers = np.array(list(columns.values()), float)
         self.append(pl.DataFrame(keys).hstack(pl.from_numpy(numbers.T, [*columns], orient="row")))

@@ -9,6 +9,7 @@ from workbench.core.arrays.records import blocks, take
 from workbench.core.distributions.nodes import normal_grid
 
 DRAWS = 256
+GRID_FITS = 512
 
 
 @quietly
@@ -26,7 +27,8 @@ def distance_to_normal(
     """
     dimension = family.dimension
     result, draws = np.empty(len(data.n)), min(max(2**18 // dimension, 8), DRAWS)
-    for rows in blocks(len(result), 2**16 // (draws * dimension)):
+    at_once = GRID_FITS if dimension <= 2 else 2**16 // (draws * dimension)
+    for rows in blocks(len(result), at_once):
         if dimension <= 2:
             nodes, weights = normal_grid(dimension)
             scores = nodes[:, None]

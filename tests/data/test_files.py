@@ -142,6 +142,19 @@ def test_rows_are_the_same_wherever_a_piece_of_the_file_ends(monkeypatch, piece)
             read(f"{start}{fault}\n6,c\n", column="x")
 
 
+def test_measurements_keep_their_spelling_for_labels_and_messages():
+    content = "dose,y\n0.50,1.5\n\n1e1,-2.50\n0.50,3.5\n"
+    assert list(read(content, column="y", by="dose").samples) == ["0.50", "1e1"]
+    with pytest.raises(InputError, match=r'row 4: "-2\.50" in column y is below 0'):
+        read(content, Numbers(lower=0), column="y", where={"dose": "1e1"})
+
+
+@pytest.mark.parametrize("late", ["NA", "NaN", ""])
+def test_a_gap_below_the_first_rows_is_still_a_gap(late):
+    dataset = read("id,y\n" + "a,1.5\n" * 300 + f"a,{late}\na,2.5\n", column="y")
+    assert (values(dataset), dataset.dropped) == ([1.5] * 300 + [2.5], 1)
+
+
 def test_empty_cells_are_dropped_and_counted():
     assert read("a,h\nx,1\ny,\nz,NA\n,\nw,4\n", column="h").dropped == 2
     assert read("h\n1\n\n3\n\n\n").dropped == 1

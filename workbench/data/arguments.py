@@ -53,7 +53,7 @@ def read_argument(
     table: Table, argument: str, name: str, selection: Selection
 ) -> tuple[Column, pl.Series]:
     """Floats, with null for a missing value. A column that is mostly numbers must be all so."""
-    cells = table.column(name)
+    cells = table.parsed(name)
     if cells.dtype == pl.Boolean:
         return Column(argument, bool), cells.cast(pl.Float64)
     try:

@@ -38,20 +38,19 @@ def read_beside(table: Table, values: pl.Series, selection: Selection) -> pl.Ser
     exposures = read_numbers(table, selection.exposure, selection, Numbers(lower=0))
     table.refuse_any(
         ((exposures == 0) & (values > 0)).fill_null(False),
-        table.column(selection.exposure),
+        selection.exposure,
         "is the exposure of a row with events, and no rate gives events in no time. Mend the row.",
     )
     return exposures
 
 
 def _events(table: Table, name: str, selection: Selection) -> pl.Series:
-    cells = table.column(name)
-    text, gaps = cells.cast(pl.String), {*MISSING, *(selection.missing or ())}
+    text, gaps = table.column(name).cast(pl.String), {*MISSING, *(selection.missing or ())}
     labels = {cell: plain_label(cell) for cell in text.drop_nulls().unique()}
     labels = {cell: label.casefold() for cell, label in labels.items() if label not in gaps}
     table.refuse_any(
         text.is_in([cell for cell, label in labels.items() if label not in SEEN]).fill_null(False),
-        cells,
+        name,
         "is neither 1, for an event that was seen, nor 0, for a censored time. Recode the column.",
     )
     codes = {cell: SEEN[label] for cell, label in labels.items()}

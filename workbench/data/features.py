@@ -20,7 +20,7 @@ SHORTEST_COUNT = 20
 
 def with_features(table: Table, names: Sequence[str], selection: Selection) -> Table:
     """The table with those of `names` that are measurements as its value columns."""
-    excluded = {table.column(name).name for name in selection.exclude or ()}
+    excluded = {table.parsed(name).name for name in selection.exclude or ()}
     kept = [name for name in names if name not in excluded]
     notes = list(table.notes)
     for name in [] if selection.column or len(kept) < 2 else kept.copy():

@@ -201,8 +201,8 @@ def read_loss_file(path: Any) -> dict[str, dict[str, float]]:
     table = read_table(path, EveryColumn(header=True))
     first, *decisions = table.value_columns
     columns = [read_numbers(table, name, Selection(), Numbers()) for name in decisions]
-    truths = table.frame[first]
-    table.refuse_any(truths.is_duplicated(), truths, "has two rows.")
+    truths = table.column(first)
+    table.refuse_any(truths.is_duplicated(), first, "has two rows.")
     return {
         str(truth): dict(zip(decisions, row, strict=True))
         for truth, *row in zip(truths, *columns, strict=True)

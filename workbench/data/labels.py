@@ -84,7 +84,7 @@ class _Spellings:
 
     def refuse(self, label: str, complaint: str) -> None:
         cells = [cell for cell, meaning in self.label_of.items() if meaning == label]
-        self.table.refuse_any(self.cells.is_in(cells), self.cells, complaint)
+        self.table.refuse_any(self.cells.is_in(cells), self.cells.name, complaint)
 
     def _fold_case(self, merge: bool) -> None:
         first: dict[str, str] = {}

@@ -212,9 +212,7 @@ def _dataset(
     if selection.successes and selection.trials:
         wins = read_numbers(table, selection.successes, selection, _COUNT)
         trials = read_numbers(table, selection.trials, selection, _COUNT)
-        table.refuse_any(
-            wins > trials, table.column(selection.successes), "is more than the trials."
-        )
+        table.refuse_any(wins > trials, wins.name, "is more than the trials.")
         coded, columns = Coded(wins, ("failure", wins.name)), (wins.name, trials.name)
         parts["failures"] = trials - wins
     else:

@@ -169,12 +169,12 @@ def _from_table(source: Any, selection: EveryColumn, chain_names: Sequence[str])
     if table.frame.is_empty():
         raise InputError(f"{table.name} has no draws.")
     if len(table.names) == 1 and isinstance(source, str | os.PathLike):
-        cells = table.frame[table.names[0]]
-        table.refuse_any(cells.is_null(), cells, "is empty. Remove the row if it is no draw.")
+        cells = table.parsed(table.names[0])
+        table.refuse_any(cells.is_null(), cells.name, "is empty. Remove the row if it is no draw.")
     chains = np.zeros(len(table.frame), int)
     if chain := first_of([*chain_names, *CHAIN_COLUMNS]):
-        cells = table.frame[chain]
-        table.refuse_any(cells.is_null(), cells, "is empty.")
+        cells = table.column(chain)
+        table.refuse_any(cells.is_null(), chain, "is empty.")
         chains = cells.rank("dense").to_numpy() - 1
     if len(lengths := set(np.bincount(chains).tolist())) != 1:
         raise InputError(

@@ -3,7 +3,7 @@
 import codecs
 import csv
 import io
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from itertools import chain, islice
 from pathlib import Path
@@ -80,36 +80,36 @@ class Delimited(Sheet):
             "Unicode Text."
         )
 
-    def blocks(self, start: int, width: int) -> Iterator[pl.DataFrame]:
-        schema = dict.fromkeys(map(str, range(width)), pl.String)
+    def blocks(self, start: int, width: int, numeric: Collection[int]) -> Iterator[pl.DataFrame]:
+        schema = {str(at): pl.Float64 if at in numeric else pl.String for at in range(width)}
         with self._text() as text:
             for _ in range(self._line_ends[start]):
                 text.readline()
             while piece := text.read(PIECE) + text.readline():
-                if self._padded or (block := self._at_once(piece, width)) is None:
+                if self._padded or (block := self._at_once(piece, schema)) is None:
                     rows = list(self._row_by_row(piece, text, start, width))
-                    block = pl.DataFrame(rows, schema, orient="row")
+                    block = pl.DataFrame(rows, dict.fromkeys(schema, pl.String), orient="row")
                 start += len(block)
                 yield block
 
-    def _at_once(self, piece: str, width: int) -> pl.DataFrame | None:
+    def _at_once(self, piece: str, schema: dict[str, Any]) -> pl.DataFrame | None:
         """None unless each line is one whole row. Polars names no row in its errors, fills out a
         short row, and lets an open quote swallow the rows after it."""
         mark, quoted = self.delimiter, '"' in piece
-        content = f"{mark.join(map(str, range(width)))}\n{piece}".encode()
+        content = f"{mark.join(schema)}\n{piece}".encode()
         try:
-            block = pl.read_csv(content, separator=mark, infer_schema=False)
+            block = pl.read_csv(content, separator=mark, schema=schema)
         except pl.exceptions.PolarsError:
             return None
         if not (quoted or block[:, -1].has_nulls()):
             return block
         lines = piece.removesuffix("\n").split("\n")
-        in_cells = block.select(pl.all().str.count_matches(mark, literal=True).sum()).row(0)
-        between_cells = (len(lines) - lines.count("")) * (width - 1)
-        is_whole = len(block) == len(lines) and piece.count(mark) == between_cells + sum(in_cells)
-        return block if is_whole else None
+        texts = (cells for cells in block if cells.dtype == pl.String)
+        marks = sum(cells.str.count_matches(mark, literal=True).sum() for cells in texts)
+        marks += (len(lines) - lines.count("")) * (block.width - 1)
+        return block if len(block) == len(lines) and piece.count(mark) == marks else None
 
-    def _row_by_row(self, piece: str, rest: TextIO, row: int, width: int) -> Iterator[list[str]]:
+    def _row_by_row(self, piece: str, rest: TextIO, row: int, width: int) -> Iterator[list[Any]]:
         """The rows that start in `piece`, after `row` others. The last may end in `rest`."""
         lines, mark = list(io.StringIO(piece)), self.delimiter
         try:
@@ -125,7 +125,7 @@ class Delimited(Sheet):
                         f"where the table has {width}. Mend or remove the row, put quotes around a "
                         "cell that holds the delimiter, or give --delimiter."
                     )
-                yield cells if len(cells) == width else [""] * width
+                yield [cell or None for cell in cells] if len(cells) == width else [None] * width
         except csv.Error:
             raise InputError(
                 f"{self.name}, row {row + 1}: a quote is unclosed or misplaced. Mend or remove it."

@@ -153,9 +153,8 @@ def settle_assumed_header(table: Table, row: int, selection: Selection, binary: 
     labels, first = set(counts[name]), name.lower()
     declared = {label.lower() for label in (*selection.categories, selection.success or "")}
     if first in labels | declared or is_known_pair(labels | {first}):
-        below = table.frame[[ROW, name]]
-        restored = pl.DataFrame({ROW: [row], name: [name]}, schema=below.schema)
-        frame = pl.concat([restored, below]).rename({name: "1"})
+        restored = pl.DataFrame({ROW: [row], name: [name]}, schema=table.frame.schema)
+        frame = pl.concat([restored, table.frame]).rename({name: "1"})
         return replace(table, frame=frame, value_columns=("1",))
     # Where every other label recurs in a long column, one that does not is no label.
     all_recur = len(table.frame) >= 20 and len(labels) > 1 and bool((counts[ROW] > 1).all())

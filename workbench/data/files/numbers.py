@@ -19,7 +19,7 @@ _OTHER_MARK = {".": ",", ",": "."}
 
 def read_numbers(table: Table, name: str, selection: Selection, layout: Numbers) -> pl.Series:
     """Floats, with null for a missing value."""
-    cells, numbers = table.column(name), parse_numbers(table, name, selection)
+    numbers = parse_numbers(table, name, selection)
     if selection.missing:
         codes = pl.Series(selection.missing).cast(pl.Float64, strict=False).drop_nulls()
         numbers = numbers.set(numbers.is_in(codes.implode()).fill_null(False), None)
@@ -28,18 +28,18 @@ def read_numbers(table: Table, name: str, selection: Selection, layout: Numbers)
     values = numbers.drop_nulls().to_numpy()
     low, high = values.min(initial=np.inf), values.max(initial=-np.inf)
     if not (low >= -limits.MAGNITUDE and high <= limits.MAGNITUDE):
-        table.refuse_any(~numbers.is_finite(), cells, "is not a finite number.")
+        table.refuse_any(~numbers.is_finite(), name, "is not a finite number.")
         too_large = numbers.abs() > limits.MAGNITUDE
-        table.refuse_any(too_large, cells, "is beyond ±1e100. Rescale the column.")
+        table.refuse_any(too_large, name, "is beyond ±1e100. Rescale the column.")
     if max(-low, high) <= 1 / limits.MAGNITUDE:
         complaint = "is under 1e-100, as are the rest. Rescale the column."
-        table.refuse_any(numbers != 0, cells, complaint)
+        table.refuse_any(numbers != 0, name, complaint)
     if low < layout.lower:
-        table.refuse_any(numbers < layout.lower, cells, f"is below {layout.lower:g}.")
+        table.refuse_any(numbers < layout.lower, name, f"is below {layout.lower:g}.")
     if layout.open and low == layout.lower:
-        table.refuse_any(numbers == layout.lower, cells, f"is not above {layout.lower:g}.")
+        table.refuse_any(numbers == layout.lower, name, f"is not above {layout.lower:g}.")
     if layout.whole and (values != np.floor(values)).any():
-        table.refuse_any(numbers % 1 != 0, cells, "is not a whole number.")
+        table.refuse_any(numbers % 1 != 0, name, "is not a whole number.")
     return numbers
 
 
@@ -50,17 +50,20 @@ def refuse_errors(table: Table, cells: pl.Series, among: pl.Series, selection: S
         if error == NO_VALUE:
             advice = "is a formula with no stored value. Open the workbook and save it."
         if error not in (selection.missing or ()):
-            table.refuse_any(cells == error, cells, advice)
+            table.refuse_any(cells == error, cells.name, advice)
+
+
+def usual_mark(sheet: Sheet | None, selection: Selection) -> str:
+    """The decimal mark to expect. Between semicolons it may be either, or unknown."""
+    shown, semicolons = (sheet.marks, sheet.delimiter == ";") if sheet else ("", False)
+    return selection.decimal or (shown if semicolons else shown[:1] or ".")
 
 
 def parse_numbers(table: Table, name: str, selection: Selection) -> pl.Series:
-    cells = table.column(name)
-    plain, sheet = table.floats(cells), table.sheet
-    shown, semicolons = (sheet.marks, sheet.delimiter == ";") if sheet else ("", False)
-    usual = selection.decimal or (shown if semicolons else shown[:1] or ".")
-    all_bare = plain.null_count() == cells.null_count() and not plain.is_nan().any()
-    if cells.dtype != pl.String or (all_bare and usual == "." and not selection.missing):
-        return plain
+    cells, sheet = table.parsed(name), table.sheet
+    if cells.dtype != pl.String:
+        return cells if cells.dtype == pl.Float64 else cells.cast(pl.Float64)
+    usual = usual_mark(sheet, selection)
     text = cells.set(cells.is_in([*MISSING, *(selection.missing or ())]).fill_null(False), None)
     plain = text.cast(pl.Float64, strict=False)
     if plain.null_count() == text.null_count() and usual == ".":
@@ -72,20 +75,20 @@ def parse_numbers(table: Table, name: str, selection: Selection) -> pl.Series:
     for mark in selection.decimal or (",." if usual == "," else ".,"):
         readings[mark] = _read(text, mark)
         # Other columns may prove the mark, though 1,5 could be a list but for semicolons.
-        proven = (mark == shown and (semicolons or mark == ".")) or unit in ("$", "£")
-        if proven and readings[mark].count() == text.count():
+        proven = sheet and mark == sheet.marks and (sheet.delimiter == ";" or mark == ".")
+        if (proven or unit in ("$", "£")) and readings[mark].count() == text.count():
             break
     mark = min(readings, key=lambda mark: readings[mark].null_count())
     if (unread := readings[mark].is_null() & text.is_not_null()).any():
         refuse_errors(table, cells, text, selection)
         advice = f'does not fit "{mark}" as the decimal mark. Keep to one, or give --decimal.'
-        table.refuse_any(unread & text.str.contains(r"^[-+]?\d[\d.,]+$"), cells, advice)
+        table.refuse_any(unread & text.str.contains(r"^[-+]?\d[\d.,]+$"), name, advice)
         advice = "is not a number. Mend it, or name it with --missing if it marks a missing value."
-        table.refuse_any(unread, cells, advice)
+        table.refuse_any(unread, name, advice)
     if (other := readings.get(_OTHER_MARK[mark])) is not None and other.count() == text.count():
         advice = 'could hold a decimal mark or a thousands separator. Give --decimal "," or ".".'
         expected = text.str.contains(usual if len(usual) == 1 else "\0", literal=True)
-        table.refuse_any((other != readings[mark]) & ~expected, cells, advice)
+        table.refuse_any((other != readings[mark]) & ~expected, name, advice)
     numbers = plain.zip_with(stored, readings[mark])
     if unit:
         cell, number = cells.filter(numbers.is_not_null())[0], numbers.drop_nulls()[0]

@@ -20,10 +20,10 @@ from workbench.data.selection import Selection
 
 from .delimited import Delimited
 from .header import Header, find_header, settle_assumed_header
-from .numbers import proven_marks
-from .sheet import Sheet
+from .numbers import proven_marks, usual_mark
+from .sheet import Sheet, is_number
 from .summaries import labelled_rows, summary_rows
-from .table import FLOATS, ROW, Table, choose_columns, tidy_text
+from .table import ROW, Table, choose_columns, tidy_text
 from .workbook import Workbook
 
 BUNDLED_PREFIX = "sklearn:"
@@ -62,13 +62,25 @@ def _from_sheet(sheet: Sheet, selection: Selection, binary: bool) -> Table:
     header = find_header(sheet.name, sheet.preview, selection)
     sheet.marks = proven_marks(sheet)
     body = [row for row in sheet.preview[header.data_start :] if any(row)]
-    empty = [at + 1 for at, cells in enumerate(zip(*body, strict=False)) if not any(cells)]
+    seen = [list(filter(None, cells)) for cells in zip(*body, strict=False)]
+    empty = [at + 1 for at, cells in enumerate(seen) if not cells]
     unnamed = {f"({n})" for n in empty} | {str(n) for n in empty if header.names[:1] == ["1"]}
     in_use = [name for name in header.names if name not in unnamed]
     values, needed = choose_columns(sheet.name, in_use, selection)
-    positions = {name: header.names.index(name) for name in needed}
-    frame, labelled = _cells(sheet, header, positions, lone=len(in_use) == 1)
-    table = Table(sheet.name, frame, values, sheet, list(sheet.notes))
+    positions, lone = {name: header.names.index(name) for name in needed}, len(in_use) == 1
+    # Measurements are seldom wanted as text, which takes several times the memory.
+    plain = usual_mark(sheet, selection) == "." and not selection.missing
+    measured = [
+        at
+        for at, cells in enumerate(seen[: len(header.names)])
+        if plain and all(map(is_number, cells)) and "." in "".join(cells)
+    ]
+    frame, labelled = _cells(sheet, header, positions, lone, measured)
+
+    def reread(name: str) -> pl.DataFrame:
+        return _cells(sheet, header, {name: positions[name]}, lone)[0]
+
+    table = Table(sheet.name, frame, values, sheet, list(sheet.notes), reread)
     if labelled and selection.summaries != "keep":
         every, _ = _cells(sheet, header, {str(at): at for at in range(len(header.names))}, False)
         if len(rows := summary_rows(Table(sheet.name, every, (), sheet), selection)):
@@ -80,23 +92,27 @@ def _from_sheet(sheet: Sheet, selection: Selection, binary: bool) -> Table:
 
 
 def _cells(
-    sheet: Sheet, header: Header, positions: dict[str, int], lone: bool
+    sheet: Sheet,
+    header: Header,
+    positions: dict[str, int],
+    lone: bool,
+    measured: Sequence[int] = (),
 ) -> tuple[pl.DataFrame, bool]:
-    """The columns at `positions`, and whether any cell of the sheet could label a summary."""
-    schema: dict[str, Any] = {ROW: pl.UInt32} | dict.fromkeys(positions, pl.String)
-    parts = [pl.DataFrame(schema=schema | {FLOATS + name: pl.Float64 for name in positions})]
+    """The columns at `positions`, and whether any cell of the sheet could label a summary. Those
+    at `measured` are floats, if they all prove to be bare numbers."""
+    kinds = {name: pl.Float64 if at in measured else pl.String for name, at in positions.items()}
+    parts = [pl.DataFrame(schema={ROW: pl.UInt32, **kinds})]
     row, labelled = header.data_start + 1, False
     anything = pl.any_horizontal(pl.all().is_not_null())
-    for block in sheet.blocks(header.data_start, len(header.names)):
+    for block in sheet.blocks(header.data_start, len(header.names), measured):
         # Most columns are bare numbers, which have no spaces to trim and no label among them.
         floats = block.cast(pl.Float64, strict=False)
-        bare = np.equal(floats.null_count().row(0), block.null_count().row(0))
-        part = pl.DataFrame(
-            {name: block[:, at] for name, at in positions.items()}
-            | {FLOATS + name: floats[:, at] for name, at in positions.items()}
-        )
+        bare = [_is_bare(*each) for each in zip(block, floats, strict=True)]
+        if not all(bare[at] for at in measured):
+            return _cells(sheet, header, positions, lone)
+        chosen = {n: (floats if at in measured else block)[:, at] for n, at in positions.items()}
+        part = pl.DataFrame(chosen).with_row_index(ROW, row)
         part = tidy_text(part, [name for name, at in positions.items() if not bare[at]])
-        part = part.with_row_index(ROW, row)
         # In a lone column a blank row is an empty cell, to be counted; elsewhere it is nothing.
         if not lone and part[:, 1].has_nulls():
             part = part.filter(tidy_text(block).select(filled=anything)["filled"])
@@ -109,6 +125,10 @@ def _cells(
         filled = frame[:, 1].is_not_null().arg_true()
         frame = frame[filled[0] : filled[-1] + 1] if len(filled) else frame.clear()
     return frame, labelled
+
+
+def _is_bare(cells: pl.Series, floats: pl.Series) -> bool:
+    return floats.null_count() == cells.null_count() and not floats.is_nan().any()
 
 
 def _from_parquet(name: str, path: Path, selection: Selection) -> Table:

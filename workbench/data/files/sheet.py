@@ -2,7 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 import polars as pl
 
@@ -27,5 +27,5 @@ class Sheet(ABC):
     notes: tuple[str, ...] = ()
 
     @abstractmethod
-    def blocks(self, start: int, width: int) -> Iterator[pl.DataFrame]:
-        """Every row from `start` on, blank ones too, as text."""
+    def blocks(self, start: int, width: int, numeric: Collection[int]) -> Iterator[pl.DataFrame]:
+        """Every row from `start` on, blank ones too, as text, or maybe as floats at `numeric`."""

@@ -69,8 +69,7 @@ def summary_rows(table: Table, selection: Selection) -> pl.Series:
     # Subtotals go first, as the grand total's label may stand in another column.
     for name in sorted(sizes, key=lambda name: -sizes[name]):
         data = np.setdiff1d(np.flatnonzero(~found), np.concatenate([*labels[name].values()]), True)
-        others = [each for each in table.names if each not in (name, *columns)]
-        texts = table.frame[[ROW, *others]].with_columns(pl.lit(0).alias(ROW))
+        texts = table.frame.with_columns(pl.lit(0).alias(each) for each in {ROW, name, *columns})
         votes = _votes(labels[name], numbers, data, texts.hash_rows().to_numpy())
         for label, rows in labels[name].items():
             outer = len(rows) == 1 and rows[0] in (0, len(found) - 1)
@@ -124,6 +123,6 @@ def refuse_closing_sum(table: Table, numbers: pl.Series) -> None:
     if np.isclose(last, rest.sum(), rtol=1e-9, atol=0) and abs(last) > 2 * np.abs(rest).max():
         table.refuse_any(
             numbers == last,
-            table.frame[numbers.name],
+            numbers.name,
             "is the sum of the values above it. Remove a total, or give --summaries keep.",
         )

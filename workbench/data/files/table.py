@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import takewhile
 
@@ -14,8 +14,6 @@ from workbench.data.selection import EveryColumn, Selection
 from .sheet import Sheet
 
 ROW = "\0row"
-FLOATS = "\0floats of "
-"""Before a name: what reading the file made of that column's bare numbers. Others are null."""
 
 
 @dataclass(frozen=True)
@@ -27,25 +25,30 @@ class Table:
     sheet: Sheet | None = None
     notes: list[str] = field(default_factory=list)
     """What the user should know of how the cells were taken. Reading a column may add to it."""
+    reread: Callable[[str], pl.DataFrame] | None = None
+    """A column of the sheet as text, with `ROW`. Measurements are kept only as numbers."""
 
     @property
     def names(self) -> list[str]:
-        return [name for name in self.frame.columns if not name.startswith((ROW, FLOATS))]
+        return [name for name in self.frame.columns if name != ROW]
 
-    def column(self, name: str) -> pl.Series:
+    def parsed(self, name: str) -> pl.Series:
+        """As numbers if it is held so, and otherwise as text."""
         return self.frame[find_column(self.name, self.names, name)]
 
-    def floats(self, cells: pl.Series) -> pl.Series:
-        """One of its columns as numbers, with null for a cell that is not a bare one."""
-        known = self.frame.get_column(FLOATS + cells.name, default=None)
-        return cells.cast(pl.Float64, strict=False) if known is None else known.alias(cells.name)
+    def column(self, name: str) -> pl.Series:
+        """As its source has it."""
+        cells = self.parsed(name)
+        if self.reread is None or cells.dtype == pl.String:
+            return cells
+        return self.reread(cells.name).filter(pl.col(ROW).is_in(self.frame[ROW].implode()))[:, 1]
 
     def only(self, rows: pl.Series) -> "Table":
         return replace(self, frame=self.frame.filter(rows))
 
-    def refuse_any(self, bad: pl.Series, column: pl.Series, complaint: str) -> None:
+    def refuse_any(self, bad: pl.Series, name: str, complaint: str) -> None:
         if bad.any():
-            first = int(bad.arg_true()[0])
+            first, column = int(bad.arg_true()[0]), self.column(name)
             raise InputError(
                 f'{self.name}, row {self.frame[ROW][first]}: "{str(column[first])[:80]}" in column '
                 f"{column.name} {complaint}"

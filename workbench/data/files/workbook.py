@@ -2,7 +2,7 @@
 
 import re
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import closing
 from itertools import zip_longest
 from pathlib import Path
@@ -52,7 +52,7 @@ class Workbook(Sheet):
             raise InputError(f"{self.name} has the sheets {listed(filled)}. Pick one with --sheet.")
         return (filled or titles)[0]
 
-    def blocks(self, start: int, width: int) -> Iterator[pl.DataFrame]:
+    def blocks(self, start: int, width: int, numeric: Collection[int]) -> Iterator[pl.DataFrame]:
         yield self._cells.slice(start)
 
 

@@ -26,6 +26,7 @@ from workbench.core import (
     Sampleable,
     Scaled,
     Setup,
+    Statistics,
     Status,
     StudentT,
     Values,
@@ -81,6 +82,13 @@ class Polynomial(Exact[Triangle, CurveBelief], Sampleable[Triangle, CurveBelief]
     def alternatives(self) -> dict[str, Parametric[Any]]:
         highest = min(max(self.degree + 2, 5), HIGHEST_DEGREE)
         return {f"degree {degree}": replace(self, degree=degree) for degree in range(highest + 1)}
+
+    def alternative_statistics(self, observations: Array, weights: Array) -> list[Statistics]:
+        """A lower degree has the first terms of a higher, so the rows are read once."""
+        *_, richest = versions = self.alternatives().values()
+        data = richest.statistics(observations, weights)
+        factors = (data.factor[..., [*range(top + 1), -1]] for top in range(len(versions)))
+        return [Triangle(data.n, triangle_of(factor)) for factor in factors]
 
     # The model
 

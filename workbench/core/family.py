@@ -136,6 +136,10 @@ class Parametric[S: Statistics](Model):
         """Simpler and richer versions that `fit` sets beside this one, by name."""
         return {}
 
+    def alternative_statistics(self, observations: Array, weights: Array) -> list[Statistics]:
+        """Those of each of `alternatives`."""
+        return [each.statistics(observations, weights) for each in self.alternatives().values()]
+
     def hidden(self, values: Values, observations: Array) -> dict[str, Array]:
         """For one fit: what its hidden variables probably were, in columns with a row each."""
         return {}

@@ -15,6 +15,7 @@ from workbench.core import (
     InputError,
     Parametric,
     Solvable,
+    Statistics,
     Values,
     quietly,
 )
@@ -22,7 +23,6 @@ from workbench.core.arrays.randomness import stream
 from workbench.core.arrays.records import single
 from workbench.core.iterative import Iterative
 from workbench.core.parameters import column_names
-from workbench.data.dataset import Sample
 from workbench.methods.bayes import BAYES, BayesFit
 from workbench.methods.mcmc.sampling import MCMC
 from workbench.methods.method import INTERVAL, Problem
@@ -181,14 +181,17 @@ def reciprocals(group: FittedGroup) -> dict[str, dict[str, Summary]]:
 
 
 def alternatives(group: FittedGroup) -> dict[str, Alternative]:
-    versions = group.family.alternatives() if group.family.parameters else {}
-    return {name: _alternative(each, group.sample) for name, each in versions.items()}
+    family, sample = group.family, group.sample
+    if not (family.parameters and (versions := family.alternatives())):
+        return {}
+    data = family.alternative_statistics(sample.observations[None], sample.weights[None])
+    return dict(zip(versions, map(_alternative, versions.values(), data), strict=True))
 
 
 @quietly
-def _alternative(model: Parametric[Any], sample: Sample) -> Alternative:
+def _alternative(model: Parametric[Any], data: Statistics) -> Alternative:
     """Evidence needs a proper prior, so it has the first of the presets that is."""
-    data, evidence = sample.statistics(model), np.nan
+    evidence = np.nan
     ml = Problem(model, data).solved(ML)
     likelihood = float(ml.numbers["log_likelihood"][0])
     if isinstance(model, Iterative) and ml.status[0].name == "boundary":

@@ -34,7 +34,6 @@ from workbench.core.errors import NotFixable
 from workbench.core.grouped import Grouped
 from workbench.core.priors.dials import Dials, place_dial, scale_dial, worth_dial
 
-from ..multivariate_gaussian import MultivariateGaussian
 from .known_mean import KnownMean
 from .known_variance import KnownVariance
 from .normal_sample import (
@@ -125,6 +124,8 @@ class Gaussian(
 
     @classmethod
     def for_classes(cls, setup: Setup) -> Grouped | None:
+        from ..multivariate_gaussian import MultivariateGaussian  # large, and only classify's
+
         jointly = (len(setup.categories) > 1 or setup.options) and not setup.fixed
         return MultivariateGaussian.for_classes(setup) if jointly else None
 

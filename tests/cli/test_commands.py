@@ -141,3 +141,23 @@ def test_the_help_gives_the_python_functions_own_defaults(command):
         if option.name not in ("as_json", "no_report"):
             default = function[option.name].default
             assert option.default == default or option.default is None, option.name
+
+
+def test_a_plain_fit_loads_nothing_that_draws_stores_or_samples():
+    command = [
+        "fit",
+        write("x.csv", "x\n1\n2\n4\n"),
+        "--model",
+        "gaussian",
+        "--methods",
+        "ml,bayes",
+    ]
+    ran = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", "workbench", *command],
+        capture_output=True,
+        text=True,
+    )
+    assert "ML and Bayes do not agree" in ran.stdout
+    ours = [f"workbench.{name}" for name in ("studies", "views", "reporting", "store.folder")]
+    others = ["scipy.stats", "scipy.optimize", "matplotlib", "pymc", "jinja2", "pandas"]
+    assert not {line.split()[-1] for line in ran.stderr.splitlines()} & {*ours, *others}

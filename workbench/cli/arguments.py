@@ -1,6 +1,5 @@
 """From the small languages of the options to the arguments of the Python functions."""
 
-import tomllib
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -39,6 +38,8 @@ def _pairs(
 
 def _toml_value(text: str) -> Any:
     """A number, list or table as TOML reads it; anything else is text."""
+    import tomllib
+
     try:
         return tomllib.loads(f"value = {text}")["value"]
     except tomllib.TOMLDecodeError:

@@ -40,7 +40,7 @@ for name, command in COMMANDS.items():
 
 def main() -> None:
     # Imports make millions of objects that live to the end; collecting among them is wasted time.
-    gc.set_threshold(100_000)
+    gc.set_threshold(300_000)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
     try:

@@ -7,8 +7,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from workbench.text import progress
-
 FAILED, BAD_INPUT, INCONCLUSIVE = 1, 2, 3
 PIPE_WIDTH = 200
 
@@ -40,6 +38,8 @@ def _log(line: str) -> None:
 def waiting(text: str) -> Iterator[None]:
     """In a terminal, a spinner with the latest progress, which leaves no trace. In a log file, a
     line of progress now and then."""
+    from workbench.text import progress
+
     if not sys.stderr.isatty():
         with progress.relayed(_log):
             yield
@@ -67,6 +67,8 @@ def progress_bar() -> Iterator[Callable[[int, int], None]]:
         TimeElapsedColumn,
         TimeRemainingColumn,
     )
+
+    from workbench.text import progress
 
     bar = Progress(
         "Fitting",

@@ -11,8 +11,7 @@ from workbench.store.folder import REPORT, Standing
 from workbench.store.stored import Stored
 from workbench.studies.shown import Shown
 from workbench.text.blocks import Block
-from workbench.text.pages import template
-from workbench.text.paths import without_folders
+from workbench.text.pages import template, without_folders
 from workbench.views.canvas import Drawing, Figure, image_bytes
 from workbench.views.paper import Paper
 from workbench.views.view import FigureTable

@@ -1,8 +1,13 @@
 """The templates, which escape all that they are given."""
 
+import os
+import re
 from collections.abc import Iterable
 from functools import cache
+from pathlib import Path
 from typing import TYPE_CHECKING
+
+from markupsafe import escape
 
 from .blocks import Block
 
@@ -30,3 +35,11 @@ def template(name: str) -> "Template":
 
 def as_html(blocks: Iterable[Block]) -> str:
     return template("fragment.html").render(blocks=blocks)
+
+
+def without_folders(html: str, folders: Iterable[str]) -> str:
+    """A page where a file in one of these folders goes by its name alone."""
+    for folder in sorted(set(folders), key=len, reverse=True):
+        if Path(folder).is_absolute() and Path(folder).name:
+            html = re.sub(r"(?<![\w+/.])" + re.escape(str(escape(folder + os.sep))), "", html)
+    return html

@@ -2,11 +2,8 @@
 
 import os
 import re
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
-
-from markupsafe import escape
 
 _ABSOLUTE = re.compile(r"""(?:^|(?<=[=,"'\[]))(?:~?/|[A-Za-z]:\\)[^"'=,]+""")
 
@@ -32,14 +29,6 @@ def without_paths(argument: str) -> str:
     if _ABSOLUTE.match(argument) and _is_on_disk(argument):
         return short(argument)
     return _ABSOLUTE.sub(lambda found: short(found[0]), argument)
-
-
-def without_folders(html: str, folders: Iterable[str]) -> str:
-    """A page where a file in one of these folders goes by its name alone."""
-    for folder in sorted(set(folders), key=len, reverse=True):
-        if Path(folder).is_absolute() and Path(folder).name:
-            html = re.sub(r"(?<![\w+/.])" + re.escape(str(escape(folder + os.sep))), "", html)
-    return html
 
 
 def with_files_beside(config: Any, key: str = "") -> Any:

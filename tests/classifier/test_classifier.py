@@ -7,7 +7,7 @@ from scipy import special, stats
 from sklearn.datasets import load_iris, load_wine
 from sklearn.decomposition import PCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-from sklearn.model_selection import GridSearchCV
+from sklearn.model_selection import GridSearchCV, StratifiedKFold, cross_val_predict
 from sklearn.naive_bayes import BernoulliNB, CategoricalNB, GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -280,3 +280,15 @@ def test_a_label_that_ml_never_saw_costs_an_infinite_loss():
 def test_bad_input(options, message):
     with pytest.raises(workbench.InputError, match=message):
         workbench.classify(**{"data": SINGULAR, "label": "class", "model": "gaussian"} | options)
+
+
+def test_the_folds_are_scikit_learns():
+    order = np.random.default_rng(0).permutation(len(Y))
+    rows, labels = X[order, :3], Y[order].astype(str)
+    table = pd.DataFrame(rows, columns=list("abc")).assign(kind=labels)
+    found = workbench.classify(table, "kind", "gaussian", methods="ml", folds=7, seed=5)["ml"]
+    folds = StratifiedKFold(7, shuffle=True, random_state=5)
+    theirs = cross_val_predict(found.classifier, rows, labels, cv=folds, method="predict_proba")
+    assert_allclose(np.exp(found.log_probabilities), theirs)
+    fitted = BayesClassifier(method="ml").fit(rows, labels)
+    assert (found.classifier.predict(rows) == fitted.predict(rows)).all()

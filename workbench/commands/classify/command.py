@@ -2,12 +2,11 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any, Unpack
 
 import numpy as np
 from pydantic import Field
-from sklearn.base import clone
-from sklearn.model_selection import StratifiedKFold
 
 from workbench.classifier.error_rate import error_interval
 from workbench.classifier.geometry import directions, thresholds
@@ -24,7 +23,7 @@ from workbench.data.settings import Names, Settings, Whole
 from workbench.measures.trial import Probability, Seed
 from workbench.store.tables.summary_file import write_csv
 
-from .estimator import BayesClassifier, NoDensity
+from .learner import Learner, NoDensity
 from .performance import Performance, Projection, Rule, Training
 from .result import ClassifyResult
 
@@ -36,17 +35,30 @@ class _Options(Settings):
     seed: Seed
 
 
-def _cross_validated(estimator: BayesClassifier, train: Labelled, folds: int, seed: int) -> Array:
+def _stratified_folds(codes: Array, folds: int, seed: int) -> Array:
+    """Each row's fold, as scikit-learn's shuffled `StratifiedKFold` deals them."""
+    rng, found, dealt = np.random.RandomState(seed % 2**32), np.empty_like(codes), 0
+    places = (np.flatnonzero(codes == at) for at in range(codes.max() + 1))
+    for own in sorted(places, key=lambda own: own[0]):
+        found[own] = rng.permutation(np.sort((dealt + np.arange(len(own))) % folds))
+        dealt += len(own)
+    return found
+
+
+def _cross_validated(new: partial[Learner], train: Labelled, folds: int, seed: int) -> Array:
     """Each row's log probabilities, by a classifier that was trained without its fold."""
-    codes = train.positions(estimator.classes_.tolist())
-    places = [np.flatnonzero(codes == at) for at in range(len(estimator.classes_))]
-    logs = np.empty((len(codes), len(places)))
-    for _, held in StratifiedKFold(folds, shuffle=True, random_state=seed).split(codes, codes):
-        kept = np.ones(len(codes), bool)
-        kept[held] = False
-        classes = [train.features.take(own[kept[own]], axis=0) for own in places]
-        fitted = clone(estimator).fit_classes(estimator.classes_, classes)
-        logs[held] = fitted.predict_log_proba(train.features.take(held, axis=0))
+    names = list(train.counts)
+    codes, features = train.positions(names), train.features
+    fold_of, by_class = _stratified_folds(codes, folds, seed), np.argsort(codes, kind="stable")
+    logs, sorted_folds = np.empty((len(codes), len(names))), fold_of[by_class]
+    room = np.empty_like(features)  # fresh memory for each fold would cost more than its training
+    sizes = np.bincount(codes)
+    for fold in range(folds):
+        kept, held = by_class[sorted_folds != fold], np.flatnonzero(fold_of == fold)
+        rows = features.take(kept, axis=0, out=room[: len(kept)], mode="clip")
+        classes = np.split(rows, (sizes - np.bincount(codes[held])).cumsum()[:-1])
+        fitted = new().fit_classes(np.array(names), classes)
+        logs[held] = fitted.predict_log_proba(features.take(held, axis=0))
     return logs
 
 
@@ -68,53 +80,53 @@ def _scores(logs: Array, truth: Array, loss: Array | None, setup: Training) -> d
     }
 
 
-def _geometry(estimator: BayesClassifier, train: Labelled, loss: Array | None) -> dict[str, Any]:
+def _geometry(learner: Learner, train: Labelled, loss: Array | None) -> dict[str, Any]:
     """The fields of a `Performance` that give the shape of its rule."""
-    found: dict[str, Any] = {"discriminants": getattr(estimator, "discriminants_", {})}
-    classifier = estimator.trained_
+    found: dict[str, Any] = {"discriminants": getattr(learner, "discriminants_", {})}
+    classifier = learner.trained_
     if classifier.axes is not None and classifier.explained is not None:
         found["projection"] = Projection(
             directions=directions(classifier).tolist(),
             explained=classifier.explained[0, : classifier.axes.shape[-1]].tolist(),
         )
-    elif len(estimator.features_used_) == 1 and not estimator.categories_:
-        tails = estimator.method_ != "density"
-        cuts, calls = thresholds(classifier, estimator.prepared(train.features), loss, tails)
-        found["rule"] = Rule(thresholds=cuts.tolist(), classes=estimator.classes_[calls].tolist())
+    elif len(learner.features_used_) == 1 and not learner.categories_:
+        tails = learner.method_ != "density"
+        cuts, calls = thresholds(classifier, learner.prepared(train.features), loss, tails)
+        found["rule"] = Rule(thresholds=cuts.tolist(), classes=learner.classes_[calls].tolist())
     return found
 
 
 def _perform(
-    estimator: BayesClassifier, train: Labelled, scored: Labelled, seed: int, setup: Training
+    new: partial[Learner], train: Labelled, scored: Labelled, seed: int, setup: Training
 ) -> Performance:
-    classes = setup["classes"]
+    learner, classes = new(), setup["classes"]
     try:
         examples = train.by_class(train.features, classes)
-        estimator.fit_classes(np.array(classes), list(examples.values()))
+        learner.fit_classes(np.array(classes), list(examples.values()))
         if folds := setup["folds"]:
-            logs = _cross_validated(estimator, train, folds, seed % 2**32)
+            logs = _cross_validated(new, train, folds, seed)
         else:
-            logs = estimator.predict_log_proba(scored.features)
+            logs = learner.predict_log_proba(scored.features)
     except NoDensity as error:
         in_folds = " This happens once a fold's rows are held out."
         return Performance(
             status="undefined",
-            reason=f"{error}{in_folds * hasattr(estimator, 'class_priors_')}",
-            setup=setup | {"model": estimator.model_.describe()},
+            reason=f"{error}{in_folds * hasattr(learner, 'class_priors_')}",
+            setup=setup | {"model": learner.model_.describe()},
         )
 
-    loss = read_loss(estimator.loss, classes)
-    used = [train.names[index] for index in estimator.features_used_]
+    loss = read_loss(learner.loss, classes)
+    used = [train.names[index] for index in learner.features_used_]
     constant = [name for name in train.names if name not in used]
-    setup = setup | {"model": estimator.model_.describe(), "features": used, "constant": constant}
-    if {*map(len, estimator.categories_)} == {2}:
-        setup["ones"] = [one for _, one in estimator.categories_]
+    setup = setup | {"model": learner.model_.describe(), "features": used, "constant": constant}
+    if {*map(len, learner.categories_)} == {2}:
+        setup["ones"] = [one for _, one in learner.categories_]
     return Performance(
         setup=setup,
-        classifier=estimator,
+        learner=learner,
         log_probabilities=logs,
-        tuned=estimator.tuned_ if len(estimator.model_.choices(estimator.method_)) > 1 else {},
-        **_geometry(estimator, train, loss),
+        tuned=learner.tuned_ if len(learner.model_.choices(learner.method_)) > 1 else {},
+        **_geometry(learner, train, loss),
         **_scores(logs, scored.positions(classes), loss, setup),
     )
 
@@ -181,7 +193,8 @@ def classify(
         "projection": projection,
         "notes": list(dict.fromkeys(train.notes + scored.notes)),
     }
-    shared = BayesClassifier(
+    new = partial(
+        Learner,
         family,
         prior=prior,
         fix=fix,
@@ -193,8 +206,8 @@ def classify(
         random_state=settings.seed,
     )
     found = {
-        name: _perform(clone(shared).set_params(method=name), train, scored, settings.seed, setup)
-        for name in settings.methods or default_methods(family)
+        method: _perform(partial(new, method=method), train, scored, settings.seed, setup)
+        for method in settings.methods or default_methods(family)
     }
     result = ClassifyResult(found, classes, train, scored, read_loss(loss, classes), call)
     if out is not None:

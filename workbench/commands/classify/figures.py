@@ -43,21 +43,21 @@ class ClassifyReport(Report[ClassifyResult]):
 def _pictured(result: ClassifyResult) -> tuple[CaseRecord, Curves]:
     methods, train, scored, loss = result.methods, result._train, result._scored, result._loss
     curves, n, classes = Curves(), len(train.rows), result.classes
-    estimators = {name: each.classifier for name, each in methods.items() if each.classifier}
-    first = next(iter(estimators.values()), None)
+    learners = {name: each.learner for name, each in methods.items() if each.learner}
+    first = next(iter(learners.values()), None)
     # Constant features are left out of a classifier, and so of its pictures.
     used = first.features_used_ if first else range(len(train.names))
     names = [train.names[at] for at in used]
     record = CaseRecord(source=train.origin, sizes=[n], categories=classes, coordinates=names)
 
-    def log_joint(estimator: Any, points: Array) -> Array:
+    def log_joint(learner: Any, points: Array) -> Array:
         rows = np.full((len(points), len(train.names)), np.nan)
         rows[:, used] = points
-        return estimator.predict_joint_log_proba(rows)
+        return learner.predict_joint_log_proba(rows)
 
     if numeric := train.features.dtype.kind == "f":
         features = train.features[:, used]
-        log_joints = {method: partial(log_joint, each) for method, each in estimators.items()}
+        log_joints = {method: partial(log_joint, each) for method, each in learners.items()}
         picture = ClassPicture(n, train.by_class(features, classes), log_joints, loss, features)
         add_class_densities(curves, picture)
         add_regions(curves, picture)
@@ -66,14 +66,14 @@ def _pictured(result: ClassifyResult) -> tuple[CaseRecord, Curves]:
 
     known = scored.codes >= 0
     truth, decisions = scored.positions(classes)[known], {}
-    for method in estimators:
+    for method in learners:
         logs = np.asarray(methods[method].log_probabilities)[known]
         decisions[method] = decide(logs, loss)
         if len(truth):
             add_calibration(curves, n, method, logs, truth)
     complete = train.only(~train.incomplete)
     examples = complete.by_class(first.prepared(complete.features), classes)
-    classifiers = {method: each.trained_ for method, each in estimators.items()}
+    classifiers = {method: each.trained_ for method, each in learners.items()}
     rows = first.prepared(scored.features)[known]
     trained = Trained(n, examples, classifiers, loss, rows, truth, decisions)
     numbers = len(used) if numeric else 0

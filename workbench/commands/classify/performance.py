@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, NotRequired, TypedDict
 
 import numpy as np
@@ -67,9 +68,20 @@ class Performance:
     projection: Projection | None = field(default=None, metadata=OPTIONAL)
     tuned: dict[str, float] = field(default_factory=dict, metadata=OPTIONAL)
     setup: Training
-    classifier: Any = field(default=None, metadata=PYTHON_ONLY, repr=False)
-    """A `BayesClassifier`, trained on all the training rows."""
+    learner: Any = field(default=None, metadata=PYTHON_ONLY, repr=False)
     log_probabilities: Array | None = field(default=None, metadata=PYTHON_ONLY, repr=False)
+
+    @cached_property
+    def classifier(self) -> Any:
+        """A `BayesClassifier`, trained on all the training rows."""
+        from .estimator import BayesClassifier
+
+        if self.learner is None:
+            return None
+        estimator = BayesClassifier()
+        for name, value in vars(self.learner).items():
+            setattr(estimator, name, value)
+        return estimator
 
 
 type Performances = dict[str, Performance]

@@ -106,13 +106,14 @@ def _cells(
     anything = pl.any_horizontal(pl.all().is_not_null())
     for block in sheet.blocks(header.data_start, len(header.names), measured):
         # Most columns are bare numbers, which have no spaces to trim and no label among them.
-        floats = block.cast(pl.Float64, strict=False)
-        bare = [_is_bare(*each) for each in zip(block, floats, strict=True)]
+        floats = [_floats(cells) for cells in block]
+        bare = [each is not None for each in floats]
         if not all(bare[at] for at in measured):
             return _cells(sheet, header, positions, lone)
-        chosen = {n: (floats if at in measured else block)[:, at] for n, at in positions.items()}
+        chosen = {n: floats[at] if at in measured else block[:, at] for n, at in positions.items()}
         part = pl.DataFrame(chosen).with_row_index(ROW, row)
-        part = tidy_text(part, [name for name, at in positions.items() if not bare[at]])
+        if worded := [name for name, at in positions.items() if not bare[at]]:
+            part = tidy_text(part, worded)
         # In a lone column a blank row is an empty cell, to be counted; elsewhere it is nothing.
         if not lone and part[:, 1].has_nulls():
             part = part.filter(tidy_text(block).select(filled=anything)["filled"])
@@ -127,8 +128,12 @@ def _cells(
     return frame, labelled
 
 
-def _is_bare(cells: pl.Series, floats: pl.Series) -> bool:
-    return floats.null_count() == cells.null_count() and not floats.is_nan().any()
+def _floats(cells: pl.Series) -> pl.Series | None:
+    """None unless every cell is a bare number or empty."""
+    floats = cells if cells.dtype == pl.Float64 else cells.cast(pl.Float64, strict=False)
+    return (
+        floats if floats.null_count() == cells.null_count() and not floats.is_nan().any() else None
+    )
 
 
 def _from_parquet(name: str, path: Path, selection: Selection) -> Table:

@@ -77,7 +77,7 @@ class StatedPrior(Belief):
         return {key: array for key, array in arrays.items() if array.dtype != object}
 
     def proper(self) -> Array:
-        return np.array([self.program.reading.unnormalised is None])
+        return np.array([self.program.reading.without_draws is None])
 
     def log_density(self, values: Values) -> Array:
         return self.program.reference.log_parts(self.program.entries(values))[0]
@@ -438,4 +438,6 @@ class SolvableProgram(Program, Solvable[Observed, Any]):
         return self._predictions(*belief.nodes())
 
     def log_evidence(self, prior: StatedPrior, data: Observed) -> Array:
+        if prior.program.reading.restricted:
+            return np.full(len(data.n), np.nan)
         return self.posterior(prior, data).log_masses()

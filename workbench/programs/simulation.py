@@ -14,6 +14,7 @@ from workbench.core.parameters import from_columns, sorted_by
 from .program import Program
 from .sample import Sample
 from .structure.function import Function
+from .structure.restrictions import keeps_to_transform
 
 
 def _placeholders(n: int, count: int, shift: int = 0) -> Array:
@@ -140,7 +141,7 @@ def _refuse_unsimulable(draft: Program, rest: list[str]) -> None:
 
 def _read_truth(draft: Program, truth: Mapping[str, Any] | None) -> Values | None:
     """A vector, such as a hierarchy's effects, may be left out, and is then drawn."""
-    free, reason = {p.name: p for p in draft.free_parameters}, draft.reading.unnormalised
+    free, reason = {p.name: p for p in draft.free_parameters}, draft.reading.without_draws
     if truth is None:
         if reason:
             raise InputError(f"Calibration draws its truths from the prior, but {reason}.")
@@ -153,4 +154,11 @@ def _read_truth(draft: Program, truth: Mapping[str, Any] | None) -> Values | Non
         for name, p in free.items()
         if name in truth or not p.labels or name in draft.reading.undrawable
     ]
-    return {name: free[name].read(x)[0] for name, x in sorted_by(needed, truth, "parameter")}
+    values = {name: free[name].read(x)[0] for name, x in sorted_by(needed, truth, "parameter")}
+    for name in values.keys() & draft.reading.restricted:
+        if not keeps_to_transform(draft.model_on(draft.rows), name, values[name]):
+            raise InputError(
+                f"{name} cannot be {truth[name]}, because its transform rules that out. The "
+                "entries of an ordered vector must be in order."
+            )
+    return values

@@ -30,7 +30,7 @@ IMPROPER = (
 @quietly
 def is_improper(sample: Sample) -> bool:
     """Whether the posterior stays level in some direction. Only an improper prior allows that."""
-    if not sample.reading.unnormalised or sample.compiled.is_large:
+    if not sample.reading.improper or sample.compiled.is_large:
         return False
     if not (climbs := sample.search(with_prior=True)):
         return False
@@ -46,7 +46,7 @@ def without_posterior(sample: Sample) -> Outcome | None:
     if not sample.is_possible:
         return Outcome("undefined", "These data are impossible under the model.")
     if is_improper(sample):
-        return Outcome("undefined", IMPROPER.format(sample.reading.unnormalised))
+        return Outcome("undefined", IMPROPER.format(sample.reading.improper))
     return None
 
 
@@ -59,7 +59,7 @@ class Solution:
 
 @quietly
 def solve(sample: Sample) -> Solution:
-    improper = Outcome("undefined", IMPROPER.format(sample.reading.unnormalised))
+    improper = Outcome("undefined", IMPROPER.format(sample.reading.improper))
     if lack := without_posterior(sample):
         return Solution(sample, lack)
     if not (climbs := sample.search(with_prior=True)):
@@ -71,7 +71,7 @@ def solve(sample: Sample) -> Solution:
             frames.append(Frame(each.position, peaks.frame(sample.heights, each)))
     most_points = max(MOST_TERMS / max(sample.compiled.terms, 1), FEWEST_POINTS)
     integral = integrate(sample.heights, sample.columns, frames, most_points)
-    if integral is None and sample.reading.unnormalised:
+    if integral is None and sample.reading.improper:
         return Solution(sample, improper)
     if integral is None:
         reason = "The posterior's tails reach further than quadrature can follow. Rely on MCMC."
@@ -87,8 +87,8 @@ def solve(sample: Sample) -> Solution:
     reason = f"Quadrature did not reach its tolerance of {TOLERANCE:g} sd: {shortfall}."
     if integral.errors[[*range(sample.reading.free_entries), -1]].max() < WORTHLESS:
         return Solution(sample, Outcome("unconverged", reason), integral)
-    if sample.reading.unnormalised:
-        reason += f" The posterior may be improper, since {sample.reading.unnormalised}."
+    if sample.reading.improper:
+        reason += f" The posterior may be improper, since {sample.reading.improper}."
     return Solution(sample, Outcome("unconverged", reason))
 
 

@@ -22,6 +22,7 @@ from workbench.core import Array
 
 from .function import PYTENSOR
 from .outline import Outline, outputs_of, value_of
+from .restrictions import restricted_sampler, restricting_transforms
 
 
 def quiet_pymc() -> warnings.catch_warnings:
@@ -60,6 +61,8 @@ class Graphs:
         point = model.initial_point(0)
         self.coordinate_shapes = [point[value.name].shape for value in model.value_vars]
         self.dimension = sum(map(np.size, point.values()))
+        self._restricted = {name: twin[model[name]] for name in restricting_transforms(model)}
+        self._by_rejection: dict[str, Callable[..., Array]] = {}
         self._simulators: dict[tuple[str, ...], Callable[..., list[Array]]] = {}
 
     def _mapping(self, unconstrained: bool) -> dict[str, Any]:
@@ -112,11 +115,20 @@ class Graphs:
         """The free variables, drawn from the prior where `truth` lacks them, and then the observed
         ones."""
         with PYTENSOR:
+            lacking = [name for name in self._restricted if name not in truth]
+            truth = {**truth, **{name: self._rejecting(name)(rng, *inputs) for name in lacking}}
             if (names := tuple(truth)) not in self._simulators:
                 self._simulators[names] = self._simulator(names)
             reseed_rngs(self._generators, int(rng.integers(2**63)))
             drawn = self._simulators[names](*inputs, *truth.values())
         return drawn[: len(self.free)], drawn[len(self.free) :]
+
+    def _rejecting(self, name: str) -> Callable[..., Array]:
+        if name not in self._by_rejection:
+            rv = self._restricted[name]
+            with quiet_pymc():
+                self._by_rejection[name] = restricted_sampler(rv, self._transforms[rv], self.inputs)
+        return self._by_rejection[name]
 
     def _simulator(self, names: tuple[str, ...]) -> Callable[..., list[Array]]:
         places = [self.names.index(name) for name in names]

@@ -11,6 +11,7 @@ from workbench.programs.laws import recipe_of
 from .function import PYTENSOR
 from .graphs import quiet_pymc
 from .reading import Reading
+from .restrictions import restricting_transforms
 
 ARGUMENTS = {
     "normal": ("mu", "sigma"),
@@ -34,14 +35,15 @@ that is not listed is given by its name alone."""
 
 
 def independent_priors(model: Any, reading: Reading) -> dict[str, Univariate]:
-    """Each parameter's prior, as a batch of one. It is undefined where it depends on another."""
+    """Each parameter's prior, as a batch of one. It is undefined where it depends on another, or
+    a transform restricts it."""
     laws: dict[str, Univariate] = {}
     for parameter in reading.parameters:
         shape = (1, *[parameter.size] * bool(parameter.labels))
         laws[parameter.name] = Normal(*np.full((2, *shape), np.nan))
         if parameter.derived or (recipe := recipe_of(model[parameter.name])).lacking():
             continue
-        if not recipe.parts and not rvs_in_graph(recipe.own):
+        if not (recipe.parts or rvs_in_graph(recipe.own) or parameter.name in reading.restricted):
             own = reading.shapes[parameter.name]
             given = (np.broadcast_to(_numbers(x), own).reshape(shape) for x in recipe.own)
             laws[parameter.name] = recipe.law(each.astype(float) for each in given)
@@ -55,14 +57,25 @@ def _numbers(argument: Any) -> Array:
 
 def prior_in_words(model: Any, data_potentials: tuple[str, ...]) -> str:
     with PYTENSOR, quiet_pymc():
-        parts = [f"{rv.name} ~ {_distribution(rv, model)}" for rv in model.free_RVs]
+        limits = {name: _restriction(x) for name, x in restricting_transforms(model).items()}
+        parts = [
+            f"{rv.name} ~ {_distribution(rv, model)}{limits.get(rv.name, '')}"
+            for rv in model.free_RVs
+        ]
     own = [each.name for each in model.potentials if each.name not in data_potentials]
     return "; ".join([*parts, *(f"times the Potential {name}" for name in own)])
 
 
+def _restriction(transform: Any) -> str:
+    name = getattr(transform, "transform_list", [transform])[-1].name
+    return ", ordered" if name == "ordered" else f", restricted by the transform {name}"
+
+
 def _distribution(rv: Any, model: Any) -> str:
     op = rv.owner.op
-    name = str(getattr(op, "_print_name", [type(op).__name__])[0])
+    name = str(getattr(op, "_print_name", [""])[0])
+    if not name[:1].isupper():
+        name = type(op).__name__.strip("_").removesuffix("RV")
     if op.name not in ARGUMENTS:
         return name
     given = zip(ARGUMENTS[op.name], op.dist_params(rv.owner), strict=True)

@@ -10,7 +10,6 @@ import numpy as np
 from pymc.data import MinibatchOp
 from pymc.distributions.continuous import FlatRV, HalfFlatRV
 from pymc.distributions.simulator import SimulatorRV
-from pymc.distributions.transforms import _default_transform
 from pymc.logprob import transforms
 from pymc.pytensorf import extract_obs_data, rvs_in_graph
 from pytensor.compile.sharedvalue import SharedVariable
@@ -24,6 +23,7 @@ from workbench.core.errors import listed
 from .function import PYTENSOR
 from .graphs import quiet_pymc
 from .outline import Fingerprint, constants_of, outputs_of, value_of
+from .restrictions import can_be_drawn, restricting_transforms
 
 SHRINKING = 1 - 2**-10 - 2**-40
 
@@ -46,13 +46,25 @@ class Reading:
     """For each observed variable, the argument that it is, unchanged."""
     data_potentials: tuple[str, ...]
     """The Potentials that depend on the data, and so belong to the likelihood."""
+    restricted: tuple[str, ...]
+    """The free variables whose priors a transform restricts, and leaves unnormalised."""
     undrawable: tuple[str, ...]
-    """The free variables whose priors are flat, or restricted by a transform."""
-    unnormalised: str | None
-    """Why the prior is not a distribution that can be drawn from."""
+    """The free variables whose priors are flat, or restricted in a way that no draw can follow."""
+    improper: str | None
+    """Why the prior may have no finite mass."""
     settled: frozenset[Fingerprint]
     """The constants that seem not to depend on the data. Only speed rests on that."""
     start: Array
+
+    @property
+    def without_draws(self) -> str | None:
+        """Why the prior cannot be drawn from."""
+        if self.improper or not self.undrawable:
+            return self.improper
+        return (
+            f"a transform restricts the prior of {listed(self.undrawable)}, and draws can follow "
+            "that only for an order or a bound on a prior with fixed arguments"
+        )
 
     @property
     def free_entries(self) -> int:
@@ -123,12 +135,7 @@ def _read(
         parameters.append(Parameter(key, labels=kept, derived=True))
     dims = [dim for key in free + derived for dim in model.named_vars_to_dims.get(key, ())]
     flat = tuple(rv.name for rv in model.free_RVs if isinstance(rv.owner.op, FlatRV | HalfFlatRV))
-    restricted = tuple(
-        rv.name
-        for rv in model.free_RVs
-        if (transform := model.rvs_to_transforms[rv])
-        and type(transform) is not type(_default_transform(rv.owner.op, rv))
-    )
+    restricted = tuple(restricting_transforms(model))
     return Reading(
         name=name,
         parameters=tuple(parameters),
@@ -140,8 +147,9 @@ def _read(
         growing=tuple(key for key in free if key in growing),
         observed=observed,
         data_potentials=data_potentials,
-        undrawable=flat + restricted,
-        unnormalised=_unnormalised(model, flat, restricted, data_potentials),
+        restricted=restricted,
+        undrawable=flat + tuple(key for key in restricted if not can_be_drawn(model, model[key])),
+        improper=_improper(model, flat, data_potentials),
         settled=_settled(model, others),
         start=start,
     )
@@ -304,11 +312,8 @@ def _observed(columns: tuple[Column, ...], built: list[tuple[Any, Array]]) -> di
     return found
 
 
-def _unnormalised(
-    model: Any, flat: tuple[str, ...], restricted: tuple[str, ...], data_potentials: tuple[str, ...]
-) -> str | None:
+def _improper(model: Any, flat: tuple[str, ...], data_potentials: tuple[str, ...]) -> str | None:
     if flat:
         return f"the prior of {listed(flat)} is flat"
-    if names := [p.name for p in model.potentials if p.name not in data_potentials]:
-        return f"the Potential {listed(names)} changes the prior"
-    return f"a transform restricts the prior of {listed(restricted)}" if restricted else None
+    names = [p.name for p in model.potentials if p.name not in data_potentials]
+    return f"the Potential {listed(names)} changes the prior" if names else None

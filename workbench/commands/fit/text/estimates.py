@@ -199,10 +199,10 @@ def _method_notes(result: Fitted) -> Iterator[Block]:
                     f"intervals; log-likelihood {likelihood}.{''.join(unbiased[:4])}"
                 )
             case BayesAnswer() if result.prior and result.n:
+                on_grid = str(answer.description).startswith("by quadrature")
                 evidence = (
-                    "no evidence, as the prior is improper"
-                    + " or not normalised" * str(answer.description).startswith("by quadrature")
-                    if not result.prior["proper"]
+                    "no evidence, as the prior is improper" + " or not normalised" * on_grid
+                    if not result.prior["proper"] or (on_grid and math.isnan(answer.log_evidence))
                     else (
                         f"{'empirical ' * result.prior['empirical']}log evidence "
                         f"{number(answer.log_evidence, 7)}"

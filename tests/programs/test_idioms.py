@@ -1,0 +1,56 @@
+"""Models as PyMC's users write them."""
+
+import numpy as np
+import pymc as pm
+import pytest
+from pymc.distributions import transforms
+from scipy import stats
+from support import ERRORS, exact
+from written import in_a_model
+
+from workbench.core import InputError
+from workbench.programs.simulation import simulator_for
+from workbench.programs.structure.function import Function
+
+NO_DESIGN = np.empty((2, 0))
+
+
+@in_a_model
+def two_means(y, centres=0):
+    mu = pm.Normal("mu", centres, shape=2, transform=transforms.ordered, initval=[-1, 1])
+    pm.Normal("y", mu, observed=y)
+
+
+@pytest.mark.parametrize("centres", [0, np.array([1, 0])])
+def test_an_ordered_prior_is_drawn_in_order(centres):
+    """The gap between the two is a normal, cut off at 0."""
+    keys = {"centres": centres}
+    function = Function(two_means, "two_means", ("y",), keys)
+    program = simulator_for(function, keys, (), NO_DESIGN, None).program
+    prior, rng = program.read_prior(None), np.random.default_rng(0)
+    gaps = np.diff(program.prior_draws(prior, program.rows, 400, rng)["mu"]).ravel()
+    whole = stats.norm(np.diff(np.broadcast_to(centres, 2))[0], np.sqrt(2))
+    levels = whole.sf(gaps) / whole.sf(0)
+    assert levels.max() < 1
+    assert abs(levels.mean() - 0.5) < ERRORS / np.sqrt(12 * len(gaps))
+
+
+def test_an_ordered_prior_says_so_and_claims_no_evidence():
+    text = " ".join(str(exact([0.5, 1.5], two_means)).split())
+    assert "mu ~ Normal(mu = 0, sigma = 1), ordered" in text
+    assert "no evidence" in text
+
+
+def test_a_truth_that_is_out_of_order_is_refused():
+    with pytest.raises(InputError, match=r"mu cannot be \[1, 0\]"):
+        simulator_for(Function.of(two_means), {}, (), NO_DESIGN, {"mu": [1, 0]})
+
+
+def test_an_ordered_prior_with_random_arguments_is_not_drawn():
+    @in_a_model
+    def nested(y):
+        own = {"shape": 2, "transform": transforms.ordered, "initval": [-1, 1]}
+        pm.Normal("y", pm.Normal("mu", pm.Normal("top", shape=2), **own), observed=y)
+
+    with pytest.raises(InputError, match="a transform restricts the prior of mu"):
+        simulator_for(Function.of(nested), {}, (), NO_DESIGN, None)

@@ -1,6 +1,7 @@
 """Models as PyMC's users write them."""
 
 import numpy as np
+import pandas as pd
 import pymc as pm
 import pytest
 from pymc.distributions import transforms
@@ -9,6 +10,7 @@ from support import ERRORS, exact
 from written import in_a_model
 
 from workbench.core import InputError
+from workbench.core.columns import Column
 from workbench.programs.simulation import simulator_for
 from workbench.programs.structure.function import Function
 
@@ -54,3 +56,19 @@ def test_an_ordered_prior_with_random_arguments_is_not_drawn():
 
     with pytest.raises(InputError, match="a transform restricts the prior of mu"):
         simulator_for(Function.of(nested), {}, (), NO_DESIGN, None)
+
+
+def test_a_drawn_design_keeps_every_group_under_its_own_label():
+    @in_a_model
+    def intercepts(county, y):
+        index, labels = pd.factorize(county)
+        pm.modelcontext(None).add_coord("county", labels)
+        pm.Normal("y", pm.Normal("a", dims="county")[index], 1e-3, observed=y)
+
+    county, truth = Column("county", str, ("x", "y", "z")), {"a": {"x": 0, "y": 1, "z": 2}}
+    first = np.array([[2.0], [2], [0], [1], [0]])
+    simulate = simulator_for(Function.of(intercepts), {}, [county], first, truth)
+    for design in ([0, 1, 2, 1, 1], [1, 1, 1, 1, 0]):
+        rows = simulate(np.array(design, float)[:, None], 0)[1]
+        assert rows[:, 0].tolist() == [2, 0, 1, *design[3:]]
+        assert rows[:, 1] == pytest.approx(rows[:, 0], abs=0.01)

@@ -132,7 +132,7 @@ def test_an_update_equals_one_fit_of_all_the_rows():
         (lambda y: pm.Normal("y", observed=y), "no parameters"),
         (lambda y: pm.Poisson("y", pm.HalfNormal("r"), observed=y), "holds 1.5, which PyMC would"),
         (lambda y: pm.Gamma("y", pm.HalfNormal("r"), 1, observed=y), "y = -2 is impossible"),
-        (lambda y: y.values, r"test_reading.py, line \d+: AttributeError"),
+        (lambda y: y.values, r"test_reading.py, line \d+: AttributeError.*NumPy arrays"),
         (
             lambda y: pm.Normal("y", pm.Normal("m"), observed=pm.Minibatch(y, batch_size=2)),
             "pm.Minibatch",

@@ -47,7 +47,7 @@ from .structure.swapping import marked_rows, swappable_columns
 
 OTHER_PARAMETERS = (
     "These rows give the model other parameters than the whole data do, as when a group is absent "
-    "or the labels come in another order."
+    "or the labels come in another order. pd.factorize with sort=True keeps one order."
 )
 
 

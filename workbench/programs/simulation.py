@@ -38,7 +38,7 @@ class Simulator:
         rows[:, program.is_observed] = _placeholders(len(rows), program.is_observed.sum(), shift)
         places = [program.function.arguments.index(str(name)) for name in reading.observed.values()]
         for _ in range(self.passes):
-            sample = self._sample_on(rows)
+            sample = program.sample_on(rows) or self._with_every_group(rows)
             try:
                 free, seen = sample.simulate(
                     program.entries(self.truth or {}), np.random.default_rng(seed)
@@ -49,10 +49,18 @@ class Simulator:
             rows[:, places] = np.transpose(seen)
         return from_columns(program.free_parameters, free[None]), rows
 
-    def _sample_on(self, rows: Array) -> Sample:
-        if (sample := self.program.sample_on(rows)) is None:
+    def _with_every_group(self, rows: Array) -> Sample:
+        """Overwrites the first rows with those at which the program's own rows meet each group.
+        Then none is absent, and `pd.factorize` numbers them alike."""
+        program = self.program
+        given = {at: c.dtype for at, c in enumerate(program.columns) if not program.is_observed[at]}
+        kind = str if str in given.values() else int
+        groups = [program.rows[:, at] for at in given if given[at] is kind]
+        firsts = sorted({at for each in groups for at in np.unique(each, return_index=True)[1]})
+        rows[: len(firsts)] = program.rows[firsts[: len(rows)]]
+        if (sample := program.sample_on(rows)) is None:
             raise InputError(
-                f"A simulated design of {len(rows):,} rows gave {self.program.name} other "
+                f"A simulated design of {len(rows):,} rows gave {program.name} other "
                 "parameters than the rest do, as when a group is absent. Give that column of "
                 "[design] as a list, and sizes that hold all of it."
             )

@@ -63,6 +63,8 @@ class Function:
         except Exception as error:
             texts = [name for name, values in columns.items() if values.dtype.kind == "U"]
             hint = f" ({listed(texts)} came as text.)" if texts else ""
+            if isinstance(error, AttributeError) and isinstance(error.obj, np.ndarray):
+                hint = ". Columns come as NumPy arrays, not as pandas Series."
             cause = f"{type(error).__name__}: {error}{hint}"
             raise InputError(f"{self._place(error)}: {cause}") from error
         if not isinstance(model, pm.Model):

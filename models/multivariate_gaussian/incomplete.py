@@ -34,6 +34,7 @@ from workbench.core.arrays.special import LOG_2PI
 from workbench.core.errors import listed
 from workbench.core.iterative import Iterative, Step
 from workbench.core.samples import Observed, Rows
+from workbench.core.status import IMPROPER, Status
 
 from .clusters import collapsed
 from .component_prior import SPARE_ROWS
@@ -207,9 +208,10 @@ class IncompleteGaussian(Iterative, Sampleable[Observed, NormalInverseWishart]):
         spanning = (whole.n > len(self.labels)) & np.isfinite(cholesky(whole.scatter)[:, 0, 0])
         return spanning & (whole.n == data.n)
 
-    def posterior_exists(self, prior: NormalInverseWishart, data: Observed) -> Array:
+    def posterior_status(self, prior: NormalInverseWishart, data: Observed) -> Status:
         """`nu` is too low for a proper prior only where the rows make up for it."""
-        return np.isfinite(cholesky(prior.scale)[:, 0, 0]) | self._complete_and_spanning(data)
+        exists = np.isfinite(cholesky(prior.scale)[:, 0, 0]) | self._complete_and_spanning(data)
+        return Status.unless((~exists, "undefined", IMPROPER))
 
     def _centre(self, sample: Rows) -> tuple[Array, Array]:
         """A mean and a covariance: the ML ones, unless they may be thin only by chance."""

@@ -6,11 +6,13 @@
 from abc import abstractmethod
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field, fields, replace
+from functools import reduce
 from typing import Any, ClassVar, NamedTuple, cast
 
 import numpy as np
 
-from .arrays.records import Array, Values, field_values, take
+from . import limits
+from .arrays.records import Array, Values, blocks, field_values, take
 from .arrays.special import LOG_2PI
 from .distributions.conditional import Conditional
 from .distributions.distribution import Distribution, Univariate
@@ -20,7 +22,7 @@ from .parameters import Parameter, sorted_by, undefined_values
 from .priors.belief import Belief
 from .priors.notation import read_notation
 from .samples import Statistics
-from .status import Status
+from .status import IMPROPER, Status
 
 
 @dataclass(frozen=True)
@@ -65,7 +67,6 @@ class Parametric[S: Statistics](Model):
 
     @classmethod
     def build_truth(cls, setup: Setup, given: Mapping[str, Any]) -> "Parametric[Any]":
-        """The member of this family that a study's `[truth]` table describes."""
         return cast("Parametric[Any]", cls.build(setup.unfixed()))
 
     @classmethod
@@ -132,6 +133,23 @@ class Parametric[S: Statistics](Model):
         """The `yardstick`, where it is a function of the parameters."""
         return {}
 
+    def unit_errors(self, values: Values) -> Values:
+        """√n times each estimate's large-sample standard error: the Cramér–Rao bound's root."""
+        return {}
+
+    def profile(self, data: S, column: int, grid: Array) -> Values | None:
+        """For one fit, the most likely values with one column held at each point of `grid`, where
+        those have a closed form."""
+        return None
+
+    def high_peaks(self, data: S) -> dict[int, Values]:
+        """By fit, where a search had many starts: the best peak, then those almost as high."""
+        return {}
+
+    def plug_in_risk_has_variance(self, n: int) -> bool:
+        """Whether the plug-in's KL divergence has a finite variance over samples of size n."""
+        return True
+
     def alternatives(self) -> dict[str, "Parametric[Any]"]:
         """Simpler and richer versions that `fit` sets beside this one, by name."""
         return {}
@@ -172,13 +190,23 @@ class Parametric[S: Statistics](Model):
 class Family[S: Statistics](Parametric[S]):
     """A model with sufficient statistics, and with closed forms for large samples."""
 
+    most_drawn: ClassVar[float] = 50_000
+    """The largest sample that `draw_statistics` makes quickly."""
+
     @abstractmethod
     def statistics(self, observations: Array, weights: Array) -> S:
         """Reduce observations of shape (fits, n). A weight is a number of repeats."""
 
     @abstractmethod
-    def unit_errors(self, values: Values) -> Values:
-        """√n times each estimate's large-sample standard error: the Cramér–Rao bound's root."""
+    def unit_errors(self, values: Values) -> Values: ...
+
+    def draw_statistics(self, values: Values, n: int, rng: np.random.Generator) -> S:
+        """The statistics of a sample of size n ≥ 1 for each fit in `values`."""
+        law, parts = self.distribution(values), []
+        for part in blocks(n, 1000):
+            rows = np.moveaxis(law.rvs(part.stop - part.start, rng), 0, 1).astype(float)
+            parts.append(self.statistics(rows, np.broadcast_to(1.0, rows.shape[:2])))
+        return reduce(self.merge, parts)
 
     def normal_approximation(self, values: Values, data: S, scores: Array) -> tuple[Values, Array]:
         """Move standard normal `scores`, of shape (..., fits, dimension), to the large-sample
@@ -195,24 +223,20 @@ class Family[S: Statistics](Parametric[S]):
         return points, standard_log_density(scores) - np.log(list(errors.values())).sum(axis=0)
 
     def profile(self, data: S, column: int, grid: Array) -> Values | None:
-        """For one fit, the most likely values with one column held at each point of `grid`."""
         return {self.parameters[0].name: grid} if self.dimension == 1 and column == 0 else None
 
     def theory(self, truth: Values, n: Array) -> list[Theory]:
         """Exact results that replace or add to the general large-sample ones."""
         return []
 
-    def plug_in_risk_has_variance(self, n: int) -> bool:
-        """Whether the plug-in's KL divergence has a finite variance over samples of size n."""
-        return True
-
 
 class DrawsStatistics[S: Statistics](Family[S]):
     """Draws statistics without the observations, so that n = 10⁹ costs what n = 10 does."""
 
+    most_drawn = limits.OBSERVATIONS
+
     @abstractmethod
-    def draw_statistics(self, values: Values, n: int, rng: np.random.Generator) -> S:
-        """The statistics of a sample of size n ≥ 1 for each fit in `values`."""
+    def draw_statistics(self, values: Values, n: int, rng: np.random.Generator) -> S: ...
 
     def draw_rows(self, data: S, rng: np.random.Generator) -> Array | None:
         """Observations drawn given one fit's statistics, so that a figure can show them."""
@@ -249,9 +273,10 @@ class Bayesian[S: Statistics, B: Belief](Parametric[S]):
             raise InputError(f"{unknown('prior', given, presets)} Or give keys: {keys}")
         return presets[given or self.default_prior]
 
-    def posterior_exists(self, prior: B, data: S) -> Array:
-        """With no exact posterior to ask, only a proper prior is sure to give a proper one."""
-        return prior.proper()
+    def posterior_status(self, prior: B, data: S) -> Status:
+        """Which fits have no posterior, and why, without working it out. By default only a proper
+        prior is sure to give one."""
+        return Status.unless((~prior.proper(), "undefined", IMPROPER))
 
     def textbook_model(self, prior: B, rows: Array) -> Any:
         """A `pm.Model` of one sample, with named distributions, and its outcomes observed as "y".

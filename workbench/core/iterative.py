@@ -7,7 +7,7 @@ Libraries' EM takes neither weights, which a truth's population needs, nor a bat
 from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
@@ -122,10 +122,6 @@ class Iterative(Parametric[Observed]):
     def degenerate(self, values: Values, sample: Rows) -> Array:
         """Which of a batch have run off toward an infinite likelihood."""
 
-    def posterior_exists(self, prior: Any, data: Observed) -> Array:
-        """With no exact posterior to ask, only a proper prior is sure to give a proper one."""
-        return np.asarray(prior.proper())
-
     def screening_rows(self, total: int, rng: np.random.Generator) -> Array:
         """The part of a large sample on which the starts compete."""
         return rng.choice(total, SCREENING_ROWS, replace=False)
@@ -169,9 +165,12 @@ class Iterative(Parametric[Observed]):
         climb = self.climb(sample)
         return climb.path[-1] if climb and not climb.degenerate else None
 
+    def high_peaks(self, data: Observed) -> dict[int, Values]:
+        found = enumerate(map(self._high_peaks, data.samples))
+        return {fit: peaks for fit, peaks in found if peaks is not None}
+
     @quietly
-    def high_peaks(self, sample: Rows) -> Values | None:
-        """The best peak, then those almost as high that other starts end on. Some may be alike."""
+    def _high_peaks(self, sample: Rows) -> Values | None:
         climb = self.climb(sample)
         if climb is None or climb.degenerate:
             return None

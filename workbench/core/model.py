@@ -89,6 +89,16 @@ class Model(ABC):
         return cls()
 
     @classmethod
+    def build_truth(cls, setup: Setup, given: Mapping[str, Any]) -> Any:
+        """The member of this family that a study's `[truth]` table describes."""
+        raise InputError(f"{cls.name} cannot be a truth. Add a key: family, scipy or mixture.")
+
+    @classmethod
+    def own_data(cls) -> dict[str, Array] | None:
+        """The observations of a model that holds them itself, by column."""
+        return None
+
+    @classmethod
     def build_given(cls, setup: Setup) -> "tuple[Model, Values]":
         """The member whose every parameter `setup.fixed` gives, and those values."""
         raise NotFixable(f"{cls.name} has no parameter to fix.")

@@ -10,6 +10,11 @@ from .arrays.records import Array
 
 type StatusName = Literal["ok", "boundary", "undefined", "unconverged"]
 
+IMPROPER = (
+    "The posterior is improper: these data are too few, or too alike, for this prior. Give a "
+    "proper prior, with its keys. If the data vary and the model has the preset weak, that will do."
+)
+
 
 class Outcome(NamedTuple):
     name: StatusName

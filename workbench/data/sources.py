@@ -140,17 +140,18 @@ class SimulatedStatistics(Simulated):
 
     values: Values
 
-    def _steps(self, family: Model, sizes: Sequence[int], block: int) -> Iterator[Statistics]:
+    def _steps(
+        self, family: DrawsStatistics[Any], sizes: Sequence[int], block: int
+    ) -> Iterator[Statistics]:
         """What each size adds to a block of replicates. Whole blocks are drawn, however few a task
         needs, so that the data never depend on how the work is divided."""
-        assert isinstance(family, DrawsStatistics)
         size = _block_size(family)
         truth, rng = repeat(self.values, size), stream(self.seed, "statistics", block)
         for more in np.diff([0, *sizes]).tolist():
             yield family.draw_statistics(truth, more, rng) if more else family.no_data(size)
 
     def statistics(
-        self, family: Model, sizes: Sequence[int], wanted: range, replicates: range
+        self, family: Any, sizes: Sequence[int], wanted: range, replicates: range
     ) -> Statistics:
         size = _block_size(family)
         by_size: list[list[Statistics]] = [[] for _ in wanted]
@@ -163,8 +164,7 @@ class SimulatedStatistics(Simulated):
                     by_size[position - wanted.start].append(take(so_far, rows))
         return concatenate([batch for found in by_size for batch in found])
 
-    def sample_of(self, family: Model, sizes: Sequence[int], replicate: int, n: int) -> Sample:
-        assert isinstance(family, DrawsStatistics)
+    def sample_of(self, family: Any, sizes: Sequence[int], replicate: int, n: int) -> Sample:
         if not 0 < n * family.dimension <= MOST_CELLS_MADE:
             return NO_ROWS
         block, row = divmod(replicate, _block_size(family))

@@ -1,7 +1,7 @@
 """A study's truth as one arm among rivals, each with a sample of the same size."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from pydantic import Field
@@ -48,8 +48,8 @@ def rival_cases(case: Case) -> list[Case]:
     """Each is simulated as the case's own data are. Refuses a table that does not suit the case."""
     if not (arms := _arms(case)):
         return []
-    model, source = case.model, case.source
-    if not (isinstance(model, Parametric) and isinstance(source, Simulated)):
+    model, source = cast(Parametric[Any], case.model), case.source
+    if not (ML.applies(model) and isinstance(source, Simulated)):
         raise InputError("Arms need a family with parameters, and a [truth] for the first arm.")
     if compared_by(model, arms.compare) is None:
         raise InputError(f'Say what ranks the arms, as in compare = "{suggested_column(model)}".')

@@ -9,7 +9,6 @@ from workbench.classifier.sources import SimulatedClasses
 from workbench.core import (
     Array,
     Distribution,
-    Family,
     Multivariate,
     Regression,
     Statistics,
@@ -57,9 +56,8 @@ def has_held_out(case: Case, method: Method[Any]) -> bool:
 
 
 def risk_has_variance(case: Case, method: str, n: int) -> bool:
-    if method == ML.name and case.truth and isinstance(case.model, Family):
-        return case.model.plug_in_risk_has_variance(n)
-    return True
+    model: Any = case.model
+    return method != ML.name or not case.truth or model.plug_in_risk_has_variance(n)
 
 
 def _expected_divergence(case: Case) -> Iterator[Theory]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, wraps
-from typing import Annotated, Any
+from typing import Annotated, Any, cast
 
 import numpy as np
 from pydantic import Field
@@ -11,9 +11,9 @@ from pydantic import Field
 from workbench.core import (
     Array,
     Belief,
-    Family,
     Model,
     Numbers,
+    Parametric,
     Statistics,
     Univariate,
     Values,
@@ -92,8 +92,8 @@ class Case:
     @cached_property
     def unit_errors(self) -> Values:
         """At the truth, where theory gives them."""
-        if self.truth and self.truth.is_regular and isinstance(self.model, Family):
-            return self.model.unit_errors(self.truth.target)
+        if self.truth and self.truth.is_regular:
+            return cast(Parametric[Any], self.model).unit_errors(self.truth.target)
         return {}
 
     def statistics(self, sizes: Sequence[int], replicates: range) -> Statistics:

@@ -7,14 +7,9 @@ import numpy as np
 from workbench.core import Array, Belief, Solvable, Status
 from workbench.core.arrays.records import blank, repeat
 from workbench.core.parameters import to_columns
+from workbench.core.status import IMPROPER
 
-from .mcmc.own_sampler import SamplesItself
 from .method import INTERVAL, METHODS, Fit, Method, Problem
-
-IMPROPER = (
-    "The posterior is improper: these data are too few, or too alike, for this prior. Give a "
-    "proper prior, with its keys. If the data vary and the model has the preset weak, that will do."
-)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -64,7 +59,4 @@ def has_posterior(problem: Problem) -> Array:
 def posterior_status(problem: Problem) -> Status:
     if BAYES.applies(problem.model):
         return problem.solved(BAYES).status
-    model, prior = problem.model, repeat(problem.prior, len(problem.data.n))
-    if isinstance(model, SamplesItself):
-        return model.posterior_status(prior, problem.data)
-    return Status.unless((~model.posterior_exists(prior, problem.data), "undefined", IMPROPER))
+    return problem.model.posterior_status(repeat(problem.prior, len(problem.data.n)), problem.data)

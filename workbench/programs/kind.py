@@ -55,8 +55,7 @@ class Plain(Model):
 
     @classmethod
     def own_data(cls) -> dict[str, Array] | None:
-        """The observations of a model that holds them itself. With no columns to give, a single
-        one with no name stands for its rows."""
+        """With no columns to give, a single one with no name stands for its rows."""
         if cls.function.arguments and not is_built(cls.source):
             return None
         from .structure.reading import observations_of

@@ -30,8 +30,8 @@ from workbench.core.parameters import column_names, from_columns, to_columns
 from workbench.core.quadrature.integral import MOST_DIMENSIONS
 from workbench.core.samples import Observed, Rows
 from workbench.core.status import Outcome
-from workbench.methods.mcmc.own_sampler import SamplesItself
-from workbench.methods.method import Fit, Tuning
+from workbench.methods.mcmc.own_sampler import Attempt, BatchSampler, Drawn, SamplesItself
+from workbench.methods.method import Fit
 
 from .fitting.impossible import refuse_impossible
 from .fitting.likelihood import Maximum, maximise, no_maximum
@@ -83,10 +83,21 @@ class StatedPrior(Belief):
         return self.program.reference.log_parts(self.program.entries(values))[0]
 
 
+def _draw_chains(attempt: Attempt[StatedPrior]) -> Drawn:
+    from .fitting.sampling import draw
+
+    attempt.reach(0)
+    tuning, samples = attempt.tuning, attempt.prior.program.samples(attempt.data)
+    pairs = zip(samples, np.random.default_rng(attempt.seed).spawn(len(samples)), strict=True)
+    drawn = [draw(sample, tuning, attempt.retries, rng) for sample, rng in pairs]
+    pooled = Sorted.of(np.array([columns.T for columns, _ in drawn], order="C"))
+    return Chains(attempt.model.parameters, tuning.chains, pooled), [facts for _, facts in drawn]
+
+
 class Program(SamplesItself[Observed, StatedPrior]):
     """`rows` are the data that name its parameters: a whole file, or one simulated sample."""
 
-    sampler = "hmc"
+    sampler = BatchSampler("hmc", _draw_chains)
     method_advice = f"Quadrature takes up to {MOST_DIMENSIONS} free parameters."
 
     def __init__(
@@ -362,9 +373,6 @@ class Program(SamplesItself[Observed, StatedPrior]):
 
     # MCMC
 
-    def warm_up(self) -> None:
-        pass
-
     def posterior_status(self, prior: StatedPrior, data: Observed) -> Status:
         return Status.of(
             [
@@ -411,17 +419,6 @@ class Program(SamplesItself[Observed, StatedPrior]):
         sample = prior.program._fitted_on(rows)
         entries = [sample.simulate(self.entries({}), rng)[0] for _ in range(count)]
         return from_columns(self.parameters, sample.completed(np.array(entries)))
-
-    def draw_chains(
-        self, prior: StatedPrior, data: Observed, tuning: Tuning, retries: int, seed: int
-    ) -> tuple[Chains, Sequence[dict[str, Array]]]:
-        from .fitting.sampling import draw
-
-        samples = prior.program.samples(data)
-        streams = np.random.default_rng(seed).spawn(len(samples))
-        drawn = [draw(s, tuning, retries, rng) for s, rng in zip(samples, streams, strict=True)]
-        pooled = Sorted.of(np.array([columns.T for columns, _ in drawn], order="C"))
-        return Chains(self.parameters, tuning.chains, pooled), [facts for _, facts in drawn]
 
 
 class SolvableProgram(Program, Solvable[Observed, Any]):

@@ -14,7 +14,6 @@ from workbench.core.parameters import column_names
 from workbench.data.sources import SimulatedStatistics
 from workbench.measures.measure import MEASURES, Measure, described
 from workbench.measures.trial import Case, Trial
-from workbench.methods.mcmc.own_sampler import SamplesItself
 from workbench.methods.mcmc.restored import restored_fit
 from workbench.methods.mcmc.sampling import MCMC, sampler_of
 from workbench.methods.method import Method
@@ -114,7 +113,7 @@ class Study[C: Config](ABC):
     @property
     def samplers(self) -> list[str]:
         names = [method.name for method in self.case.methods if method.is_sampler]
-        return [sampler_of(self.case.model) if name == MCMC.name else name for name in names]
+        return [sampler_of(self.case.model).name if name == MCMC.name else name for name in names]
 
     @property
     def memory_for_a_fit(self) -> int:
@@ -178,9 +177,7 @@ class Study[C: Config](ABC):
 
     def warm_up(self) -> None:
         """Do a new process's slow start before it is given a task."""
-        if isinstance(self.case.model, SamplesItself):
-            self.case.model.warm_up()
-        elif self.samplers:
+        if self.samplers and sampler_of(self.case.model).stacks:
             import nutpie  # noqa: F401
 
     def has_error(self, method: str, measure: str, n: int) -> bool:

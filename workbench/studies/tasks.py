@@ -13,7 +13,7 @@ from workbench.core import Family, limits
 from workbench.core.arrays.records import arrays_of, blocks
 from workbench.core.parameters import column_names
 from workbench.measures.trial import Case
-from workbench.methods.mcmc.own_sampler import SamplesItself
+from workbench.methods.mcmc.sampling import sampler_of
 from workbench.methods.mcmc.stack import STACK_COORDINATES
 from workbench.methods.method import Problem
 from workbench.store.stored import task_name
@@ -65,7 +65,7 @@ def fits_at_once(case: Case) -> Width:
     model, mcmc = case.model, case.procedure.mcmc
     columns, is_reduced = len(column_names(model.parameters)), isinstance(model, Family)
     draws = columns * mcmc.chains * mcmc.draws
-    if isinstance(model, SamplesItself):
+    if not sampler_of(model).stacks:
         return lambda n: max(min(2 * ONE_BY_ONE, DRAWS_OR_ROWS // max(draws, n)), 1)
     if any(method.is_sampler for method in case.methods):
         coordinates = STACK_COORDINATES if is_reduced else KEPT_COORDINATES

@@ -30,6 +30,7 @@ from workbench.core.arrays.records import arrays_of, concatenate, map_arrays, re
 from workbench.core.family import standard_log_density
 from workbench.core.iterative import Iterative
 from workbench.core.parameters import to_columns
+from workbench.methods.bayes import BAYES
 from workbench.methods.mcmc.model import build_model, sampler_inputs
 from workbench.methods.mcmc.sampling import MCMC
 from workbench.methods.method import Problem, Tuning
@@ -76,7 +77,7 @@ class Example:
 
     def proper_prior(self) -> Belief:
         prior: Belief = self.family.read_prior(None).for_data(self.reduce(self.simulate(1, 20)))
-        if prior.proper()[0] or not isinstance(self.family, Exact):
+        if prior.proper()[0] or not BAYES.applies(self.family):
             return prior
         prior = self.family.posterior(prior, self.reduce(self.simulate(1, 10)))
         return prior
@@ -265,7 +266,7 @@ def _all_of(*capabilities: type) -> Callable[[Model], bool]:
     return lambda family: all(isinstance(family, capability) for capability in capabilities)
 
 
-FAMILY_CHECKS: dict[Callable[[Example], None], Callable[[Model], bool]] = {
+FAMILY_CHECKS: dict[Callable[[Example], None], Callable[[Any], bool]] = {
     likelihood_matches_raw_data: _all_of(Parametric),
     statistics_merge_and_weigh: _all_of(Family),
     estimate_maximises_likelihood: _all_of(Family),
@@ -275,9 +276,7 @@ FAMILY_CHECKS: dict[Callable[[Example], None], Callable[[Model], bool]] = {
     posterior_matches_integration: _all_of(Exact),
     exact_draws_pass_the_check: _all_of(Exact),
     pymc_likelihood_matches_raw_data: _all_of(Sampleable),
-    fast_density_matches_textbook_model: lambda f: (
-        isinstance(f, Sampleable) and f.has_textbook_model
-    ),
+    fast_density_matches_textbook_model: lambda f: _all_of(Sampleable)(f) and f.has_textbook_model,
     mcmc_matches_exact_posterior: _all_of(Exact, Sampleable),
 }
 """Each check, and whether it applies to a family."""

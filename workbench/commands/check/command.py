@@ -13,9 +13,9 @@ from workbench.commands.outputs.plain import plain
 from workbench.core import InputError, Solvable
 from workbench.core.arrays.randomness import stream
 from workbench.core.errors import listed
+from workbench.core.status import IMPROPER
 from workbench.data.draws.reading import read_draws
 from workbench.measures.trial import McmcTable
-from workbench.methods.bayes import IMPROPER
 from workbench.text.blocks import Block
 from workbench.verdicts.sampler.blind_spots import mistake_changes
 from workbench.verdicts.sampler.check import ALPHA, FEWEST_DRAWS

@@ -60,7 +60,7 @@ def _of_group(group: FittedGroup) -> LeftOut:
     from arviz_stats.base import array_stats
 
     family, sample, method = group.family, group.sample, _method(group)
-    if isinstance(family, Family):  # rows that are alike have one score
+    if is_reduced := isinstance(family, Family):  # rows that are alike have one score
         rows, places = np.unique(sample.observations, axis=0, return_inverse=True)
     else:
         rows, places = group.rows, sample.weights.cumsum().astype(int) - 1
@@ -88,7 +88,7 @@ def _of_group(group: FittedGroup) -> LeftOut:
         elpd[varies], k[varies], p_loo[varies] = array_stats.loo(logs[varies], r_eff=efficiency)
     high = ~(k <= min(1 - 1 / np.log10(len(draws)), 0.7))
     exact, refitted = elpd.copy(), np.zeros(len(elpd), bool)
-    if isinstance(family, Family) and method == BAYES and high.sum() <= MOST_REFITS:
+    if is_reduced and method == BAYES and high.sum() <= MOST_REFITS:
         # In a small sample the rest may have no posterior, and a low k does not rule that out.
         refitted, tried = high, high | (sample.weights.sum() <= family.dimension + 1)
         if tried.any():

@@ -77,14 +77,10 @@ def subjects_for(
         if subject.kind is kind and not (fix or options):
             return {key: subject} | found
     truth = {key: value for key, value in kind.example_truth.items() if key not in fix}
+    labels = kind.truth_categories(truth) or ("0", "1") * isinstance(kind.layout, Binary)
     if issubclass(kind, Plain):
         kind.refuse_settings(fix, options)
-        truth = _first_truth(kind)
-    labels = (
-        ()
-        if issubclass(kind, Plain)
-        else kind.truth_categories(truth) or ("0", "1") * isinstance(kind.layout, Binary)
-    )
+        truth, labels = _first_truth(kind), ()
     name = model if isinstance(model, str) else kind.name
     title = kind.name + "".join(f", {key} = {value}" for key, value in {**fix, **options}.items())
     return {

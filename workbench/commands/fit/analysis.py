@@ -139,7 +139,7 @@ class Analysis:
                 check, free = self.checks.get(index), column_names(model.free_parameters)
                 return McmcAnswer(
                     **self._common(fit, index, McmcSummary),
-                    sampler=sampler_of(model),
+                    sampler=sampler_of(model).name,
                     check=check.verdict(0) if check else None,
                     check_reason=check.reason(0, free) if check else None,
                     chains=fit.chains.draws.shape[2],

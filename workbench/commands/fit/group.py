@@ -12,7 +12,6 @@ from workbench.core import (
     Array,
     Belief,
     InputError,
-    Sampleable,
     Statistics,
     Values,
     limits,
@@ -23,7 +22,7 @@ from workbench.core.arrays.records import blocks, concatenate, repeat, single, t
 from workbench.data.dataset import Sample
 from workbench.methods.bayes import BAYES, BayesFit
 from workbench.methods.draws import Draws, draws_of
-from workbench.methods.mcmc.model import build_model, sampler_inputs
+from workbench.methods.mcmc.model import build_model, sampler_inputs, with_fast_density
 from workbench.methods.mcmc.sampling import MCMC, McmcFit
 from workbench.methods.mcmc.textbook import add_to, textbook_model
 from workbench.methods.method import Method
@@ -148,12 +147,11 @@ def pymc_model(groups: list[FittedGroup], fast: bool) -> Any:
 
     first, prior = groups[0], groups[0].prior
     if fast or not first.family.has_textbook_model:
-        if not isinstance(first.family, Sampleable):
-            raise InputError(f"{first.family.name} has no {'fast ' * fast}PyMC model.")
+        family = with_fast_density(first.family)
         analyses = dict.fromkeys(group.analysis for group in groups)
         inputs = [sampler_inputs(a.problem.model, a.problem.prior, a.data) for a in analyses]
         stack = concatenate(inputs)
-        return build_model(first.family, stack if groups[1:] else single(stack, first.index))
+        return build_model(family, stack if groups[1:] else single(stack, first.index))
     if len(groups) == 1:
         return textbook_model(first.family, prior, first.rows)
     whole = pm.Model(model=None)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from workbench.commands.outputs.facts import keys_of
-from workbench.core import Array, Belief, Exact, InputError, Univariate
+from workbench.core import Array, Belief, InputError, Univariate
 from workbench.core.arrays.records import take
 from workbench.core.distributions.distribution import Seed
 from workbench.core.errors import listed, unknown
@@ -37,8 +37,7 @@ class Posterior:
             if column.startswith(parameter.name) and column in parameter.columns:
                 law = self._belief.marginals()[parameter.name].flat()
                 return take(law, parameter.columns.index(column))
-        family = self._family
-        others = family.other_marginals(self._belief) if isinstance(family, Exact) else {}
+        others = self._family.other_marginals(self._belief)
         if column in others:
             return take(others[column], 0)
         raise unknown("parameter", column, [*column_names(self._family.parameters), *others])

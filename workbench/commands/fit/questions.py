@@ -21,7 +21,6 @@ from workbench.core import (
 )
 from workbench.core.arrays.randomness import stream
 from workbench.core.arrays.records import single
-from workbench.core.iterative import Iterative
 from workbench.core.parameters import column_names
 from workbench.methods.bayes import BAYES, BayesFit
 from workbench.methods.mcmc.sampling import MCMC
@@ -194,7 +193,7 @@ def _alternative(model: Parametric[Any], data: Statistics) -> Alternative:
     evidence = np.nan
     ml = Problem(model, data).solved(ML)
     likelihood = float(ml.numbers["log_likelihood"][0])
-    if isinstance(model, Iterative) and ml.status[0].name == "boundary":
+    if ml.estimate.searches and ml.status[0].name == "boundary":
         likelihood = np.nan  # a spike's height is only that of its floor
     if isinstance(model, Solvable):
         priors = (preset.for_data(data) for preset in model.presets().values())

@@ -15,7 +15,7 @@ from typing import Any
 from workbench.core import InputError, Parametric
 from workbench.core.errors import unknown
 from workbench.core.model import Model
-from workbench.programs.kind import Plain, is_plain, kind_of
+from workbench.programs.kind import is_plain, kind_of
 
 from .source_code import RUN_NAME, Source, imported_files, run_file, source_of
 
@@ -90,11 +90,10 @@ class Catalogue:
         return hashes
 
     def family(self, name: ModelSpec) -> type[Parametric[Any]]:
-        if issubclass(found := self.model(name), Plain):
-            raise InputError(f"{found.name} is a plain PyMC model, and a family is needed here.")
-        if not issubclass(found, Parametric):
+        if not issubclass(found := self.model(name), Parametric):
             raise InputError(
-                f"{found.name} has no parameters, and a parametric family is needed here."
+                "A parametric family is needed here, not a density estimator or a plain PyMC "
+                f"model such as {found.name}."
             )
         return found
 

@@ -32,7 +32,6 @@ from workbench.data.arguments import has_columns
 from workbench.data.dataset import Dataset, Sample
 from workbench.data.observations import dataset_from_counts, read_dataset
 from workbench.data.selection import Selection
-from workbench.programs.kind import Plain
 from workbench.programs.structure.built import is_built
 
 from .catalogue import Catalogue, ModelSpec, family_names
@@ -148,7 +147,7 @@ def read_data(
 
 
 def _own_dataset(kind: type[Model], has_data: bool, selection: Selection) -> Dataset | None:
-    if not issubclass(kind, Plain) or (own := kind.own_data()) is None:
+    if (own := kind.own_data()) is None:
         return None
     if has_data or selection.named_columns or selection.bind:
         raise InputError(

@@ -3,10 +3,16 @@
 from types import SimpleNamespace
 from typing import Any
 
-from workbench.core import Array, Belief, Sampleable, Statistics
+from workbench.core import Array, Belief, InputError, Model, Sampleable, Statistics
 from workbench.core.arrays.records import repeat
 
 type Inputs = dict[str, Array]
+
+
+def with_fast_density(model: Model) -> Sampleable[Any, Any]:
+    if not isinstance(model, Sampleable):
+        raise InputError(f"{model.name} has no fast PyMC model, which is a family's pymc_model.")
+    return model
 
 
 def sampler_inputs(family: Sampleable[Any, Any], prior: Belief, data: Statistics) -> Inputs:

@@ -18,17 +18,16 @@ from workbench.core import (
     Belief,
     InputError,
     Model,
-    Parametric,
-    Sampleable,
     Statistics,
 )
 from workbench.core.arrays.chains import Chains
 from workbench.core.errors import missing_extra
+from workbench.core.layouts import Arguments
 from workbench.methods.method import Tuning
 
-from .model import build_model, sampler_inputs
-from .own_sampler import SamplesItself
-from .sampling import draw_chains
+from .model import build_model, sampler_inputs, with_fast_density
+from .own_sampler import Attempt
+from .sampling import sampler_of
 from .textbook import as_parameters, textbook_model
 
 ADVI_STEPS = 30_000
@@ -37,7 +36,7 @@ IN_JAX = ("numpyro", "blackjax")
 
 @dataclass(frozen=True)
 class OneFit:
-    family: Parametric[Any]
+    family: Bayesian[Any, Any]
     prior: Belief
     observations: Array
     data: Statistics
@@ -48,10 +47,9 @@ class OneFit:
 
     def model(self) -> Any:
         if self.textbook:
-            assert isinstance(self.family, Bayesian)
             return textbook_model(self.family, self.prior, self.observations)
-        assert isinstance(self.family, Sampleable)
-        return build_model(self.family, sampler_inputs(self.family, self.prior, self.data))
+        family = with_fast_density(self.family)
+        return build_model(family, sampler_inputs(family, self.prior, self.data))
 
     def chains(self, posterior: Mapping[str, Any]) -> Chains:
         """From draws of shape (chains, draws, ...)."""
@@ -93,10 +91,11 @@ def _nutpie(problem: OneFit) -> Sampled:
 
 
 def _workbenchs_own(problem: OneFit) -> Sampled:
-    sample = partial(draw_chains, problem.family, problem.prior, problem.data)
-    sample(replace(problem.tuning, draws=8, tune=20), 0, 0)  # compiling is not timed
+    draw = sampler_of(problem.family).draw
+    attempt = Attempt(problem.family, problem.prior, problem.data, problem.tuning, problem.seed)
+    draw(replace(attempt, tuning=replace(problem.tuning, draws=8, tune=20)))  # compiles, untimed
     start = time.perf_counter()
-    chains, (statistics,) = sample(problem.tuning, 0, problem.seed)
+    chains, (statistics,) = draw(attempt)
     return Sampled(chains, time.perf_counter() - start, bool(statistics["diverging"].any()))
 
 
@@ -208,12 +207,11 @@ SAMPLERS: dict[str, Sampler] = {
 def built_in(name: str, family: Model, textbook: bool) -> Sampler:
     if name == "numpyro" and find_spec(name) is None:
         raise missing_extra(f"The {name} sampler", "jax")
-    if name == "hmc" and not isinstance(family, SamplesItself):
+    if name == "hmc" and sampler_of(family).name != name:
         raise InputError(f"The hmc sampler is for plain PyMC models, which {family.name} is not.")
     if textbook:
         return partial(_on_the_textbook_model, SAMPLERS[name])
-    if not isinstance(family, Sampleable):
-        raise InputError(f"{family.name} has no PyMC model for {name} to sample.")
+    with_fast_density(family)
     return SAMPLERS[name]
 
 
@@ -228,9 +226,8 @@ def users_own(draw: Callable[..., Mapping[str, Any]], problem: OneFit) -> Sample
     }
     shape = problem.tuning.chains, problem.tuning.draws
     rows = problem.observations
-    rows = (
-        rows[:, 0] if isinstance(problem.family, SamplesItself) and rows.shape[1:] == (1,) else rows
-    )
+    if isinstance(problem.family.layout, Arguments) and rows.shape[1:] == (1,):
+        rows = rows[:, 0]
     start = time.perf_counter()
     drawn = draw(rows.copy(), prior, *shape, np.random.default_rng(problem.seed))
     seconds = time.perf_counter() - start

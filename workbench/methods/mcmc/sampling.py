@@ -4,29 +4,26 @@ Nothing here starts, tunes or repeats a chain on the strength of the exact poste
 rig the check against it. It is asked only whether the posterior and its moments exist.
 """
 
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 
-from workbench.core import Array, Belief, Model, Sampleable, Statistics, Status
+from workbench.core import Array, Belief, Model, Sampleable, Status
 from workbench.core.arrays.chains import Chains, Sorted
 from workbench.core.arrays.records import blocks, map_arrays, put, repeat, take
 from workbench.core.distributions.mixtures import averaged
-from workbench.core.iterative import Iterative
 from workbench.core.parameters import column_names, to_columns
-from workbench.methods.bayes import BAYES, IMPROPER, has_posterior, posterior_status
+from workbench.core.status import IMPROPER
+from workbench.methods.bayes import BAYES, has_posterior, posterior_status
 from workbench.methods.method import METHODS, Fit, Method, Problem, Tuning
-from workbench.text.progress import Progress, unwatched
+from workbench.text.progress import Progress
 
 from .diagnostics import DIAGNOSTICS, ESS_FLOOR, R_HAT_LIMIT, converged, diagnose_chains
 from .model import sampler_inputs
-from .own_sampler import SamplesItself
+from .own_sampler import Attempt, BatchSampler, Drawn, SamplesItself
 from .stack import STACK_COORDINATES, sample_stack
 
-SAMPLER = "nutpie"
 LAST_RETRY_WIDTH = 8
 """Small stacks on the last try keep one fit's divergences from condemning many others."""
 DISTANT = 8
@@ -54,25 +51,18 @@ def safer_tunings(first: Tuning) -> list[Tuning]:
     ]
 
 
-def sampler_of(model: Model) -> str:
-    return model.sampler if isinstance(model, SamplesItself) else SAMPLER
-
-
-def draw_chains(
-    model: Any,
-    prior: Belief,
-    data: Statistics,
-    tuning: Tuning,
-    retries: int,
-    seed: int,
-    reach: Callable[[float], None] = unwatched,
-) -> tuple[Chains, Sequence[dict[str, Array]]]:
-    if isinstance(model, SamplesItself):
-        reach(0)
-        return model.draw_chains(prior, data, tuning, retries, seed)
-    inputs = sampler_inputs(model, prior, data)
-    chains, shared = sample_stack(model, inputs, data, tuning, seed, reach)
+def _draw_stack(attempt: Attempt[Belief]) -> Drawn:
+    model, data = attempt.model, attempt.data
+    inputs = sampler_inputs(model, attempt.prior, data)
+    chains, shared = sample_stack(model, inputs, data, attempt.tuning, attempt.seed, attempt.reach)
     return chains, [shared] * len(data.n)
+
+
+STACKED = BatchSampler("nutpie", _draw_stack, stacks=True)
+
+
+def sampler_of(model: Model) -> BatchSampler:
+    return model.sampler if isinstance(model, SamplesItself) else STACKED
 
 
 def _fit(problem: Problem) -> McmcFit:
@@ -89,14 +79,16 @@ def _fit(problem: Problem) -> McmcFit:
     widest = STACK_COORDINATES // family.dimension
     widths = widest, widest, min(widest, LAST_RETRY_WIDTH)
     attempts = zip([tuning, *safer_tunings(tuning)], widths, strict=True)
-    for retries, (attempt, width) in enumerate(attempts):
+    for retries, (settings, width) in enumerate(attempts):
         again = " again, with safer settings" if retries else ""
         progress = Progress(f"Sampling {tuning.chains} × {tuning.draws:,} draws{again}")
         for part in blocks(len(pending), width):
             stack, seed = pending[part], int(problem.rng.integers(2**63))
             reach = partial(progress.reach_within, part, len(pending))
-            drawn, facts = draw_chains(
-                family, take(prior, stack), take(data, stack), attempt, retries, seed, reach
+            drawn, facts = sampler_of(family).draw(
+                Attempt(
+                    family, take(prior, stack), take(data, stack), settings, seed, retries, reach
+                )
             )
             if len(stack) == fits:
                 chains = drawn
@@ -122,19 +114,13 @@ def _fit(problem: Problem) -> McmcFit:
 
 
 def _missed_peak(problem: Problem, diagnostics: dict[str, Array]) -> Array:
-    """Chains that agree may all sit on one of two peaks, which EM's many starts reveal."""
-    family, data = problem.model, problem.data
-    missed = np.zeros(len(data.n), bool)
-    if isinstance(family, Iterative):
-        for fit, sample in enumerate(data.samples):
-            if (peaks := family.high_peaks(sample)) is not None:
-                places = to_columns(family.parameters, peaks)
-                reach = DISTANT * diagnostics["sd"][fit]
-                # A strong prior alone can hold the draws far from a likelihood's only peak.
-                several = (np.abs(places - places[0]) > reach).any()
-                missed[fit] = (
-                    several & (np.abs(places - diagnostics["estimate"][fit]) > reach).any()
-                )
+    """Chains that agree may all sit on one of two peaks, which a search's many starts reveal."""
+    family, missed = problem.model, np.zeros(len(problem.data.n), bool)
+    for fit, peaks in family.high_peaks(problem.data).items():
+        places, reach = to_columns(family.parameters, peaks), DISTANT * diagnostics["sd"][fit]
+        # A strong prior alone can hold the draws far from a likelihood's only peak.
+        several = (np.abs(places - places[0]) > reach).any()
+        missed[fit] = several & (np.abs(places - diagnostics["estimate"][fit]) > reach).any()
     return missed
 
 

@@ -70,7 +70,7 @@ class Calibration(SamplerStudy[CalibrationConfig]):
                 "Give [model] a prior with keys."
             )
         source = FromPrior(cast(Parametric[Any], case.model), case.prior, self.config.seed)
-        stacked = replace(MCMC, name=sampler_of(case.model))
+        stacked = replace(MCMC, name=sampler_of(case.model).name)
         return replace(
             case,
             source=case.source if case.source.draws_truths else source,

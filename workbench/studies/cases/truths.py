@@ -63,10 +63,6 @@ class _Reader:
         """In the model's own family, a parameter that the model fixes may be left out."""
         keys = {key: value for key, value in given.items() if key not in ("family", "options")}
         family_type = self.find(given["family"]) if "family" in given else self.model_type
-        if not issubclass(family_type, Parametric):
-            raise InputError(
-                f"{family_type.name} cannot be a truth. Add a key: family, scipy or mixture."
-            )
         if not isinstance(given.get("options", {}), Mapping):
             raise InputError("options must be a table, such as { degree = 2 }.")
         setup = self.setup

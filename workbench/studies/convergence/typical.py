@@ -1,5 +1,7 @@
 """Which replicate a study's figures show: a typical one, neither lucky nor unlucky."""
 
+from typing import Any, cast
+
 import numpy as np
 
 from workbench.core import Family, Parametric, quietly
@@ -23,9 +25,9 @@ def most_candidates(case: Case) -> int:
 def typical_replicate(case: Case, candidates: int) -> int:
     """Of the first few, the one whose ML errors rank nearest the middle, over the free parameters
     and the sizes that are drawn by default."""
-    model = case.model
-    if candidates == 1 or not case.truth or not isinstance(model, Parametric):
+    if candidates == 1 or not case.truth:
         return 0
+    model = cast(Parametric[Any], case.model)
     free, distance = model.free_parameters, np.zeros(candidates)
     for n in default_sizes(case.sizes):
         data = case.statistics([n], range(candidates))

@@ -16,7 +16,6 @@ from workbench.data.settings import Names
 from workbench.measures.trial import Case, Trial
 from workbench.methods.mcmc.one_by_one import sampler_method
 from workbench.methods.mcmc.others import SAMPLERS, built_in, users_own
-from workbench.methods.mcmc.own_sampler import SamplesItself
 from workbench.methods.mcmc.sampling import sampler_of
 from workbench.methods.method import Method
 from workbench.studies.cases.builder import Finder, require_drawable
@@ -39,7 +38,9 @@ class SamplerStudy[C: SamplerConfig](Study[C]):
         if case.prior is None:
             raise InputError(f"{case.model.name} takes no prior, so there is nothing to sample.")
         require_drawable(self.config)
-        names = self.config.samplers or dict.fromkeys([sampler_of(case.model), *self.also_sampled])
+        names = self.config.samplers or dict.fromkeys(
+            [sampler_of(case.model).name, *self.also_sampled]
+        )
         textbook = self.on_textbook_model(case.model)
         methods = [_sampler(name, case.model, finder, textbook) for name in names]
         for method in methods:
@@ -49,7 +50,7 @@ class SamplerStudy[C: SamplerConfig](Study[C]):
 
     def on_textbook_model(self, model: Model) -> bool:
         """Or else on the family's fast density."""
-        return isinstance(model, SamplesItself)
+        return not sampler_of(model).stacks
 
     def width(self, method: Method[Any]) -> Width:
         return lambda n: 1

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
-from workbench.core import Bayesian, InputError, Model, Sampleable
+from workbench.core import InputError
 from workbench.measures.trial import Case
 from workbench.methods.bayes import BAYES, has_posterior
+from workbench.methods.mcmc.model import with_fast_density
 from workbench.methods.mcmc.others import SAMPLERS
 from workbench.methods.method import Problem
 from workbench.store.case_result import CaseResult
@@ -84,14 +85,14 @@ class Samplers(SamplerStudy[SamplersConfig]):
     findings = staticmethod(sampler_findings)
     overview = staticmethod(samplers_table)
 
-    def on_textbook_model(self, model: Model) -> bool:
-        has_one = isinstance(model, Bayesian) and model.has_textbook_model
+    def on_textbook_model(self, model: Any) -> bool:
+        has_one = model.has_textbook_model
         if self.config.pymc_model == "textbook" and not has_one:
             raise InputError(
                 f"{model.name} has no textbook_model. Write one, or remove the key pymc_model."
             )
-        if self.config.pymc_model == "fast" and not isinstance(model, Sampleable):
-            raise InputError(f"{model.name} has no fast density. Remove the key pymc_model.")
+        if self.config.pymc_model == "fast":
+            with_fast_density(model)
         return has_one and self.config.pymc_model != "fast"
 
     def record(self) -> CaseRecord:

@@ -2,14 +2,14 @@
 
 from bisect import bisect_left
 from collections.abc import Callable
-from functools import cache, reduce
+from functools import cache
 from math import ceil, sqrt
 from typing import Any
 
 import numpy as np
 
-from workbench.core import Array, Belief, DrawsStatistics, Solvable, Statistics, Values, limits
-from workbench.core.arrays.records import blocks, repeat, take
+from workbench.core import Array, Belief, Exact, Statistics
+from workbench.core.arrays.records import repeat, take
 from workbench.methods.bayes import BAYES
 from workbench.methods.method import Problem
 from workbench.methods.ml import ML
@@ -31,13 +31,12 @@ FIRST_DRAWS = 8
 PILOT_SHARE = 0.1
 STRIDE = 6
 """The pilot takes so many round sizes at a step, which is about four times the data."""
-MOST_DRAWN_ROWS = 50_000
 _STEPS = (1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8)
 ROUND_SIZES = sorted({round(step * 10**power) for power in range(12) for step in _STEPS})
 
 
 def project_agreement_size(
-    family: Solvable[Any, Any],
+    family: Exact[Any, Any],
     prior: Belief,
     data: Statistics,
     agree_now: bool,
@@ -49,7 +48,7 @@ def project_agreement_size(
 
     With `criteria.next`, they are to agree on the counts ahead."""
     n, dimension = int(data.n[0]), family.dimension
-    reach = limits.OBSERVATIONS if isinstance(family, DrawsStatistics) else MOST_DRAWN_ROWS
+    reach = family.most_drawn
     if agree_now:
         start = family.no_data(1)
         sizes = [size for size in ROUND_SIZES if dimension <= size < min(n, reach)]
@@ -66,7 +65,9 @@ def project_agreement_size(
         def enough_agree(place: int) -> bool:
             size = sizes[place]
             reached = max(each for each in grown if each < size)
-            grown[size] = family.merge(grown[reached], _more(family, truths, size - reached, rng))
+            grown[size] = family.merge(
+                grown[reached], family.draw_statistics(truths, size - reached, rng)
+            )
             agree = _agree(family, prior, grown[size], criteria, rng)
             return bool(agree.mean() >= SHARE_OF_REPLICATES)
 
@@ -108,18 +109,8 @@ def extrapolated_size(n: int, verdict: Agreement, criteria: Criteria) -> int | N
     return n if verdict.agree[0] else next((s for s in ROUND_SIZES if s > max(n * ratio, n)), None)
 
 
-def _more(family: Solvable[Any, Any], truths: Values, n: int, rng: np.random.Generator) -> Any:
-    if isinstance(family, DrawsStatistics):
-        return family.draw_statistics(truths, n, rng)
-    law, parts = family.distribution(truths), []
-    for part in blocks(n, 1000):
-        rows = np.moveaxis(law.rvs(part.stop - part.start, rng), 0, 1).astype(float)
-        parts.append(family.statistics(rows, np.broadcast_to(1.0, rows.shape[:2])))
-    return reduce(family.merge, parts)
-
-
 def _agree(
-    family: Solvable[Any, Any],
+    family: Exact[Any, Any],
     prior: Belief,
     data: Statistics,
     criteria: Criteria,

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from workbench.core import Array, Family, InputError, Parameter, Values
+from workbench.core import Array, InputError, Parameter, Values
 from workbench.core.arrays.records import blocks
 from workbench.core.errors import unknown
 from workbench.core.parameters import column_names, from_columns, to_columns
@@ -55,15 +55,15 @@ def _section(
 ) -> tuple[str, Callable[[Array], Array]]:
     """Its kind, and the log-likelihood as a function of one column."""
     model, data = scene.model, scene.data
-    profile = partial(model.profile, data) if isinstance(model, Family) else None
+    profile = partial(model.profile, data)
     position = column_names(model.parameters).index(column)
     here = to_columns(model.parameters, point)[:, position]
-    if method == ML.name and profile and profile(position, here) is not None:
+    if method == ML.name and profile(position, here) is not None:
         return "profile", lambda x: model.log_likelihood(profile(position, x), data)
-    rows = 1 if profile else scene.n
+    at_once = 2**19 // max(scene.n, 1)
 
     def along(x: Array) -> Array:
-        parts = (_moved(model, point, column, x[part]) for part in blocks(len(x), 2**19 // rows))
+        parts = (_moved(model, point, column, x[part]) for part in blocks(len(x), at_once))
         return np.concatenate([model.log_likelihood(values, data)[:, 0] for values in parts])
 
     return "slice", along

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from workbench.core import Array, Belief, Family, Model, Parameter, Univariate
+from workbench.core import Array, Belief, Model, Parameter, Univariate
 from workbench.core.arrays.records import single, take
 from workbench.core.parameters import column_names
 from workbench.methods.bayes import BAYES
@@ -65,9 +65,7 @@ def log_profile(
     """The log-likelihood below its peak, with the other parameters at their best. It runs `reach`
     times as far from the estimate as the interval does, and through the points `also`."""
     ml, model, parameter = scene.answer(ML), scene.model, column.parameter
-    if not (ml and isinstance(model, Family)):
-        return None
-    if not np.isfinite(peak := ml.numbers["log_likelihood"][scene.index]):
+    if not ml or not np.isfinite(peak := ml.numbers["log_likelihood"][scene.index]):
         return None
     estimate, lower, upper = (ml.numbers[key][scene.index, column.position] for key in INTERVAL)
     start = max(estimate - reach * (estimate - lower), (parameter.lower + lower) / 2)

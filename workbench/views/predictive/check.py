@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from workbench.core import Array, Bayesian, Family, Vectors
+from workbench.core import Array, Family, Vectors
 from workbench.core.arrays.randomness import stream
 from workbench.core.arrays.records import evenly_spaced
 from workbench.methods.bayes import BAYES
@@ -126,7 +126,7 @@ VIEWS.add(
         NAME,
         _drawings,
         _store,
-        lambda case: isinstance(case.model, Bayesian) and case.prior is not None,
+        lambda case: BAYES.applies(case.model) or MCMC.applies(case.model),
         "a posterior",
     )
 )

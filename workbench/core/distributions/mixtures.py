@@ -1,9 +1,9 @@
 """Mixtures: of a batch of one kind of distribution, or of a few different ones."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -27,22 +27,37 @@ def pick_components(weights: Array, rng: np.random.Generator, shape: tuple[int, 
 
 
 @dataclass(frozen=True)
-class Mixture(Univariate):
-    """The components are on the last axis of their batch, as their weights are."""
+class Weighted[D: Distribution](Distribution):
+    """A mixture whose components are on the last axis of their batch, as their weights are."""
 
-    components: Univariate
+    components: D
     weights: Array
 
     @cached_property
     def batch_shape(self) -> tuple[int, ...]:
         return self.weights.shape[:-1]
 
+    def parts(self) -> list[tuple[float, Distribution]]:
+        return [(weight, take(self.components, at)) for at, weight in enumerate(self.weights)]
+
+    def draw(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
+        picks = pick_components(self.weights, rng, shape)
+        laws = take(self.components, (*np.indices(self.batch_shape, sparse=True), picks))
+        return laws.draw(rng, shape)
+
+    def averaged(self) -> Self:
+        *batch, draws, _ = self.weights.shape
+        merged = map_arrays(
+            lambda array: array.reshape(*batch, -1, *array.shape[len(batch) + 2 :]), self
+        )
+        return replace(merged, weights=merged.weights / draws)
+
+
+@dataclass(frozen=True)
+class Mixture(Weighted[Univariate], Univariate):
     @property
     def discrete(self) -> bool:
         return self.components.discrete
-
-    def parts(self) -> list[tuple[float, Distribution]]:
-        return [(weight, take(self.components, at)) for at, weight in enumerate(self.weights)]
 
     def _mean(self, function: Callable[[Univariate, Array, Array], Array], x: Any) -> Array:
         x = np.asarray(x, float)
@@ -111,16 +126,6 @@ class Mixture(Univariate):
     def std(self) -> Array:
         offsets = self.components.mean() - self.mean()[..., None]
         return np.sqrt(np.sum((self.components.std() ** 2 + offsets**2) * self.weights, axis=-1))
-
-    def draw(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
-        picks = pick_components(self.weights, rng, shape)
-        return take(self.components, (*np.indices(self.batch_shape, sparse=True), picks)).draw(
-            rng, shape
-        )
-
-    def averaged(self) -> "Mixture":
-        merged = map_arrays(lambda array: array.reshape(*array.shape[:-2], -1), self)
-        return Mixture(merged.components, merged.weights / self.batch_shape[-1])
 
 
 @dataclass(frozen=True)

@@ -16,12 +16,12 @@ from workbench.core.arrays.matrices import (
     outer,
     packed,
 )
-from workbench.core.arrays.records import Array, blocks, map_arrays, take
+from workbench.core.arrays.records import Array, blocks, take
 from workbench.core.arrays.special import LOG_2PI, log_gamma_ratio, quietly
 
 from .continuous import Normal, StudentT
 from .distribution import Distribution, Univariate
-from .mixtures import pick_components
+from .mixtures import Weighted
 
 
 class Multivariate(Distribution):
@@ -154,25 +154,13 @@ class MultivariateT(Elliptical):
 
 
 @dataclass(frozen=True)
-class NormalBlend(Multivariate):
-    """A mixture of normals, whose components are on the last axis of their batch."""
-
-    components: MultivariateNormal
-    weights: Array
-
-    @cached_property
-    def batch_shape(self) -> tuple[int, ...]:
-        return self.weights.shape[:-1]
-
+class NormalBlend(Weighted[MultivariateNormal], Multivariate):
     @property
     def dimension(self) -> int:
         return self.components.dimension
 
     def marginal(self, coordinates: list[int]) -> "NormalBlend":
         return NormalBlend(self.components.marginal(coordinates), self.weights)
-
-    def parts(self) -> list[tuple[float, Distribution]]:
-        return [(weight, take(self.components, at)) for at, weight in enumerate(self.weights)]
 
     def logpdf(self, x: Any) -> Array:
         x = np.asarray(x, float)
@@ -216,15 +204,3 @@ class NormalBlend(Multivariate):
             exponents -= top[:, None]
             result[part] += np.log(np.exp(exponents, out=exponents).sum(axis=1))
         return result
-
-    def draw(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
-        picks = pick_components(self.weights, rng, shape)
-        laws = take(self.components, (*np.indices(self.batch_shape, sparse=True), picks))
-        return laws.draw(rng, shape)
-
-    def averaged(self) -> "NormalBlend":
-        *batch, draws, _ = self.weights.shape
-        merged = map_arrays(
-            lambda array: array.reshape(*batch, -1, *array.shape[len(batch) + 2 :]), self
-        )
-        return NormalBlend(merged.components, merged.weights / draws)

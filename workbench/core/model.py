@@ -61,7 +61,8 @@ class Setup:
 
     def allow(self, fixed: tuple[str, ...] = (), options: tuple[str, ...] = ()) -> None:
         for name in (name for name in self.fixed if name not in fixed):
-            raise NotFixable(unknown("parameter to fix", name, fixed), "fix", name)
+            problem = unknown("parameter to fix", name, fixed)
+            raise NotFixable(problem if fixed else f"{name} cannot be fixed here.", "fix", name)
         for name in (name for name in self.options if name not in options):
             raise NotTaken(unknown("option", name, options), "options", name)
 

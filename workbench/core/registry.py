@@ -40,4 +40,4 @@ class Registry[T: Named]:
         for definition in self:
             if definition.name == name:
                 return definition
-        raise unknown(self._what, name, [definition.name for definition in self])
+        raise unknown(self._what, name, sorted(definition.name for definition in self))

@@ -12,7 +12,7 @@ type StatusName = Literal["ok", "boundary", "undefined", "unconverged"]
 
 IMPROPER = (
     "The posterior is improper: these data are too few, or too alike, for this prior. Give a "
-    "proper prior, with its keys. If the data vary and the model has the preset weak, that will do."
+    "proper prior."
 )
 
 

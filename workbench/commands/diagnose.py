@@ -59,12 +59,8 @@ def diagnose(
     stored.require_finished()
     methods = stored.sampled_methods()
     labels = dict(where or {}) | ({} if prior is None else {"prior": prior})
-    if (
-        stored.manifest.kind in KINDS
-        and not (labels or alone or method)
-        and n is None
-        and replicate is None
-    ):
+    is_study = stored.manifest.kind in KINDS
+    if is_study and not (labels or alone or method) and n is None and replicate is None:
         health = Health(stored)
         return Diagnosis(health_in_a_terminal(stored, health), fits=health.table.to_pandas())
 
@@ -75,7 +71,6 @@ def diagnose(
         raise unknown("sampler", method, methods)
     case = stored.find_case(labels)
     n = stored.find_size(case, n)
-    is_study = stored.manifest.kind in KINDS
     if not (alone or (replicate and not is_study)) and (
         stored.has_trace(case, method, n, replicate) or not is_study
     ):

@@ -37,8 +37,7 @@ class _Wary(Catalogue):
         return find(name) if name in family_names() else self._trusted(str(name), find)
 
     def function(self, name: str) -> Callable[..., Any]:
-        found: Callable[..., Any] = self._trusted(name, super().function)
-        return found
+        return self._trusted(name, super().function)
 
 
 def reopened(

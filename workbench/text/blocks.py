@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from itertools import takewhile
 from typing import Literal
 
+type Tone = Literal["plain", "verdict", "warning", "note", "command"]
+
 
 @dataclass(frozen=True)
 class Heading:
@@ -14,7 +16,7 @@ class Heading:
 @dataclass(frozen=True)
 class Paragraph:
     text: str
-    tone: Literal["plain", "verdict", "warning", "note", "command"] = "plain"
+    tone: Tone = "plain"
 
 
 @dataclass(frozen=True)

@@ -59,8 +59,7 @@ class CheckResult(Displayed):
     prior: PriorFacts
 
     def to_dict(self) -> dict[str, Any]:
-        document: dict[str, Any] = plain(self)
-        return document
+        return plain(self)
 
     def blocks(self) -> list[Block]:
         return check_blocks(self)

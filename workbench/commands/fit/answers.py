@@ -18,6 +18,7 @@ from .posterior import Posterior
 if TYPE_CHECKING:
     from .result import FitResult
 
+type Setting = float | list[float]
 type Fitted = FitResult
 """For the text and figures, which the result itself imports."""
 
@@ -102,7 +103,7 @@ class McmcAnswer(Answer):
 class DensityAnswer(Answer):
     parameters: Mapping[str, Summary] = field(metadata=PYTHON_ONLY, repr=False)
     description: str
-    settings: dict[str, Any]
+    settings: dict[str, Setting]
     """What the estimator chose: a number, or one for each column."""
     integrates_to_one: bool
 

@@ -153,14 +153,11 @@ def gof(
     if selection.by:
         raise InputError("gof takes one group. Pick it with --where.")
     named = [model] if isinstance(model, str | type) else list(model or [])
-    types = [Catalogue().family(name) for name in named] or list(
-        map(installed_family, family_names())
-    )
-    types = (
-        types
-        if named
-        else [each for each in types if isinstance(getattr(each, "layout", None), Numbers)]
-    )
+    types = [Catalogue().family(name) for name in named] or [
+        each
+        for each in map(installed_family, family_names())
+        if isinstance(getattr(each, "layout", None), Numbers)
+    ]
     dataset = read_dataset(data, Numbers(), selection)
     ascending = np.sort(dataset.pooled().one_by_one())
     if len(ascending) < 3:

@@ -45,8 +45,7 @@ def installed_family(name: str) -> Any:
         defined = vars(import_module(f"workbench.models.{module}"))
         return defined.get(module.title().replace("_", "")) or defined[module]
     for entry in metadata.entry_points(group=ENTRY_POINT_GROUP, name=name):
-        found = entry.load()
-        return found
+        return entry.load()
     for own, others in import_module("workbench.models").OTHER_NAMES.items():
         if re.sub(r"[_ ]", "-", name.casefold()) in others:
             raise InputError(

@@ -1,7 +1,8 @@
 """Groups against each other: the decision, the standings and the contrasts."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from itertools import starmap
 
 import numpy as np
 
@@ -15,16 +16,15 @@ from workbench.text.wording import (
     method_name,
     number,
     percent,
-    share_of_draws,
     span,
     to_precision,
     width_of,
 )
 from workbench.verdicts.groups.contrast import Contrast, Interval
-from workbench.verdicts.groups.decision import Decision
+from workbench.verdicts.groups.decision import Decision, Standing
 
 from .lead import by_method
-from .questions import MOST_ROWS, count_of_draws, rows_left_out
+from .tables import MOST_ROWS, Rows, by_method_and_prior, chance_by, cut_short, lies, under
 
 MOST_FLIPS = 6
 
@@ -39,13 +39,16 @@ def decision_blocks(result: Fitted) -> Iterator[Block]:
 def comparison_blocks(result: Fitted) -> Iterator[Block]:
     comparisons = result.comparisons
     if (decision := result.decision) and (decision.lead or decision.methods):
-        yield _standings(decision, _draws(result))
+        yield _standings(result, decision)
     if result.lifts:
         yield from _lifts(result)
     if comparisons:
-        yield _contrasts(result, "methods", f"Against {comparisons[0].baseline}")
+        yield _contrasts(
+            result, f"Against {comparisons[0].baseline}", "method", lambda c: c.methods
+        )
     if any(each.priors for each in comparisons):
-        yield _contrasts(result, "priors", "Does the prior matter to the comparison?")
+        title = "Does the prior matter to the comparison?"
+        yield _contrasts(result, title, "prior", lambda c: c.priors)
 
 
 def _flips(comparisons: list[Comparison]) -> Iterator[Block]:
@@ -63,41 +66,28 @@ def _flips(comparisons: list[Comparison]) -> Iterator[Block]:
         yield Paragraph(f"It flips {more:,} more, which --json marks.", "warning")
 
 
-def _draws(result: Fitted) -> int:
-    return min(count_of_draws(group) for group in result.groups.values())
-
-
-def _chance(method: str, probability: float, draws: int) -> str:
-    if math.isnan(probability):
-        return "undefined"
-    return share_of_draws(probability, draws) if method == "mcmc" else chance(probability)
-
-
-def _standings(decision: Decision, draws: int) -> Table:
+def _standings(result: Fitted, decision: Decision) -> Table:
     """Best first, so that a long list loses only its tail."""
     exact = {"bayes": decision.groups} if decision.lead else {}
     methods = {
         m: each for m in ("ml", "bayes", "mcmc") if (each := (decision.methods | exact).get(m))
     }
     order = methods.get("bayes") or [*methods.values()][-1]
-    rows = []
+
+    def cells(method: str, own: Standing) -> list[str]:
+        best, loss = own.probability_best, own.expected_loss
+        shown = "about 0" if best > 1 - NEGLIGIBLE and loss < math.inf else number(loss)
+        return [method_name(method), chance_by(method, best, result), shown]
+
+    rows: Rows = []
     for name in sorted(order, key=lambda name: -np.nan_to_num(order[name].probability_best)):
-        for position, (method, standings) in enumerate(methods.items()):
-            best, loss = standings[name].probability_best, standings[name].expected_loss
-            shown = "about 0" if best > 1 - NEGLIGIBLE and loss < math.inf else number(loss)
-            cells = [method_name(method), _chance(method, best, draws), shown]
-            rows.append([name * (not position), *cells])
+        rows += under([name], (cells(method, each[name]) for method, each in methods.items()))
     extreme, parameter = "lowest" if decision.lower_is_better else "highest", decision.parameter
-    return Table(
-        f"Which group has the {extreme} {parameter}?",
-        ["group", "method", "P(best)", "expected loss"],
-        rows[:MOST_ROWS],
-        text_columns=2,
-        note=f"The loss is how far the group's {parameter} is expected to be from the {extreme}."
-        + " ML's figures take each estimate as normal, which needs large samples."
-        * ("ml" in methods)
-        + rows_left_out(len(rows)),
-    )
+    note = f"The loss is how far the group's {parameter} is expected to be from the {extreme}."
+    if "ml" in methods:
+        note += " ML's figures take each estimate as normal, which needs large samples."
+    header = ["group", "method", "P(best)", "expected loss"]
+    return cut_short(f"Which group has the {extreme} {parameter}?", header, rows, 2, note)
 
 
 def _lift_sentence(result: Fitted) -> Iterator[Block]:
@@ -108,7 +98,7 @@ def _lift_sentence(result: Fitted) -> Iterator[Block]:
     lift = min(result.lifts, key=lambda lift: lift.group != lead)
     lower = decision.lower_is_better and lift.parameter == decision.parameter
     chances = {
-        method: _chance(method, 1 - p if lower else p, _draws(result))
+        method: chance_by(method, 1 - p if lower else p, result)
         for method, p in lift.probability_above.items()
         if not math.isnan(p)
     }
@@ -126,36 +116,28 @@ def _lift_sentence(result: Fitted) -> Iterator[Block]:
     if side := lift.ml_interval:
         sentences.append(
             f"ML's {percent(result.level, 6)} interval for {lift.group}'s {lift.contrast} in "
-            f"{lift.parameter} {'contains' if side == 'around' else f'lies {side}'} "
-            f"{lift.value:.12g}."
+            f"{lift.parameter} {lies(side)} {lift.value:.12g}."
         )
     if sentences:
         yield Paragraph(" ".join(sentences))
 
 
 def _lifts(result: Fitted) -> Iterator[Block]:
-    rows, draws = [], _draws(result)
+    rows: Rows = []
     for lift in result.lifts:
-        keys = [f"{lift.contrast} of {lift.value:.12g}", lift.parameter, lift.group]
-        by_prior = {f"Bayes, {prior} prior": p for prior, p in lift.priors.items()}
         side = {"around": "contains it", None: ""}.get(lift.ml_interval, f"is {lift.ml_interval}")
-        for who, p in (lift.probability_above | by_prior).items():
-            rows.append(
-                [*keys, side, method_name(who), *(_chance(who, x, draws) for x in (1 - p, p))]
-            )
-            keys, side = [""] * 3, ""
-        if keys[0]:
-            rows.append([*keys, side, "", "", ""])
+        keys = [f"{lift.contrast} of {lift.value:.12g}", lift.parameter, lift.group, side]
+        chances = [
+            [method_name(who), chance_by(who, 1 - p, result), chance_by(who, p, result)]
+            for who, p in by_method_and_prior(lift.probability_above, lift.priors).items()
+        ]
+        rows += under(keys, chances or [["", "", ""]])
     note = "ML gives no probability, only the side on which its interval lies."
     if any(math.isnan(p) for lift in result.lifts for p in lift.probability_above.values()):
         note += " A probability needs both posteriors, and a ratio needs both to be positive."
-    yield Table(
-        f"Is the change from {result.lifts[0].baseline} past the threshold?",
-        ["threshold", "parameter", "group", "ML's interval", "method", "P(below)", "P(above)"],
-        rows[:MOST_ROWS],
-        text_columns=5,
-        note=note + rows_left_out(len(rows)),
-    )
+    title = f"Is the change from {result.lifts[0].baseline} past the threshold?"
+    header = ["threshold", "parameter", "group", "ML's interval", "method", "P(below)", "P(above)"]
+    yield cut_short(title, header, rows, 5, note)
     if flipped := [lift.group for lift in result.lifts if lift.prior_flips_answer]:
         yield Paragraph(
             f"The choice of prior flips that answer for {listed(dict.fromkeys(flipped))}.",
@@ -163,35 +145,27 @@ def _lifts(result: Fitted) -> Iterator[Block]:
         )
 
 
-def _contrasts(result: Fitted, by: str, title: str) -> Table:
-    draws = _draws(result)
-    comparisons, rows = result.comparisons, []
+def _contrasts(
+    result: Fitted, title: str, by: str, contrasts: Callable[[Comparison], dict[str, Contrast]]
+) -> Table:
+    def cells(name: str, own: Contrast) -> list[str]:
+        p = own.probability_greater
+        greater = "" if math.isnan(p) else chance_by(name, p, result)
+        return [method_name(name), _interval(own.difference), _interval(own.ratio), greater]
 
-    def contrasts(comparison: Comparison) -> dict[str, Contrast]:
-        return comparison.methods if by == "methods" else comparison.priors
-
+    comparisons = result.comparisons
     too_long = sum(len(contrasts(each)) for each in comparisons) > MOST_ROWS
     if too_long and result.decision and (lead := result.decision.lead):
         comparisons = sorted(comparisons, key=lambda each: each.group != lead.group)
-    for comparison in comparisons:
-        for position, (name, contrast) in enumerate(contrasts(comparison).items()):
-            cells = ["", ""] if position else [comparison.parameter, comparison.group]
-            cells.append(method_name(name) if by == "methods" else name)
-            cells += [_interval(contrast.difference), _interval(contrast.ratio)]
-            if math.isnan(greater := contrast.probability_greater):
-                cells.append("")
-            else:
-                cells.append(share_of_draws(greater, draws) if name == "mcmc" else chance(greater))
-            rows.append(cells)
-    return Table(
-        title,
-        ["parameter", "group", by.removesuffix("s"), "difference", "ratio", "P(greater)"],
-        rows[:MOST_ROWS],
-        text_columns=3,
-        note=f"With {percent(result.level, 6)} intervals, which make no allowance for the "
-        "number of comparisons. A Bayesian ratio is the posterior median."
-        + rows_left_out(len(rows)),
+    rows: Rows = []
+    for each in comparisons:
+        rows += under([each.parameter, each.group], starmap(cells, contrasts(each).items()))
+    header = ["parameter", "group", by, "difference", "ratio", "P(greater)"]
+    note = (
+        f"With {percent(result.level, 6)} intervals, which make no allowance for the number of "
+        "comparisons. A Bayesian ratio is the posterior median."
     )
+    return cut_short(title, header, rows, 3, note)
 
 
 def _interval(part: Interval) -> str:

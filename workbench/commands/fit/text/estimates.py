@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
-from typing import Any
 
 from workbench.commands.fit.answers import (
     Answer,
@@ -17,7 +16,7 @@ from workbench.commands.fit.answers import (
 )
 from workbench.commands.fit.likelihood import evaluation
 from workbench.commands.outputs.facts import data_paragraphs, prior_paragraph
-from workbench.text.blocks import Block, Heading, Paragraph, Table
+from workbench.text.blocks import Block, Heading, Paragraph, Table, Tone
 from workbench.text.wording import (
     joined,
     method_name,
@@ -31,8 +30,9 @@ from workbench.text.wording import (
 from .agreement import agreement_blocks, misfit_blocks
 from .comparisons import comparison_blocks, decision_blocks
 from .groups import agreement_tables, data_table, extremes, group_lead, merged, sampler_table
-from .lead import lead_blocks
-from .questions import MOST_ROWS, question_blocks
+from .lead import lead_blocks, narrowest
+from .questions import question_blocks
+from .tables import MOST_ROWS, Rows, under
 
 MOST_PARAMETERS = 40
 
@@ -132,27 +132,13 @@ def _estimates(groups: dict[str, Fitted], level: float) -> Table:
     methods = list(first.answers)
     names = list(first.answers[methods[0]].parameters)
     extras = (["sd"] if methods != ["ml"] else []) + (["mode"] if "bayes" in methods else [])
-    rows = []
+    rows: Rows = []
     for name in names[:MOST_PARAMETERS]:
-        label = name
+        own: Rows = []
         for group, result in islice(groups.items(), MOST_ROWS):
-            summaries = {method: result.answers[method].parameters[name] for method in methods}
-            width = min((w for s in summaries.values() if (w := width_of(s)) > 0), default=math.nan)
-            for position, (method, summary) in enumerate(summaries.items()):
-                cells = [label, *([group * (not position)] if group else []), method_name(method)]
-                cells += [
-                    to_precision(summary.estimate, width),
-                    ""
-                    if method == "ml" and result.ml and result.ml.interval == "no"
-                    else span(summary, width),
-                ]
-                sd = number(summary.sd) if isinstance(summary, BayesSummary | McmcSummary) else ""
-                mode = (
-                    to_precision(summary.mode, width) if isinstance(summary, BayesSummary) else ""
-                )
-                cells += [sd, mode][: len(extras)]
-                rows.append(cells)
-                label = ""
+            cells = (row[: 3 + len(extras)] for row in _estimates_of(result, name))
+            own += under([group] if group else [], cells)
+        rows += under([name], own)
     keys = ["parameter", *(["group"] if "" not in groups else []), "method"]
     hidden = len(names) - MOST_PARAMETERS
     note = f"{hidden:,} more parameters are in --json." if hidden > 0 else ""
@@ -160,6 +146,17 @@ def _estimates(groups: dict[str, Fitted], level: float) -> Table:
         note = f"{note} {len(groups) - MOST_ROWS:,} more groups are in --json.".strip()
     header = [*keys, "estimate", f"{percent(level, 6)} interval", *extras]
     return Table("Estimates", header, rows, len(keys), note)
+
+
+def _estimates_of(result: Fitted, name: str) -> Iterator[list[str]]:
+    """Each method's estimate, interval, sd and mode."""
+    width = narrowest(answer.parameters[name] for answer in result.answers.values())
+    for method, answer in result.answers.items():
+        own = answer.parameters[name]
+        ends = "" if isinstance(answer, MlAnswer) and answer.interval == "no" else span(own, width)
+        sd = number(own.sd) if isinstance(own, BayesSummary | McmcSummary) else ""
+        mode = to_precision(own.mode, width) if isinstance(own, BayesSummary) else ""
+        yield [method_name(method), to_precision(own.estimate, width), ends, sd, mode]
 
 
 def _status(method: str, answer: Answer) -> Iterator[Block]:
@@ -227,5 +224,5 @@ def _sampler_note(answer: McmcAnswer) -> Iterator[Block]:
         f"draws{retries}; largest R-hat {r_hat}, smallest ESS {ess}."
     )
     if answer.check:
-        tone: Any = "plain" if answer.check == "pass" else "warning"
+        tone: Tone = "plain" if answer.check == "pass" else "warning"
         yield Paragraph(f"Check: {answer.check}. {answer.check_reason}", tone)

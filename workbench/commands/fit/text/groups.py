@@ -9,16 +9,12 @@ import numpy as np
 from workbench.commands.fit.answers import Fitted, McmcAnswer, Summary
 from workbench.core.errors import listed
 from workbench.text.blocks import Block, Paragraph, Table
-from workbench.text.wording import (
-    joined,
-    method_name,
-    number,
-)
+from workbench.text.wording import joined, method_name, number
 from workbench.verdicts.agreement.criteria import RATIO_TOLERANCE, SPREAD_TOLERANCE
 
 from .agreement import distance_beside
 from .lead import axes_of, chief_method, level_clause, named, next_batch, with_ends
-from .questions import MOST_ROWS, rows_left_out
+from .tables import MOST_ROWS, cut_short, under
 
 MOST_NAMED = 6
 MOST_ALIKE = 3
@@ -77,9 +73,7 @@ def merged(blocks: Mapping[str, Iterable[Block]]) -> Iterator[Block]:
         if rest := [name for paragraph in some[MOST_ALIKE:] for name in said[paragraph]]:
             yield Paragraph(f"Likewise {listed(rest)}; --json has their figures.", some[0].tone)
     for each in tables.values():
-        rows = [
-            [name * (not at), *row] for name, own in each.items() for at, row in enumerate(own.rows)
-        ]
+        rows = [row for name, own in each.items() for row in under([name], own.rows)]
         notes: dict[str, list[str]] = {}
         for name, table in each.items():
             notes.setdefault(table.note, []).append(name)
@@ -89,13 +83,7 @@ def merged(blocks: Mapping[str, Iterable[Block]]) -> Iterator[Block]:
             if text
         )
         first = next(iter(each.values()))
-        header, note = ["group", *first.header], note + rows_left_out(len(rows))
-        yield Table(first.title, header, rows[:MOST_ROWS], first.text_columns + 1, note.strip())
-
-
-def _table(title: str, header: list[str], rows: list[list[str]], words: int, note: str) -> Table:
-    note = (note + rows_left_out(len(rows))).strip()
-    return Table(title, ["group", *header], rows[:MOST_ROWS], words + 1, note)
+        yield cut_short(first.title, ["group", *first.header], rows, first.text_columns + 1, note)
 
 
 def data_table(result: Fitted) -> Table:
@@ -105,12 +93,12 @@ def data_table(result: Fitted) -> Table:
     shared = clauses.pop() if len(clauses) == 1 else ""
     rows = [[name, parts[0] if shared else "".join(parts)] for name, parts in split.items()]
     priors = [group.prior for group in result.groups.values()]
-    header = ["data"]
+    header = ["group", "data"]
     if any(prior != result.prior for prior in priors):
         header.append("prior")
         for row, prior in zip(rows, priors, strict=True):
             row.append(f"{prior['name']}: {prior['description']}" if prior else "")
-    return _table("Each group's data", header, rows, 2, shared and f"In each, {shared}.")
+    return cut_short("Each group's data", header, rows, 3, shared and f"In each, {shared}.")
 
 
 def _verdict_cells(
@@ -123,7 +111,7 @@ def _verdict_cells(
 
 
 def agreement_tables(result: Fitted) -> Iterator[Block]:
-    head = ["agree", "total variation", "from about n"]
+    head = ["group", "agree", "total variation", "from about n"]
     rows: list[list[str]] = []
     ahead, agreeing, tolerance, title = [], [], 0.0, ""
     for name, group in result.groups.items():
@@ -156,9 +144,9 @@ def agreement_tables(result: Fitted) -> Iterator[Block]:
         f"To agree, their predictions must be within {tolerance:g} in total variation, with "
         "matching probabilities and a narrow posterior. The size is projected from the posterior."
     )
-    yield _table("Do ML and Bayes agree?", head, rows, 1, note)
+    yield cut_short("Do ML and Bayes agree?", head, rows, 2, note)
     if ahead:
-        yield _table(title, head, ahead, 1, "")
+        yield cut_short(title, head, ahead, 2)
 
 
 def extremes(answer: McmcAnswer) -> tuple[str, str]:
@@ -187,5 +175,5 @@ def sampler_table(result: Fitted) -> Iterator[Block]:
     runs = dict.fromkeys(
         f"{own.sampler}, {own.chains} chains of {own.draws:,} draws" for own in answers.values()
     )
-    header = ["check", "largest R-hat", "smallest ESS", "retries"]
-    yield _table("MCMC", header, rows, 1, f"By {'; '.join(runs)}.")
+    header = ["group", "check", "largest R-hat", "smallest ESS", "retries"]
+    yield cut_short("MCMC", header, rows, 2, f"By {'; '.join(runs)}.")

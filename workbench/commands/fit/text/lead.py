@@ -150,9 +150,13 @@ def level_clause(result: Fitted, summaries: Iterable[Summary]) -> str:
     return f", with {percent(result.level, 6)} intervals" * has_ends
 
 
+def narrowest(summaries: Iterable[Summary]) -> float:
+    return min((width for each in summaries if (width := width_of(each)) > 0), default=math.nan)
+
+
 def _estimates(result: Fitted, column: str) -> str:
     summaries = {method: answer.parameters[column] for method, answer in result.answers.items()}
-    width = min((w for each in summaries.values() if (w := width_of(each)) > 0), default=math.nan)
+    width = narrowest(summaries.values())
     return by_method(summaries, lambda each: to_precision(each.estimate, width))
 
 

@@ -3,27 +3,34 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import starmap
 
 import numpy as np
 
-from workbench.commands.fit.answers import Ahead, Alternative, Fitted, PriorEffect, Tail, Threshold
+from workbench.commands.fit.answers import (
+    Ahead,
+    Alternative,
+    Count,
+    Fitted,
+    PriorEffect,
+    Summary,
+    Tail,
+    Threshold,
+)
 from workbench.commands.fit.likelihood import likelihood_table
 from workbench.text.blocks import Block, Paragraph, Table
 from workbench.text.wording import (
-    chance,
     joined,
     method_name,
     number,
     percent,
-    share_of_draws,
     span,
     to_precision,
     width_of,
 )
 
 from .lead import chances_of, count_span, limits_of, next_batch
-
-MOST_ROWS = 120
+from .tables import Rows, by_method_and_prior, chance_by, cut_short, lies, under
 
 
 def question_blocks(result: Fitted) -> Iterator[Block]:
@@ -50,28 +57,8 @@ def question_blocks(result: Fitted) -> Iterator[Block]:
         yield Paragraph(f"One-sided {level} bound: {bound.parameter} is {side} {joined(ends)}.")
     if effects := result.priors:
         yield _prior_table(effects, level)
-    if quantities := result.quantities:
-        rows = [
-            [
-                name * (not at),
-                method_name(method),
-                number(s.estimate, 4),
-                "" if math.isnan(s.lower) else span(s),
-            ]
-            for name, methods in quantities.items()
-            for at, (method, s) in enumerate(methods.items())
-        ]
-        note = (
-            "Bayes's intervals, and means with no closed form, come from draws of the exact "
-            "posterior."
-        ) * bool(result.bayes)
-        yield Table(
-            "What follows from them",
-            ["quantity", "method", "estimate", f"{level} interval"],
-            rows,
-            2,
-            note,
-        )
+    if result.quantities:
+        yield _quantities(result, level)
     if alternatives := result.alternatives:
         yield _alternatives(alternatives)
     if result.tails:
@@ -84,7 +71,7 @@ def question_blocks(result: Fitted) -> Iterator[Block]:
             title = f"The chance that the count in {next_batch(result, ahead)} is"
             yield _tails(result, title, ahead.tails)
     for threshold in result.thresholds:
-        yield from _threshold(threshold, level, count_of_draws(result))
+        yield from _threshold(result, threshold, level)
 
 
 def _tails(result: Fitted, title: str, tails: Mapping[str, Sequence[Tail]]) -> Table:
@@ -97,37 +84,37 @@ def _tails(result: Fitted, title: str, tails: Mapping[str, Sequence[Tail]]) -> T
         for label, each in tails.items()
         for tail in each
     ]
-    header = ["", *map(method_name, methods)]
-    return Table(title, header, rows[:MOST_ROWS], note=rows_left_out(len(rows)).strip())
+    return cut_short(title, ["", *map(method_name, methods)], rows, 1)
 
 
 def _counts(result: Fitted, ahead: Ahead, level: str) -> Table:
-    rows, header = [], ["count of", "method", "expected", f"{level} interval", "P(none)", "P(all)"]
+    def cells(method: str, count: Count) -> list[str]:
+        ends = [count.probability_none, count.probability_all][: 1 + ahead.is_bounded]
+        chances = (chances_of(result, {method: p})[method] for p in ends)
+        return [method_name(method), number(count.estimate), count_span(count), *chances]
+
+    rows: Rows = []
     for label, counts in ahead.counts.items():
-        for position, (method, count) in enumerate(counts.items()):
-            ends = [count.probability_none, count.probability_all][: 1 + ahead.is_bounded]
-            rows.append(
-                [
-                    label * (not position),
-                    method_name(method),
-                    number(count.estimate),
-                    count_span(count),
-                    *(chances_of(result, {method: p})[method] for p in ends),
-                ]
-            )
-    note = "Counts are whole, so an interval can hold more than its level." + rows_left_out(
-        len(rows)
-    )
+        rows += under([label], starmap(cells, counts.items()))
+    header = ["count of", "method", "expected", f"{level} interval", "P(none)", "P(all)"]
     title = f"In {next_batch(result, ahead)}"
-    return Table(title, header[: 5 + ahead.is_bounded], rows[:MOST_ROWS], 2, note)
+    note = "Counts are whole, so an interval can hold more than its level."
+    return cut_short(title, header[: 5 + ahead.is_bounded], rows, 2, note)
 
 
-def count_of_draws(result: Fitted) -> int:
-    return int(mcmc.chains * mcmc.draws) if (mcmc := result.mcmc) else 0
+def _quantities(result: Fitted, level: str) -> Table:
+    def cells(method: str, own: Summary) -> list[str]:
+        ends = "" if math.isnan(own.lower) else span(own)
+        return [method_name(method), number(own.estimate, 4), ends]
 
-
-def rows_left_out(rows: int) -> str:
-    return f" {rows - MOST_ROWS:,} more rows are in --json." if rows > MOST_ROWS else ""
+    rows: Rows = []
+    for name, methods in result.quantities.items():
+        rows += under([name], starmap(cells, methods.items()))
+    header = ["quantity", "method", "estimate", f"{level} interval"]
+    note = (
+        "Bayes's intervals, and means with no closed form, come from draws of the exact posterior."
+    )
+    return Table("What follows from them", header, rows, 2, note if result.bayes else "")
 
 
 def _alternatives(alternatives: dict[str, Alternative]) -> Table:
@@ -158,54 +145,29 @@ def _prior_table(effects: Sequence[PriorEffect], level: str) -> Table:
             return "0"
         return ("+" if value > 0 else "") + number(value, 2)
 
-    rows = []
+    def cells(name: str, effect: PriorEffect) -> list[str]:
+        summary, shift = effect.parameters[name], effect.shifts[name]
+        width = width_of(summary)
+        own = [effect.prior["name"], to_precision(summary.estimate, width), span(summary)]
+        middle, low, high = (signed(x, width) for x in (shift.estimate, shift.lower, shift.upper))
+        return [*own, "", ""] if effect is effects[0] else [*own, middle, f"{low}, {high}"]
+
+    rows: Rows = []
     for name in effects[0].parameters:
-        for position, effect in enumerate(effects):
-            summary, shift = effect.parameters[name], effect.shifts[name]
-            width = width_of(summary)
-            moves = [
-                signed(shift.estimate, width),
-                f"{signed(shift.lower, width)}, {signed(shift.upper, width)}",
-            ]
-            estimate = to_precision(summary.estimate, width)
-            rows.append(
-                [
-                    name * (not position),
-                    effect.prior["name"],
-                    estimate,
-                    span(summary),
-                    *(moves if position else ["", ""]),
-                ]
-            )
-    return Table(
-        "Does the prior matter?",
-        ["parameter", "prior", "estimate", f"{level} interval", "estimate moves", "ends move"],
-        rows[:MOST_ROWS],
-        text_columns=2,
-        note="Moves are from the first prior's answer, in the parameter's units. "
-        + " ".join(f"{e.prior['name']}: {e.prior['description']}." for e in effects[1:])
-        + rows_left_out(len(rows)),
-    )
+        rows += under([name], (cells(name, effect) for effect in effects))
+    header = ["parameter", "prior", "estimate", f"{level} interval", "estimate moves", "ends move"]
+    others = " ".join(f"{e.prior['name']}: {e.prior['description']}." for e in effects[1:])
+    note = f"Moves are from the first prior's answer, in the parameter's units. {others}"
+    return cut_short("Does the prior matter?", header, rows, 2, note)
 
 
-def _threshold(threshold: Threshold, level: str, draws: int) -> Iterator[Block]:
-    name, value = threshold.parameter, f"{threshold.value:.12g}"
-    below = threshold.probability_below | {
-        f"Bayes, {prior} prior": p for prior, p in threshold.priors.items()
-    }
+def _threshold(result: Fitted, threshold: Threshold, level: str) -> Iterator[Block]:
+    name, value, side = threshold.parameter, f"{threshold.value:.12g}", threshold.ml_interval
     rows = [
-        [
-            method_name(who),
-            *(
-                share_of_draws(each, draws) if who == "mcmc" else chance(each)
-                for each in (p, 1 - p)
-            ),
-        ]
-        for who, p in below.items()
+        [method_name(who), chance_by(who, p, result), chance_by(who, 1 - p, result)]
+        for who, p in by_method_and_prior(threshold.probability_below, threshold.priors).items()
     ]
-    side = threshold.ml_interval
-    lies = "contains" if side == "around" else f"lies {side}"
-    note = f"ML gives no probability; its {level} interval {lies} {value}." if side else ""
+    note = f"ML gives no probability; its {level} interval {lies(side)} {value}." if side else ""
     yield Table(f"Is {name} below {value}?", ["", "P(below)", "P(above)"], rows, note=note)
     if threshold.prior_flips_answer:
         yield Paragraph(

@@ -95,10 +95,7 @@ def write_report(
         plots=[_picture(each, figure, image_bytes(figure, "png")) for each, figure in plots],
         **vars(page),
     )
-    named = [*manifest.data_hashes, *manifest.source_hashes]
-    html = without_folders(
-        html, [*manifest.settings.get("folders", []), *(str(Path(n).parent) for n in named)]
-    )
+    html = without_folders(html, manifest.input_folders)
     folder.make_room([*files, REPORT], leave)
     folder.remove(set(folder.written(rf"figures/.*\.{format}")) - files.keys())
     for name, image in files.items():

@@ -112,7 +112,7 @@ class StudyContents(Contents):
             title=self.shown.title or manifest.name,
             verdict=self._gist(),
             each_case=self._each_case() if len(self.cases) > SHORT_CASES else [],
-            recipe=manifest.settings.get("command", ""),
+            recipe=manifest.recipe,
             description=self.shown.description or "",
             sliders=[*filter(None, map(build_slider, self.cases[:MOST_PICTURED_CASES]))],
             health=study_diagnostics(self.stored) if manifest.sampler else Diagnostics(),

@@ -3,6 +3,7 @@
 import platform
 from functools import cache
 from importlib import metadata
+from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict
@@ -107,6 +108,16 @@ class Manifest(Record):
     """The figures that the tables were last filled for, if not those of `settings`."""
     config: str = ""
     """As it was run, in TOML. The folder's `config.toml` is the user's to edit."""
+
+    @property
+    def recipe(self) -> str:
+        """The command that was typed, or else the Python call of a single fit."""
+        return str(self.settings.get("command") or self.settings.get("call", ""))
+
+    @property
+    def input_folders(self) -> list[str]:
+        named = [*self.data_hashes, *self.source_hashes]
+        return [*self.settings.get("folders", []), *(str(Path(name).parent) for name in named)]
 
 
 @cache

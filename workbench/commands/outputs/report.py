@@ -111,11 +111,11 @@ class DocumentContents(Contents):
         ] or drawings
 
     def page(self) -> Page:
-        settings, sampled = self.stored.manifest.settings, self.result._report().sampled()
+        sampled = self.result._report().sampled()
         return Page(
             self.shown.title or self.result.title,
             self.blocks(),
-            settings.get("command") or settings["call"],
+            self.stored.manifest.recipe,
             self.shown.description or "",
             health=fit_diagnostics(self.stored, sampled),
         )

@@ -108,8 +108,9 @@ def _summarise_cell(
     estimates = [row for row, (measure, _) in enumerate(keys) if measure == "estimate"]
     keys += [("variance", keys[row][1]) for row in estimates]
     statistics = summarise_replicates(np.vstack([values, variance_terms(values[estimates])]))
-    statistics["mcse"][[not has_error(method, measure, n) for measure, _ in keys]] = np.nan
     measures, parameters = zip(*keys, strict=True)
+    lacks_error = {measure: not has_error(method, measure, n) for measure in set(measures)}
+    statistics["mcse"][[lacks_error[measure] for measure in measures]] = np.nan
     return pl.DataFrame(
         {
             "n": [n] * len(keys),

@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pytest
 from scipy import stats
-from support import study
+from support import rows, study
 
 import workbench
 from workbench.verdicts.agreement.differences import clear_sign, prior_gaps
@@ -84,3 +84,41 @@ def test_equal_models_are_too_close_to_call():
     twins = {name: {"family": "gaussian", "methods": ["ml"]} for name in "AB"}
     config = {"sizes": [10], "replicates": 5, "models": twins, "truth": {"scipy": "norm"}}
     assert "cannot tell which" in workbench.run(config, "out", jobs=1, report=False).verdict[0]
+
+
+def test_rows_in_order_are_one_sample():
+    data = {"values": [(7 * i) % 23 for i in range(40)], "shuffle": False}
+    results = study(truth=None, data=data, replicates=20)
+    assert set(results.summary["count"]) == {1}
+    assert results.summary["mcse"].isna().all()
+    assert "predicts" not in said(results)
+
+
+def test_every_fit_with_an_undefined_parameter_is_counted():
+    truth = {"transition": [[0.9, 0.1], [0.5, 0.5]]}
+    results = study(model={"family": "markov-chain"}, truth=truth, sizes=[3], replicates=50)
+    count = (results.fits().query("method == 'ml'").status == "undefined").sum()
+    assert (
+        count > rows(results, "ml", "estimate", results.manifest.cases[0].columns[0]).undefined[3]
+    )
+    assert f"ML is wholly or partly undefined in {count} fits, at n = 3." in said(results)
+
+
+def test_a_range_has_two_ends_and_counts_are_whole():
+    assert re.search(r"from (\S+) to \1 by ML", said(study(sizes=[1])))
+    counts = study("counts", model={"family": "gamma-poisson"}, truth={"rate": 3})
+    low, high = stats.poisson(3).interval(0.95)
+    assert f"The true range is {low:.0f} to {high:.0f}." in said(counts)
+
+
+def test_a_sweep_on_real_data_is_judged_by_held_out_loss():
+    results = study(
+        model={"family": "parzen"},
+        methods=None,
+        truth=None,
+        data={"values": stats.norm.ppf(np.linspace(0.01, 0.99, 50)).tolist()},
+        sweep={"model.options.width": [0.01, 0.5, 0.51]},
+        replicates=1,
+    )
+    assert "held-out loss is least with width = 0.5" in results.verdict[0]
+    assert "Monte Carlo" not in results.verdict[0]  # one replicate has no such error

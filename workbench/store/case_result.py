@@ -58,6 +58,10 @@ class CaseResult:
         """Holds one empty name for a measure of the whole fit."""
         return []
 
+    def undefined_in(self, method: str, measure: str) -> list[str]:
+        """The parameters for which some fit has no value."""
+        return []
+
     def fits(self, method: str, columns: list[str]) -> dict[str, Array]:
         """`n` and these columns of one method's fits, by size and replicate."""
         return {}
@@ -78,6 +82,10 @@ class StudyCase(CaseResult):
     def parameters_of(self, measure: str) -> list[str]:
         names = self._rows.filter(measure=measure)["parameter"]
         return names.unique(maintain_order=True).to_list()
+
+    def undefined_in(self, method: str, measure: str) -> list[str]:
+        rows = self._rows.filter(self._rows["undefined"] > 0, method=method, measure=measure)
+        return rows["parameter"].unique(maintain_order=True).to_list()
 
     def fits(self, method: str, columns: list[str]) -> dict[str, Array]:
         table = self._stored.fits_of(self._index, method, columns)

@@ -32,8 +32,10 @@ class SizeRange(Settings):
 
 
 def _expand_sizes(given: Any) -> Any:
+    if isinstance(given, str):
+        raise InputError("Give whole numbers, as in [10, 100], or a table of from, to and count")
     if not isinstance(given, Mapping):
-        return [given] if isinstance(given, int) else given
+        return [given] if isinstance(given, int | float) else given
     span = SizeRange.read(given)
     if span.first > span.last:
         raise InputError("from is larger than to")

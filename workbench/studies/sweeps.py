@@ -63,9 +63,8 @@ def _best(
     # Taking the errors as independent is cautious, since the cases share their samples.
     with np.errstate(invalid="ignore"):
         behind = clear_sign(means - means[best], np.hypot(errors, errors[best]), counts) > 0
-    close = [
-        values[each] for each in np.flatnonzero(~behind & (means < 2 * means[best])) if each != best
-    ]
+    is_close = ~behind & (means < 2 * means[best]) & np.isfinite(errors + errors[best])
+    close = [values[each] for each in np.flatnonzero(is_close) if each != best]
     subject = described(measure, method).subject.removeprefix("The ").lower()
     whose = "the" if method == "density" else f"{method_name(method)}'s"
     return (

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
+from workbench.core import Array
 from workbench.store.case_result import CaseResult
 from workbench.store.manifest import CaseRecord
 from workbench.store.tables.curves import Curves
@@ -39,6 +40,13 @@ def sample_answer(case: CaseResult) -> Iterator[Block]:
     yield Paragraph(text, "plain" if case.series("ml", "agree") else "verdict")
 
 
+def _range(ends: Array, discrete: bool) -> str:
+    low, high = ends
+    if discrete:
+        return f"{low:z,.0f} to {high:z,.0f}"
+    return f"{number(low)} to {number(high)}" if low == high else from_to(low, high)
+
+
 def _question(record: CaseRecord, first: Curves) -> tuple[str, Answers]:
     """An outcome's chance, or the next value's range, or else a parameter."""
     if record.categories:
@@ -51,7 +59,7 @@ def _question(record: CaseRecord, first: Curves) -> tuple[str, Answers]:
     if first.where(view="range"):
         chance = "at least " * record.discrete + "a 95% chance"
         return f"the next {record.observation} has {chance} of lying from", lambda curves: {
-            each.series: from_to(*each.x) for each in curves.where(view="range")
+            each.series: _range(each.x, record.discrete) for each in curves.where(view="range")
         }
     slopes = [column for column, words in record.meanings.items() if words == "slope"]
     column = [*slopes, *record.columns][0]

@@ -41,7 +41,8 @@ def _agreement(case: CaseResult) -> Iterator[Block]:
         yield from _one_method(case)
         return
     if not (distance.defined > 0).any():
-        yield Paragraph("ML and Bayes cannot be compared: no sample has both answers.", "verdict")
+        both = "both answers" if "bayes" in case.methods else "an ML answer and converged chains"
+        yield Paragraph(f"ML and Bayes cannot be compared: no sample has {both}.", "verdict")
         return
     low, high = wilson(agree.mean * agree.count, agree.count.astype(float), 0.95)
     size, latest, earliest = (agreement_size(agree.n, shares) for shares in (agree.mean, low, high))
@@ -240,20 +241,20 @@ def _better_predictor(case: CaseResult) -> Iterator[Block]:
 
 
 def _undefined(case: CaseResult) -> Iterator[Block]:
-    for method in case.methods if case.record.columns else ():
-        measure, column = "estimate" if method == "ml" else "lower", case.record.columns[0]
-        if not (found := case.series(method, measure, column)) or not found.undefined.any():
+    sizes = np.array(case.record.sizes)
+    for method in case.methods:
+        measure = "estimate" if method == "ml" else "lower"
+        if not (columns := [f"{measure}:{name}" for name in case.undefined_in(method, measure)]):
             continue
-        fits = case.fits(method, ["reason", key := f"{measure}:{column}"])
-        reasons = list(dict.fromkeys(fits["reason"][np.isnan(fits[key])]))
-        yield Paragraph(
-            " ".join(
-                [
-                    f"{method_name(method)} is undefined in "
-                    f"{counted(found.undefined.sum(), 'fit')}, at "
-                    f"{sizes_text(found.undefined > 0, found.n)}, which its means leave out.",
-                    *filter(None, reasons[:MOST_REASONS]),
-                ]
-            ),
-            "note",
+        fits = case.fits(method, ["reason", *columns])
+        missing = np.isnan([fits[column] for column in columns])
+        lacking = missing.any(axis=0)
+        is_whole = len(columns) == len(case.record.columns) and missing[:, lacking].all()
+        extent = "undefined" if is_whole else "wholly or partly undefined"
+        text = (
+            f"{method_name(method)} is {extent} in {counted(int(lacking.sum()), 'fit')}, at "
+            f"{sizes_text(np.isin(sizes, fits['n'][lacking]), sizes)}. Means leave out what is "
+            "undefined."
         )
+        reasons = list(dict.fromkeys(filter(None, fits["reason"][lacking])))
+        yield Paragraph(" ".join([text, *reasons[:MOST_REASONS]]), "note")

@@ -6,7 +6,9 @@ from functools import cached_property
 
 from pydantic import Field, field_validator
 
+from workbench.core import InputError
 from workbench.data.settings import Limits, Names, NumberList, Positive, Settings
+from workbench.data.sources import Subsets
 from workbench.measures.arms import ArmsTable, rival_cases
 from workbench.measures.trial import Case, Probability
 from workbench.methods.density import DENSITY
@@ -65,8 +67,14 @@ class Convergence(Study[ConvergenceConfig]):
 
     def prepared(self, case: Case, finder: Finder) -> Case:
         case.source.observations(0, 0)  # refuses a config with nothing to draw from
+        if isinstance(case.source, Subsets) and not case.source.shuffle:
+            # Further replicates would be copies, and their agreement would pass for precision.
+            self.config = self.config.model_copy(update={"replicates": 1})
         if case.model.parameters:
-            check_ahead(case.model, self.config.criteria)
+            try:
+                check_ahead(case.model, self.config.criteria)
+            except InputError as error:  # which names the options of `fit`
+                raise InputError(f"[agreement]: {error}".replace(" --", " ")) from None
         with in_table("arms"):
             rival_cases(case)
         # One list of methods may serve both parametric models and densities.
@@ -88,5 +96,6 @@ class Convergence(Study[ConvergenceConfig]):
 
     @staticmethod
     def findings_across(cases: list[CaseResult]) -> Iterable[Block]:
-        measure = next((m for m in ("test_error", "ise") if cases[0].parameters_of(m)), "kl")
+        losses = (name for name in ("test_error", "ise", "kl") if cases[0].parameters_of(name))
+        measure = next(losses, "log_loss")
         return [*prior_findings(cases), *model_findings(cases), *sweep_findings(cases, measure)]

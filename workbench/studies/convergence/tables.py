@@ -21,6 +21,8 @@ def predictives_table(case: CaseResult, most: int) -> Table | None:
         "agree": case.series("ml", "agree"),
         "check passed": case.series("mcmc", "check_passed"),
     }
+    if (distance := means["ML to Bayes"]) and not distance.defined.any():
+        means["ML to Bayes"] = shares["agree"] = None
     columns = {name: series for name, series in (means | shares).items() if series}
     if not columns:
         return None

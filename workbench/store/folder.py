@@ -295,9 +295,9 @@ class Folder:
                 raise self.damaged(f"{name} has changed since it was written")
         return content
 
-    def table(self, name: str, columns: list[str] | None = None) -> pl.DataFrame:
+    def table(self, name: str) -> pl.DataFrame:
         with self.reading(name):
-            return pl.read_parquet(self.read(name), columns=columns)
+            return pl.read_parquet(self.read(name))
 
     @contextmanager
     def reading(self, name: str) -> Iterator[None]:

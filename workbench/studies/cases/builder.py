@@ -41,7 +41,7 @@ from workbench.measures.trial import Case
 from workbench.programs.kind import Plain
 from workbench.studies.config import Config, DataTable, ModelTable, in_table, with_keys
 
-from .plain import refuse_growth, simulated_case
+from .plain import simulated_case, under_its_prior
 from .truths import read_truth, truth_categories
 
 MOST_HELD_OUT = 1000
@@ -120,20 +120,19 @@ class CaseBuilder[C: Config]:
         with in_table(place):
             kind = self.finder.model(table.family)
             layout = kind.layout_for(Setup((), table.fix, table.options))
+        is_plain = issubclass(kind, Plain)
         if data := config.data:
             with in_table("data"):
                 dataset = self._dataset(data, table, layout)
             with in_table(place):
                 model = kind.build(dataset.setup(table.fix, table.options))
-                if issubclass(kind, Plain):
-                    model = model.under(model.read_prior(table.prior))
-                    refuse_growth(model, {*config.sizes, len(model.rows)})
+                model = under_its_prior(model, table, config.sizes) if is_plain else model
             shuffle = data.shuffle and not isinstance(layout, Series)
             source, origin = _subsets(dataset, data.model_copy(update={"shuffle": shuffle}), config)
             return Case(
                 config, model, source, origin, config.sizes, None, dataset.unit, dataset.categories
             )
-        if issubclass(kind, Plain):
+        if is_plain:
             require_drawable(config)
             case, files = simulated_case(config, table, kind, self.finder.family)
             self.data_hashes |= {file: file_hash(file) for file in files}
@@ -143,8 +142,6 @@ class CaseBuilder[C: Config]:
         with in_table("truth"):
             keys = dict(config.truth or {})
             missing = float(Parameter("missing", 0, 1).read(keys.pop("missing", 0))[0])
-            if missing and not (isinstance(layout, Vectors) and issubclass(kind, Parametric)):
-                raise InputError("missing is for a parametric model of several columns.")
             follow_up = _follow_up(keys, layout)
             categories = table.categories or truth_categories(keys, kind, self.finder.family)
             limits.require_at_most(len(categories), limits.CATEGORIES, "The number of categories")
@@ -157,9 +154,10 @@ class CaseBuilder[C: Config]:
         if config.truth is None:
             return Case(config, model, Given(), "", config.sizes)
         with in_table("truth"):
-            truth = replace(
-                read_truth(keys, model, setup, self.finder.family, kind), missing=missing
-            )
+            if missing and not (isinstance(layout, Vectors) and model.parameters):
+                raise InputError("missing is for a parametric model of several columns.")
+            truth = read_truth(keys, model, setup, self.finder.family, kind)
+        truth = replace(truth, missing=missing)
         origin = truth.description + (f", with {missing:.0%} of cells missing" if missing else "")
         if follow_up:
             truth = _censored(truth, follow_up)

@@ -1,4 +1,4 @@
-"""The case of a plain PyMC model whose data are simulated."""
+"""The cases of a plain PyMC model."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import replace
@@ -24,12 +24,19 @@ QUANTILES = 20_000
 """So many stand for a truth from outside the model, to find the nearest model."""
 
 
-def refuse_growth(model: Any, sizes: Collection[int]) -> None:
+def _refuse_growth(model: Any, sizes: Collection[int]) -> None:
     if (growing := model.reading.growing) and len(sizes) > 1:
         raise InputError(
             f"{listed(growing)} has more entries on more rows, so samples of different sizes have "
             f"different parameters. Give one size, such as sizes = [{len(model.rows)}]."
         )
+
+
+def under_its_prior(model: Any, table: ModelTable, sizes: Collection[int]) -> Any:
+    """A model that was built on real data."""
+    model = model.under(model.read_prior(table.prior))
+    _refuse_growth(model, {*sizes, len(model.rows)})
+    return model
 
 
 def simulated_case(
@@ -58,7 +65,7 @@ def simulated_case(
     rows = design.rows([*enough, config.sizes[-1]][0], config.seed, 0)
     simulator = simulator_for(kind.function, keys, design.columns, rows, config.truth)
     model, source = simulator.program, FromDesign(simulator, design, config.seed)
-    refuse_growth(model, config.sizes)
+    _refuse_growth(model, config.sizes)
     case = Case(config, model, source, "", config.sizes, unit=model.unit)
     if config.truth is None:
         return case, design.files

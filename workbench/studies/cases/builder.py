@@ -40,6 +40,7 @@ from workbench.data.truth import Truth
 from workbench.measures.trial import Case
 from workbench.programs.kind import Plain
 from workbench.studies.config import Config, DataTable, ModelTable, in_table, with_keys
+from workbench.text.wording import percent
 
 from .plain import simulated_case, under_its_prior
 from .truths import read_truth, truth_categories
@@ -158,7 +159,9 @@ class CaseBuilder[C: Config]:
                 raise InputError("missing is for a parametric model of several columns.")
             truth = read_truth(keys, model, setup, self.finder.family, kind)
         truth = replace(truth, missing=missing)
-        origin = truth.description + (f", with {missing:.0%} of cells missing" if missing else "")
+        origin = truth.description
+        if missing:
+            origin += f", with {percent(missing, 6)} of cells missing"
         if follow_up:
             truth = _censored(truth, follow_up)
             origin += f", censored at {follow_up:g}"

@@ -58,7 +58,8 @@ class EventRate[S: Total](Exact[S, GammaBelief], Sampleable[S, GammaBelief]):
         return (Parameter("rate", lower=0),)
 
     def describe(self, data: S) -> str:
-        return f"{counted(data.n[0], 'value')} that sum to {data.total[0]:,.12g}"
+        values = counted(data.n[0], "value that sums", "values that sum")
+        return f"{values} to {data.total[0]:,.12g}"
 
     def outcomes(self, rows: Array) -> Values:
         return {"y": rows[:, 0] if rows.ndim > 1 else rows}

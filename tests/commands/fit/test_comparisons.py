@@ -190,7 +190,7 @@ def test_an_entry_of_a_vector_is_compared_only_when_asked():
     assert two_groups(*groups, "dirichlet-multinomial", compare="p[y]").decision.winner == "a"
     with pytest.raises(workbench.InputError, match="Unknown parameter"):
         two_groups(*groups, "dirichlet-multinomial", compare="mean")
-    with pytest.raises(workbench.InputError, match="rank groups"):
+    with pytest.raises(workbench.InputError, match="are about groups"):
         exact([1.0, 2, 3], lower_is_better=True)
 
 

@@ -13,9 +13,10 @@ from workbench.commands.outputs.plain import plain
 from workbench.core import InputError, Solvable
 from workbench.core.arrays.randomness import stream
 from workbench.core.errors import listed
-from workbench.core.status import IMPROPER
 from workbench.data.draws.reading import read_draws
 from workbench.measures.trial import McmcTable
+from workbench.methods.bayes import BAYES
+from workbench.methods.method import Problem
 from workbench.text.blocks import Block
 from workbench.verdicts.sampler.blind_spots import mistake_changes
 from workbench.verdicts.sampler.check import ALPHA, FEWEST_DRAWS
@@ -95,11 +96,9 @@ def check(
     if len(request.priors) > 1 or list(request.dataset.samples) != [""]:
         raise InputError("A check takes one prior and one group. Pick rows with --where.")
     statistics = request.dataset.samples[""].statistics(family)
-    posterior = family.posterior(belief, statistics)
-    if (status := posterior.status()) and status[0].name != "ok":
-        raise InputError(f"There is no exact posterior to check draws against. {status[0].reason}")
-    if not posterior.proper()[0]:
-        raise InputError(IMPROPER)
+    exact = Problem(family, statistics, belief).solved(BAYES)
+    if (status := exact.status[0]).name != "ok":
+        raise InputError(f"There is no exact posterior to check draws against. {status.reason}")
     # With no data file, the options that say how to read one can only be meant for the draws.
     layout = FILE_OPTIONS if data is None else ["encoding"]
     saved = read_draws(draws, family, map or {}, {k: v for k, v in reading.items() if k in layout})
@@ -110,7 +109,7 @@ def check(
             "have the shape (chains, draws)."
         )
 
-    outcome = check_saved(family, posterior, saved.columns, alpha)
+    outcome = check_saved(family, exact.posterior, saved.columns, alpha)
     found, columns = outcome.check, outcome.columns
     rows = zip(
         columns,

@@ -64,6 +64,12 @@ class Answer:
     predictive: Any = field(metadata=PYTHON_ONLY, repr=False)
     """The distribution of the next observation, with `pdf` or `pmf`, `cdf`, `ppf` and `rvs`."""
 
+    @cached_property
+    def is_blank(self) -> bool:
+        """An undefined answer may still have some estimates, as of the states that a chain left."""
+        estimates = [summary.estimate for summary in self.parameters.values()]
+        return self.status == "undefined" and bool(np.isnan(estimates).all())
+
 
 @dataclass(frozen=True, kw_only=True)
 class MlAnswer(Answer):

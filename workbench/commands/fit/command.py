@@ -11,6 +11,7 @@ from workbench.commands.outputs.csv_files import refuse_to_replace
 from workbench.commands.outputs.document import as_call
 from workbench.core import InputError
 from workbench.core.errors import unknown
+from workbench.measures.trial import McmcTable
 from workbench.verdicts.groups.yardstick import compared_by
 from workbench.verdicts.sampler.check import ALPHA
 
@@ -63,7 +64,9 @@ def fit(
     """
     arguments = dict(locals(), threshold=threshold or {}, over=over or {})
     call = as_call(fit, arguments)
-    arguments["mcmc"] = {"chains": chains, "draws": draws, "tune": tune, "alpha": alpha}
+    arguments["mcmc"] = McmcTable.read(
+        {"chains": chains, "draws": draws, "tune": tune, "alpha": alpha}
+    )
     settings = FitOptions.read({name: arguments[name] for name in FitOptions.model_fields})
     refuse_to_replace(hidden, overwrite, call.inputs, out)
     models = model if isinstance(model, list | tuple) else [model]
@@ -86,13 +89,13 @@ def fit(
                 f"{request.family.name} has no parameters to compare between groups. Pick one with "
                 "--where."
             )
+        if (compare or lower_is_better or settings.baseline) and not groups:
+            raise InputError(
+                "--baseline, --compare and --lower-is-better are about groups. Give --by COLUMN, "
+                "or --counts once for each group."
+            )
         if settings.baseline is not None and settings.baseline not in groups:
             raise unknown("group", settings.baseline, groups)
-        if (compare or lower_is_better) and not groups:
-            raise InputError(
-                "--compare and --lower-is-better rank groups. Give --by COLUMN, or --counts once "
-                "for each group."
-            )
         if groups and not request.given:
             compared_by(request.family, compare)
         check_lifts(request.family, len(groups), compare, settings.lifts(request.family))

@@ -66,6 +66,8 @@ class FitOptions(Procedure):
             require_tails(model.outline)
         parameters = {column: p for p in model.parameters for column in p.columns}
         for column, value in self.thresholds(model):
+            if not parameters:
+                raise InputError(f"{model.name} has no parameters, so it takes no --threshold.")
             if column not in parameters:
                 raise unknown("parameter", column, parameters)
             if not parameters[column].lower <= value <= parameters[column].upper:
@@ -80,8 +82,13 @@ def require_tails(law: object) -> None:
             "--above, --below and --within need one predictive distribution, which this model does "
             "not have. Make the quantity a Deterministic, and ask about it with --threshold."
         )
-    if not isinstance(law, Univariate) or isinstance(law, Categorical):
+    if isinstance(law, Categorical):
         raise InputError(
-            "--above, --below and --within need a distribution of one number that integrates to "
-            "one. For a parameter, use --threshold; for a count of outcomes, add --next N."
+            "--above, --below and --within are about a number, and this model predicts a label. "
+            "For a parameter, use --threshold; for a count of outcomes, add --next N."
+        )
+    if not isinstance(law, Univariate):
+        raise InputError(
+            "--above, --below and --within need the probabilities of one number, which this model "
+            "does not give. For a parameter, use --threshold."
         )

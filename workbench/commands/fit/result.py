@@ -20,7 +20,7 @@ from workbench.commands.outputs.facts import (
     prior_of_groups,
 )
 from workbench.commands.outputs.plain import OPTIONAL, PYTHON_ONLY, computed
-from workbench.core import InputError
+from workbench.core import InputError, counted
 from workbench.text.blocks import Block, Heading
 from workbench.verdicts.adequacy.misfit import Misfit
 from workbench.verdicts.groups.decision import Decision
@@ -279,7 +279,7 @@ def result_of(request: Request, options: FitOptions, call: str) -> FitResult:
         n=n,
         prior=prior_of_groups(request, [group.prior for group in groups.values()]),
         dropped=dataset.dropped,
-        data=facts(description=f"{n:,} observations in {len(groups)} groups"),
+        data=facts(description=f"{counted(n, 'observation')} in {counted(len(groups), 'group')}"),
         groups=groups,
         _groups=fitted,
         _request=request,

@@ -88,7 +88,10 @@ def _why_not(layout: Numbers, ascending: Array, grid: Grid) -> str | None:
 def _judge(family: Any, ascending: Array, grid: Grid, options: _Options) -> Candidate:
     layout, n = family.layout, len(ascending)
     if not isinstance(layout, Numbers):
-        raise InputError(f"gof takes models of one column of numbers, which {family.name} is not.")
+        raise InputError(
+            f"gof cannot test {family.name}. It takes families that are only for one column of "
+            "numbers; leave out --model to try them all."
+        )
     if reason := _why_not(layout, ascending, grid):
         return Candidate(family.name, reason=reason)
     if grid.coarse and len(grid.points) <= family.dimension:

@@ -43,12 +43,11 @@ def finding(result: Ranking) -> str:
     best = result.models[0]
     if best.reason:
         return "No candidate can be fitted to these data"
-    outcome = (
-        "but the data reject it"
-        if best.p_value <= REJECTED_UP_TO
-        else "and the data do not reject it"
-    )
-    return f"{best.model} comes closest, {outcome} ({_p_value(best, result, 'p ', '= ')})"
+    rejected, p = best.p_value <= REJECTED_UP_TO, _p_value(best, result, "p ", "= ")
+    if len(result.models) == 1:
+        return f"The data {'reject' if rejected else 'do not reject'} {best.model} ({p})"
+    outcome = "but the data reject it" if rejected else "and the data do not reject it"
+    return f"{best.model} comes closest, {outcome} ({p})"
 
 
 def _p_value(candidate: Candidate, result: Ranking, name: str = "", equals: str = "") -> str:

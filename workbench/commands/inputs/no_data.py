@@ -12,7 +12,7 @@ from workbench.core.priors.notation import written_values
 from workbench.data.dataset import Dataset, Sample
 from workbench.data.selection import Selection
 
-GIVE_DATA = "Give the data once: a file, or --counts such as yes=12,no=30."
+GIVE_DATA = "Give the data, either as a file or as --counts such as yes=12,no=30."
 
 
 def no_data(family: type[Model], layout: Layout, selection: Selection, prior: Any) -> Dataset:

@@ -3,9 +3,13 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, NotRequired, TypedDict, cast
 
+import numpy as np
+
 from workbench.commands.inputs.request import Request
 from workbench.core import Belief
 from workbench.text.blocks import Block, Paragraph
+
+NO_SCALE = "undefined, as these data are too few, or too alike, to give it a scale"
 
 
 class DataFacts(TypedDict):
@@ -32,8 +36,11 @@ def prior_facts(request: Request) -> list[PriorFacts]:
     """Of a request for one group's data, the main prior first."""
 
     def facts(name: str, belief: Belief) -> PriorFacts:
-        known = {"name": name, "description": belief.describe(), "proper": bool(belief.proper()[0])}
-        return cast(PriorFacts, known | {"empirical": name in request.empirical} | keys_of(belief))
+        proper, empirical = bool(belief.proper()[0]), name in request.empirical
+        has_gaps = empirical and any(np.isnan(v).any() for v in belief.hyperparameters().values())
+        words = NO_SCALE if has_gaps else belief.describe()
+        known = PriorFacts(name=name, description=words, proper=proper, empirical=empirical)
+        return cast(PriorFacts, {**known, **keys_of(belief)})
 
     return [facts(*each) for each in request.priors.items()]
 
@@ -57,7 +64,8 @@ def data_paragraphs(data: DataFacts, description: str, dropped: int) -> Iterator
         else data["origin"]
     )
     gaps = f" Dropped {dropped:,} row{'s' * (dropped > 1)} with a missing value." if dropped else ""
-    yield Paragraph(f"Data: {description}, from {where}.{gaps}")
+    rows, clause, fixed = description.partition("; the ")
+    yield Paragraph(f"Data: {rows}, from {where}{clause}{fixed}.{gaps}")
     yield from (Paragraph(note, "warning") for note in data["notes"])
 
 

@@ -28,9 +28,10 @@ def check_ahead(model: Model, criteria: Criteria) -> None:
     if isinstance(model.layout, Arguments):
         raise InputError(f"--next takes families only, and {model.name} is a plain PyMC model.")
     if not isinstance(model, Counting):
+        advice = " For one more observation, use --above, --below or --within."
         raise InputError(
-            f"--next counts successes, categories or events, and {model.name} has none. For one "
-            "more observation, use --above, --below or --within."
+            f"--next counts successes, categories or events, which {model.name} cannot do."
+            + advice * isinstance(model.outline, Univariate)
         )
     if model.row_exposure is None and (n % 1 or n > MOST_AHEAD):
         raise InputError(f"--next must be a whole number up to {MOST_AHEAD:,}; it is {n:.12g}.")

@@ -20,7 +20,8 @@ from .lead import next_batch
 
 
 def agreement_blocks(result: Fitted) -> Iterator[Block]:
-    if not (agreement := result.agreement) or not result.n:
+    has_estimates = not all(answer.is_blank for answer in result.answers.values())
+    if not (has_estimates and result.n and (agreement := result.agreement)):
         return
     if math.isnan(agreement.total_variation):
         status = {method: answer.status for method, answer in result.answers.items()}

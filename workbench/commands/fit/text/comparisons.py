@@ -23,7 +23,7 @@ from workbench.text.wording import (
 from workbench.verdicts.groups.contrast import Contrast, Interval
 from workbench.verdicts.groups.decision import Decision, Standing
 
-from .lead import by_method
+from .lead import by_method, the
 from .tables import MOST_ROWS, Rows, by_method_and_prior, chance_by, cut_short, lies, under
 
 MOST_FLIPS = 6
@@ -43,12 +43,12 @@ def comparison_blocks(result: Fitted) -> Iterator[Block]:
     if result.lifts:
         yield from _lifts(result)
     if comparisons:
-        yield _contrasts(
+        yield from _contrasts(
             result, f"Against {comparisons[0].baseline}", "method", lambda c: c.methods
         )
     if any(each.priors for each in comparisons):
         title = "Does the prior matter to the comparison?"
-        yield _contrasts(result, title, "prior", lambda c: c.priors)
+        yield from _contrasts(result, title, "prior", lambda c: c.priors)
 
 
 def _flips(comparisons: list[Comparison]) -> Iterator[Block]:
@@ -104,12 +104,12 @@ def _lift_sentence(result: Fitted) -> Iterator[Block]:
     }
     sentences = []
     if chances:
-        own, base = (f"{lift.parameter} in {name}" for name in (lift.group, lift.baseline))
+        own, base = (f"{the(lift.parameter)} in {name}" for name in (lift.group, lift.baseline))
         more, value = "less" if lower else "more", lift.value
         if lift.contrast == "ratio":
             claim = f"{own} is {more} than {value:.12g} times {base}"
         elif value > 0 if lower else value < 0:
-            claim = f"{own} is not {abs(value):.12g} or more {'above' if lower else 'below'} {base}"
+            claim = f"{own} minus {base} is {more} than {value:.12g}"
         else:
             claim = f"{own} is more than {abs(value):.12g} {'below' if lower else 'above'} {base}"
         sentences.append(f"The probability that {claim} is {by_method(chances, str)}.")
@@ -147,7 +147,7 @@ def _lifts(result: Fitted) -> Iterator[Block]:
 
 def _contrasts(
     result: Fitted, title: str, by: str, contrasts: Callable[[Comparison], dict[str, Contrast]]
-) -> Table:
+) -> Iterator[Block]:
     def cells(name: str, own: Contrast) -> list[str]:
         p = own.probability_greater
         greater = "" if math.isnan(p) else chance_by(name, p, result)
@@ -159,13 +159,15 @@ def _contrasts(
         comparisons = sorted(comparisons, key=lambda each: each.group != lead.group)
     rows: Rows = []
     for each in comparisons:
-        rows += under([each.parameter, each.group], starmap(cells, contrasts(each).items()))
+        known = (row for row in starmap(cells, contrasts(each).items()) if any(row[1:]))
+        rows += under([each.parameter, each.group], known)
     header = ["parameter", "group", by, "difference", "ratio", "P(greater)"]
     note = (
         f"With {percent(result.level, 6)} intervals, which make no allowance for the number of "
         "comparisons. A Bayesian ratio is the posterior median."
     )
-    return cut_short(title, header, rows, 3, note)
+    if rows:
+        yield cut_short(title, header, rows, 3, note)
 
 
 def _interval(part: Interval) -> str:
@@ -174,4 +176,4 @@ def _interval(part: Interval) -> str:
     estimate, width = part.estimate, width_of(part)
     if abs(estimate) < NEGLIGIBLE * width < math.inf and part.lower < 0:
         estimate = 0
-    return f"{to_precision(estimate, width)} {span(part)}"
+    return to_precision(estimate, width) + ("" if math.isnan(part.lower) else f" {span(part)}")

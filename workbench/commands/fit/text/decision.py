@@ -56,9 +56,10 @@ def no_yardstick(column: str) -> str:
 
 
 def improper(groups: Sequence[str]) -> str:
+    which = f"groups {listed(groups)}" if groups[1:] else f"group {groups[0]}"
     return (
-        f"No winner is named, because the data of {listed(groups)} are too few, or too alike, to "
-        "give a posterior under this prior."
+        f"No winner is named, because the data in {which} are too few, or too alike, to give a "
+        "posterior under this prior."
     )
 
 

@@ -15,7 +15,8 @@ from workbench.commands.fit.answers import (
     MlAnswer,
 )
 from workbench.commands.fit.likelihood import evaluation
-from workbench.commands.outputs.facts import data_paragraphs, prior_paragraph
+from workbench.commands.outputs.facts import PriorFacts, data_paragraphs, prior_paragraph
+from workbench.core.errors import listed
 from workbench.text.blocks import Block, Heading, Paragraph, Table, Tone
 from workbench.text.wording import (
     joined,
@@ -50,7 +51,7 @@ def fit_blocks(result: Fitted) -> list[Block]:
             *_no_exact_posterior(result),
             *misfit_blocks(result),
             *_understood(result),
-            _estimates({"": result}, result.level),
+            *_estimates({"": result}, result.level),
             *_method_notes(result),
             *question_blocks(result),
         ]
@@ -65,7 +66,7 @@ def fit_blocks(result: Fitted) -> list[Block]:
         *comparison_blocks(result),
         *_understood(result),
         data_table(result),
-        _estimates(groups, result.level),
+        *_estimates(groups, result.level),
         *of_each(_warnings),
         *of_each(question_blocks),
         *agreement_tables(result),
@@ -127,7 +128,7 @@ def _no_exact_posterior(result: Fitted) -> Iterator[Block]:
         )
 
 
-def _estimates(groups: dict[str, Fitted], level: float) -> Table:
+def _estimates(groups: dict[str, Fitted], level: float) -> Iterator[Block]:
     first = next(iter(groups.values()))
     methods = list(first.answers)
     names = list(first.answers[methods[0]].parameters)
@@ -145,13 +146,16 @@ def _estimates(groups: dict[str, Fitted], level: float) -> Table:
     if len(groups) > MOST_ROWS:
         note = f"{note} {len(groups) - MOST_ROWS:,} more groups are in --json.".strip()
     header = [*keys, "estimate", f"{percent(level, 6)} interval", *extras]
-    return Table("Estimates", header, rows, len(keys), note)
+    if rows:
+        yield Table("Estimates", header, rows, len(keys), note)
 
 
 def _estimates_of(result: Fitted, name: str) -> Iterator[list[str]]:
-    """Each method's estimate, interval, sd and mode."""
+    """Each method's estimate, interval, sd and mode. One that has none gets a note instead."""
     width = narrowest(answer.parameters[name] for answer in result.answers.values())
     for method, answer in result.answers.items():
+        if answer.is_blank:
+            continue
         own = answer.parameters[name]
         ends = "" if isinstance(answer, MlAnswer) and answer.interval == "no" else span(own, width)
         sd = number(own.sd) if isinstance(own, BayesSummary | McmcSummary) else ""
@@ -179,37 +183,37 @@ def _method_notes(result: Fitted) -> Iterator[Block]:
             continue
         match answer:
             case MlAnswer():
-                unbiased = [
-                    f" The unbiased {parameter} is "
-                    f"{to_precision(summary.unbiased, width_of(summary))}."
-                    for parameter, summary in answer.parameters.items()
-                    if not math.isnan(summary.unbiased)
-                ]
-                likelihood = number(answer.log_likelihood, 7)
-                lacks = answer.search and all(
-                    math.isnan(s.lower) for s in answer.parameters.values()
-                )
-                kind = "no" if lacks else answer.interval
-                yield Paragraph(
-                    "ML: "
-                    f"{answer.search + '; ' if answer.search else ''}{kind} "
-                    f"intervals; log-likelihood {likelihood}.{''.join(unbiased[:4])}"
-                )
+                yield _ml_note(answer)
             case BayesAnswer() if result.prior and result.n:
-                on_grid = str(answer.description).startswith("by quadrature")
-                evidence = (
-                    "no evidence, as the prior is improper" + " or not normalised" * on_grid
-                    if not result.prior["proper"] or (on_grid and math.isnan(answer.log_evidence))
-                    else (
-                        f"{'empirical ' * result.prior['empirical']}log evidence "
-                        f"{number(answer.log_evidence, 7)}"
-                    )
-                )
-                yield Paragraph(
-                    f"Bayes: {answer.description}; {evidence}. Estimates are posterior means."
-                )
+                yield _bayes_note(answer, result.prior)
             case McmcAnswer():
                 yield from _sampler_note(answer)
+
+
+def _ml_note(answer: MlAnswer) -> Paragraph:
+    unbiased = [
+        f" The unbiased {name} is {to_precision(own.unbiased, width_of(own))}."
+        for name, own in answer.parameters.items()
+        if not math.isnan(own.unbiased)
+    ]
+    search = f"{answer.search}; " if answer.search else ""
+    kind = "no" if all(math.isnan(s.lower) for s in answer.parameters.values()) else answer.interval
+    return Paragraph(
+        f"ML: {search}{kind} intervals; log-likelihood {number(answer.log_likelihood, 7)}."
+        + "".join(unbiased[:4])
+    )
+
+
+def _bayes_note(answer: BayesAnswer, prior: PriorFacts) -> Paragraph:
+    on_grid = str(answer.description).startswith("by quadrature")
+    evidence = f"{'empirical ' * prior['empirical']}log evidence {number(answer.log_evidence, 7)}"
+    if not prior["proper"] or (on_grid and math.isnan(answer.log_evidence)):
+        evidence = "no evidence, as the prior is improper" + " or not normalised" * on_grid
+    text = f"Bayes: {answer.description}; {evidence}. Estimates are posterior means."
+    lacking = [name for name, own in answer.parameters.items() if not math.isfinite(own.estimate)]
+    if lacking and answer.status == "ok":
+        text += f" There is no finite one for {listed(lacking)}, as the tails are too heavy."
+    return Paragraph(text)
 
 
 def _sampler_note(answer: McmcAnswer) -> Iterator[Block]:

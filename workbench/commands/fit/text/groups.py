@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from workbench.commands.fit.answers import Fitted, McmcAnswer, Summary
+from workbench.core import counted
 from workbench.core.errors import listed
 from workbench.text.blocks import Block, Paragraph, Table
 from workbench.text.wording import joined, method_name, number
@@ -40,6 +41,8 @@ def group_lead(result: Fitted) -> Iterator[Block]:
         }
     elif prediction.slope:
         what = f"slope of {y} on {x}"
+    if all(math.isnan(summary.estimate) for summary in summaries.values()):
+        return
     parts = [f"{with_ends(summary)} in {name}" for name, summary in summaries.items()]
     yield Paragraph(
         f"By {method_name(method)}, the {what} is {joined(parts)}"
@@ -105,44 +108,50 @@ def _verdict_cells(
     n: int, agree: bool, size: int | None, distance: float, most: float
 ) -> list[str]:
     if math.isnan(distance):
-        return ["undefined", ""]
-    reach = "none tried" if size is None else f"{min(size, n) if agree else size:,}"
+        return ["", ""]
+    reach = "none found" if size is None else f"{min(size, n) if agree else size:,}"
     return [distance_beside(distance, most), reach]
 
 
 def agreement_tables(result: Fitted) -> Iterator[Block]:
     head = ["group", "agree", "total variation", "from about n"]
     rows: list[list[str]] = []
-    ahead, agreeing, tolerance, title = [], [], 0.0, ""
+    ahead, agreeing, unknown, tolerance, title = [], 0, 0, 0.0, ""
     for name, group in result.groups.items():
         if not (own := group.agreement):
             return
         why = [
             words
             for words, fails in [
-                ("apart", own.total_variation > own.tolerance),
+                ("too far apart", own.total_variation > own.tolerance),
                 ("a probability differs", own.largest_mismatch > RATIO_TOLERANCE),
                 ("wide posterior", own.expected_total_variation >= SPREAD_TOLERANCE),
             ]
             if fails
         ]
         tolerance, answer = own.tolerance, "yes" if own.agree else ": ".join(["no", *why[:1]])
+        if math.isnan(own.total_variation):
+            answer, unknown = "cannot be compared", unknown + 1
         size = own.n if len(rows) < MOST_ROWS else None  # it is dear, and later rows are cut
         cells = _verdict_cells(group.n, own.agree, size, own.total_variation, tolerance)
         rows.append([name, answer, *cells])
-        agreeing += [name] * own.agree
+        agreeing += own.agree
         if group.next and (later := group.next.agreement):
             title = f"Do they agree on {next_batch(group, group.next)}?"
             cells = _verdict_cells(group.n, later.agree, later.n, later.total_variation, tolerance)
-            ahead.append([name, "yes" if later.agree else "no", *cells])
-    count = len(result.groups)
+            ahead.append([name, "yes" if later.agree else "no" if cells[0] else answer, *cells])
+    if unknown == (count := len(result.groups)):
+        yield Paragraph("ML and Bayes cannot be compared in any group.", "verdict")
+        return
     where = {0: "no group", count: "every group"}.get(
-        len(agreeing), f"{len(agreeing):,} of the {count:,} groups"
+        agreeing, f"{agreeing:,} of the {count:,} groups"
     )
-    yield Paragraph(f"On the next observation, ML and Bayes agree in {where}.", "verdict")
+    rest = f" In {counted(unknown, 'group')} they cannot be compared." * bool(unknown)
+    yield Paragraph(f"On the next observation, ML and Bayes agree in {where}.{rest}", "verdict")
     note = (
         f"To agree, their predictions must be within {tolerance:g} in total variation, with "
-        "matching probabilities and a narrow posterior. The size is projected from the posterior."
+        "matching probabilities and a narrow posterior. The size is projected from "
+        f"{(own and own.projection) or 'the posterior'}."
     )
     yield cut_short("Do ML and Bayes agree?", head, rows, 2, note)
     if ahead:

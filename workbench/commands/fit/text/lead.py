@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
 
 from workbench.commands.fit.answers import Ahead, Count, Fitted, Prediction, Summary, Tail
+from workbench.core import counted
 from workbench.text.blocks import Block, Paragraph
 from workbench.text.wording import (
     NEGLIGIBLE,
@@ -17,14 +18,16 @@ from workbench.text.wording import (
     width_of,
 )
 
+_NOUNS = ("mean", "rate", "variance")
+
 
 def by_method[T](answers: Mapping[str, T], shown: Callable[[T], str]) -> str:
     return joined([f"{shown(each)} by {method_name(method)}" for method, each in answers.items()])
 
 
 def chances_of(result: Fitted, chances: Mapping[str, float], digits: int = 3) -> dict[str, str]:
-    """Only ML on a boundary is certain. Any other 0 or 1 was rounded to that."""
-    certain = result.ml is not None and result.ml.status == "boundary"
+    """Only ML on a boundary, or with gaps, is certain. Any other 0 or 1 was rounded to that."""
+    certain = result.ml is not None and result.ml.status in ("boundary", "undefined")
 
     def shown(method: str, p: float) -> str:
         if math.isnan(p):
@@ -52,11 +55,19 @@ def next_observation(result: Fitted) -> str:
 
 def next_batch(result: Fitted, ahead: Ahead) -> str:
     exposed = result.prediction and result.prediction.exposure
-    return f"the next {ahead.n:,.12g}" + (" units of exposure" if exposed else "")
+    return (
+        f"the next {counted(ahead.n, 'unit')} of exposure"
+        if exposed
+        else f"the next {ahead.n:,.12g}"
+    )
 
 
 def lead_blocks(result: Fitted) -> Iterator[Block]:
     """What was asked comes first."""
+    if all(answer.is_blank for answer in result.answers.values()):
+        methods = joined([*map(method_name, result.answers)])
+        yield Paragraph(f"{methods} gave no estimate. The notes below say why.", "verdict")
+        return
     sentences = [*_asked(result)]
     if result.prediction and not result.next:
         sentences += _usual(result, result.prediction)
@@ -117,12 +128,17 @@ def _usual(result: Fitted, prediction: Prediction) -> Iterator[str]:
         yield f"By {method_name(method)}, {joined(parts)}{level}."
     if len(prediction.parameters) == 1:
         yield from _interval(result, prediction.parameters[0])
-    if known := {m: s for m, s in prediction.intervals.items() if math.isfinite(s.lower)}:
+    if known := {m: s for m, s in prediction.intervals.items() if _is_interval(s)}:
         whole = all(end % 1 == 0 for each in known.values() for end in (each.lower, each.upper))
         yield (
             f"With {'at least ' * whole}{percent(result.level, 6)} probability, "
             f"{next_observation(result)} is in {by_method(known, count_span if whole else span)}."
         )
+
+
+def _is_interval(ends: Summary) -> bool:
+    """A fit with no spread has none, unless it is of a count that is all but sure to be 0."""
+    return math.isfinite(ends.lower) and (ends.lower < ends.upper or ends.upper == 0)
 
 
 def named(result: Fitted, column: str) -> str:
@@ -131,7 +147,11 @@ def named(result: Fitted, column: str) -> str:
         return f"{column} of {unit or 'events'} for each unit of exposure"
     if column == "mean" and unit and ", " not in unit:
         return f"mean of {unit}"
-    return column if column in ("mean", "rate", "variance") else f"estimate of {column}"
+    return column if column in _NOUNS else f"estimate of {column}"
+
+
+def the(column: str) -> str:
+    return f"the {column}" if column in _NOUNS else column
 
 
 def chief_method(result: Fitted) -> str:
@@ -146,8 +166,8 @@ def with_ends(summary: Summary) -> str:
 
 
 def level_clause(result: Fitted, summaries: Iterable[Summary]) -> str:
-    has_ends = any(not math.isnan(each.lower) for each in summaries)
-    return f", with {percent(result.level, 6)} intervals" * has_ends
+    count, level = sum(not math.isnan(each.lower) for each in summaries), percent(result.level, 6)
+    return {0: "", 1: f", with its {level} interval"}.get(count, f", with {level} intervals")
 
 
 def narrowest(summaries: Iterable[Summary]) -> float:
@@ -164,7 +184,7 @@ def _interval(result: Fitted, column: str) -> Iterator[str]:
     answer = result.bayes or result.mcmc or result.ml
     if answer and not math.isnan((summary := answer.parameters[column]).lower):
         kind = "confidence" if answer is result.ml else "posterior" if result.n else "prior"
-        name = "the slope" if result.prediction and result.prediction.slope else column
+        name = "the slope" if result.prediction and result.prediction.slope else the(column)
         yield f"The {percent(result.level, 6)} {kind} interval for {name} is {span(summary)}."
 
 
@@ -185,7 +205,7 @@ def _labels(
     rarest = min(chances, key=lambda label: [*chances[label].values()][-1])
     if len(chances) > 2 and rarest != label:
         shown = by_method(chances_of(result, chances[rarest]), str)
-        yield f'None is likelier, and none is rarer than "{rarest}", at {shown}.'
+        yield f'No outcome is likelier. The lowest chance, that of "{rarest}", is {shown}.'
 
 
 def axes_of(result: Fitted) -> tuple[str, str]:

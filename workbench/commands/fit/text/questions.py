@@ -29,7 +29,7 @@ from workbench.text.wording import (
     width_of,
 )
 
-from .lead import chances_of, count_span, limits_of, next_batch
+from .lead import chances_of, count_span, limits_of, next_batch, the
 from .tables import Rows, by_method_and_prior, chance_by, cut_short, lies, under
 
 
@@ -168,7 +168,11 @@ def _threshold(result: Fitted, threshold: Threshold, level: str) -> Iterator[Blo
         for who, p in by_method_and_prior(threshold.probability_below, threshold.priors).items()
     ]
     note = f"ML gives no probability; its {level} interval {lies(side)} {value}." if side else ""
-    yield Table(f"Is {name} below {value}?", ["", "P(below)", "P(above)"], rows, note=note)
+    title = f"Is {the(name)} below {value}?"
+    if rows:
+        yield Table(title, ["", "P(below)", "P(above)"], rows, note=note)
+    else:
+        yield Paragraph(f"{title} {note or 'No method here can tell.'}")
     if threshold.prior_flips_answer:
         yield Paragraph(
             "The choice of prior flips the answer: these priors differ on which side is likelier, "

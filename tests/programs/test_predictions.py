@@ -7,7 +7,11 @@ from scipy import stats
 from support import exact
 from written import centred
 
+from workbench.core import Mixture
+from workbench.core.arrays.records import take
+from workbench.programs.count_tables import tabulated
 from workbench.programs.laws import LAWS, recipe_of
+from workbench.verdicts.agreement.distances import total_variation
 
 WRITTEN = [
     pm.Normal.dist(1, 2),
@@ -74,3 +78,44 @@ def test_a_regression_is_compared_over_its_design(n, tolerance):
     crossing = np.sqrt(wider * np.log(wider) / (wider - 1))
     distances = 2 * (stats.norm.cdf(crossing) - stats.norm.cdf(crossing / np.sqrt(wider)))
     assert found == pytest.approx(distances.mean(), rel=tolerance)
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda mu: pm.Poisson.dist(mu),
+        lambda mu: pm.NegativeBinomial.dist(mu, 0.7),
+        lambda mu: pm.Binomial.dist(12, mu / (5 + mu)),
+        lambda mu: pm.ZeroInflatedNegativeBinomial.dist(0.7, mu, 3),
+        lambda mu: pm.HurdlePoisson.dist(0.7, mu),
+    ],
+)
+def test_a_table_of_counts_is_the_mixture_that_pymc_gives(make):
+    """The larger means lie past the table's end."""
+    means, weights = np.outer([0.5, 8, 900], [0.8, 1, 1.3]), np.tile([0.2, 0.5, 0.3], (3, 1))
+    recipe = recipe_of(rv := make(means))
+    given = zip(recipe.arguments(), recipe.extra_axes(), strict=True)
+    values = [(x.eval(mode="FAST_COMPILE"), extra) for x, extra in given]
+    parts = recipe.law(1.0 * np.broadcast_to(x, (3, 3, 2)[: 2 + extra]) for x, extra in values)
+    whole, k = (
+        Mixture(parts, weights),
+        np.array([-1.0, 0, 1, 5, 12, 13, 60, 511, 512, 900])[:, None],
+    )
+    masses = np.vecdot(np.exp(pm.logp(rv, k[..., None]).eval(mode="FAST_COMPILE")), weights)
+    law = tabulated(whole)
+    assert law.pdf(k) == pytest.approx(masses, rel=1e-6, abs=1e-100)
+    assert law.cdf(k) == pytest.approx(whole.cdf(k), rel=1e-9, abs=0)
+    assert law.sf(k) == pytest.approx(whole.sf(k), rel=1e-8, abs=0)
+    assert take(law, slice(2)).isf(0.1).tolist() == whole.isf(0.1)[:2].tolist()
+
+
+@pytest.mark.parametrize("rate", [0.5, 4, 60])
+def test_zero_inflated_counts_are_as_far_apart_as_their_masses(rate):
+    recipes = [recipe_of(pm.ZeroInflatedPoisson.dist(*x)) for x in [(0.7, rate), (0.8, 1.2 * rate)]]
+    one, other = (
+        recipe.law(1.0 * x.eval(mode="FAST_COMPILE")[None] for x in recipe.arguments())
+        for recipe in recipes
+    )
+    k = np.arange(200)[:, None]
+    wanted = np.abs(one.pdf(k) - other.pdf(k)).sum() / 2
+    assert total_variation(one, other) == pytest.approx(wanted, rel=1e-3)

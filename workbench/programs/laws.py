@@ -39,7 +39,7 @@ LAWS: dict[str, Callable[..., Univariate]] = {
     "categorical": _categorical,
     "binomial": _scipy("binom", "n", "p"),
     "beta_binomial": _scipy("betabinom", "n", "a", "b"),
-    "negative_binomial": _scipy("nbinom", "n", "p"),
+    "negative_binomial": lambda n, p: core.NegativeBinomial(n, p / np.maximum(1 - p, 1e-100)),
     "geometric": _scipy("geom", "p"),
     "diracdelta": lambda at: FromSciPy("randint", {"low": at, "high": at + 1}),
     "weibull": _scipy("weibull_min", "c", "scale"),
@@ -101,11 +101,19 @@ def _mixture(weights: Array, components: Univariate) -> Univariate:
     return core.Mixture(components, weights)
 
 
+class _ZeroInflated(Either):
+    def landmarks(self, scores: Array) -> Array:
+        """Zero and the count's own, which take no search."""
+        return np.where(scores <= min(scores.min(), 0), 0, self.second.landmarks(scores))
+
+
 def _either(weights: Array, first: Univariate, *rest: Univariate) -> Univariate:
     if not rest:
         return first
     others = weights[..., 1:] / weights[..., 1:].sum(axis=-1, keepdims=True).clip(1e-300)
-    return Either(weights[..., 0], first, _either(others, *rest))
+    at = first.parameters.get("low", 1) if isinstance(first, FromSciPy) else 1
+    kind = _ZeroInflated if rest[0].discrete and not np.nan_to_num(at).any() else Either
+    return kind(weights[..., 0], first, _either(others, *rest))
 
 
 def recipe_of(rv: Any) -> Recipe:

@@ -15,6 +15,7 @@ from workbench.core import Array, Categorical, Mixture, Normal, Univariate, quie
 from workbench.core.arrays.records import take
 from workbench.core.distributions.conditional import OwnDesign
 
+from .count_tables import tabulated
 from .sample import Sample
 from .structure.reading import observations_of
 
@@ -120,8 +121,10 @@ class OverDesign(OwnDesign):
                 np.array, zip(*(chosen.get(s, nothing) for s in samples), strict=True)
             )
             used = np.flatnonzero(counts.any(axis=0))
-            laws = take(laws_at(samples, values, variable, entries), used)
-            found.append((mixed(laws, weights), counts.T[used]))
+            laws = mixed(take(laws_at(samples, values, variable, entries), used), weights)
+            if isinstance(laws, Mixture) and laws.discrete:
+                laws = tabulated(laws)
+            found.append((laws, counts.T[used]))
         total = sum(counts.sum(axis=0) for _, counts in found)
         return [(laws, counts / total) for laws, counts in found]
 

@@ -36,8 +36,9 @@ class Curve(NamedTuple):
 class Curves(list[Curve]):
     @classmethod
     def from_table(cls, table: pl.DataFrame) -> Self:
-        parts = table.partition_by(KEYS, as_dict=True, include_key=False)
-        return cls(Curve._make([*key, *rows.to_numpy().T]) for key, rows in parts.items())
+        points = table.drop(KEYS).to_numpy().T
+        parts = table.with_row_index().group_by(KEYS, maintain_order=True).agg("index")
+        return cls(Curve._make([*key, *points.take(rows, 1)]) for *key, rows in parts.iter_rows())
 
     def table(self) -> pl.DataFrame:
         keys = pl.DataFrame([curve[:4] for curve in self], list(SCHEMA.items())[:4], orient="row")

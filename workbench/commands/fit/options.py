@@ -89,6 +89,6 @@ def require_tails(law: object) -> None:
         )
     if not isinstance(law, Univariate):
         raise InputError(
-            "--above, --below and --within need the probabilities of one number, which this model "
-            "does not give. For a parameter, use --threshold."
+            "--above, --below and --within need a distribution of one number that integrates to "
+            "one, which this model does not give."
         )

@@ -114,9 +114,11 @@ def boundary_bounds(group: FittedGroup) -> list[Bound]:
 
 
 def tails(laws: Mapping[str, Any], criteria: Criteria) -> list[Tail]:
-    """`laws` are by method."""
+    """`laws` are by method. A density that is undefined has None."""
     found: dict[tuple[str, *tuple[float, ...]], dict[str, float]] = {}
     for method, law in laws.items() if criteria.has_limits else ():
+        if law is None:
+            continue
         require_tails(law)
         for question, chance in criteria.chances(law).items():
             found.setdefault(question, {})[method] = float(chance)

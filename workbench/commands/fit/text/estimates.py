@@ -53,6 +53,7 @@ def fit_blocks(result: Fitted) -> list[Block]:
             *_understood(result),
             *_estimates({"": result}, result.level),
             *_method_notes(result),
+            *_heavy_tails(result),
             *question_blocks(result),
         ]
 
@@ -68,6 +69,7 @@ def fit_blocks(result: Fitted) -> list[Block]:
         data_table(result),
         *_estimates(groups, result.level),
         *of_each(_warnings),
+        *of_each(_heavy_tails),
         *of_each(question_blocks),
         *agreement_tables(result),
         *_no_exact_posterior(next(iter(groups.values()))),
@@ -209,11 +211,17 @@ def _bayes_note(answer: BayesAnswer, prior: PriorFacts) -> Paragraph:
     evidence = f"{'empirical ' * prior['empirical']}log evidence {number(answer.log_evidence, 7)}"
     if not prior["proper"] or (on_grid and math.isnan(answer.log_evidence)):
         evidence = "no evidence, as the prior is improper" + " or not normalised" * on_grid
-    text = f"Bayes: {answer.description}; {evidence}. Estimates are posterior means."
-    lacking = [name for name, own in answer.parameters.items() if not math.isfinite(own.estimate)]
-    if lacking and answer.status == "ok":
-        text += f" There is no finite one for {listed(lacking)}, as the tails are too heavy."
-    return Paragraph(text)
+    return Paragraph(f"Bayes: {answer.description}; {evidence}. Estimates are posterior means.")
+
+
+def _heavy_tails(result: Fitted) -> Iterator[Block]:
+    if (answer := result.bayes or result.mcmc) and answer.status == "ok":
+        means = {name: own.estimate for name, own in answer.parameters.items()}
+        if lacking := [name for name, mean in means.items() if not math.isfinite(mean)]:
+            which = "posterior" if result.n else "prior"
+            yield Paragraph(
+                f"The {which} has no finite mean for {listed(lacking)}, as its tails are too heavy."
+            )
 
 
 def _sampler_note(answer: McmcAnswer) -> Iterator[Block]:

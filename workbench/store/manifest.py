@@ -52,6 +52,8 @@ class CaseRecord(Record):
     categories: list[str] = []
     discrete: bool = False
     simplex: bool = False
+    is_series: bool = False
+    """Whether rows follow hidden states, so that a predictive is drawn for the long run."""
     geometry: str = "curves"
     """How a predictive is drawn: `curves`, `contours` in a plane, or `bands` about a curve."""
     coordinates: list[str] = []
@@ -75,6 +77,12 @@ class CaseRecord(Record):
     """The replicate that figures show."""
     candidates: int = 1
     """How many replicates it was chosen from."""
+
+    @property
+    def predicted(self) -> str:
+        """What a drawn predictive is of."""
+        one = self.observation
+        return f"one {one} in the long run" if self.is_series else f"the next {one}"
 
     def words(self, column: str) -> str:
         return self.meanings.get(column, column)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from workbench.classifier.sources import ClassSource
-from workbench.core import Categorical, Multivariate, Regression, Theory, Transitions
+from workbench.core import Categorical, Multivariate, Regression, Series, Theory, Transitions
 from workbench.core.density import Density
 from workbench.core.distributions.conditional import OwnDesign
 from workbench.core.parameters import column_names
@@ -36,6 +36,7 @@ def describe_case(case: Case, theory: Sequence[Theory] = ()) -> CaseRecord:
             )
         },
         simplex=any(parameter.simplex == 1 for parameter in model.parameters[:1]),
+        is_series=isinstance(getattr(model, "layout", None), Series),
         unit=case.unit,
         level=procedure.level,
         alpha=procedure.mcmc.alpha,

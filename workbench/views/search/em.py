@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 from functools import partial
+from typing import Any
 
 import numpy as np
 
-from workbench.core import MultivariateNormal, Univariate
+from workbench.core import Array, Categorical, MultivariateNormal, Series, Values
 from workbench.core.arrays.records import take
 from workbench.core.iterative import Iterative
 from workbench.measures.trial import Case
@@ -14,12 +15,12 @@ from workbench.store.case_result import CaseResult
 from workbench.store.manifest import CaseRecord
 from workbench.store.tables.curves import Curves
 from workbench.text.wording import number
-from workbench.views.canvas import Drawing, Figure, add_legend, wrapped_grid
+from workbench.views.canvas import Axes, Drawing, Figure, add_legend, wrapped_grid
 from workbench.views.looks import CLASS_COLOURS, TRUTH, coordinate_labels, line_look, literal
 from workbench.views.parameters.marginals import POINTS
 from workbench.views.view import VIEWS, FigureTable, Scene, View, case_by_case
 
-NEEDS = "the ml method and a model that is fitted by EM"
+NEEDS = "the ml method, and an estimate that was fitted by EM"
 ANGLES = np.linspace(0, 2 * np.pi, 65)
 TWO_SD = 2 * np.column_stack([np.cos(ANGLES), np.sin(ANGLES)])
 
@@ -28,44 +29,73 @@ def fitted_by_em(case: Case) -> bool:
     return ML in case.methods and isinstance(case.model, Iterative)
 
 
+def shares_of(model: Any, values: Values, rows: Array) -> Array:
+    """Each row's probability of each component, of shape (components, rows)."""
+    hidden = model.hidden(values, rows)
+    return np.array([column for name, column in hidden.items() if name.startswith("P(")])
+
+
+def reported_order(scene: Scene, final: Values, rows: Array) -> Array:
+    """EM numbers the components as they started, and the estimate puts them in order."""
+    from scipy.optimize import linear_sum_assignment
+
+    model = scene.model
+    own, reported = (shares_of(model, v, rows) for v in (final, model.labelled(final, scene.data)))
+    if not len(own):
+        return np.arange(1)
+    return linear_sum_assignment(-np.nan_to_num(reported @ own.T))[1]
+
+
 def store(scene: Scene) -> None:
-    if not scene.answer(ML) or not (climb := scene.model.longest_climb(scene.data.samples[0])):
+    model, rows = scene.model, scene.sample().observations
+    if not scene.answer(ML) or not (climb := model.longest_climb(scene.data.samples[0])):
         return
     add, last = partial(scene.curves.add, scene.n, "em"), len(climb.path) - 1
     add("log-likelihood", "ml", np.arange(len(climb.path)), climb.log_likelihoods)
-    observations = scene.sample().observations
-    usual = 0, 1, 3, max(last // 3, 5), last
+    usual, order = (0, 1, 3, max(last // 3, 5), last), reported_order(scene, climb.path[-1], rows)
     for step in sorted({min(s, last) for spec in scene.asked("em") for s in spec.steps or usual}):
-        law, shown = take(scene.model.distribution(climb.path[step]), 0).shown(observations)
-        for label, (weight, part) in enumerate(law.parts(), 1):
-            if isinstance(part, MultivariateNormal):
+        law, shown = take(model.distribution(climb.path[step]), 0).shown(rows)
+        if isinstance(law, Categorical):
+            return  # labels have no axis to draw components along
+        weights, parts = zip(*law.parts(), strict=True)
+        if isinstance(model.layout, Series):  # the long run may never return to a state
+            weights = tuple(shares_of(model, climb.path[step], rows).mean(axis=1))
+        for label, at in enumerate(order, 1):
+            if isinstance(part := parts[at], MultivariateNormal):
                 add(f"step {step}", str(label), *part.marginal([0, 1]).transport(TWO_SD).T)
-            elif isinstance(part, Univariate) and not part.discrete:
+            else:
                 x = np.linspace(np.nanmin(shown), np.nanmax(shown), POINTS)
-                add(f"step {step}", str(label), x, weight * part.pdf(x))
+                x = np.unique(x.round()) if part.discrete else x
+                add(f"step {step}", str(label), x, weights[at] * part.pdf(x))
+
+
+def _draw_step(ax: Axes, record: CaseRecord, parts: Curves, data: Curves) -> None:
+    in_plane = record.geometry == "contours"
+    for each in data:
+        if in_plane:
+            ax.plot(*each.xy, ".", color=TRUTH, markersize=2.5, label="data")
+        else:
+            ax.fill(*each.xy, color="#dddddd", linewidth=0, label="data")
+    for position, part in enumerate(parts):
+        label = f"{'state' if record.is_series else 'component'} {part.series}"
+        colour = CLASS_COLOURS[position % len(CLASS_COLOURS)]
+        ax.plot(*part.xy, color=colour, label=label + ", at 2 sd" * in_plane)
+    height = "probability" if record.discrete else "density"
+    names = coordinate_labels(record) or [literal(record.unit or "value", 30), height]
+    ax.set(title=parts[0].parameter, xlabel=names[0], ylabel=names[1])
 
 
 def _figure(record: CaseRecord, curves: Curves) -> Figure:
-    own = curves.where(view="em")
+    own, data = curves.where(view="em"), curves.where(view="predictive", series="data")
     figure, (*axes, last) = wrapped_grid(len(own.parameters()))
-    names = coordinate_labels(record) or [literal(record.unit or "value", 30), "density"]
+    for ax in axes[1:]:
+        ax.sharex(axes[0])
+        ax.sharey(axes[0])
     for ax, step in zip(axes, own.parameters()[1:], strict=True):
-        for data in curves.where(view="predictive", series="data"):
-            if record.geometry == "contours":
-                ax.plot(*data.xy, ".", color=TRUTH, markersize=2.5)
-            else:
-                ax.fill(*data.xy, color="#dddddd", linewidth=0)
-        for position, part in enumerate(own.where(parameter=step)):
-            label = f"component {part.series}" + ", at 2 sd" * (record.geometry == "contours")
-            ax.plot(*part.xy, color=CLASS_COLOURS[position % len(CLASS_COLOURS)], label=label)
-        if ax is not axes[0]:
-            ax.sharex(axes[0])
-            ax.sharey(axes[0])
-        ax.set(title=step, xlabel=names[0], ylabel=names[1])
+        _draw_step(ax, record, own.where(parameter=step), data)
     last.plot(*own[0].xy, **line_look("ml"))
     last.set(xlabel="step", ylabel="log-likelihood")
     last.locator_params(axis="x", integer=True, nbins=5)
-    axes[0].autoscale()
     add_legend(figure)
     return figure
 

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator
 from functools import partial
-from typing import Any
 
 import numpy as np
 
-from workbench.core import Array, Series, Values
+from workbench.core import Series, counted
 from workbench.core.arrays.records import evenly_spaced
 from workbench.methods.ml import ML
 from workbench.store.case_result import CaseResult
@@ -16,34 +15,25 @@ from workbench.views.canvas import Axes, Drawing, Figure, add_legend, wrapped_gr
 from workbench.views.looks import CLASS_COLOURS, coordinate_labels, literal
 from workbench.views.view import VIEWS, FigureTable, Scene, View, case_by_case
 
-from .em import NEEDS, fitted_by_em
+from .em import fitted_by_em, reported_order, shares_of
 
 MOST_ROWS = 400
 MOST_PANELS = 12
 SURE = 0.9
-
-
-def _shares(model: Any, values: Values, rows: Array) -> Array:
-    """Of shape (components, rows)."""
-    hidden = model.hidden(values, rows)
-    return np.array([column for name, column in hidden.items() if name.startswith("P(")])
+NEEDS = "a mixture or a hidden Markov model that was fitted by EM"
 
 
 def store(scene: Scene) -> None:
-    from scipy.optimize import linear_sum_assignment
-
     model, rows = scene.model, scene.sample().observations
     if not scene.answer(ML) or not (climb := model.longest_climb(scene.data.samples[0])):
         return
     in_time = isinstance(model.layout, Series)
     if not in_time:
         rows = rows[evenly_spaced(len(rows), MOST_ROWS)]
-    final = _shares(model, climb.path[-1], rows)
+    final = shares_of(model, climb.path[-1], rows)
     if not len(final) or np.isnan(final).any():
         return
-    # EM numbers the components as they started, and the estimate puts them in order.
-    reported = _shares(model, model.labelled(climb.path[-1], scene.data), rows)
-    order = linear_sum_assignment(-reported @ final.T)[1]
+    order = reported_order(scene, climb.path[-1], rows)
     places = rows.reshape(len(rows), -1)[:MOST_ROWS].T
     x, y = np.arange(1, len(places[0]) + 1) if in_time else places[0], places[:2][-1]
     kind = "time" if in_time else "line" if len(places) == 1 else "plane"
@@ -52,7 +42,7 @@ def store(scene: Scene) -> None:
         step for spec in scene.asked("responsibilities") for step in spec.steps or (0, 2, last)
     ]
     for step in sorted({min(step, last) for step in asked}):
-        for label, share in enumerate(_shares(model, climb.path[step], rows)[order], 1):
+        for label, share in enumerate(shares_of(model, climb.path[step], rows)[order], 1):
             panel = f"step {step}" + ", the last" * (step == last)
             scene.curves.add(
                 scene.n, "responsibilities", panel, f"{kind} {label}", x, y, share[:MOST_ROWS]
@@ -111,7 +101,7 @@ def drawings(case: CaseResult, spec: FigureTable) -> Iterator[Drawing]:
             f"many steps of EM; in the plane, a row's colour mixes them. Up to {MOST_ROWS} rows "
             "are drawn and counted, on the climb that the em view shows."
         )
-        title = f"Of {len(curves[0].x)} rows, EM is over {SURE:.0%} sure of {shares}"
+        title = f"Of {counted(len(curves[0].x), 'row')}, EM is over {SURE:.0%} sure of {shares}"
         if steps:
             draw = partial(_figure, case.record, curves, steps)
             yield Drawing("responsibilities", title, caption, draw)

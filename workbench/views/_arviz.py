@@ -23,7 +23,6 @@ from .looks import TRUTH, literal
 
 MOST_SERIES = 8
 BRIEF_SERIES = 3
-SIMULATED = "#56a0d3"
 CHAINS = "Each colour is a chain."
 PLOTS: dict[str, tuple[Callable[..., Any], str, str]] = {
     "trace": (
@@ -50,18 +49,12 @@ PLOTS: dict[str, tuple[Callable[..., Any], str, str]] = {
 
 
 def _figure(plot: Callable[..., Any], tree: Any) -> Figure:
+    from matplotlib import pyplot
+
     rows = (len(tree["posterior"]) + 2) // 3
     size, options = (10, 0.8 + 2.6 * rows), {"col_wrap": 3}
     if plot is arviz_plots.plot_energy:
         size, options = (9, 3.6), {}
-    return _drawn(plot, tree, size, **options)
-
-
-def _drawn(
-    plot: Callable[..., Any], tree: Any, size: tuple[float, float], **options: Any
-) -> Figure:
-    from matplotlib import pyplot
-
     with warnings.catch_warnings(action="ignore"):
         layout = {"figsize": size, "layout": "constrained"}
         drawn = plot(tree, backend="matplotlib", figure_kwargs=layout, **options)
@@ -132,50 +125,6 @@ def write_diagnostic_plots(folder: Folder, name: str, trace: Any) -> tuple[Path,
         folder.write(f"diagnostics/{name}-{each.view}.png", image_bytes(each.figure(), "png"))
         for each in _drawings(trace, islice(_series(trace["posterior"]), MOST_SERIES))
     )
-
-
-def predictive_check_figure(
-    seen: dict[str, Array], new: dict[str, Array], counts: bool, unit: str, labels: list[str]
-) -> Figure:
-    """Of samples by panel, each of shape (data sets, values). Counts get a rootogram."""
-    kind = int if counts else float
-    observed = {f"y{at}": (f"row{at}", x[0].astype(kind)) for at, x in enumerate(seen.values())}
-    simulated = {
-        f"y{at}": (("chain", "draw", f"row{at}"), x[None].astype(kind))
-        for at, x in enumerate(new.values())
-    }
-    tree = xr.DataTree.from_dict(
-        {"observed_data": xr.Dataset(observed), "posterior_predictive": xr.Dataset(simulated)}
-    )
-    size, colour = (7.5 if len(new) == 1 else 10, 4.2), {"color": SIMULATED}
-    if counts:
-        looks = {
-            "title": False,
-            "grid": False,
-            "predictive_markers": colour | {"marker": "_", "size": 120},
-            "credible_interval": colour | {"width": 7},
-            "observed_markers": {"marker": "o", "size": 24, "zorder": 3},
-        }
-        figure = _drawn(arviz_plots.plot_ppc_rootogram, tree, size, ci_prob=0.95, visuals=looks)
-    else:
-        looks = {"title": False, "remove_axis": False, "predictive_dist": colour | {"lw": 1}}
-        sets = len(next(iter(new.values())))
-        figure = _drawn(
-            arviz_plots.plot_ppc_dist, tree, size, kind="ecdf", num_samples=sets, visuals=looks
-        )
-    for ax, name in zip(figure.axes, new, strict=False):
-        ax.set_xlabel(literal(unit or "value" if list(new) == ["y"] else name, 40))
-        ax.set_ylabel("count, on a square-root scale" if counts else "share at or below")
-        if counts:
-            ax.locator_params(axis="x", integer=True)
-            ax.set_xlim(ax.dataLim.x0 - 0.6, ax.dataLim.x1 + 0.6)
-        if labels:
-            turn = 90 * (sum(map(len, labels)) > 60)
-            ax.set_xticks(range(len(labels)), [literal(each, 20) for each in labels], rotation=turn)
-    figure.axes[0].plot([], [], "o" if counts else "-", color="black", label="the data")
-    figure.axes[0].plot([], [], color=SIMULATED, label="simulated from the posterior")
-    add_legend(figure)
-    return figure
 
 
 def ranks_figure(quantities: dict[str, Array], colour: str) -> Figure:

@@ -1,4 +1,4 @@
-"""ArviZ's posterior predictive check: the data beside data sets that the fitted model generates."""
+"""A posterior predictive check: the data beside data sets that the fitted model generates."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -8,12 +8,14 @@ import numpy as np
 from workbench.core import Array, Family, Vectors
 from workbench.core.arrays.randomness import stream
 from workbench.core.arrays.records import evenly_spaced
+from workbench.measures.trial import Case
 from workbench.methods.bayes import BAYES
 from workbench.methods.draws import draws_of
 from workbench.methods.mcmc.sampling import MCMC
 from workbench.store.case_result import CaseResult
-from workbench.store.tables.curves import Curves
-from workbench.views.canvas import Drawing, Figure
+from workbench.store.tables.curves import Curve, Curves
+from workbench.views.canvas import Axes, Drawing, Figure, add_legend, wrapped_grid
+from workbench.views.looks import DATA, literal
 from workbench.views.view import VIEWS, FigureTable, Scene, View, case_by_case
 
 NAME = "ppc"
@@ -23,6 +25,7 @@ COUNTED, CURVES = 200, 20
 """The replicates behind intervals of counts, and those drawn as curves."""
 MOST_VALUES = 60
 MOST_STEPS = 300
+SIMULATED = "#56a0d3"
 
 
 def _store(scene: Scene) -> None:
@@ -91,42 +94,64 @@ def _tally(samples: Array, whole: bool) -> Array:
     return np.hstack([[x, counts, np.full(len(x), at)] for at, (x, counts) in enumerate(each)])
 
 
+def _draw_counts(ax: Axes, data: Curve, new: Curve) -> None:
+    """A rootogram."""
+    values, places = np.unique([*data.x, *new.x], return_inverse=True)
+    seen, counts = np.zeros(len(values)), np.zeros((int(new.z[-1]) + 1, len(values)))
+    seen[places[: len(data.x)]] = data.y
+    counts[new.z.astype(int), places[len(data.x) :]] = new.y
+    low, high = np.quantile(counts, [0.025, 0.975], axis=0, method="nearest")
+    ax.plot(values, seen, "o", color=DATA, label="the data", clip_on=False, zorder=3)
+    ax.hlines(counts.mean(axis=0), values - 0.3, values + 0.3, SIMULATED, label="simulated: mean")
+    ax.bar(values, high - low, 0.6, low, color=SIMULATED, alpha=0.3, label="simulated: middle 95%")
+    ax.set_yscale("function", functions=(lambda y: np.sqrt(np.maximum(y, 0)), np.square))
+    ax.set(ylabel="times seen, on a square-root scale", ylim=(0, 1.15 * max(*seen, *high)))
+    ax.locator_params(integer=True, nbins=7, steps=[1, 2, 5, 10])
+
+
+def _draw_steps(ax: Axes, data: Curve, new: Curve) -> None:
+    ax.ecdf(data.x, color=DATA, label="the data", zorder=3)
+    for values in new.x.reshape(-1, len(data.x)):
+        ax.ecdf(values, color=SIMULATED, alpha=0.4, lw=1, label="simulated from the posterior")
+    ax.set(ylabel="share at or below", ylim=(-0.02, 1.02))
+
+
 def _figure(curves: Curves, unit: str, counts: bool) -> Figure:
-    from workbench.views._arviz import predictive_check_figure
-
-    def samples(series: str) -> dict[str, Array]:
-        return {
-            curve.parameter: curve.x.repeat(curve.y.astype(int)).reshape(int(curve.z[-1]) + 1, -1)
-            for curve in curves.where(series=series)
-        }
-
+    seen, new = curves.where(series="data"), curves.where(series="counts" if counts else "steps")
     labels = [c.series.removeprefix("label ") for c in curves if c.series.startswith("label ")]
-    new = samples("counts" if counts else "steps")
-    return predictive_check_figure(samples("data"), new, counts, unit, labels)
+    figure, axes = wrapped_grid(len(seen))
+    for ax, data, simulated in zip(axes, seen, new, strict=True):
+        (_draw_counts if counts else _draw_steps)(ax, data, simulated)
+        name = unit or "value" if seen.parameters() == ["y"] else data.parameter
+        ax.set_xlabel(literal(name, 40))
+        if labels:
+            turn = 90 * (sum(map(len, labels)) > 60)
+            ax.set_xticks(range(len(labels)), [literal(each, 20) for each in labels], rotation=turn)
+    add_legend(figure)
+    return figure
 
 
 @case_by_case
 def _drawings(case: CaseResult, spec: FigureTable) -> Iterator[Drawing]:
     stored = spec.curves_of(case)
     for n in [n for n in spec.sizes if n in stored.sizes()] or stored.sizes()[-1:]:
-        curves, caption = stored.where(n=n), "ArviZ's posterior predictive check. "
+        curves, caption = stored.where(n=n), "A posterior predictive check. "
         if counts := not curves.where(series="steps"):
-            caption += "Bars hold about 95% of the simulated counts. An unseen value has no dot."
+            caption += "If the model suits the data, most of their counts lie within the bars."
         else:
             caption += "If the model suits the data, their curve looks like one more of the others."
         if curves.where(series="rows")[0].x[0] < n:
             caption += f" It uses {MOST_ROWS:,} observations, drawn at random."
         unit = case.record.unit.rpartition(", ")[2]
+        if case.record.categories and not counts:
+            unit = "position in the list of labels"
         title = "The data, beside data sets simulated from the fitted model"
         yield Drawing(NAME, title, caption, partial(_figure, curves, unit, counts))
 
 
-VIEWS.add(
-    View(
-        NAME,
-        _drawings,
-        _store,
-        lambda case: BAYES.applies(case.model) or MCMC.applies(case.model),
-        "a posterior",
-    )
-)
+def _applies(case: Case) -> bool:
+    return BAYES.applies(case.model) or MCMC.applies(case.model)
+
+
+NEEDS = "uncensored data, and a posterior from the bayes or mcmc method that can simulate them"
+VIEWS.add(View(NAME, _drawings, _store, _applies, NEEDS))

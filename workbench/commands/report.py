@@ -20,9 +20,9 @@ from workbench.store.stored import Stored
 from workbench.studies.experiment import KINDS
 from workbench.studies.shown import Shown, prepared_figures, storing_options
 from workbench.text.blocks import Block, Paragraph
-from workbench.views.canvas import Figure, pick_figure
+from workbench.views.canvas import Figure
 from workbench.views.paper import Paper
-from workbench.views.view import VIEWS, FigureTable
+from workbench.views.view import VIEWS, FigureTable, pick_figure
 
 from .inputs.catalogue import ModelSpec, read_config
 from .new_figures import lacks, shown_by, work_out
@@ -163,7 +163,8 @@ class Results(Displayed):
         drawings = self._contents.drawings(specs)
         if view not in (None, *(each.view for each in drawings)) and (spec := self._named(view)):
             self._prepare([spec], model)
-            view, drawings = None, self._contents.drawings([spec])
+            drawings = self._contents.drawings([spec])
+            view = None if drawings else spec.view
         return pick_figure(drawings, view, paper)
 
 

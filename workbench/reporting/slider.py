@@ -54,7 +54,7 @@ def build_slider(case: CaseResult) -> Slider | None:
         for column in record.free_columns[:2]
         if (curves := case.curves.where(view="posterior", parameter=column)).drawn()
     ]
-    title = f"The next {record.observation}"
+    title = record.predicted[0].upper() + record.predicted[1:]
     if record.categories:
         panes.append(_bars_pane(title, predictives, sizes, record.categories))
     elif record.geometry == "curves":
@@ -77,7 +77,7 @@ def _round_values(low: float, high: float, most: int) -> list[float]:
     from matplotlib.ticker import MaxNLocator
 
     values = MaxNLocator(most, steps=[1, 2, 5, 10]).tick_values(low, high)
-    return [round(value, 300) + 0 for value in values if low <= value <= high]
+    return [round(float(value), 300) + 0 for value in values if low <= value <= high]
 
 
 def _frame(paths: dict[str, str], top: float) -> Frame:

@@ -77,12 +77,14 @@ class StudyContents(Contents):
         ]
 
     def drawings(self, specs: Sequence[FigureTable] = ()) -> list[Drawing]:
-        return [
-            drawing
-            for spec in specs or self.shown.figures or self._default_figures()
-            if (chosen := [case for case in self.cases if spec.shows(case.record.labels)])
-            for drawing in self.kind.view(spec.view).drawings(chosen, spec)
-        ]
+        found: list[Drawing] = []
+        for spec in specs or self.shown.figures or self._default_figures():
+            view = self.kind.view(spec.view)
+            chosen = [case for case in self.cases if spec.shows(case.record.labels)]
+            found += (own := [*view.drawings(chosen, spec)] if chosen else [])
+            if not (own or specs) and self.shown.figures:
+                view.report_left_out()
+        return found
 
     def _tables(self) -> Iterator[Table]:
         for case in self.cases[:MOST_CASES]:

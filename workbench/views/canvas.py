@@ -12,8 +12,6 @@ from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
-from workbench.core import InputError
-from workbench.core.errors import unknown
 from workbench.store.tables.curves import Curve
 
 from .borrowed import Borrowed
@@ -184,16 +182,6 @@ def plain_log_ticks(axis: Axis) -> None:
         )
     axis.set_major_formatter(_power_label if decades >= 0.7 else "{x:,.6g}")
     axis.set_minor_locator(ticker.NullLocator())
-
-
-def pick_figure(drawings: list[Drawing], view: str | None, paper: Paper | None = None) -> Figure:
-    """The first, or the first of this name."""
-    for drawing in drawings:
-        if view in (None, drawing.view):
-            return drawing.figure(paper)
-    if view is None:
-        raise InputError("Nothing was stored for that figure.")
-    raise unknown("figure", view, dict.fromkeys(drawing.view for drawing in drawings))
 
 
 def draw_level(ax: Axes, curve: Curve, levels: list[float], style: dict[str, Any]) -> None:

@@ -93,7 +93,7 @@ def axis_label(record: CaseRecord, parameter: str) -> str:
 
 
 def value_label(record: CaseRecord) -> str:
-    return literal(record.unit.partition(", ")[0] or f"next {record.observation}", 40)
+    return literal(record.unit.partition(", ")[0] or record.predicted.removeprefix("the "), 40)
 
 
 def coordinate_labels(record: CaseRecord) -> list[str]:

@@ -1,5 +1,7 @@
 """What a view is."""
 
+import logging
+import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal, Self
@@ -8,6 +10,7 @@ from pydantic import Field, model_validator
 
 from workbench.core import InputError, Values
 from workbench.core.arrays.records import evenly_spaced, single
+from workbench.core.errors import listed, unknown
 from workbench.core.registry import Registry
 from workbench.data.dataset import Sample
 from workbench.data.settings import LabelList, Settings, Span, Steps, Whole
@@ -20,10 +23,14 @@ from workbench.store.case_result import CaseResult
 from workbench.store.manifest import CaseRecord
 from workbench.store.tables.curves import Curves
 
-from .canvas import Drawing
+from .canvas import Drawing, Figure
+from .paper import Paper
 
 MOST_PICTURED_CASES = 4
 MOST_PICTURED_ROWS = 10**7
+ONE_COLUMN = (
+    f"one column of up to {MOST_PICTURED_ROWS:,} numbers, not so alike that a fit collapses"
+)
 
 
 def one_sample(record: CaseRecord) -> str:
@@ -102,6 +109,13 @@ def has_point(case: Case) -> bool:
     return bool(point_method(case) and case.model.parameters)
 
 
+def has_collapsed(model: Any, fit: Fit, index: int) -> bool:
+    """Whether an estimate piles its density on the rows, so that its likelihood has no peak."""
+    is_degenerate = fit.status[index].reason == getattr(model, "degenerate_reason", "")
+    heights = fit.numbers.get("log_likelihood")
+    return is_degenerate or (heights is not None and heights[index] == math.inf)
+
+
 @dataclass(frozen=True)
 class Scene:
     """One fit of a trial, and the curves that views add to."""
@@ -147,6 +161,11 @@ class Scene:
         fit = self.trial.solved(method) if method in self.trial.methods else None
         return fit if fit and fit.status[self.index].name != "undefined" else None
 
+    def spread_answer[F: Fit](self, method: Method[F] | None) -> F | None:
+        """The same, unless it has collapsed."""
+        fit = method and self.answer(method)
+        return fit if fit and not has_collapsed(self.model, fit, self.index) else None
+
 
 type Drawer = Callable[[list[CaseResult], FigureTable], Iterable[Drawing]]
 
@@ -158,12 +177,34 @@ class View:
     store: Callable[[Scene], None] = lambda scene: None
     applies: Callable[[Case], bool] = lambda case: True
     needs: str = "another kind of model"
-    """What a case lacks where the view does not apply."""
+    """What is lacking where the view does not apply, or has nothing to draw."""
     check: Callable[[Case, FigureTable], None] = lambda case, spec: None
     """Refuses, before any work, keys that do not suit the case."""
 
+    @property
+    def requirement(self) -> str:
+        return f"The {self.name} figure needs {self.needs}."
+
+    def report_left_out(self) -> None:
+        """A refusal after the fitting would lose the fit."""
+        logging.getLogger("workbench").warning(f"{self.requirement} It is left out.")
+
 
 VIEWS = Registry[View]("view", "workbench.views")
+
+
+def pick_figure(drawings: list[Drawing], name: str | None, paper: Paper) -> Figure:
+    """The first, or the first of this name."""
+    for drawing in drawings:
+        if name in (None, drawing.view):
+            return drawing.figure(paper)
+    if name is None:
+        raise InputError("There is nothing to draw here.")
+    drawn = dict.fromkeys(drawing.view for drawing in drawings)
+    for view in VIEWS:
+        if view.name == name:
+            raise InputError(f"{view.requirement} The figures here are: {listed(drawn) or 'none'}.")
+    raise unknown("figure", name, drawn)
 
 
 def case_by_case(draw: Callable[[CaseResult, FigureTable], Iterable[Drawing]]) -> Drawer:

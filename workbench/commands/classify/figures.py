@@ -94,7 +94,9 @@ def classify_drawings(methods: Performances, case: CaseResult) -> Iterator[Drawi
     if fitted.where(view="regions"):
         others = ", with the others integrated out" * (len(features) > 2)
         caption = f"Boundaries in the plane of the first two features{others}."
-        spec = FigureTable(view="regions", title=finding(methods), caption=caption)
+        used = f", with all {len(features)} features" * (len(features) > 2)
+        title = finding(methods) + used * any(each.confusion for each in methods.values())
+        spec = FigureTable(view="regions", title=title, caption=caption)
         yield from REGIONS.drawings([case], spec)
     if fitted.where(view="classes"):
         title = f"How the classes differ in {features[0]}" if features[1:] else finding(methods)

@@ -22,7 +22,7 @@ from workbench.views.looks import DATA, THEORY, density_ceiling, other_look
 from workbench.views.marks import draw_within
 from workbench.views.paper import house_style
 from workbench.views.parameters.marginals import shown_columns
-from workbench.views.parameters.posterior_panel import PRIOR, draw_posterior
+from workbench.views.parameters.posterior_panel import PRIOR, draw_posterior, drawable
 from workbench.views.predictive.panel import MOST_CATEGORIES, draw_predictive
 from workbench.views.record import describe_case
 from workbench.views.view import Scene
@@ -92,7 +92,7 @@ def panels_of(lecture: Lecture, scene: Scene) -> tuple[list[Panel], list[Panel]]
                 )
             )
         draw = partial(_predictives, record, scene.curves)
-        lower = [panel("The next observation", 0.58 if gaps else 1, draw, clicked)]
+        lower = [panel(record.predicted.capitalize(), 0.58 if gaps else 1, draw, clicked)]
         if gaps:
             draw = partial(_gap, *gaps, record.tolerance)
             lower.append(panel("The gap from ML to Bayes, by n", 0.42, draw))
@@ -103,8 +103,7 @@ def _beliefs(
     parameter: Parameter, has_others: bool, curves: Curves, pinned: Curves, ax: Axes
 ) -> None:
     """A bounded parameter keeps its whole axis, so that the posterior is seen to narrow."""
-    curves = Curves(c for c in curves if len(c.x) > 1 or np.isfinite(c.x).all())
-    curves = Curves(c for c in curves if c.series != "prior" or np.isfinite(c.y).any())
+    curves = drawable(curves)
     found = curves.where(view="ingredients").by_series()
     is_implied = "prior" in found and "likelihood" not in found and curves.where(series="ml")
     if is_implied:

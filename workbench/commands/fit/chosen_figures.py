@@ -15,17 +15,21 @@ FIT_VIEWS = (
 ON_REQUEST = ("likelihood", "cdf", "overlay", "share", "plane", "peaks")
 
 
-def chosen_figures(case: Case, options: FitOptions) -> tuple[FigureTable, ...]:
-    asked = [
+def asked_for(options: FitOptions) -> list[str]:
+    return [
         *options.figures,
         *["likelihood"] * bool(options.over),
         *["responsibilities"] * bool(options.steps),
     ]
+
+
+def chosen_figures(case: Case, options: FitOptions) -> tuple[FigureTable, ...]:
+    asked = asked_for(options)
     for name in asked:
         if name not in (*FIT_VIEWS, *ON_REQUEST):
             raise unknown("figure", name, (*FIT_VIEWS, *ON_REQUEST))
         if not VIEWS[name].applies(case):
-            raise InputError(f"The {name} figure needs {VIEWS[name].needs}.")
+            raise InputError(VIEWS[name].requirement)
     if options.at and not case.model.parameters:
         raise InputError(f"{case.model.name} has no parameters, so it takes no --at.")
     evaluates = bool(options.at) or any(method.name == GIVEN for method in case.methods)

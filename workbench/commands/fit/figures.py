@@ -31,6 +31,31 @@ def fit_drawings(result: Fitted, cases: list[CaseResult]) -> Iterator[Drawing]:
                 yield replace(drawing, title=drawing.title + f" ({group})" * bool(group))
 
 
+def _predictive(result: Fitted, case: CaseResult) -> FigureTable:
+    table, drawn = partial(FigureTable, view="predictive"), case.curves.where(view="predictive")
+    has_data = bool(drawn.where(series="data") or case.curves.where(view="sample"))
+    has_rates, predicted = bool(case.curves.where(view="rates")), case.record.predicted
+    if drawn.by_series().keys() <= {"data"}:
+        return table(title="The data alone", caption="No method has a density to draw.")
+    if result.given:
+        title = "The data, and the given model" if has_data else "What the given model predicts"
+        return table(title=title, caption="Nothing is fitted to the data.")
+    if has_rates and result.prediction and (exposure := result.prediction.exposure):
+        predicted += f", with an exposure of {number(exposure)}"
+    title, caption = f"What each method predicts for {predicted}", "Each method's distribution."
+    if has_data:
+        title = "The data, and what each method predicts"
+        caption = f"The data, under each method's distribution for {predicted}."
+    if has_rates or not result.n:
+        return table(title=title, caption=caption)
+    if misfits_shape(result):
+        return table(title=f"The {result.model} model misfits these data", caption=caption)
+    if result.agreement and np.isfinite(distance := result.agreement.total_variation):
+        caption += f" ML's and Bayes's differ by at most {number(distance, 2)} in any chance."
+        return table(caption=caption)
+    return table(title=title, caption=caption)
+
+
 def _figures(result: Fitted, case: CaseResult) -> Iterator[FigureTable]:
     """The views that were stored, each titled with what this fit found."""
 
@@ -40,18 +65,7 @@ def _figures(result: Fitted, case: CaseResult) -> Iterator[FigureTable]:
         return tuple(case.curves.where(view=view).drawn().parameters()[:MOST_PARAMETERS])
 
     yield FigureTable(view="rates")
-    title: str | None = "The data, and what each method predicts"
-    caption = "The data, under each method's distribution for the next observation."
-    if not result.n or case.curves.where(view="rates"):
-        title, caption = "What each method predicts", "Its distribution for the next observation."
-    elif result.given:
-        title, caption = "The data, and the given model", "Nothing is fitted to the data."
-    elif misfits_shape(result):
-        title = f"The {result.model} model misfits these data"
-    elif result.agreement and np.isfinite(distance := result.agreement.total_variation):
-        title = None
-        caption += f" ML's and Bayes's differ by at most {number(distance, 2)} in any chance."
-    yield FigureTable(view="predictive", title=title, caption=caption)
+    yield _predictive(result, case)
     yield FigureTable(view="ppc")
     yield from (FigureTable(view=view) for view in ("em", "responsibilities", "hidden", "states"))
     if (shown := parameters("posterior")) and (answer := result.bayes or result.mcmc):

@@ -2,14 +2,16 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import chain, count
+from typing import Any
 
 import numpy as np
 
 from workbench.commands.criticism.figures import ranking_drawings
 from workbench.commands.criticism.tree import trace_netcdf
 from workbench.commands.outputs.report import Report
-from workbench.core import quietly
+from workbench.core import InputError, quietly
 from workbench.data.sources import GivenWithStates
 from workbench.measures.trial import Trial
 from workbench.methods.mcmc.sampling import MCMC
@@ -20,12 +22,12 @@ from workbench.store.manifest import CaseRecord
 from workbench.store.stored import trace_file
 from workbench.store.tables.curves import Curves
 from workbench.store.tables.health import FitHealth
-from workbench.views.canvas import Drawing
+from workbench.views.canvas import Drawing, Figure
 from workbench.views.record import describe_case
 from workbench.views.view import VIEWS, Scene
 
 from .answers import McmcAnswer
-from .chosen_figures import chosen_figures
+from .chosen_figures import ON_REQUEST, asked_for, chosen_figures
 from .figures import fit_drawings
 from .group import FittedGroup
 from .result import FitResult
@@ -35,7 +37,20 @@ MOST_PICTURED_GROUPS = 6
 
 class FitReport(Report[FitResult]):
     def pictured(self) -> list[tuple[CaseRecord, Curves]]:
-        return [_pictured(group) for group in self.result._groups[:MOST_PICTURED_GROUPS]]
+        groups = self.result._groups[:MOST_PICTURED_GROUPS]
+        pictured = [_pictured(group) for group in groups]
+        cases = [CaseResult(record, partial(Curves, curves)) for record, curves in pictured]
+        if asked := {*asked_for(groups[0].options)}:
+            for name in sorted(asked - {each.view for each in self.drawings(cases)}):
+                VIEWS[name].report_left_out()
+        return pictured
+
+    def plot(self, view: str | None, *paper: Any) -> Figure:
+        group = self.result._groups[0]
+        chosen = [each.view for each in chosen_figures(group.analysis.case, group.options)]
+        if view in ON_REQUEST and view not in chosen:
+            raise InputError(f'The {view} figure is drawn on request. Give fit figures="{view}".')
+        return super().plot(view, *paper)
 
     def drawings(self, cases: list[CaseResult]) -> Iterable[Drawing]:
         result, own = self.result, fit_drawings(self.result, cases)

@@ -21,9 +21,9 @@ from workbench.store.tables.curves import Curves
 from workbench.store.tables.health import FitHealth
 from workbench.studies.shown import Shown
 from workbench.text.blocks import Block
-from workbench.views.canvas import Drawing, Figure, pick_figure
+from workbench.views.canvas import Drawing, Figure
 from workbench.views.paper import Paper
-from workbench.views.view import FigureTable
+from workbench.views.view import FigureTable, pick_figure
 
 from .document import Call, Document
 from .typed import typed_command

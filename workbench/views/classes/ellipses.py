@@ -15,6 +15,7 @@ from workbench.store.manifest import CaseRecord
 from workbench.store.tables.curves import Curves
 from workbench.text.wording import joined, method_name
 from workbench.views.canvas import Drawing, Figure, add_legend, wrapped_grid
+from workbench.views.looks import TRUTH
 
 from .picture import class_look, of_numeric_classes
 from .trained import MOST_DOTS, Trained, class_view, draw_dots, label_plane, thinned
@@ -80,6 +81,7 @@ def _figure(record: CaseRecord, curves: Curves) -> Figure:
             mark: dict[str, Any] = {"markersize": 10, "markeredgecolor": "black", "zorder": 5}
             ax.plot(outline.x[0], outline.y[0], "X", color=colour, **mark)
         ax.plot([], [], "X", color="white", label="class mean", **mark)
+        ax.plot([], [], color=TRUTH, label=f"ellipse: {SHARE:.0%} of a class")
         ax.set_title(method_name(wrong.series) * (len(errors) > 1))
         label_plane(ax, record)
     add_legend(figure)

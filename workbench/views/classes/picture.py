@@ -64,6 +64,10 @@ class ClassPicture:
                 yield method, log_joint(points)
 
 
+def of_classes(case: Case) -> bool:
+    return isinstance(case.source, ClassSource)
+
+
 def of_numeric_classes(case: Case) -> bool:
     return isinstance(case.source, ClassSource) and not case.source.categories[0]
 

@@ -80,7 +80,7 @@ def store(scene: Scene) -> None:
 
 def _draw(ax: Axes, record: CaseRecord, curves: Curves) -> None:
     shaded = [curve.series for curve in curves.drawn()[-1:]]
-    for curve in curves:
+    for at, curve in enumerate(curves):
         own = class_look(record, curve.parameter)
         if curve.series == "data":
             marker = MARKERS[record.categories.index(curve.parameter) % len(MARKERS)]
@@ -88,9 +88,11 @@ def _draw(ax: Axes, record: CaseRecord, curves: Curves) -> None:
             continue
         if curve.series in shaded and curve.z.max() > 0:
             ax.contourf(*curve.grid(), [0, np.inf], colors=own["color"], alpha=0.13)
-        # Two classes share one boundary, and drawing it twice would fill in its dashes.
-        if curve.z.min() < 0 < curve.z.max() and curve.parameter != record.categories[-1]:
-            draw_level(ax, curve, [0], series_look(curve.series))
+        # Two classes share a boundary, and drawing it twice would fill in its dashes.
+        won = [each.z > 0 for each in curves[:at] if each.series == curve.series]
+        rest = np.where(np.any(won, axis=0), np.nan, curve.z)
+        if (rest < 0).any() and (rest > 0).any():
+            draw_level(ax, curve._replace(z=rest), [0], series_look(curve.series))
         ax.set(xlim=(curve.x.min(), curve.x.max()), ylim=(curve.y.min(), curve.y.max()))
     ax.set(xlabel=literal(record.coordinates[0], 40), ylabel=literal(record.coordinates[1], 40))
 

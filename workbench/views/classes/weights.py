@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from workbench.classifier.geometry import discriminants
-from workbench.classifier.sources import ClassSource
 from workbench.core import Array
 from workbench.store.manifest import CaseRecord
 from workbench.store.tables.curves import Curves
@@ -14,7 +13,7 @@ from workbench.text.wording import method_name, number
 from workbench.views.canvas import Drawing, Figure, add_legend, grid
 from workbench.views.looks import THEORY, literal
 
-from .picture import NEEDS, class_look
+from .picture import NEEDS, class_look, of_classes
 from .trained import Trained, class_view
 
 MOST_FEATURES = 20
@@ -77,6 +76,4 @@ def _drawing(record: CaseRecord, curves: Curves) -> Drawing:
     return Drawing("weights", title, caption, partial(_figure, record, curves))
 
 
-WEIGHTS = class_view(
-    "weights", add_weights, _drawing, lambda case: isinstance(case.source, ClassSource), NEEDS
-)
+WEIGHTS = class_view("weights", add_weights, _drawing, of_classes, NEEDS)

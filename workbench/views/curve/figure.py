@@ -180,4 +180,4 @@ def _draw(panels: list[Panel], spec: FigureTable) -> Figure:
     return figure
 
 
-VIEWS.add(View("curve", drawings))
+VIEWS.add(View("curve", drawings, needs="a measure that has a value at some size"))

@@ -18,7 +18,15 @@ from workbench.store.tables.curves import Curves
 from workbench.text.wording import from_logarithm, number
 from workbench.views.canvas import Drawing, Figure, add_legend, grid
 from workbench.views.looks import axis_label, line_look, method_look
-from workbench.views.view import VIEWS, FigureTable, Scene, View, case_by_case, has_point
+from workbench.views.view import (
+    VIEWS,
+    FigureTable,
+    Scene,
+    View,
+    case_by_case,
+    has_point,
+    point_method,
+)
 
 POINTS = 201
 MOST_PARAMETERS = 3
@@ -89,7 +97,7 @@ def _columns(model: Any, spec: FigureTable) -> list[str]:
 
 
 def store(scene: Scene) -> None:
-    if not (found := scene.point()):
+    if not (scene.spread_answer(point_method(scene.trial.case)) and (found := scene.point())):
         return
     (method, point), model, specs = found, scene.model, scene.asked("likelihood")
     if not np.isfinite(centre := to_columns(model.parameters, point)[0]).all():
@@ -188,4 +196,5 @@ def check(case: Case, spec: FigureTable) -> None:
         model.read_values(values)
 
 
-VIEWS.add(View("likelihood", drawings, store, has_point, "the ml method", check))
+NEEDS = "the ml method, and an estimate that is finite and not degenerate"
+VIEWS.add(View("likelihood", drawings, store, has_point, NEEDS, check))

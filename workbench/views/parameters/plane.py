@@ -28,6 +28,8 @@ def store(scene: Scene) -> None:
     if not (posterior := exact_posterior(scene)):
         return
     free = scene.model.free_parameters
+    if any(each.simplex for each in free) and [each.size for each in free] != [3]:
+        return  # the first two columns need not be free to vary apart
     columns = [each for each in shown_columns(scene.model) if not each.parameter.derived][:2]
     x, y = np.meshgrid(*(np.linspace(*column.span(posterior), PLANE_POINTS) for column in columns))
     if scene.model.dimension == 2 and free[0].simplex:
@@ -118,4 +120,5 @@ def applies(case: Case) -> bool:
     return BAYES in case.methods and case.model.dimension > 1
 
 
-VIEWS.add(View("plane", drawings, store, applies, "the bayes method and two free parameters"))
+NEEDS = "an exact posterior of two parameters, of three that sum to one, or of several means"
+VIEWS.add(View("plane", drawings, store, applies, NEEDS))

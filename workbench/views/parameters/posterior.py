@@ -213,4 +213,5 @@ def applies(case: Case) -> bool:
     return bool(case.model.parameters)
 
 
-POSTERIOR = VIEWS.add(View("posterior", drawings, store, applies, "a model with parameters"))
+NEEDS = "a model with parameters, and a proper posterior from the bayes or mcmc method"
+POSTERIOR = VIEWS.add(View("posterior", drawings, store, applies, NEEDS))

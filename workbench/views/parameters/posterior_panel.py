@@ -18,8 +18,14 @@ def interval_of(curves: Curves) -> tuple[float, float] | None:
     return next(((each.x[0], each.x[-1]) for each in curves.where(view="interval")), None)
 
 
+def drawable(curves: Curves) -> Curves:
+    """Without a mark that is undefined or infinite, or a prior that has no known marginal."""
+    return Curves(c for c in curves if np.isfinite(c.y if c.series == "prior" else c.x).any())
+
+
 def draw_posterior(ax: Axes, curves: Curves, level: float = 0.95) -> None:
     """Takes the curves of one parameter at one size."""
+    curves = drawable(curves)
     own = curves.where(view="posterior")
     found, peak = own.by_series(), density_ceiling(own.where(series="bayes") or own) / 1.08
     for curve in curves.where(view="ingredients"):

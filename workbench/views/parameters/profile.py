@@ -61,4 +61,5 @@ def applies(case: Case) -> bool:
     return ML in case.methods and isinstance(case.model, Family)
 
 
-VIEWS.add(View("profile", drawings, store, applies, "the ml method and a closed form for it"))
+NEEDS = "an ML estimate in closed form, with a finite likelihood"
+VIEWS.add(View("profile", drawings, store, applies, NEEDS))

@@ -16,6 +16,7 @@ from workbench.text.wording import method_name, number
 from workbench.views.canvas import Axes, Drawing, Figure, add_legend, wrapped_grid
 from workbench.views.looks import TRUTH, line_look, literal
 from workbench.views.view import (
+    ONE_COLUMN,
     VIEWS,
     FigureTable,
     Scene,
@@ -44,7 +45,7 @@ def draw_gap(ax: Axes, gap: Curve, zorder: float = 6, **style: Any) -> None:
 
 def store(scene: Scene) -> None:
     method = point_method(scene.trial.case)
-    if not (method and (sample := scene.rows()) and (fit := scene.answer(method))):
+    if not (method and (sample := scene.rows()) and (fit := scene.spread_answer(method))):
         return
     law = cast(Univariate, fit.law(scene.index))
     values, which = np.unique(sample.observations, return_inverse=True)
@@ -65,7 +66,7 @@ def _figure(record: CaseRecord, curves: Curves, sizes: list[int]) -> Figure:
     for ax, n in zip(axes, sizes, strict=True):
         data, fitted, gap = curves.where(n=n)
         ax.step(*data.xy, where="post", color=TRUTH, linewidth=1.3, label="data")
-        style = line_look("ml", drawstyle="steps-post" if record.discrete else "default")
+        style = line_look(fitted.series, drawstyle="steps-post" if record.discrete else "default")
         ax.plot(*fitted.xy, label=method_name(fitted.series), **style)
         draw_gap(ax, gap, color="#222222", label="largest gap")
         ax.set(
@@ -96,4 +97,5 @@ def applies(case: Case) -> bool:
     return has_point(case) and case.has_one_column
 
 
-VIEWS.add(View("cdf", drawings, store, applies, "the ml method and one column of numbers"))
+NEEDS = f"the ml method and {ONE_COLUMN}"
+VIEWS.add(View("cdf", drawings, store, applies, NEEDS))

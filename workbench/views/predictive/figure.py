@@ -8,6 +8,7 @@ from workbench.store.manifest import CaseRecord
 from workbench.store.tables.curves import Curves
 from workbench.text.wording import distinguishing
 from workbench.views.canvas import Drawing, Figure, add_legend, grid, wrapped_grid
+from workbench.views.classes.picture import of_classes
 from workbench.views.looks import literal
 from workbench.views.marks import same_heights
 from workbench.views.view import VIEWS, FigureTable, View, case_by_case, one_sample
@@ -82,4 +83,5 @@ def drawings(cases: list[CaseResult], spec: FigureTable) -> Iterable[Drawing]:
     return [Drawing("predictive", title, spec.caption or caption, draw)]
 
 
-PREDICTIVE = VIEWS.add(View("predictive", drawings, store))
+NEEDS = "a fit that predicts a row, of at most two columns if it is non-parametric"
+PREDICTIVE = VIEWS.add(View("predictive", drawings, store, lambda c: not of_classes(c), NEEDS))

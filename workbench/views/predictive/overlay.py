@@ -3,18 +3,29 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from workbench.data.dataset import Sample
 from workbench.measures.trial import Case
+from workbench.methods.given import GIVEN
+from workbench.methods.method import Method
 from workbench.store.case_result import CaseResult
 from workbench.store.manifest import CaseRecord
 from workbench.store.tables.curves import Curves
 from workbench.text.wording import joined, method_name
 from workbench.views.canvas import Drawing, Figure, add_legend, wrapped_grid
 from workbench.views.looks import CLASS_COLOURS, DASHES, THEORY, density_ceiling, literal
-from workbench.views.view import VIEWS, FigureTable, Scene, View, case_by_case
+from workbench.views.view import (
+    ONE_COLUMN,
+    VIEWS,
+    FigureTable,
+    Scene,
+    View,
+    case_by_case,
+    has_collapsed,
+)
 
 POINTS = 300
 FEWEST_ROWS = 3
@@ -27,6 +38,10 @@ def _sizes(case: Case, spec: FigureTable) -> list[int]:
     return list(spec.sizes or (case.sizes if len(case.sizes) > 1 else [*parts, last]))
 
 
+def _fitting(case: Case) -> list[Method[Any]]:
+    return [each for each in case.methods if not each.is_sampler and each.name != GIVEN]
+
+
 def store(scene: Scene) -> None:
     case = scene.trial.case
     if scene.n != case.sizes[-1] or not (sample := scene.rows()):
@@ -35,6 +50,8 @@ def store(scene: Scene) -> None:
     if not (sample.weights == 1).all():  # counted values have no order of their own
         rows = np.random.default_rng(0).permutation(rows)
     discrete, margin = getattr(case.model.outline, "discrete", False), np.ptp(rows) / 6
+    if not (margin or discrete):
+        return
     x = np.linspace(rows.min() - margin, rows.max() + margin, POINTS)
     x = np.unique(x.round()) if discrete else x
     scene.curves.add_data_histogram(scene.n, "overlay", rows.ravel(), np.ones(len(rows)), discrete)
@@ -43,8 +60,9 @@ def store(scene: Scene) -> None:
     for n in sorted({n for spec in scene.asked("overlay") for n in _sizes(case, spec)}):
         first = Sample(rows[:n], np.ones(n)).statistics(scene.model)
         problem = replace(scene.trial.problem, data=first)
-        for method in (each for each in scene.trial.methods if n and not each.is_sampler):
-            if (fit := problem.solved(method)).status[0].name != "undefined":
+        for method in _fitting(case) if n else ():
+            fit = problem.solved(method)
+            if fit.status[0].name != "undefined" and not has_collapsed(case.model, fit, 0):
                 scene.curves.add(n, "overlay", "", method.name, x, fit.law(0).pdf(x))
 
 
@@ -78,14 +96,14 @@ def _figure(record: CaseRecord, curves: Curves, methods: list[str], sizes: list[
 def drawings(case: CaseResult, spec: FigureTable) -> Iterator[Drawing]:
     curves = spec.curves_of(case)
     if sizes := spec.sizes_of(curves, 3):
+        rows = "row" if sizes == [1] else f"{joined([f'{n:,}' for n in sizes])} rows"
         yield Drawing(
             "overlay",
-            f"Fits to the first {joined([f'{n:,}' for n in sizes])} rows, over one histogram",
+            f"Fits to the first {rows}, over one histogram",
             "Each sample extends the one before, and the histogram is of the largest.",
             partial(_figure, case.record, curves, list(curves.drawn().by_series()), sizes),
         )
 
 
-VIEWS.add(
-    View("overlay", drawings, store, lambda case: case.has_one_column, "one column of numbers")
-)
+NEEDS = f"a method that fits without sampling, and {ONE_COLUMN}"
+VIEWS.add(View("overlay", drawings, store, lambda case: case.has_one_column, NEEDS))

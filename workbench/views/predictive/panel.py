@@ -108,15 +108,16 @@ def _draw_bands(ax: Axes, record: CaseRecord, curves: Curves) -> None:
             if series not in lows:
                 continue
             label = f"{method_name(series)}: 95% of new points"
-            if series == "bayes":  # two fills would blend into a third colour
+            if series in ("bayes", "mcmc"):  # two fills would blend into a third colour
                 band = *lows[series].xy, highs[series].y
                 ax.fill_between(*band, color=style["color"], alpha=0.15, linewidth=0, label=label)
             else:
                 for edge in lows[series], highs[series]:
                     ax.plot(*edge.xy, color=style["color"], linewidth=0.6, label=label)
-    # A wild fit may leave the picture; the data set its range.
+    # A wild fit may leave the picture; the data set its range, with the middle of MCMC's band.
     if seen := [y for curve in curves if curve.series in ("data", "truth") for y in curve.y]:
-        margin = 0.4 * np.ptp(seen) or 1
+        seen += [np.median(edges["mcmc"].y) for edges in (lows, highs) if "mcmc" in edges]
+        margin = (0.4 if lows else 0.08) * np.ptp(seen) or 1
         ax.set_ylim(min(seen) - margin, max(seen) + margin)
     x_name, _, y_name = (", ".join(record.coordinates) or record.unit).partition(", ")
     ax.set(xlabel=literal(x_name or "x", 40), ylabel=literal(y_name or "y", 40))
@@ -130,15 +131,18 @@ def _draw_contours(ax: Axes, record: CaseRecord, curves: Curves) -> None:
         elif curve.series == "data":
             _draw_dots(ax, curve)
         else:
-            style = line_look(curve.series)
-            draw_level(ax, curve, [0.5, 0.95], style | {"label": f"{_name(curve)}: 50% and 95%"})
+            label = f"{_name(curve)}: 50% and 95%" + " of its mass here" * (
+                curve.series == "density"
+            )
+            draw_level(ax, curve, [0.5, 0.95], line_look(curve.series, label=label))
     across, up = coordinate_labels(record)[:2]
     ax.set(xlabel=across, ylabel=up)
 
 
 def _draw_densities(ax: Axes, record: CaseRecord, curves: Curves) -> None:
     found = curves.where(view="predictive").by_series()
-    rows, ranges = curves.where(view="sample"), curves.where(view="range")
+    rows = curves.where(view="sample")
+    ranges = Curves(each for each in curves.where(view="range") if np.isfinite(each.x).all())
     if rows and "truth" in found:
         found.pop("data", None)
     ceiling = density_ceiling(found.values())

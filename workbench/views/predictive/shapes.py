@@ -68,6 +68,8 @@ def store(scene: Scene) -> None:
 
 
 def _add(scene: Scene, series: str, *xyz: Any, part: str = "") -> None:
+    if np.isnan(xyz[-1]).all():
+        return  # such as the long run of a chain that has none
     scene.curves.add(scene.n, "predictive", part, series, *xyz)
 
 
@@ -86,10 +88,15 @@ def _add_bars(scene: Scene, laws: Laws, sample: Sample | None) -> None:
             _add(scene, "data", np.arange(len(counts)), counts / counts.sum())
 
 
+def _has_band(series: str, laws: Laws) -> bool:
+    """MCMC's would only repeat exact Bayes's."""
+    return series != "truth" and (series != "mcmc" or "bayes" not in laws)
+
+
 def _add_bands(scene: Scene, laws: Laws, x: Array) -> None:
     for series, law in laws.items():
         _add(scene, series, x, law.at(x).mean() if series == "mcmc" else law.at(x).ppf(0.5))
-        if series in ("ml", "bayes"):
+        if _has_band(series, laws):
             for part, y in zip(("lower", "upper"), law.at(x).interval(BAND), strict=True):
                 _add(scene, series, x, y, part=part)
 
@@ -106,7 +113,7 @@ def _add_over_design(scene: Scene, laws: Laws, x: Array, rows: Array | None) -> 
         each = take(law.over_rows(), order)
         means = each.mean()
         _add(scene, series, x[order], means if np.isfinite(means).all() else each.ppf(0.5))
-        if series in ("ml", "bayes") and not isinstance(each, Categorical):
+        if _has_band(series, laws) and not isinstance(each, Categorical):
             for part, y in zip(("lower", "upper"), each.interval(BAND), strict=True):
                 _add(scene, series, x[order], y, part=part)
     _add_dots(scene, rows)
@@ -157,7 +164,7 @@ def _add_contour(
     cell = (x[0, 1] - x[0, 0]) * (y[1, 0] - y[0, 0])
     higher[order] = np.nan_to_num(density, posinf=0).ravel()[order].cumsum() * cell
     # An estimate need not integrate to one.
-    total = 1 if scene.model.parameters else max(higher.max(), 1)
+    total = higher.max() if series == "density" else 1
     _add(scene, series, x, y, higher.reshape(x.shape) / total)
 
 

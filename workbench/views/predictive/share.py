@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from workbench.core import Array, Univariate
+from workbench.core import Array, Univariate, counted
 from workbench.measures.trial import Case
 from workbench.store.case_result import CaseResult
 from workbench.store.tables.curves import Curves
 from workbench.text.wording import method_name, number
 from workbench.views.canvas import Drawing, Figure, add_legend, plain_log_ticks, wrapped_grid
 from workbench.views.looks import CLASS_COLOURS, DASHES, THEORY
-from workbench.views.view import VIEWS, FigureTable, Scene, View, case_by_case
+from workbench.views.view import ONE_COLUMN, VIEWS, FigureTable, Scene, View, case_by_case
 
 POINTS = 400
 MIDDLE = 0.7
@@ -27,7 +27,7 @@ def _region(low: float, high: float) -> str:
 def store(scene: Scene) -> None:
     if scene.n != scene.trial.case.sizes[-1] or not (sample := scene.rows()):
         return
-    fits = ((method.name, scene.answer(method)) for method in scene.trial.methods)
+    fits = ((method.name, scene.spread_answer(method)) for method in scene.trial.methods)
     laws: dict[str, Any] = {"truth": scene.truth.law} if scene.truth else {}
     laws |= {name: fit.law(scene.index) for name, fit in fits if fit}
     if not laws:
@@ -83,8 +83,8 @@ def drawings(case: CaseResult, spec: FigureTable) -> Iterator[Drawing]:
         whose = "the truth" if chance.series == "truth" else f"the {method_name(chance.series)} fit"
         yield Drawing(
             "share",
-            f"After {n:,} rows, k / n is {number(seen.y[-1])} for {region}, whose probability is "
-            f"{number(chance.y[0])}",
+            f"After {counted(n, 'row')}, k / n is {number(seen.y[-1])} for {region}, whose "
+            f"probability is {number(chance.y[0])}",
             f"k of the first n rows fall in the region, to which {whose} gives the probability P. "
             "On the right is the distribution of k / n, which narrows about P.",
             partial(_figure, curves, sizes[: len(CLASS_COLOURS)]),
@@ -97,4 +97,4 @@ def applies(case: Case) -> bool:
     return case.has_one_column and case.model.integrates_to_one
 
 
-VIEWS.add(View("share", drawings, store, applies, "one column of numbers"))
+VIEWS.add(View("share", drawings, store, applies, ONE_COLUMN))

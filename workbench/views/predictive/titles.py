@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from workbench.core import quietly
 from workbench.store.manifest import CaseRecord
 from workbench.store.tables.curves import Curves
 from workbench.text.wording import number, percent
@@ -19,14 +20,13 @@ def leading_outcome(record: CaseRecord, curves: Curves) -> int:
 def outcome_words(record: CaseRecord, at: int) -> str:
     """What follows "the chance"."""
     outcome = record.categories[at]
-    return (
-        f"that the next {record.observation} is {outcome}" if record.discrete else f"of {outcome}"
-    )
+    return f"that {record.predicted} is {outcome}" if record.discrete else f"of {outcome}"
 
 
+@quietly
 def predictive_title(record: CaseRecord, curves: Curves, sizes: list[int]) -> str:
     """True of the sample that is drawn."""
-    plain, first = f"What each method predicts for the next {record.observation}", sizes[0]
+    plain, first = f"What each method predicts for {record.predicted}", sizes[0]
     found = {n: curves.where(view="predictive", n=n).by_series() for n in (first, sizes[-1])}
     if not all({"ml", "bayes"} <= each.keys() for each in found.values()):
         return plain
@@ -47,12 +47,14 @@ def predictive_title(record: CaseRecord, curves: Curves, sizes: list[int]) -> st
     widths = {
         n: {each.series: np.ptp(each.x) for each in curves.where(view="range", n=n)} for n in found
     }
-    if not all(own.get("ml", 0) > 0 and np.isfinite(own["bayes"]) for own in widths.values()):
+    if not all(
+        0 < own.get("ml", 0) < np.inf and np.isfinite(own["bayes"]) for own in widths.values()
+    ):
         return plain
     wider, *later = (_wider(own["bayes"] / own["ml"]) for own in widths.values())
     wider += " than ML's" if wider.endswith("er") else " as ML's"
     if not later:
-        return f"At n = {first:,}, Bayes's 95% range for the next {record.observation} is {wider}"
+        return f"At n = {first:,}, Bayes's 95% range for {record.predicted} is {wider}"
     return (
         f"In this sample Bayes's 95% range is {wider} at n = {first:,}, and {later[0]} at "
         f"n = {sizes[-1]:,}"

@@ -88,7 +88,8 @@ def drawings(case: CaseResult, spec: FigureTable) -> Iterator[Drawing]:
             continue
         path, *truth = curves
         changes = counted(int(np.count_nonzero(np.diff(path.z))), "time")
-        title = f"The likeliest path changes state {changes} in these {len(path.z)} steps"
+        steps = counted(len(path.z), "step")
+        title = f"The likeliest path changes state {changes} in the {steps} drawn"
         caption = f"Viterbi's path under {UNDER[path.series]}."
         if truth and (known := truth[0].z > 0).any():
             right = percent(np.mean((truth[0].z == path.z)[known]))

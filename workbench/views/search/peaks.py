@@ -18,12 +18,14 @@ from workbench.views.looks import axis_label, method_look
 from workbench.views.parameters.marginals import PLANE_POINTS
 from workbench.views.view import VIEWS, FigureTable, Scene, View, case_by_case
 
-from .em import NEEDS, fitted_by_em
+from .em import fitted_by_em
+
+NEEDS = "an ML estimate of two Gaussian components or more in one column, none of them degenerate"
 
 
 def store(scene: Scene) -> None:
     model = scene.model
-    if not (ml := scene.answer(ML)) or not (names := model.swapped_columns):
+    if not (ml := scene.spread_answer(ML)) or not (names := model.swapped_columns):
         return
     estimate = ml.numbers["estimate"][scene.index]
     at = [column_names(model.parameters).index(name) for name in names]

@@ -58,31 +58,38 @@ class Quantiles:
         return value, (high - low) / step, np.abs(low - self._rough[law, left])
 
 
-def _solve(b: Quantiles, a: Quantiles, chances: Array | None) -> Array:
-    """By Newton's method: the gaps that have these chances below them, or with none, the chance of
-    a gap below zero. NaN where that is in doubt."""
+def _solve(b: Quantiles, a: Quantiles, chances: Array | None, ratio: bool = False) -> Array:
+    """By Newton's method: the gaps, or ratios, that have these chances below them; or with none,
+    the chance of a gap below zero. NaN where that is in doubt."""
     weights = special.softmax(-(OFFSETS**2) / 2)
     alternate = weights * (-1) ** np.arange(len(OFFSETS))
     start = np.zeros(1) if chances is None else special.ndtri(chances)
     t = np.zeros((len(b.median), 1, len(OFFSETS))) + start[:, None]
-    gap = (a.median - b.median)[:, None]
+    # With each law less its median, the diagonals cross the line b = gap + scale × a.
+    medians = b.median[:, None, None], a.median[:, None, None]
+    gap = np.zeros((len(t), 1, 1)) if chances is not None else medians[1] - medians[0]
+    scale = medians[0] / medians[1] if ratio else np.ones_like(gap)
     for _ in range(30):
         top, rise, top_error = b.at((OFFSETS + t) / np.sqrt(2))
         bottom, fall, bottom_error = a.at((OFFSETS - t) / np.sqrt(2))
-        slope = np.maximum(rise + fall, 1e-12 * (b.spread + a.spread)[:, None, None]) / np.sqrt(2)
+        least = 1e-12 * (b.spread[:, None, None] + scale * a.spread[:, None, None])
+        slope = np.maximum(rise + scale * fall, least) / np.sqrt(2)
         below, density = special.ndtr(t), np.exp(-(t**2) / 2) / np.sqrt(2 * np.pi)
         if chances is not None:
-            owed = chances - below @ weights + (density * (top - bottom) / slope) @ weights
-            gap = owed / ((density / slope) @ weights)
-        move = (t + ((gap[..., None] - top + bottom) / slope).clip(-1, 1)).clip(-9, 9) - t
+            owed = chances - (below - density * (top - scale * bottom - gap) / slope) @ weights
+            lever = medians[1] + bottom if ratio else 1
+            step = (owed / ((density * lever / slope) @ weights))[..., None]
+            gap, scale = (gap + step * medians[1], scale + step) if ratio else (gap + step, scale)
+        move = (t + ((gap - top + scale * bottom) / slope).clip(-1, 1)).clip(-9, 9) - t
         t, total = t + move, density @ weights
         unsettled = (density * np.abs(move)) @ weights / total
         if not (unsettled > TOLERANCE / 100).any():
             break
-    table_error = (density * (top_error + bottom_error) / slope) @ weights / total
+    table_error = (density * (top_error + scale * bottom_error) / slope) @ weights / total
     # Every other diagonal gives a second, far rougher, estimate.
     rule_error = np.abs(special.ndtr(t) @ alternate) / total / 10
-    found = special.ndtr(t) @ weights if chances is None else gap + (b.median - a.median)[:, None]
+    line = scale if ratio else gap + (medians[0] - medians[1])
+    found = special.ndtr(t) @ weights if chances is None else line[..., 0]
     return np.where(unsettled + table_error + rule_error < TOLERANCE, found, np.nan)
 
 
@@ -101,13 +108,16 @@ def contrast_many(
     tables = np.vstack([_table(laws) for group in every for laws in group])
     means = np.concatenate([laws.mean() for group in every for laws in group])
     positive = np.concatenate([has_ratio(laws, laws, level) for group in every for laws in group])
-    found = []
+    found, middle_and_ends = [], np.array([0.5, tail, 1 - tail])
     for part in blocks(len(groups) * len(places), PAIRS_AT_ONCE):
         own = np.arange(part.start, part.stop) + len(places)
         base = own % len(places)
         plain, logs = ([Quantiles(f(tables[i])) for i in (own, base)] for f in (np.asarray, np.log))
-        gaps = _solve(plain[0], plain[1], np.array([tail, 1 - tail]))
-        ratios = np.exp(_solve(logs[0], logs[1], np.array([0.5, tail, 1 - tail])))
+        gaps = _solve(plain[0], plain[1], middle_and_ends[1:])
+        ratios = np.exp(_solve(logs[0], logs[1], middle_and_ends))
+        if (lost := np.isnan(ratios) & (positive[own] & positive[base])[:, None]).any():
+            # A law that is all but sure to be positive has no logarithm in its far tail.
+            ratios[lost] = _solve(plain[0], plain[1], middle_and_ends, ratio=True)[lost]
         chances = _solve(plain[1], plain[0], None)[:, 0]
         for b, a, gap, ratio, chance in zip(own, base, gaps, ratios, chances, strict=True):
             batch, at = places[a]

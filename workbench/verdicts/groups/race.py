@@ -67,13 +67,22 @@ class Runner:
         return np.maximum.accumulate(np.fmax(logs, LOG_ZERO))
 
 
+def _quantiles(law: Univariate, scores: Array) -> Array:
+    """Each from its own tail alone, as the other's may need a search."""
+    found, tails = np.empty(len(scores)), special.ndtr(-np.abs(scores))
+    for side, inverse in [(scores <= 0, law.ppf), (scores > 0, law.isf)]:
+        if side.any():
+            found[side] = inverse(tails[side])
+    return found
+
+
 def plain(law: Univariate, scores: Array) -> Runner:
-    return Runner(law.quantiles_at(scores), law.cdf, law.sf)
+    return Runner(_quantiles(law, scores), law.cdf, law.sf)
 
 
 @quietly
 def logarithm(law: Univariate, scores: Array) -> Runner:
-    knots = np.log(law.quantiles_at(scores))
+    knots = np.log(_quantiles(law, scores))
     if not isinstance(law, Beta | Gamma):
         return Runner(knots, lambda u: law.cdf(np.exp(u)), lambda u: law.sf(np.exp(u)), np.exp)
     power = law.alpha if isinstance(law, Beta) else law.shape
@@ -92,7 +101,11 @@ def logarithm(law: Univariate, scores: Array) -> Runner:
 
 
 def logit(law: Beta, scores: Array) -> Runner:
-    share, rest = logarithm(law, scores), logarithm(Beta(law.beta, law.alpha), -scores)
+    """A quantile's digits are in whichever of p and 1 − p is the smaller."""
+    under_half = scores <= law.normal_scores(np.array(0.5))
+    share = logarithm(law, scores[under_half])
+    rest = logarithm(Beta(law.beta, law.alpha), -scores[~under_half])
+    lower, upper = (logs - np.log1p(-np.exp(logs)) for logs in (share.knots, rest.knots))
 
     def sided(left: Curve, right: Curve) -> Curve:
         def curve(u: Array) -> Array:
@@ -104,7 +117,7 @@ def logit(law: Beta, scores: Array) -> Runner:
         return curve
 
     return Runner(
-        share.knots - rest.knots,
+        np.concatenate([lower, -upper]),
         sided(share.cdf, rest.sf),
         sided(share.sf, rest.cdf),
         special.expit,

@@ -24,7 +24,8 @@ def test_a_large_matrix_has_the_summaries_of_its_entries_taken_alone():
 
 @pytest.mark.parametrize("shift", [0.1, 2.0])
 def test_rough_distances_average_to_the_exact_one(shift):
-    identity = np.broadcast_to(np.eye(30), (400, 30, 30))
+    # Covariances that are all the same to the last digit would have a closed form.
+    identity = np.eye(30) * np.linspace(1, 1 + 1e-9, 400)[:, None, None]
     laws = (MultivariateNormal(np.full((400, 30), at / 30**0.5), identity) for at in (0, shift))
     found = total_variation(*laws, rough=True)
     assert found.mean() == pytest.approx(2 * special.ndtr(shift / 2) - 1, abs=4 * stats.sem(found))
@@ -50,3 +51,13 @@ def test_few_futures_project_the_size_that_theory_gives():
     x = np.random.default_rng(0).normal(size=(200, 40))
     due = (40 * 43 / 2) / (2 * np.pi * 0.05**2)
     assert due < exact(x, "multivariate-gaussian").agreement.n < 1.5 * due
+
+
+def test_normals_of_one_covariance_are_as_far_apart_as_along_the_line_between_them():
+    shape = np.array([[[4.0, 1], [1, 2]]] * 2)
+    first = MultivariateNormal(np.zeros((2, 2)), shape)
+    second = MultivariateNormal(np.array([[1.0, -1], [0, 0]]), shape)
+    x = np.moveaxis(np.mgrid[-12:12:0.05, -12:12:0.05], 0, -1)
+    p, q = (stats.multivariate_normal(mean, shape[0]).pdf(x) for mean in second.loc)
+    expected = np.abs(p - q).sum() * 0.05**2 / 2
+    assert total_variation(first, second) == pytest.approx([expected, 0], abs=1e-4)

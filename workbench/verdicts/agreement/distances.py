@@ -39,6 +39,9 @@ def total_variation(first: Distribution, second: Distribution, rough: bool = Fal
             return np.asarray(np.abs(first.probabilities - second.probabilities).sum(axis=-1) / 2)
         case Normal(), Normal():
             return _between_normals(first, second)
+        case MultivariateNormal(), MultivariateNormal() if _share_a_shape(first, second):
+            gaps = (first.loc - second.loc) @ take(first, 0).whitener.T
+            return np.asarray(special.erf(np.linalg.norm(gaps, axis=-1) / np.sqrt(8)))
         case Poisson(), Poisson():
             return _at_only_crossing(first, second, _log_mean(first.rate, second.rate))
         case Gamma(), Gamma() if np.array_equal(first.shape, second.shape):
@@ -64,6 +67,12 @@ def over_contexts(
         [measure(first.at(context), second.at(context)) for context in contexts], axis=-1
     )
     return np.where(weights == 0, 0, weights * values).sum(axis=-1)
+
+
+def _share_a_shape(first: MultivariateNormal, second: MultivariateNormal) -> bool:
+    """Whether every fit of both has the same covariance, as when it is known."""
+    same = len(first.shape) and all((law.shape == first.shape[0]).all() for law in (second, first))
+    return bool(same and not take(first, 0).singular)
 
 
 def _by_nodes(first: Multivariate, second: Multivariate, rough: bool) -> Array:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from workbench.core import Array, Belief, Exact, Statistics
-from workbench.core.arrays.records import repeat, take
+from workbench.core.arrays.records import arrays_of, repeat, take
 from workbench.methods.bayes import BAYES
 from workbench.methods.method import Problem
 from workbench.methods.ml import ML
@@ -74,7 +74,9 @@ def project_agreement_size(
         return enough_agree
 
     # A few futures find the neighbourhood, and all of them then settle the size.
-    count = _fewer(FUTURES, FUTURES_FALL_FROM / dimension)
+    # Statistics can be far larger than the parameters, as where a covariance is known.
+    bulk = max(dimension, sum(each.size for each in arrays_of(data)) / 8)
+    count = _fewer(FUTURES, FUTURES_FALL_FROM / bulk)
     place = _first_place(futures(ceil(count * PILOT_SHARE)), len(sizes))
     enough_agree = futures(count)
     while place and enough_agree(place - 1):

@@ -109,6 +109,28 @@ def test_many_contrasts_at_once_match_those_one_by_one():
         assert fast.probability_greater == approx(slow.probability_greater, rel=1e-3)
 
 
+def test_a_ratio_of_means_that_are_all_but_sure_to_be_positive_is_quick(monkeypatch):
+    group = StudentT(np.full(3, 29.0), np.array([0.8, 1.3, 9]), np.full(3, 0.18))
+    base = StudentT(np.full(3, 29.0), np.ones(3), np.full(3, 0.2))
+    monkeypatch.delattr(many_contrasts, "contrast_posteriors")
+    (found,) = many_contrasts.contrast_many([[group]], [base], 0.95)
+    for mean, contrast in zip(group.loc, found, strict=True):
+        b, a = stats.t(29, mean, 0.18), stats.t(29, 1, 0.2)
+        x = np.linspace(0, 3, 3001)
+        below = [np.trapezoid(b.cdf(ratio * x) * a.pdf(x), x) for ratio in contrast.ratio]
+        assert below == approx([0.5, 0.025, 0.975], abs=5e-5)
+
+
+def test_very_many_groups_read_the_same_before_and_after_every_contrast_is_known():
+    counts = {f"g{at}": {"yes": 10 + at // 5, "no": 40} for at in range(125)}
+    result = workbench.fit(counts=counts, model="beta-bernoulli", methods="ml")
+    before = str(result)
+    assert len(result.comparisons) == 124
+    del vars(result)["_leading_comparisons"]
+    assert str(result) == before
+    assert "4 more rows are in --json" in before
+
+
 def test_a_study_follows_one_arm_among_rivals():
     given = {"model": {"family": "gaussian", "fix": {"sd": 1}}, "truth": {"mean": 0.5}}
     arms = {"rivals": [{"mean": 0}], "difference": 0.2}

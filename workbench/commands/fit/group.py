@@ -1,5 +1,6 @@
 """One group of a fit: its rows, prior, answers, textbook model and posterior draws."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -32,12 +33,19 @@ from .answers import Answer
 from .options import FitOptions
 
 CELLS_AT_ONCE = 2**23
+MANY_GROUPS = 120
 
 
 @dataclass(frozen=True)
 class FittedGroup:
     analysis: Analysis
     index: int
+    among: int = 1
+    """The number of groups in the fit."""
+
+    def share_of(self, draws: int) -> int:
+        """Very many groups share the draws that `MANY_GROUPS` would take."""
+        return math.ceil(draws * min(MANY_GROUPS / self.among, 1))
 
     @property
     def name(self) -> str:

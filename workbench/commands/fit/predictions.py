@@ -124,7 +124,7 @@ def agreement(group: FittedGroup) -> AgreementAnswer | None:
     draws = max(2**14 // family.dimension, min(2**19 // family.dimension, 64))
     if isinstance(plug_in, OwnDesign) or isinstance(bayes, McmcFit):
         draws = min(draws, 512)  # each is compared at many rows, or by many components
-    effort: dict[str, Any] = {"rounds": (draws,), "measure_all": True}
+    effort: dict[str, Any] = {"rounds": (group.share_of(draws),), "measure_all": True}
     verdict: Agreement
     if isinstance(bayes, BayesFit):
         posterior, error = single(bayes.posterior, index), None

@@ -162,7 +162,7 @@ def quantities(group: FittedGroup) -> dict[str, dict[str, Summary]]:
         add(ML.name, single(ml.estimate.values, index), {})
     if bayes := group.analysis.asked(BAYES):
         posterior, count = single(bayes.posterior, index), min(2**22 // model.dimension, 40_000)
-        draws = posterior.sample(stream(0, "quantities"), count)
+        draws = posterior.sample(stream(0, "quantities"), group.share_of(count))
         add(BAYES.name, draws, model.exact_means(posterior))
     if mcmc := group.analysis.asked(MCMC):
         add(MCMC.name, single(mcmc.chains, index).values_by_draw(), {})

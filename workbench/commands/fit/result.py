@@ -54,6 +54,7 @@ from .hidden import hidden_columns
 from .likelihood import Likelihood, likelihoods
 from .options import FitOptions
 from .text.estimates import fit_blocks
+from .text.tables import MOST_ROWS
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -89,7 +90,7 @@ class FitResult(Document):
     thresholds: Sequence[Threshold] = field(default=(), metadata=OPTIONAL)
     groups: dict[str, "FitResult"] = field(default_factory=dict, metadata=OPTIONAL)
     lifts: Sequence[Lift] = field(default=(), metadata=OPTIONAL)
-    _compare: Any = field(default=list, metadata=PYTHON_ONLY)
+    _compare: Any = field(default=None, metadata=PYTHON_ONLY)
     decision: Decision | None = field(default=None, metadata=OPTIONAL)
     loo: Ranking | None = field(default=None, metadata=OPTIONAL)
     models: dict[str, "FitResult"] = field(default_factory=dict, metadata=OPTIONAL)
@@ -106,7 +107,21 @@ class FitResult(Document):
 
     @computed
     def comparisons(self) -> list[Comparison]:
-        return self._compare()
+        return self._compare(self.groups) if self._compare else []
+
+    @cached_property
+    def _leading_comparisons(self) -> list[Comparison]:
+        """Enough to fill a table: the leader's and the first groups'. Several priors need them
+        all, as any may flip."""
+        if (
+            "comparisons" in vars(self)
+            or len(self.groups) <= MOST_ROWS
+            or len(self._request.priors) > 1
+        ):
+            return self.comparisons
+        lead = self.decision.lead if self.decision else None
+        first = list(self.groups)[: MOST_ROWS + 2]
+        return self._compare({*first, lead.group} if lead else first) if self._compare else []
 
     @computed
     def prediction(self) -> Prediction | None:
@@ -242,8 +257,8 @@ class FitResult(Document):
 
 def result_of(request: Request, options: FitOptions, call: str) -> FitResult:
     analyses = [Analysis(part, options) for part in request.in_parts()]
-    fitted = [FittedGroup(each, at) for each in analyses for at in range(len(each.samples))]
-    dataset, level = request.dataset, options.level
+    dataset, level, count = request.dataset, options.level, len(request.dataset.samples)
+    fitted = [FittedGroup(each, at, count) for each in analyses for at in range(len(each.samples))]
     result = partial(
         FitResult, model=request.family.name, level=level, seed=options.seed, _call=call
     )

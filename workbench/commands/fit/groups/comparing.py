@@ -1,6 +1,6 @@
 """Groups set against each other: contrasts with a baseline, and which is best."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -158,10 +158,14 @@ def _contrast(b: Answer, a: Answer, column: str, level: float) -> Contrast:
 
 
 def _exact_contrasts(
-    posteriors: Mapping[str, Posterior], columns: list[str], baseline: str, level: float
+    posteriors: Mapping[str, Posterior],
+    names: list[str],
+    columns: list[str],
+    baseline: str,
+    level: float,
 ) -> dict[tuple[str, str], Contrast]:
     """By group and column."""
-    names = [name for name in posteriors if name != baseline and baseline in posteriors]
+    names = [name for name in names if name in posteriors and baseline in posteriors]
     if len(names) * len(columns) <= FEW_CONTRASTS:
         return {
             (name, c): contrast_posteriors(posteriors[name][c], posteriors[baseline][c], level)
@@ -182,11 +186,13 @@ def compare_groups(
     columns: list[str],
     baseline: str,
     level: float,
+    wanted: Collection[str],
 ) -> list[Comparison]:
+    names = [name for name in groups if name in wanted and name != baseline]
     base, priors = groups[baseline], contest.priors if contest else []
     needed_priors = priors if len(priors) > 1 or BAYES.name in base else []
     exact = {
-        prior: _exact_contrasts(contest.posteriors[prior], columns, baseline, level)
+        prior: _exact_contrasts(contest.posteriors[prior], names, columns, baseline, level)
         for prior in needed_priors
         if contest
     }
@@ -204,4 +210,4 @@ def compare_groups(
         flipped = flips(chances, level) or flips(chances, needed(level))
         return Comparison(name, baseline, column, methods, by_prior, flipped)
 
-    return [compared(name, column) for name in groups if name != baseline for column in columns]
+    return [compared(name, column) for name in names for column in columns]

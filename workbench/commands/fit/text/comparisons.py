@@ -33,11 +33,11 @@ def decision_blocks(result: Fitted) -> Iterator[Block]:
     if decision := result.decision:
         yield Paragraph(decision.reason, "verdict" if decision.lead else "plain")
     yield from _lift_sentence(result)
-    yield from _flips([each for each in result.comparisons if each.prior_flips_answer])
+    yield from _flips([each for each in result._leading_comparisons if each.prior_flips_answer])
 
 
 def comparison_blocks(result: Fitted) -> Iterator[Block]:
-    comparisons = result.comparisons
+    comparisons = result._leading_comparisons
     if (decision := result.decision) and (decision.lead or decision.methods):
         yield _standings(result, decision)
     if result.lifts:
@@ -153,7 +153,7 @@ def _contrasts(
         greater = "" if math.isnan(p) else chance_by(name, p, result)
         return [method_name(name), _interval(own.difference), _interval(own.ratio), greater]
 
-    comparisons = result.comparisons
+    comparisons = result._leading_comparisons
     too_long = sum(len(contrasts(each)) for each in comparisons) > MOST_ROWS
     if too_long and result.decision and (lead := result.decision.lead):
         comparisons = sorted(comparisons, key=lambda each: each.group != lead.group)
@@ -167,7 +167,9 @@ def _contrasts(
         "comparisons. A Bayesian ratio is the posterior median."
     )
     if rows:
-        yield cut_short(title, header, rows, 3, note)
+        # Groups that were not compared would have as many rows each.
+        total = len(rows) * (len(result.groups) - 1) // len({each.group for each in comparisons})
+        yield cut_short(title, header, rows, 3, note, total)
 
 
 def _interval(part: Interval) -> str:

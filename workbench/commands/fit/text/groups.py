@@ -18,6 +18,8 @@ from .lead import axes_of, chief_method, level_clause, named, next_batch, with_e
 from .tables import MOST_ROWS, cut_short, under
 
 MOST_NAMED = 6
+MOST_PROJECTED = 20
+"""Rows of a table of agreement that must be cut short anyway. Each one's size is dear."""
 MOST_ALIKE = 3
 """Of paragraphs that open with the same words, so many are given in full."""
 OPENING = 30
@@ -117,9 +119,13 @@ def agreement_tables(result: Fitted) -> Iterator[Block]:
     head = ["group", "agree", "total variation", "from about n"]
     rows: list[list[str]] = []
     ahead, agreeing, unknown, tolerance, title = [], 0, 0, 0.0, ""
+    count = len(result.groups)
     for name, group in result.groups.items():
         if not (own := group.agreement):
             return
+        agreeing, unknown = agreeing + own.agree, unknown + math.isnan(own.total_variation)
+        if count > MOST_ROWS and len(rows) == MOST_PROJECTED:
+            continue
         why = [
             words
             for words, fails in [
@@ -131,16 +137,14 @@ def agreement_tables(result: Fitted) -> Iterator[Block]:
         ]
         tolerance, answer = own.tolerance, "yes" if own.agree else ": ".join(["no", *why[:1]])
         if math.isnan(own.total_variation):
-            answer, unknown = "cannot be compared", unknown + 1
-        size = own.n if len(rows) < MOST_ROWS else None  # it is dear, and later rows are cut
-        cells = _verdict_cells(group.n, own.agree, size, own.total_variation, tolerance)
+            answer = "cannot be compared"
+        cells = _verdict_cells(group.n, own.agree, own.n, own.total_variation, tolerance)
         rows.append([name, answer, *cells])
-        agreeing += own.agree
         if group.next and (later := group.next.agreement):
             title = f"Do they agree on {next_batch(group, group.next)}?"
             cells = _verdict_cells(group.n, later.agree, later.n, later.total_variation, tolerance)
             ahead.append([name, "yes" if later.agree else "no" if cells[0] else answer, *cells])
-    if unknown == (count := len(result.groups)):
+    if unknown == count:
         yield Paragraph("ML and Bayes cannot be compared in any group.", "verdict")
         return
     where = {0: "no group", count: "every group"}.get(
@@ -153,9 +157,9 @@ def agreement_tables(result: Fitted) -> Iterator[Block]:
         "matching probabilities and a narrow posterior. The size is projected from "
         f"{(own and own.projection) or 'the posterior'}."
     )
-    yield cut_short("Do ML and Bayes agree?", head, rows, 2, note)
+    yield cut_short("Do ML and Bayes agree?", head, rows, 2, note, count)
     if ahead:
-        yield cut_short(title, head, ahead, 2)
+        yield cut_short(title, head, ahead, 2, total=count)
 
 
 def extremes(answer: McmcAnswer) -> tuple[str, str]:

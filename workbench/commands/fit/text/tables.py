@@ -16,11 +16,13 @@ def under(names: Sequence[str], rows: Iterable[Sequence[str]]) -> Rows:
     return [[*(name * (not at) for name in names), *row] for at, row in enumerate(rows)]
 
 
-def cut_short(title: str, header: list[str], rows: Rows, words: int, note: str = "") -> Table:
-    """`words` is the number of columns that are not numbers."""
-    if len(rows) > MOST_ROWS:
-        note += f" {len(rows) - MOST_ROWS:,} more rows are in --json."
-    return Table(title, header, rows[:MOST_ROWS], words, note.strip())
+def cut_short(
+    title: str, header: list[str], rows: Rows, words: int, note: str = "", total: int = 0
+) -> Table:
+    """`words` is the number of columns that are not numbers. `rows` may be the first of `total`."""
+    if (more := max(total, len(rows)) - len(shown := rows[:MOST_ROWS])) > 0:
+        note += f" {more:,} more rows are in --json."
+    return Table(title, header, shown, words, note.strip())
 
 
 def chance_by(method: str, probability: float, result: Fitted) -> str:

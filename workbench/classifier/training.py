@@ -162,6 +162,8 @@ class Classifier:
 def decide(log_probabilities: Array, loss: Array | None) -> Array:
     """The decisions of least expected loss. `loss[i, j]` is that of deciding j when i is true."""
     scores = log_probabilities if loss is None else -np.exp(log_probabilities) @ loss
+    if scores.shape[-1] == 2:  # several times as quick as argmax along so short an axis
+        return np.asarray(scores[..., 1] > scores[..., 0], int)
     return np.asarray(scores.argmax(axis=-1))
 
 

@@ -71,6 +71,8 @@ class Analysis:
         self.data: Statistics = concatenate([sample.statistics(model) for sample in self.samples])
         self.problem = self.case.problem(self.data, stream(options.seed, "mcmc"))
         self.checks: dict[int, Check] = {}
+        self.judged: dict[int, tuple[Any, ...]] = {}
+        """The agreement of each batch of groups, by its first."""
         if MCMC in self.case.methods:
             self._sample()
 

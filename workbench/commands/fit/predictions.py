@@ -9,6 +9,7 @@ import numpy as np
 from workbench.core import (
     Categorical,
     Exact,
+    Multivariate,
     Regression,
     Transitions,
     Univariate,
@@ -28,7 +29,7 @@ from workbench.verdicts.agreement.projection import extrapolated_size, project_a
 from workbench.verdicts.agreement.stand_in import judge_by_draws
 
 from .answers import AgreementAnswer, Ahead, AheadVerdict, Count, Prediction, Summary
-from .group import FittedGroup
+from .group import MANY_GROUPS, FittedGroup
 from .questions import tails
 
 MOST_LEADING = 3
@@ -118,8 +119,7 @@ def agreement(group: FittedGroup) -> AgreementAnswer | None:
     bayes = group.analysis.asked(BAYES if BAYES.applies(family) else MCMC)
     if not ((ml := group.analysis.asked(ML)) and bayes):
         return None
-    rng = stream(group.options.seed, "agreement")
-    plug_in, predictive = single(ml.predictive, index), single(bayes.predictive, index)
+    rng, plug_in = stream(group.options.seed, "agreement"), single(ml.predictive, index)
     # With thousands of parameters a draw is dear, and much like the next.
     draws = max(2**14 // family.dimension, min(2**19 // family.dimension, 64))
     if isinstance(plug_in, OwnDesign) or isinstance(bayes, McmcFit):
@@ -127,11 +127,16 @@ def agreement(group: FittedGroup) -> AgreementAnswer | None:
     effort: dict[str, Any] = {"rounds": (group.share_of(draws),), "measure_all": True}
     verdict: Agreement
     if isinstance(bayes, BayesFit):
-        posterior, error = single(bayes.posterior, index), None
-        verdict = judge_agreement(
-            family, posterior, plug_in, predictive, criteria, rng, data=group.data, **effort
-        )
-        outside = mass_outside(plug_in, predictive)
+        # Very many groups are judged as one batch, unless each would then get fewer points.
+        together = group.among > MANY_GROUPS and not isinstance(plug_in, Multivariate)
+        fits = slice(0, None) if together else slice(index, index + 1)
+        if fits.start not in (judged := group.analysis.judged):
+            laws = take(ml.predictive, fits), take(bayes.predictive, fits)
+            posterior, data = take(bayes.posterior, fits), take(group.analysis.data, fits)
+            found = judge_agreement(family, posterior, *laws, criteria, rng, data=data, **effort)
+            judged[fits.start] = found, mass_outside(*laws)
+        verdict, outside = (single(each, index - fits.start) for each in judged[fits.start])
+        error = None
     else:
         verdict = judge_by_draws(group.analysis.problem, criteria, rng, np.array([index]), **effort)
         error, outside = float(verdict.error[0]), verdict.outside

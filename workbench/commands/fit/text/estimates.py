@@ -30,7 +30,15 @@ from workbench.text.wording import (
 
 from .agreement import agreement_blocks, misfit_blocks
 from .comparisons import comparison_blocks, decision_blocks
-from .groups import agreement_tables, data_table, extremes, group_lead, merged, sampler_table
+from .groups import (
+    agreement_tables,
+    data_table,
+    extremes,
+    group_lead,
+    group_questions,
+    merged,
+    sampler_table,
+)
 from .lead import lead_blocks, narrowest
 from .questions import question_blocks
 from .tables import MOST_ROWS, Rows, under
@@ -70,7 +78,7 @@ def fit_blocks(result: Fitted) -> list[Block]:
         *_estimates(groups, result.level),
         *of_each(_warnings),
         *of_each(_heavy_tails),
-        *of_each(question_blocks),
+        *group_questions(result),
         *agreement_tables(result),
         *_no_exact_posterior(next(iter(groups.values()))),
         *sampler_table(result),

@@ -15,11 +15,12 @@ from workbench.verdicts.agreement.criteria import RATIO_TOLERANCE, SPREAD_TOLERA
 
 from .agreement import distance_beside
 from .lead import axes_of, chief_method, level_clause, named, next_batch, with_ends
+from .questions import quantities_table, question_blocks
 from .tables import MOST_ROWS, cut_short, under
 
 MOST_NAMED = 6
-MOST_PROJECTED = 20
-"""Rows of a table of agreement that must be cut short anyway. Each one's size is dear."""
+MOST_DEAR = 10
+"""Groups in a table whose rows are dear, where it must be cut short anyway."""
 MOST_ALIKE = 3
 """Of paragraphs that open with the same words, so many are given in full."""
 OPENING = 30
@@ -91,6 +92,15 @@ def merged(blocks: Mapping[str, Iterable[Block]]) -> Iterator[Block]:
         yield cut_short(first.title, ["group", *first.header], rows, first.text_columns + 1, note)
 
 
+def group_questions(result: Fitted) -> Iterator[Block]:
+    groups, few = result.groups, len(result.groups) <= MOST_ROWS
+    yield from merged({name: question_blocks(group, few) for name, group in groups.items()})
+    if not few and next(iter(groups.values())).quantities:
+        first = list(groups)[:MOST_DEAR]
+        yield from merged({name: [quantities_table(groups[name])] for name in first})
+        yield Paragraph(f"That table is of the first {MOST_DEAR} groups. --json has them all.")
+
+
 def data_table(result: Fitted) -> Table:
     """A closing clause that every description has is said once."""
     split = {name: g.data["description"].partition(", where ") for name, g in result.groups.items()}
@@ -124,7 +134,7 @@ def agreement_tables(result: Fitted) -> Iterator[Block]:
         if not (own := group.agreement):
             return
         agreeing, unknown = agreeing + own.agree, unknown + math.isnan(own.total_variation)
-        if count > MOST_ROWS and len(rows) == MOST_PROJECTED:
+        if count > MOST_ROWS and len(rows) == MOST_DEAR:
             continue
         why = [
             words

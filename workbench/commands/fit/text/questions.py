@@ -33,7 +33,7 @@ from .lead import chances_of, count_span, limits_of, next_batch, the
 from .tables import Rows, by_method_and_prior, chance_by, cut_short, lies, under
 
 
-def question_blocks(result: Fitted) -> Iterator[Block]:
+def question_blocks(result: Fitted, quantities: bool = True) -> Iterator[Block]:
     level = percent(result.level, 6)
     if result.likelihoods:
         yield likelihood_table(result.likelihoods)
@@ -57,8 +57,8 @@ def question_blocks(result: Fitted) -> Iterator[Block]:
         yield Paragraph(f"One-sided {level} bound: {bound.parameter} is {side} {joined(ends)}.")
     if effects := result.priors:
         yield _prior_table(effects, level)
-    if result.quantities:
-        yield _quantities(result, level)
+    if quantities and result.quantities:
+        yield quantities_table(result)
     if alternatives := result.alternatives:
         yield _alternatives(alternatives)
     if result.tails:
@@ -102,7 +102,7 @@ def _counts(result: Fitted, ahead: Ahead, level: str) -> Table:
     return cut_short(title, header[: 5 + ahead.is_bounded], rows, 2, note)
 
 
-def _quantities(result: Fitted, level: str) -> Table:
+def quantities_table(result: Fitted) -> Table:
     def cells(method: str, own: Summary) -> list[str]:
         ends = "" if math.isnan(own.lower) else span(own)
         return [method_name(method), number(own.estimate, 4), ends]
@@ -110,7 +110,7 @@ def _quantities(result: Fitted, level: str) -> Table:
     rows: Rows = []
     for name, methods in result.quantities.items():
         rows += under([name], starmap(cells, methods.items()))
-    header = ["quantity", "method", "estimate", f"{level} interval"]
+    header = ["quantity", "method", "estimate", f"{percent(result.level, 6)} interval"]
     note = (
         "Bayes's intervals, and means with no closed form, come from draws of the exact posterior."
     )

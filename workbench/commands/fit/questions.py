@@ -14,13 +14,16 @@ from workbench.core import (
     Belief,
     InputError,
     Parametric,
+    Series,
     Solvable,
     Statistics,
     Values,
+    Vectors,
     quietly,
 )
 from workbench.core.arrays.randomness import stream
 from workbench.core.arrays.records import single
+from workbench.core.layouts import Layout
 from workbench.core.parameters import column_names
 from workbench.methods.bayes import BAYES, BayesFit
 from workbench.methods.mcmc.sampling import MCMC
@@ -232,3 +235,22 @@ def threshold(group: FittedGroup, column: str, value: float) -> Threshold:
     }
     flipped = flips(np.array(list(priors.values())), group.options.level)
     return Threshold(column, value, below, side, priors, flipped)
+
+
+def hidden_columns(group: FittedGroup, with_group: bool) -> dict[str, Any]:
+    """What each row's hidden variables probably were."""
+    model, rows, point = group.family, group.sample.observations, group.point()
+    if not (point and (states := model.hidden(point, rows))):
+        raise InputError(f"This {model.name} fit has no hidden variables to give.")
+    name = {"group": [group.name] * len(rows)} if with_group else {}
+    given = _as_given(rows, model.layout, group.request.dataset.categories)
+    return name | given | states | {"row": group.sample.rows}
+
+
+def _as_given(rows: Array, layout: Layout, labels: tuple[str, ...]) -> dict[str, Any]:
+    columns = rows.reshape(len(rows), -1).T
+    if isinstance(layout, Vectors) and len(labels) > 1:
+        return {f"value[{name}]": each for name, each in zip(labels, columns, strict=True)}
+    if isinstance(layout, Series) and labels:
+        return {"value": [None if np.isnan(code) else labels[int(code)] for code in columns[0]]}
+    return {"value": columns[0]}

@@ -50,7 +50,6 @@ from .group import FittedGroup, pymc_model
 from .groups import comparing
 from .groups.lifts import find_lifts
 from .groups.standings import other_standings
-from .hidden import hidden_columns
 from .likelihood import Likelihood, likelihoods
 from .options import FitOptions
 from .text.estimates import fit_blocks
@@ -220,7 +219,9 @@ class FitResult(Document):
     def _hidden(self) -> Any:
         from workbench.store.tables.summary_file import table_of
 
-        return table_of(hidden_columns(group, bool(self.groups)) for group in self._groups)
+        return table_of(
+            questions.hidden_columns(group, bool(self.groups)) for group in self._groups
+        )
 
     def pymc_model(self, *, fast: bool = False) -> Any:
         """The model as a textbook writes it, with these data observed and this prior.

@@ -161,6 +161,9 @@ class BetaBernoulli(
 
     # MCMC
 
+    def is_nearly_normal(self, data: Trials) -> Array:
+        return np.minimum(data.successes, data.n - data.successes) >= 10
+
     def pymc_model(self, given: Any) -> None:
         import pymc as pm
 

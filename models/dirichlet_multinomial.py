@@ -36,6 +36,8 @@ from workbench.core.errors import listed
 from workbench.core.family import standard_log_density
 from workbench.core.priors.dials import Dials, chance_dial, worth_dial
 
+from ._shared.gamma_shares import gamma_shares, share_inputs
+
 MOST_UNIFORM = 10
 """Past this many categories, the default prior is `capped`."""
 LARGEST_PULL = 1 / 5
@@ -261,45 +263,12 @@ class DirichletMultinomial(
     # MCMC
 
     def sampler_inputs(self, prior: Dirichlet, data: Counts) -> dict[str, Array]:
-        alpha, later_alpha = prior.alpha[:, :-1], later_sums(prior.alpha)
-        counts, later_counts = data.counts[:, :-1], later_sums(data.counts)
-        own, later = np.maximum(alpha, counts), np.maximum(later_alpha, later_counts)
-        stretches = {"low_stretch": (1 / own - 1).clip(0), "high_stretch": (1 / later - 1).clip(0)}
-        return {
-            "alpha": alpha,
-            "later_alpha": later_alpha,
-            "counts": counts,
-            "later_counts": later_counts,
-            "centre": np.log(own / later),
-        } | (stretches if np.any([*stretches.values()]) else {})
+        return share_inputs(prior.alpha, data.counts)
+
+    def is_nearly_normal(self, data: Counts) -> Array:
+        return np.ones(len(data.n), bool)
 
     def pymc_model(self, given: Any) -> None:
         import pymc as pm
 
-        pm.Deterministic("p", broken_stick(given))
-
-
-def broken_stick(given: Any) -> Any:
-    """Each category takes a Beta share of what the earlier ones left, and p is the result.
-
-    The shares' logits stay easy to sample when counts differ a millionfold; `pm.Dirichlet`'s
-    coordinates do not. A small alpha with no count gives a logit a tail of length 1 / alpha, so
-    steps in that direction are stretched to match. That triples a gradient's cost, so it is left
-    out where no share needs it.
-    """
-    import pymc as pm
-    import pytensor.tensor as pt
-
-    steps = pm.Flat("share_steps", shape=given.counts.shape)
-    logit, slope = given.centre + steps, 1.0
-    if hasattr(given, "low_stretch"):
-        below, rising = pt.softplus(-steps), pt.sigmoid(steps)
-        logit += given.high_stretch * (steps + below) - given.low_stretch * below
-        slope += given.low_stretch * (1 - rising) + given.high_stretch * rising
-    log_share = -pt.softplus(-logit)
-    log_rest = log_share - logit
-    pm.Potential("prior", given.alpha * log_share + given.later_alpha * log_rest + pt.log(slope))
-    pm.Potential("likelihood", given.counts * log_share + given.later_counts * log_rest)
-    zero = pt.zeros_like(logit[..., :1])
-    log_left = pt.concatenate([zero, log_rest.cumsum(axis=-1)], axis=-1)
-    return pt.exp(log_left + pt.concatenate([log_share, zero], axis=-1))
+        pm.Deterministic("p", gamma_shares(given))

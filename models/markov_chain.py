@@ -35,11 +35,11 @@ from workbench.core.arrays.records import map_arrays
 from workbench.core.errors import listed, unknown
 from workbench.core.layouts import Layout
 
+from ._shared.gamma_shares import gamma_shares, share_inputs
 from .dirichlet_multinomial import (
     Counts,
     Dirichlet,
     DirichletMultinomial,
-    broken_stick,
     capped,
     log_beta,
     with_capped,
@@ -310,14 +310,13 @@ class MarkovChain(Exact[Counts, RowDirichlets], Sampleable[Counts, RowDirichlets
     # MCMC
 
     def sampler_inputs(self, prior: RowDirichlets, data: Counts) -> dict[str, Array]:
-        rows = DirichletMultinomial(self.labels).sampler_inputs(
-            prior.rows, Counts(data.n, by_row(data.counts))
-        )
-        return {
-            name: value.reshape(len(data.n), len(self.labels), -1) for name, value in rows.items()
-        }
+        shape = len(data.n), len(self.labels), -1
+        return share_inputs(prior.alpha.reshape(shape), data.counts.reshape(shape))
+
+    def is_nearly_normal(self, data: Counts) -> Array:
+        return np.ones(len(data.n), bool)
 
     def pymc_model(self, given: Any) -> None:
         import pymc as pm
 
-        pm.Deterministic("transition", broken_stick(given).reshape((-1, len(self.labels) ** 2)))
+        pm.Deterministic("transition", gamma_shares(given).reshape((-1, len(self.labels) ** 2)))

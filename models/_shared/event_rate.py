@@ -95,6 +95,9 @@ class EventRate[S: Total](Exact[S, GammaBelief], Sampleable[S, GammaBelief]):
             "exposure": exposure * unit,
         }
 
+    def is_nearly_normal(self, data: S) -> Array:
+        return self.events_and_exposure(data)[0] >= 20
+
     def pymc_model(self, given: Any) -> None:
         import pymc as pm
 

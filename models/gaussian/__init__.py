@@ -270,6 +270,9 @@ class Gaussian(
             "scatter": data.scatter / unit**2,
         }
 
+    def is_nearly_normal(self, data: Moments) -> Array:
+        return data.n >= 30
+
     def pymc_model(self, given: Any) -> None:
         import pymc as pm
 

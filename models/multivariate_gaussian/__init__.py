@@ -276,6 +276,9 @@ class MultivariateGaussian(
             "scatter": whiten @ data.scatter @ whiten.mT,
         }
 
+    def is_nearly_normal(self, data: Spread) -> Array:
+        return data.n >= len(self.labels) + 30
+
     def pymc_model(self, given: Any) -> None:
         import pymc as pm
         import pytensor.tensor as pt

@@ -363,6 +363,11 @@ class Sampleable[S: Statistics, B: Belief](Bayesian[S, B]):
         prior_keys = {f"prior_{key}": value for key, value in prior.hyperparameters().items()}
         return prior_keys | field_values(data)
 
+    def is_nearly_normal(self, data: S) -> Array:
+        """For each fit, whether the data leave `pymc_model`'s coordinates close to independent
+        normals. Many such fits are sampled together in fewer steps."""
+        return np.zeros(len(data.n), bool)
+
     @abstractmethod
     def pymc_model(self, given: Any) -> None:
         """Add prior × likelihood to the open PyMC model, for a vector of independent fits.

@@ -24,6 +24,16 @@ from .model import Inputs, build_model
 
 STACK_COORDINATES = 200
 """Wider stacks share more overhead but need more leapfrog steps; the two balance near here."""
+WIDE = 100
+"""From so many coordinates, `ALONG_A_NORMAL` saves steps. Among fewer it only loses ESS."""
+ALONG_A_NORMAL = {
+    "exact_normal_trajectory": True,
+    "max_step_size": 0.95,
+    "target_integration_time": 3.4,
+}
+"""nutpie follows exactly the normal that it fitted in warm-up, and takes leapfrog steps only for
+what is left. A step is then an angle, and a path need go only about half a turn. Longer steps
+would land each draw opposite the last, and explore the tails slowly."""
 CELLS_AT_ONCE = 2**15
 SAMPLER_STATISTICS = {
     "diverging": "diverging",
@@ -182,6 +192,10 @@ def sample_stack(
         expanded_names=[],
         make_initial_point_fn=lambda seed: np.random.default_rng(seed).uniform(-1, 1, dimension),
     )
+    # A retry adapts in another way, and assumes nothing of the posterior's shape.
+    along_a_normal = (
+        dimension >= WIDE and tuning.adaptation == "diag" and family.is_nearly_normal(data).all()
+    )
     tables = _raw_tables(
         target,
         chains=tuning.chains,
@@ -189,24 +203,27 @@ def sample_stack(
         tune=tuning.tune,
         target_accept=tuning.target_accept,
         adaptation=tuning.adaptation,
+        **(ALONG_A_NORMAL if along_a_normal else {}),
         seed=seed,
         cores=1,
         progress_bar=False,
     )
 
-    def after_tuning(name: str, *shape: int) -> Array:
-        """Of shape (chains, draws, thin, *shape)."""
+    def after_tuning(name: str, *shape: int) -> list[Array]:
+        """Each chain's, of shape (draws, thin, *shape)."""
         columns = [pa.array(table.column(name)).slice(tuning.tune) for table in tables]
         flat = [(column.flatten() if shape else column).to_numpy(False) for column in columns]
-        return np.reshape(flat, (tuning.chains, tuning.draws, tuning.thin, *shape))
+        return [each.reshape(tuning.draws, tuning.thin, *shape) for each in flat]
 
-    positions = after_tuning("unconstrained_draw", dimension)[:, :, -1].reshape(-1, dimension)
-    constrained = zip(family.free_parameters, model.constrained(given, positions), strict=True)
+    kept = [chain[:, -1] for chain in after_tuning("unconstrained_draw", dimension)]
+    constrained = zip(
+        family.free_parameters, model.constrained(given, np.vstack(kept)), strict=True
+    )
     values = {
         parameter.name: draws.reshape(tuning.chains, tuning.draws, *draws.shape[1:])
         for parameter, draws in constrained
     }
-    steps = {new: after_tuning(old) for old, new in SAMPLER_STATISTICS.items()}
+    steps = {new: np.array(after_tuning(old)) for old, new in SAMPLER_STATISTICS.items()}
     statistics = {name: value[:, :, -1] for name, value in steps.items()}
     statistics["diverging"] = steps["diverging"].any(axis=2)
     return Chains.from_values(family.parameters, family.labelled(values, data)), statistics

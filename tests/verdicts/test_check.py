@@ -104,6 +104,8 @@ def test_mass_that_underflows_is_not_held_against_the_sampler():
     [
         (StudentT(np.ones(1), 0.0, 1.0), stats.t(1)),
         (Beta(np.full(1, 0.1), 4.0), stats.beta(0.1, 4)),
+        (Beta(np.full(1, 1.0), 99.0), stats.beta(1, 99)),
+        (Beta(np.full(1, 4.0), 0.4), stats.beta(4, 0.4)),
         (Beta(np.full(1, 30.0), 70.0), stats.beta(30, 70)),
         (InverseGamma(np.full(1, 4.0), 2.0), stats.invgamma(4, scale=2)),
     ],

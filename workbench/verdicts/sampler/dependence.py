@@ -5,6 +5,7 @@ from scipy import special
 
 from workbench.core import Array, quietly
 from workbench.core.arrays.records import blocks
+from workbench.text.progress import Progress
 
 from .autocorrelation import effective_size
 
@@ -35,8 +36,9 @@ def _strongest_links(levels: Array, both: Array, wanted: int) -> Array:
     """Their places in each fit's flattened table of `levels` by `both`. With thousands of series
     that table would take gigabytes, so it is made a few rows at a time."""
     fits, count = levels.shape[:2]
-    places, strengths = [], []
+    places, strengths, progress = [], [], Progress("Checking pairs of parameters")
     for rows in blocks(count, CELLS_AT_ONCE // count):
+        progress.reach((4 - (2 - rows.start / count) ** 2) / 3)  # later rows are shorter
         one, other = np.ogrid[rows, rows.start : 2 * count]
         table = np.abs(levels[:, rows] @ both[:, rows.start :].mT)
         table = np.where((other > one) & (other != one + count), table, -1).reshape(fits, -1)

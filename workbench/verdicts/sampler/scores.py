@@ -15,15 +15,19 @@ from workbench.core.arrays.records import take
 
 from .rounding import float_cells
 
+KNOTS = 129
 INTERPOLATION_ERROR = 0.004
 """In posterior standard deviations, at the worst knot: far below what the check can see."""
 
 
 @cache
 def _knots(draws: int) -> Array:
-    """Ranks evenly spaced in normal score. Every second one tests the curve through the rest."""
-    even = special.ndtr(np.linspace(-1, 1, 129) * special.ndtri(1 - 0.5 / draws))
-    return np.rint(even * draws - 0.5).astype(int).clip(0, draws - 1)
+    """Ranks evenly spaced in normal score, but for the outermost, which are all taken. Every second
+    one tests the curve through the rest."""
+    even = special.ndtr(np.linspace(-1, 1, KNOTS) * special.ndtri(1 - 0.5 / draws))
+    outermost = np.arange(KNOTS)
+    ranks = np.rint(even * draws - 0.5).clip(outermost, draws - KNOTS + outermost)
+    return ranks.astype(int).clip(0, draws - 1)
 
 
 @quietly
@@ -33,35 +37,58 @@ def normal_scores(law: Univariate, draws: Sorted) -> tuple[Array, Array, Array]:
 
     The CDF is worked out at a few ranks and interpolated, where that proves accurate.
     """
-    law = law.flat()
-    knots = draws.ascending[:, _knots(draws.values.shape[-1])]
+    law, count = law.flat(), draws.values.shape[-1]
+    ranks = _knots(count)
+    knots = draws.ascending[:, ranks]
     at_knots = law.normal_scores(knots.T).T
-    scores = np.empty(draws.values.shape)
-    ascending = np.empty(draws.values.shape)
-    lumped = np.zeros(len(knots))
-    # Interpolation would give one score to all the draws that floating point cannot tell apart.
-    sizes = np.abs(knots)
-    distinct = (np.ptp(knots, axis=1) > 1e-12 * sizes.max(axis=1)) & (sizes.min(axis=1) > 1e-300)
-    for series, (x, z) in enumerate(zip(knots, at_knots, strict=True)):
-        # Halving the spacing quarters the error that this measures.
-        error = np.abs(np.interp(x[1::2], x[::2], z[::2]) - z[1::2]).max() / 4
-        if error < INTERPOLATION_ERROR and np.abs(z).max() < 8 and distinct[series]:
-            ascending[series] = np.interp(draws.ascending[series], x, z)
-            scores[series, draws.order[series]] = ascending[series]
-        else:
-            scores[series], lumped[series] = _one_by_one(take(law, series), draws.values[series])
-            ascending[series] = np.sort(scores[series])
+    # Over many powers of ten, the curve is straighter against the logarithm.
+    is_logged = (knots[:, 0] >= 0) & (knots[:, -1] > 10 * knots[:, 0])
+    places = np.log(draws.ascending, out=draws.ascending.astype(float), where=is_logged[:, None])
+    sound = _is_sound(knots, places[:, ranks], at_knots, ranks)
+
+    scores, ascending, lumped = np.empty(places.shape), np.empty(places.shape), np.zeros(len(knots))
+    for series, (x, found) in enumerate(zip(places, ascending, strict=True)):
+        found[:] = np.interp(x, x[ranks], at_knots[series])
+        if not sound[series].all():
+            rough = np.zeros(count, bool)
+            for low, high in zip(*(end[~sound[series]] for end in _spans(ranks)), strict=True):
+                rough[low : high + 1] = True
+            # One seed for all would make the places of different parameters depend on one another.
+            seed = zlib.crc32(draws.values[series].tobytes())
+            found[rough], lumps = _one_by_one(
+                take(law, series), draws.ascending[series, rough], seed
+            )
+            lumped[series] = lumps / count
+        scores[series, draws.order[series]] = found
+        if not sound[series].all():
+            found.sort()
     return scores, ascending, lumped
 
 
-def _one_by_one(law: Univariate, draws: Array) -> tuple[Array, float]:
+def _spans(knots: Array) -> tuple[Array, Array]:
+    """The two ends of each span from one knot to the next but one."""
+    return knots[..., :-1:2], knots[..., 2::2]
+
+
+def _is_sound(knots: Array, places: Array, scores: Array, ranks: Array) -> Array:
+    """Whether the draws in each span may be interpolated."""
+    (left, right), (low, high) = _spans(places), _spans(scores)
+    line = low + (high - low) * (places[:, 1::2] - left) / (right - left)
+    # Halving the spacing quarters the error that this measures.
+    is_close = np.abs(line - scores[:, 1::2]) / 4 < INTERPOLATION_ERROR
+    has_only_knots = np.diff(ranks[::2]) <= 2
+    # Interpolation would give one score to all the draws that floating point cannot tell apart.
+    sizes = np.abs(_spans(knots))
+    distinct = (np.diff(knots[:, ::2]) > 1e-13 * sizes.max(axis=0)) & (sizes.min(axis=0) > 1e-300)
+    return np.asarray((is_close | has_only_knots) & distinct & (low > -8) & (high < 8))
+
+
+def _one_by_one(law: Univariate, draws: Array, seed: int) -> tuple[Array, int]:
     """A draw stands for every number that rounds to it, which matters where mass underflows to
     0 or rounds to 1. It takes a random place among them."""
     below, above = map(law.cdf, float_cells(draws))
-    # One seed for every series would make the places of different parameters depend on one another.
-    rng = np.random.default_rng(zlib.crc32(draws.tobytes()))
-    places = below + (above - below) * rng.random(len(draws))
-    return special.ndtri(places.clip(1e-300, 1 - 1e-16)), float(np.mean(above - below > 0.01))
+    places = below + (above - below) * np.random.default_rng(seed).random(len(draws))
+    return special.ndtri(places.clip(1e-300, 1 - 1e-16)), int(np.sum(above - below > 0.01))
 
 
 def kolmogorov_distance(ascending: Array) -> Array:

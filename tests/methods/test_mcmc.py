@@ -2,17 +2,18 @@ import numpy as np
 import pytest
 from arviz_stats.base import array_stats
 from numpy.testing import assert_allclose
-from scipy import signal
+from scipy import signal, stats
 from support import NIG
 
 import workbench
 from workbench.core import Parameter
 from workbench.core.arrays.chains import Chains
 from workbench.core.arrays.records import repeat
-from workbench.methods.mcmc import stack
+from workbench.methods.mcmc import sampling, stack
 from workbench.methods.mcmc.diagnostics import converged, diagnose_chains
 from workbench.methods.mcmc.sampling import MCMC
 from workbench.methods.method import Problem
+from workbench.models.dirichlet_multinomial import Counts, DirichletMultinomial
 from workbench.models.gaussian import Gaussian
 
 
@@ -76,3 +77,42 @@ def test_fit_draws_more_until_there_can_be_a_verdict():
     answer = workbench.fit([0, 1, 1], "beta-bernoulli", draws=300, alpha=1e-5).mcmc
     assert answer.check == "pass"
     assert answer.draws in (1200, 4800)
+
+
+@pytest.mark.parametrize(
+    ("counts", "alpha"),
+    [([0, 0, 1, 9], 1), ([0, 0, 0, 0], 0.05), ([0, 0, 3, 40], 0.01), ([0, 3, 1e6, 1e12], 0.5)],
+)
+def test_wide_stacks_of_skewed_chances_need_no_retry_and_have_their_moments(counts, alpha):
+    family, counts = DirichletMultinomial(tuple("abcd")), np.tile(counts, (30, 1)).astype(float)
+    prior = family.read_prior({"alpha": alpha})
+    fit = Problem(family, Counts(counts.sum(axis=1), counts), prior).solved(MCMC)
+    assert fit.status.equals("ok").all()
+    assert np.median(fit.numbers["retries"]) == 0
+    assert np.median(fit.numbers["ess_tail"]) > 2000
+    # The fits are alike and independent, so their spread is the Monte Carlo error.
+    exact = stats.dirichlet(counts[0] + alpha)
+    squares = np.square(fit.chains.pooled - exact.mean()[:, None]).mean(axis=-1)
+    for found, due in [(fit.numbers["estimate"], exact.mean()), (squares, exact.var())]:
+        assert (np.abs(found.mean(axis=0) - due) < 5 * stats.sem(found)).all()
+
+
+@pytest.mark.parametrize(("miss", "is_mild"), [({"r_hat": 1.011}, True), ({"ess_tail": 9}, False)])
+def test_one_high_r_hat_among_many_is_met_by_longer_chains_alone(monkeypatch, miss, is_mild):
+    tunings = []
+
+    def noted(family, inputs, data, tuning, *rest):
+        tunings.append(tuning)
+        return stack.sample_stack(family, inputs, data, tuning, *rest)
+
+    def missing_at_first(chains):
+        found = diagnose_chains(chains)
+        for key, value in miss.items() if len(tunings) == 1 else ():
+            found[key][0, 2] = value
+        return found
+
+    monkeypatch.setattr(sampling, "MANY_COLUMNS", 3)
+    monkeypatch.setattr(sampling, "sample_stack", noted)
+    monkeypatch.setattr(sampling, "diagnose_chains", missing_at_first)
+    assert sample(1, 10, stack.Tuning()).status.equals("ok").all()
+    assert (tunings[1] == stack.Tuning(thin=2)) == is_mild

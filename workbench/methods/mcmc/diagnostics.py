@@ -22,8 +22,12 @@ DIAGNOSTICS = ("estimate", "sd", "mcse", "r_hat", "ess_bulk", "ess_tail")
 
 def converged(diagnostics: dict[str, Array]) -> Array:
     """Per fit. A NaN, as from draws that never move, is a miss."""
-    enough = np.minimum(diagnostics["ess_bulk"], diagnostics["ess_tail"]) >= ESS_FLOOR
-    return np.asarray(((diagnostics["r_hat"] <= R_HAT_LIMIT) & enough).all(axis=-1))
+    return (diagnostics["r_hat"] <= R_HAT_LIMIT).all(axis=-1) & has_enough_ess(diagnostics)
+
+
+def has_enough_ess(diagnostics: dict[str, Array]) -> Array:
+    least = np.minimum(diagnostics["ess_bulk"], diagnostics["ess_tail"])
+    return np.asarray((least >= ESS_FLOOR).all(axis=-1))
 
 
 def diagnose_chains(chains: Chains) -> dict[str, Array]:

@@ -19,13 +19,22 @@ from workbench.methods.bayes import BAYES, has_posterior, posterior_status
 from workbench.methods.method import METHODS, Fit, Method, Problem, Tuning
 from workbench.text.progress import Progress
 
-from .diagnostics import DIAGNOSTICS, ESS_FLOOR, R_HAT_LIMIT, converged, diagnose_chains
+from .diagnostics import (
+    DIAGNOSTICS,
+    ESS_FLOOR,
+    R_HAT_LIMIT,
+    converged,
+    diagnose_chains,
+    has_enough_ess,
+)
 from .model import sampler_inputs
 from .own_sampler import Attempt, BatchSampler, Drawn, SamplesItself
 from .stack import STACK_COORDINATES, sample_stack
 
 LAST_RETRY_WIDTH = 8
 """Small stacks on the last try keep one fit's divergences from condemning many others."""
+MANY_COLUMNS = 100
+"""Chains that mix well put one R-hat in some 10,000 over its limit. Among so many, that shows."""
 DISTANT = 8
 """In posterior standard deviations."""
 MISSED_PEAK = (
@@ -80,6 +89,8 @@ def _fit(problem: Problem) -> McmcFit:
     widths = widest, widest, min(widest, LAST_RETRY_WIDTH)
     attempts = zip([tuning, *safer_tunings(tuning)], widths, strict=True)
     for retries, (settings, width) in enumerate(attempts):
+        if retries == 1 and _may_be_chance(take(diagnostics | overall, pending)):
+            settings = replace(tuning, thin=2 * tuning.thin)
         again = " again, with safer settings" if retries else ""
         progress = Progress(f"Sampling {tuning.chains} × {tuning.draws:,} draws{again}")
         for part in blocks(len(pending), width):
@@ -111,6 +122,13 @@ def _fit(problem: Problem) -> McmcFit:
     diverged, missed_peak = overall["stack_divergences"] > 0, _missed_peak(problem, diagnostics)
     fit = fit_from_chains(problem, chains, diagnostics | overall, diverged, missed_peak)
     return replace(fit, sampler_statistics=statistics)
+
+
+def _may_be_chance(numbers: dict[str, Array]) -> bool:
+    """Whether these fits, of many columns, missed nothing but R-hat. The limit stands, but chains
+    twice as long should meet it, at a small part of the cost of shorter steps."""
+    is_smooth = (numbers["stack_divergences"] == 0) & has_enough_ess(numbers)
+    return numbers["r_hat"].shape[1] >= MANY_COLUMNS and bool(is_smooth.all())
 
 
 def _missed_peak(problem: Problem, diagnostics: dict[str, Array]) -> Array:

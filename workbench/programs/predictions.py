@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from workbench.core import Array, Categorical, Mixture, Normal, Univariate, quietly
+from workbench.core import Array, Categorical, Distribution, Mixture, Normal, Univariate, quietly
 from workbench.core.arrays.records import take
 from workbench.core.distributions.conditional import OwnDesign
 
@@ -20,6 +20,37 @@ from .sample import Sample
 from .structure.reading import observations_of
 
 MOST_CONTEXTS = 48
+
+
+def prediction_lack(reference: Sample) -> str | None:
+    if not (recipes := reference.compiled.recipes):
+        return "its likelihood is a Potential, which is no distribution of an observation"
+    lacking = next(filter(None, (recipe.lacking() for recipe in recipes)), None)
+    return lacking and f"predictive distributions are not worked out for {lacking}"
+
+
+def averaged_over(
+    reference: Sample, samples: Array, values: Array, weights: Array | None
+) -> Distribution:
+    """From `values` of shape (fits, points, free entries). With no `weights`, the points are not
+    averaged over, and stay as a last axis of the batch."""
+    if prediction_lack(reference):
+        samples = np.full(len(samples), None)
+    elif reference.compiled.is_one_law:
+        law = take(laws_at(samples, values, 0, np.zeros((len(samples), 1), int)), 0)
+        return law if weights is None else mixed(law, weights)
+    if weights is not None:
+        return OverDesign(samples, values, weights)
+    each = np.broadcast_to(samples[:, None], values.shape[:2])
+    return OverDesign(each, values[:, :, None], np.ones((*values.shape[:2], 1)))
+
+
+def plugged_in(reference: Sample, samples: Array, values: Array) -> Distribution:
+    """At one point for each fit, or at each of several."""
+    if values.ndim == 3:
+        return averaged_over(reference, samples, values, None)
+    values = np.broadcast_to(values, (len(samples), values.shape[-1]))
+    return averaged_over(reference, samples, values[:, None], np.ones((len(samples), 1)))
 
 
 @quietly

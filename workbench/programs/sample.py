@@ -3,7 +3,7 @@
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -66,7 +66,7 @@ class Sample:
         with PYTENSOR:
             self.compiled, self.inputs = swapped or _compiled(self.model, reading)
         self.data = np.concatenate([np.empty(0), *(each.ravel() for each in self.inputs)])
-        self._searches: dict[bool, list[peaks.Climb]] = {}
+        self._found: dict[Hashable, Any] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Sample, (self._build, self.reading, self.design)
@@ -74,6 +74,12 @@ class Sample:
     @cached_property
     def model(self) -> Any:
         return self._build()
+
+    def once[R](self, work: Callable[..., R], *more: Hashable) -> R:
+        """`work(self, *more)`, which is done only the first time."""
+        if (key := (work, *more)) not in self._found:
+            self._found[key] = work(self, *more)
+        return cast(R, self._found[key])
 
     def in_blocks(self, function: Traced, points: Array, width: int, *more: Any) -> list[Array]:
         """JAX compiles anew for each number of points, so all go in blocks of one size, which
@@ -183,10 +189,10 @@ class Sample:
 
     def search(self, with_prior: bool) -> list[peaks.Climb]:
         """Every start's climb, highest first."""
-        if with_prior not in self._searches:
-            rng = np.random.default_rng(0)
-            slopes = partial(self.slopes, with_prior=with_prior)
-            heights = partial(self.heights, with_prior=with_prior)
-            starts = self.starts(with_prior, rng)
-            self._searches[with_prior] = peaks.search(slopes, heights, starts, rng)
-        return self._searches[with_prior]
+        return self.once(Sample._search, with_prior)
+
+    def _search(self, with_prior: bool) -> list[peaks.Climb]:
+        rng = np.random.default_rng(0)
+        slopes = partial(self.slopes, with_prior=with_prior)
+        heights = partial(self.heights, with_prior=with_prior)
+        return peaks.search(slopes, heights, self.starts(with_prior, rng), rng)

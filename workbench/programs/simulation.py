@@ -11,9 +11,11 @@ from workbench.core.columns import Column
 from workbench.core.errors import listed, unknown
 from workbench.core.parameters import from_columns, sorted_by
 
+from .builder import Builder
 from .program import Program
 from .sample import Sample
 from .structure.function import Function
+from .structure.reading import Reading
 from .structure.restrictions import keeps_to_transform
 
 
@@ -32,13 +34,15 @@ class Simulator:
 
     def __call__(self, design: Array, seed: int, shift: int = 0) -> tuple[Values, Array]:
         """The true values, as a batch of one, and rows with a column for every argument."""
-        program, reading = self.program, self.program.reading
-        rows = np.empty((len(design), len(program.columns)))
-        rows[:, ~program.is_observed] = design
-        rows[:, program.is_observed] = _placeholders(len(rows), program.is_observed.sum(), shift)
-        places = [program.function.arguments.index(str(name)) for name in reading.observed.values()]
+        program, builder = self.program, self.program.builder
+        rows = np.empty((len(design), len(builder.columns)))
+        rows[:, ~builder.is_observed] = design
+        rows[:, builder.is_observed] = _placeholders(len(rows), builder.is_observed.sum(), shift)
+        places = [
+            builder.function.arguments.index(str(x)) for x in builder.reading.observed.values()
+        ]
         for _ in range(self.passes):
-            sample = program.sample_on(rows) or self._with_every_group(rows)
+            sample = builder.sample_on(rows) or _with_every_group(builder, rows)
             try:
                 free, seen = sample.simulate(
                     program.entries(self.truth or {}), np.random.default_rng(seed)
@@ -49,22 +53,22 @@ class Simulator:
             rows[:, places] = np.transpose(seen)
         return from_columns(program.free_parameters, free[None]), rows
 
-    def _with_every_group(self, rows: Array) -> Sample:
-        """Overwrites the first rows with those at which the program's own rows meet each group.
-        Then none is absent, and `pd.factorize` numbers them alike."""
-        program = self.program
-        given = {at: c.dtype for at, c in enumerate(program.columns) if not program.is_observed[at]}
-        kind = str if str in given.values() else int
-        groups = [program.rows[:, at] for at in given if given[at] is kind]
-        firsts = sorted({at for each in groups for at in np.unique(each, return_index=True)[1]})
-        rows[: len(firsts)] = program.rows[firsts[: len(rows)]]
-        if (sample := program.sample_on(rows)) is None:
-            raise InputError(
-                f"A simulated design of {len(rows):,} rows gave {program.name} other "
-                "parameters than the rest do, as when a group is absent. Give that column of "
-                "[design] as a list, and sizes that hold all of it."
-            )
-        return sample
+
+def _with_every_group(builder: Builder, rows: Array) -> Sample:
+    """Overwrites the first rows with those at which the builder's own rows meet each group.
+    Then none is absent, and `pd.factorize` numbers them alike."""
+    given = {at: c.dtype for at, c in enumerate(builder.columns) if not builder.is_observed[at]}
+    kind = str if str in given.values() else int
+    groups = [builder.rows[:, at] for at in given if given[at] is kind]
+    firsts = sorted({at for each in groups for at in np.unique(each, return_index=True)[1]})
+    rows[: len(firsts)] = builder.rows[firsts[: len(rows)]]
+    if (sample := builder.sample_on(rows)) is None:
+        raise InputError(
+            f"A simulated design of {len(rows):,} rows gave {builder.function.name} other "
+            "parameters than the rest do, as when a group is absent. Give that column of "
+            "[design] as a list, and sizes that hold all of it."
+        )
+    return sample
 
 
 def simulator_for(
@@ -86,21 +90,21 @@ def simulator_for(
     table = np.column_stack([design, _placeholders(len(design), len(rest))])
     columns = [*designed, *(Column(name, int) for name in rest)]
     order = [[column.name for column in columns].index(name) for name in function.arguments]
-    draft = Program(function, tuple(columns[at] for at in order), table[:, order], keys)
-    _refuse_unsimulable(draft, rest)
+    builder = Builder(function, tuple(columns[at] for at in order), table[:, order], keys)
+    _refuse_unsimulable(builder.reading, rest)
 
-    model = draft.model_on(draft.rows)
-    whole = {draft.reading.observed[rv.name]: "int" in rv.dtype for rv in model.observed_RVs}
-    draft.columns = tuple(
-        c if whole.get(c.name, True) else replace(c, dtype=float) for c in draft.columns
+    model = builder.model_on(builder.rows)
+    whole = {builder.reading.observed[rv.name]: "int" in rv.dtype for rv in model.observed_RVs}
+    builder.columns = tuple(
+        c if whole.get(c.name, True) else replace(c, dtype=float) for c in builder.columns
     )
-    values = _read_truth(draft, truth)
-    build = Program if truth is None else Program.of  # a calibration needs no quadrature
+    values = _read_truth(draft := Program(builder), truth)
+    kind = Program if truth is None else Program.of  # a calibration needs no quadrature
     for passes in range(1, len(rest) + 1):
         simulator = Simulator(draft, values, passes)
         rows, again = (simulator(design, 0, shift)[1] for shift in (0, 1))
         if np.array_equal(rows, again):
-            return Simulator(build(function, draft.columns, rows, keys), values, passes)
+            return Simulator(kind(Builder(function, builder.columns, rows, keys)), values, passes)
     raise InputError(
         f"{function.name} cannot be simulated from, because it uses the values of {listed(rest)} "
         "to build the distribution that they are drawn from, as a censoring limit or a prior "
@@ -112,7 +116,7 @@ def simulator_for(
 def example_tables(function: Function) -> dict[str, Any]:
     """The sizes, truth and design of a first study. Whole numbers from 1 suit most arguments."""
     columns = tuple(Column(name, int) for name in function.arguments)
-    draft = Program(function, columns, _placeholders(20, len(columns)), {})
+    draft = Program(Builder(function, columns, _placeholders(20, len(columns)), {}))
     given = [column for column in columns if column.name not in draft.reading.observed.values()]
     start = from_columns(draft.parameters, draft.reference.columns(draft.reading.start))
     growing = draft.reading.growing
@@ -127,8 +131,8 @@ def example_tables(function: Function) -> dict[str, Any]:
     return tables | ({"design": design} if design else {})
 
 
-def _refuse_unsimulable(draft: Program, rest: list[str]) -> None:
-    reading, cannot = draft.reading, f"{draft.name} cannot be simulated from, because"
+def _refuse_unsimulable(reading: Reading, rest: list[str]) -> None:
+    cannot = f"{reading.name} cannot be simulated from, because"
     advice = "Study it on a file, with [data]."
     if reading.data_potentials:
         names = listed(reading.data_potentials)
@@ -142,7 +146,7 @@ def _refuse_unsimulable(draft: Program, rest: list[str]) -> None:
         raise InputError(f"The model generates {listed(both)}, so [design] must not give it.")
     if missing := [name for name in rest if name not in reading.observed.values()]:
         raise InputError(
-            f"{draft.name} does not observe {listed(missing)}, so [design] must give it, as in "
+            f"{reading.name} does not observe {listed(missing)}, so [design] must give it, as in "
             f'{missing[0]} = {{ scipy = "norm", loc = 0, scale = 1 }}.'
         )
 
@@ -164,7 +168,7 @@ def _read_truth(draft: Program, truth: Mapping[str, Any] | None) -> Values | Non
     ]
     values = {name: free[name].read(x)[0] for name, x in sorted_by(needed, truth, "parameter")}
     for name in values.keys() & draft.reading.restricted:
-        if not keeps_to_transform(draft.model_on(draft.rows), name, values[name]):
+        if not keeps_to_transform(draft.builder.model_on(draft.rows), name, values[name]):
             raise InputError(
                 f"{name} cannot be {truth[name]}, because its transform rules that out. The "
                 "entries of an ordered vector must be in order."

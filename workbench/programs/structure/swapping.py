@@ -14,11 +14,12 @@ import numpy as np
 from pytensor.tensor import _as_tensor_variable, as_tensor_variable
 
 from workbench.core import Array
+from workbench.core.columns import Column
 
 from .outline import outline_of
 
 if TYPE_CHECKING:
-    from workbench.programs.program import Program
+    from workbench.programs.builder import Builder
 
 
 class Sealed:
@@ -53,22 +54,22 @@ def _as_tensor(column: Sealed, *more: Any, **options: Any) -> Any:
 _as_tensor_variable.register(Sealed, _as_tensor)
 
 
-def marked_rows(program: "Program", n: int, shift: int = 0) -> Array:
+def marked_rows(columns: Sequence[Column], n: int, shift: int = 0) -> Array:
     """In which no two cells are alike."""
-    halves = [0.5 * (column.dtype is float) for column in program.columns]
+    halves = [0.5 * (column.dtype is float) for column in columns]
     return np.arange(n * len(halves)).reshape(n, -1) + 2 + shift + np.array(halves)
 
 
-def swappable_columns(program: "Program", n: int) -> Sequence[int] | None:
-    """For each input of the model's outline on `marked_rows`, the column that it is. None unless
-    the inputs are all that the columns have to do with the model."""
-    if not program.columns or any(column.dtype not in (int, float) for column in program.columns):
-        return None
+def swappable_columns(builder: "Builder", n: int) -> list[int]:
+    """For each input of the model's outline on `marked_rows`, the column that it is. Empty
+    unless the inputs are all that the columns have to do with the model."""
+    if not builder.columns or any(column.dtype not in (int, float) for column in builder.columns):
+        return []
     with suppress(Exception):  # whatever a sealed column makes of the user's code, it is a no
-        rows, other = marked_rows(program, n), marked_rows(program, n, 1)
-        sealed = {name: Sealed(values) for name, values in program.arguments(other).items()}
-        models = program.function.build(sealed, program.keys), program.model_on(rows)
-        first, second = (outline_of(model, program.reading.settled) for model in models)
+        rows, other = marked_rows(builder.columns, n), marked_rows(builder.columns, n, 1)
+        sealed = {name: Sealed(values) for name, values in builder.arguments(other).items()}
+        models = builder.function.build(sealed, builder.keys), builder.model_on(rows)
+        first, second = (outline_of(model, builder.reading.settled) for model in models)
         found = [
             [
                 next((at for at, cells in enumerate(table.T) if np.array_equal(cells, value)), -1)
@@ -78,4 +79,4 @@ def swappable_columns(program: "Program", n: int) -> Sequence[int] | None:
         ]
         if first.key == second.key and found[0] == found[1] and -1 not in found[0]:
             return found[0]
-    return None
+    return []

@@ -115,7 +115,7 @@ class FromDesign(Source):
 
     def observations(self, replicate: int, n: int) -> Array:
         if not n:
-            return np.empty((0, len(self.simulate.program.columns)))
+            return np.empty((0, len(self.simulate.program.builder.columns)))
         self._truths[replicate, n], rows = self.simulated(replicate, n)
         return rows
 

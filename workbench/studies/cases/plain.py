@@ -87,6 +87,7 @@ def simulated_case(
 def _under_another_truth(
     config: Config, kind: type[Plain], keys: Mapping[str, Any], find: Find
 ) -> Case:
+    from workbench.programs.builder import Builder
     from workbench.programs.program import Program
 
     with in_table("truth"):
@@ -97,9 +98,8 @@ def _under_another_truth(
         columns = (Column(kind.function.arguments[0], int if law.discrete else float),)
         population = law.ppf((np.arange(QUANTILES)[:, None] + 0.5) / QUANTILES)
         source = Simulated(law, config.seed)
-        model = Program.of(
-            kind.function, columns, source.observations(0, config.sizes[-1])[:, None], keys
-        )
+        rows = source.observations(0, config.sizes[-1])[:, None]
+        model = Program.of(Builder(kind.function, columns, rows, keys))
         if (
             model.predicted_part(model.rows) is None
             or cast(Any, model.outline).discrete != law.discrete

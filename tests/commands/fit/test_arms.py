@@ -121,12 +121,12 @@ def test_a_ratio_of_means_that_are_all_but_sure_to_be_positive_is_quick(monkeypa
         assert below == approx([0.5, 0.025, 0.975], abs=5e-5)
 
 
-def test_very_many_groups_read_the_same_before_and_after_every_contrast_is_known():
+def test_very_many_groups_read_as_they_would_with_every_contrast_known():
     counts = {f"g{at}": {"yes": 10 + at // 5, "no": 40} for at in range(125)}
     result = workbench.fit(counts=counts, model="beta-bernoulli", methods="ml")
     before = str(result)
     assert len(result.comparisons) == 124
-    del vars(result)["_leading_comparisons"]
+    vars(result)["_leading_comparisons"] = result.comparisons
     assert str(result) == before
     assert "4 more rows are in --json" in before
 

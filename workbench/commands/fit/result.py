@@ -24,7 +24,6 @@ from workbench.core import InputError, counted
 from workbench.text.blocks import Block, Heading
 from workbench.verdicts.adequacy.misfit import Misfit
 from workbench.verdicts.groups.decision import Decision
-from workbench.verdicts.groups.yardstick import comparable_columns
 
 from . import predictions, questions
 from .analysis import Analysis
@@ -89,7 +88,7 @@ class FitResult(Document):
     thresholds: Sequence[Threshold] = field(default=(), metadata=OPTIONAL)
     groups: dict[str, "FitResult"] = field(default_factory=dict, metadata=OPTIONAL)
     lifts: Sequence[Lift] = field(default=(), metadata=OPTIONAL)
-    _compare: Any = field(default=None, metadata=PYTHON_ONLY)
+    _contest: comparing.Contest | None = field(default=None, metadata=PYTHON_ONLY)
     decision: Decision | None = field(default=None, metadata=OPTIONAL)
     loo: Ranking | None = field(default=None, metadata=OPTIONAL)
     models: dict[str, "FitResult"] = field(default_factory=dict, metadata=OPTIONAL)
@@ -106,21 +105,17 @@ class FitResult(Document):
 
     @computed
     def comparisons(self) -> list[Comparison]:
-        return self._compare(self.groups) if self._compare else []
+        return comparing.compare_groups(self._contest, self.groups) if self._contest else []
 
     @cached_property
     def _leading_comparisons(self) -> list[Comparison]:
         """Enough to fill a table: the leader's and the first groups'. Several priors need them
         all, as any may flip."""
-        if (
-            "comparisons" in vars(self)
-            or len(self.groups) <= MOST_ROWS
-            or len(self._request.priors) > 1
-        ):
+        contest, lead = self._contest, self.decision and self.decision.lead
+        if not contest or len(self.groups) <= MOST_ROWS or len(contest.priors) > 1:
             return self.comparisons
-        lead = self.decision.lead if self.decision else None
         first = list(self.groups)[: MOST_ROWS + 2]
-        return self._compare({*first, lead.group} if lead else first) if self._compare else []
+        return comparing.compare_groups(contest, [*first, lead.group] if lead else first)
 
     @computed
     def prediction(self) -> Prediction | None:
@@ -300,19 +295,9 @@ def result_of(request: Request, options: FitOptions, call: str) -> FitResult:
         _groups=fitted,
         _request=request,
     )
-    return whole if request.given else _compared(whole, options)
-
-
-def _compared(whole: FitResult, options: FitOptions) -> FitResult:
-    request, compare, level = whole._request, options.compare, options.level
-    groups = {group.name: group for group in whole._groups}
-    answers = {name: group.answers for name, group in groups.items()}
-    contest = comparing.contest_of({k: (g.analysis.request, g.data) for k, g in groups.items()})
-    columns, baseline = comparable_columns(request.family), options.baseline or next(iter(groups))
-    decision = comparing.decide(request, contest, compare, level, options.lower_is_better)
-    return replace(
-        whole,
-        decision=replace(decision, methods=other_standings(groups, decision)),
-        lifts=find_lifts(groups, contest, compare, baseline, options.lifts(request.family), level),
-        _compare=partial(comparing.compare_groups, answers, contest, columns, baseline, level),
-    )
+    if request.given:
+        return whole
+    contest = comparing.Contest(request, options, {group.name: group for group in fitted})
+    decision = comparing.decide(contest)
+    decision = replace(decision, methods=other_standings(contest.groups, decision))
+    return replace(whole, decision=decision, lifts=find_lifts(contest), _contest=contest)

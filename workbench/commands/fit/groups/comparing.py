@@ -3,17 +3,18 @@
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple
 
 import numpy as np
 
 from workbench.commands.fit.answers import Answer, Comparison, McmcAnswer
+from workbench.commands.fit.group import FittedGroup
+from workbench.commands.fit.options import FitOptions
 from workbench.commands.fit.posterior import Posterior
-from workbench.commands.fit.questions import Answers, draws_of
+from workbench.commands.fit.questions import draws_of
 from workbench.commands.fit.text import decision as decision_text
 from workbench.commands.fit.text.decision import Subject
 from workbench.commands.inputs.request import Request
-from workbench.core import Belief, Beta, Binary, Numbers, Solvable, Statistics, Univariate
+from workbench.core import Beta, Binary, Numbers, Solvable, Univariate
 from workbench.methods.bayes import BAYES
 from workbench.verdicts.groups.contrast import (
     NO_CONTRAST,
@@ -35,31 +36,33 @@ from workbench.verdicts.groups.decision import (
     needed,
 )
 from workbench.verdicts.groups.many_contrasts import contrast_many
-from workbench.verdicts.groups.yardstick import compared_by, suggested_column
+from workbench.verdicts.groups.yardstick import comparable_columns, compared_by, suggested_column
 
 FEW_CONTRASTS = 6
 """So few are worked out one by one, to more digits."""
 
 
-class Entrant(NamedTuple):
-    family: Solvable[Any, Any]
-    priors: Mapping[str, Belief]
-    data: Statistics
-
-
 @dataclass(frozen=True)
 class Contest:
-    """The groups' exact posteriors."""
+    """The groups of one fit, and their exact posteriors."""
 
-    groups: Mapping[str, Entrant]
+    request: Request
+    options: FitOptions
+    groups: Mapping[str, FittedGroup]
+
+    @property
+    def baseline(self) -> str:
+        return self.options.baseline or next(iter(self.groups))
 
     @property
     def priors(self) -> list[str]:
-        return list(next(iter(self.groups.values())).priors)
+        """Those that give an exact posterior."""
+        return list(self.request.priors) if isinstance(self.request.family, Solvable) else []
 
     def _beliefs(self, prior: str | None) -> Iterator[tuple[str, Posterior, Posterior]]:
         """Each prior and posterior, for the groups whose posterior is proper."""
-        for name, (family, priors, data) in self.groups.items():
+        for name, group in self.groups.items():
+            family, priors, data = group.family, group.analysis.request.priors, group.data
             before = (priors[prior] if prior else family.read_prior(None)).for_data(data)
             if (after := family.posterior(before, data)).proper()[0]:
                 yield name, Posterior(family, before), Posterior(family, after)
@@ -85,22 +88,13 @@ class Contest:
                 found[name] = Evidence.of(law, self.groups[name].data.n[0])
         return found
 
-    def judged(self, column: str, level: float, lower_is_better: bool) -> Judgement:
+    def judged(self, column: str) -> Judgement:
         laws: dict[str, dict[str, Univariate]] = {
             prior: {name: each[name][column] for name in self.ranked}
             for prior, each in self.posteriors.items()
             if each.keys() >= self.ranked.keys()
         }
-        return judge(laws, self._evidence(column), level, lower_is_better)
-
-
-def contest_of(groups: Mapping[str, tuple[Request, Statistics]]) -> Contest | None:
-    entrants = {
-        name: Entrant(request.family, request.priors, data)
-        for name, (request, data) in groups.items()
-        if isinstance(request.family, Solvable)
-    }
-    return Contest(entrants) if entrants else None
+        return judge(laws, self._evidence(column), self.options.level, self.options.lower_is_better)
 
 
 def _subject(request: Request, column: str) -> Subject:
@@ -111,30 +105,25 @@ def _subject(request: Request, column: str) -> Subject:
     return Subject(column, dataset.unit, is_share, success)
 
 
-def decide(
-    request: Request,
-    contest: Contest | None,
-    asked: str | None,
-    level: float,
-    lower_is_better: bool,
-) -> Decision:
-    family, names = request.family, list(request.dataset.samples)
-    column = compared_by(family, asked)
+def decide(contest: Contest) -> Decision:
+    family, names, options = contest.request.family, list(contest.groups), contest.options
+    level, lower_is_better = options.level, options.lower_is_better
+    column = compared_by(family, options.compare)
     decision = Decision(
         parameter=column, lower_is_better=lower_is_better, groups=dict.fromkeys(names, UNRANKED)
     )
     if len(names) < 2:
         return replace(decision, reason=decision_text.ONE_GROUP)
-    if contest is None:
+    if not contest.priors:
         return replace(decision, reason=decision_text.no_exact_posterior(family.name))
     if column is None:
         return replace(decision, reason=decision_text.no_yardstick(suggested_column(family)))
     unranked = [name for name in names if name not in contest.ranked]
     if len(contest.ranked) < 2:
         return replace(decision, reason=decision_text.improper(unranked))
-    judgement = contest.judged(column, level, lower_is_better)
+    judgement = contest.judged(column)
     pair = {name: contest.ranked[name][column] for name in (judgement.leader, judgement.runner_up)}
-    lead, subject = lead_of(pair, level), _subject(request, column)
+    lead, subject = lead_of(pair, level), _subject(contest.request, column)
     decision = replace(decision, groups=decision.groups | judgement.standings, lead=lead)
     if unranked:
         return replace(decision, reason=decision_text.improper(unranked))
@@ -158,13 +147,10 @@ def _contrast(b: Answer, a: Answer, column: str, level: float) -> Contrast:
 
 
 def _exact_contrasts(
-    posteriors: Mapping[str, Posterior],
-    names: list[str],
-    columns: list[str],
-    baseline: str,
-    level: float,
+    contest: Contest, prior: str, names: list[str], columns: list[str]
 ) -> dict[tuple[str, str], Contrast]:
     """By group and column."""
+    posteriors, baseline, level = contest.posteriors[prior], contest.baseline, contest.options.level
     names = [name for name in names if name in posteriors and baseline in posteriors]
     if len(names) * len(columns) <= FEW_CONTRASTS:
         return {
@@ -180,29 +166,20 @@ def _exact_contrasts(
     }
 
 
-def compare_groups(
-    groups: Mapping[str, Answers],
-    contest: Contest | None,
-    columns: list[str],
-    baseline: str,
-    level: float,
-    wanted: Collection[str],
-) -> list[Comparison]:
+def compare_groups(contest: Contest, wanted: Collection[str]) -> list[Comparison]:
+    groups, baseline, level = contest.groups, contest.baseline, contest.options.level
     names = [name for name in groups if name in wanted and name != baseline]
-    base, priors = groups[baseline], contest.priors if contest else []
+    base, priors = groups[baseline].answers, contest.priors
+    columns = comparable_columns(contest.request.family)
     needed_priors = priors if len(priors) > 1 or BAYES.name in base else []
-    exact = {
-        prior: _exact_contrasts(contest.posteriors[prior], names, columns, baseline, level)
-        for prior in needed_priors
-        if contest
-    }
+    exact = {prior: _exact_contrasts(contest, prior, names, columns) for prior in needed_priors}
 
     def compared(name: str, column: str) -> Comparison:
         by_prior = {k: each[name, column] for k, each in exact.items() if (name, column) in each}
         methods = {
             m: by_prior.get(priors[0], NO_CONTRAST)
             if m == BAYES.name
-            else _contrast(groups[name][m], base[m], column, level)
+            else _contrast(groups[name].answers[m], base[m], column, level)
             for m in base
         }
         by_prior = by_prior if len(priors) > 1 else {}

@@ -1,6 +1,5 @@
 """Is a group's lead over the baseline large enough to matter?"""
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -39,14 +38,13 @@ def check_lifts(
                 f"--threshold {contrast} compares groups. Give --by COLUMN, or --counts once for "
                 "each group."
             )
-        if compared_by(family, compare) is None:
+        if (column := compared_by(family, compare)) is None:
             raise InputError(
                 f"--threshold {contrast} needs one parameter to compare. Choose it, as in "
                 f'--compare "{suggested_column(family)}".'
             )
         if contrast == "ratio" and value <= 0:
             raise InputError(f"--threshold ratio must be above 0, as in 1.1; it is {value:g}.")
-        column = compared_by(family, compare)
         widths = [p.upper - p.lower for p in family.parameters if column in p.columns]
         if contrast == "difference" and abs(value) > min(widths, default=np.inf):
             raise InputError(
@@ -87,19 +85,13 @@ def _by_draws(
     return {"mcmc": float(np.heaviside(top - bar, 0.5).mean())}
 
 
-def find_lifts(
-    groups: Mapping[str, FittedGroup],
-    contest: Contest | None,
-    compare: str | None,
-    baseline: str,
-    asked: list[tuple[str, float]],
-    level: float,
-) -> list[Lift]:
-    base = groups[baseline]
+def find_lifts(contest: Contest) -> list[Lift]:
+    groups, baseline, options = contest.groups, contest.baseline, contest.options
+    base, level = groups[baseline], options.level
 
     def lift(name: str, column: str, contrast: str, value: float) -> Lift:
-        priors = dict.fromkeys(contest.priors if contest else (), np.nan)
-        for prior, each in contest.posteriors.items() if contest else ():
+        priors = dict.fromkeys(contest.priors, np.nan)
+        for prior, each in contest.posteriors.items():
             if name in each and baseline in each:
                 b, a = each[name][column], each[baseline][column]
                 if contrast != "ratio" or has_ratio(b, a, level):
@@ -115,8 +107,8 @@ def find_lifts(
 
     return [
         lift(name, column, *question)
-        for question in asked
-        for column in lifted_columns(base.family, compare)
+        for question in options.lifts(base.family)
+        for column in lifted_columns(base.family, options.compare)
         for name in groups
         if name != baseline
     ]

@@ -57,13 +57,12 @@ def _events(table: Table, name: str, selection: Selection) -> pl.Series:
     return text.replace_strict(codes, default=None, return_dtype=pl.Float64)
 
 
-def paired(rows: pl.DataFrame, option: str) -> tuple[pl.DataFrame, list[str]]:
-    """Rows (value, beside), and a note on any that are left out."""
+def paired(rows: pl.DataFrame, option: str, notes: list[str]) -> pl.DataFrame:
+    """Rows (value, beside). Any that are left out get a note."""
     kept = rows.filter(pl.col("beside") > 0) if option == "exposure" else rows
-    note = (
-        f"Left out {counted(len(rows) - len(kept), 'row')} with no exposure and no events. Such a "
-        "row says nothing about the rate."
-    )
-    return kept.with_columns(value=pl.concat_arr("value", "beside")), [note] * (
-        len(kept) < len(rows)
-    )
+    if lost := len(rows) - len(kept):
+        notes.append(
+            f"Left out {counted(lost, 'row')} with no exposure and no events. Such a row says "
+            "nothing about the rate."
+        )
+    return kept.with_columns(value=pl.concat_arr("value", "beside"))

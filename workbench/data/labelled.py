@@ -15,7 +15,7 @@ from workbench.core.parameters import sorted_by
 from .features import offering_exclusion, with_features
 from .files.numbers import read_numbers
 from .files.reader import read_table
-from .files.table import ROW, find_column, matching_columns
+from .files.table import ROW, matching_columns
 from .labels import plain_label, read_labels
 from .observations import filtered
 from .selection import EveryColumn, Selection
@@ -91,12 +91,10 @@ def read_labelled(
     # Naming the label helps to find the header under a title.
     every = dict(selection) | {"column": (), "by": label if needs_classes else None}
     table = read_table(source, EveryColumn.read(every))
-    columns = table.names
-    has_classes = needs_classes or bool(matching_columns(columns, label))
-    label = find_column(table.name, columns, label) if has_classes else label
-    names = [find_column(table.name, columns, name) for name in selection.column] or [
-        n for n in table.value_columns if n != label
-    ]
+    has_classes = needs_classes or bool(matching_columns(table.names, label))
+    label = table.parsed(label).name if has_classes else label
+    named = [table.parsed(name).name for name in selection.column]
+    names = named or [name for name in table.value_columns if name != label]
     if label in names or not names:
         raise InputError(
             f"{table.name}: the features must be other columns than the label, {label}."
@@ -158,22 +156,17 @@ class Encoder:
         return [plain.get(cell) for cell in column.tolist()]
 
     def codes(self, features: Array) -> Array:
-        positions = [{label: at for at, label in enumerate(seen)} for seen in self._seen]
-        return np.array(
-            [
-                [known.get(label, np.nan) for label in self._labels(column)]
-                for known, column in zip(positions, features.T, strict=True)
-            ],
-            float,
-        ).T
+        columns = []
+        for seen, column in zip(self._seen, features.T, strict=True):
+            position = {label: at for at, label in enumerate(seen)}
+            columns.append([position.get(label, np.nan) for label in self._labels(column)])
+        return np.array(columns, float).T
 
 
 def _by_class(given: Any) -> Any:
-    return (
-        {plain_label(str(key)): value for key, value in given.items()}
-        if isinstance(given, Mapping)
-        else given
-    )
+    if isinstance(given, Mapping):
+        return {plain_label(str(key)): value for key, value in given.items()}
+    return given
 
 
 def read_class_priors(given: Any, classes: Sequence[str]) -> Array | None:

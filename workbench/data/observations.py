@@ -1,6 +1,6 @@
 """From a table to a family's observations: chosen, checked, coded and counted."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -65,14 +65,17 @@ def _of_arguments(source: Any, layout: Arguments, selection: Selection) -> Datas
 def _with_arguments(
     table: Table, layout: Arguments, names: tuple[str, ...], selection: Selection
 ) -> Dataset:
-    read = [
-        read_argument(table, *each, selection) for each in zip(layout.names, names, strict=True)
-    ]
-    cells = pl.DataFrame({column.name: codes for column, codes in read})
-    whole = pl.when(pl.all_horizontal(pl.all().is_not_null())).then(pl.concat_arr(pl.all()))
-    coded = Coded(cells.select(whole).to_series())
-    dataset = _dataset(table, layout, selection, False, coded)
-    return replace(dataset, columns=tuple(column for column, _ in read))
+    each = zip(layout.names, names, strict=True)
+    columns, codes = zip(*(read_argument(table, *both, selection) for both in each), strict=True)
+    dataset = _dataset(table, layout, selection, False, Coded(_as_rows(codes)))
+    return replace(dataset, columns=columns)
+
+
+def _as_rows(columns: Sequence[pl.Series], gaps: bool = False) -> pl.Series:
+    """Null for a row that lacks a cell, or with `gaps`, for one that lacks them all."""
+    cells = pl.DataFrame({str(at): column for at, column in enumerate(columns)})
+    enough = (pl.any_horizontal if gaps else pl.all_horizontal)(pl.all().is_not_null())
+    return cells.select(pl.when(enough).then(pl.concat_arr(pl.all().fill_null(np.nan)))).to_series()
 
 
 def dataset_from_counts(counts: Mapping[Any, Any], layout: Layout, selection: Selection) -> Dataset:
@@ -89,8 +92,7 @@ def dataset_from_counts(counts: Mapping[Any, Any], layout: Layout, selection: Se
     frame = pl.DataFrame(rows, ["group", "label", "count"], orient="row")
     named = {"column": ("label",), "weights": "count", "by": "group" if grouped else None}
     selection = selection.model_copy(update=named | {"decimal": "."})
-    table = read_table(frame, selection)
-    table = Table("the counts", table.frame, table.value_columns)
+    table = replace(read_table(frame, selection), name="the counts")
     if any(table.frame.null_count().row(0)) or not rows:
         raise InputError("Every count needs a label and a number, as in yes=12,no=30.")
     if isinstance(layout, Arguments):
@@ -168,14 +170,8 @@ def _values(table: Table, layout: Layout, selection: Selection, keep_order: bool
             )
             with offering_exclusion(selection):
                 numbers = [_measurements(table, name, selection, Numbers()) for name in names]
-            columns = pl.DataFrame(numbers)
-            enough = pl.any_horizontal if layout == Vectors(gaps=True) else pl.all_horizontal
-            rows = columns.select(
-                pl.when(enough(pl.all().is_not_null())).then(
-                    pl.concat_arr(pl.all().fill_null(np.nan))
-                )
-            )
-            return Coded(rows.to_series(), names if isinstance(layout, Vectors) else ())
+            rows = _as_rows(numbers, layout == Vectors(gaps=True))
+            return Coded(rows, names if isinstance(layout, Vectors) else ())
 
 
 def _in_sequence(frame: pl.DataFrame, expression: pl.Expr) -> pl.Expr:
@@ -185,17 +181,11 @@ def _in_sequence(frame: pl.DataFrame, expression: pl.Expr) -> pl.Expr:
 
 def _as_series(frame: pl.DataFrame) -> pl.DataFrame:
     """Rows (value, start), each sequence's together. A missing value keeps its place in time."""
-    placed = (
-        frame.with_columns(pl.col("value").cast(pl.Float64).fill_null(np.nan))
-        .drop_nulls()
-        .with_row_index("row")
-    )
-    placed = placed.with_columns(first=_in_sequence(placed, pl.col("row").min())).sort(
-        "first", "row"
-    )
-    return placed.with_columns(
-        value=pl.concat_arr("value", (pl.col("row") == pl.col("first")).cast(pl.Float64))
-    )
+    values = pl.col("value").cast(pl.Float64).fill_null(np.nan)
+    placed = frame.with_columns(values).drop_nulls()
+    first = _in_sequence(placed, pl.col(ROW).min())
+    starts = (pl.col(ROW) == first).cast(pl.Float64)
+    return placed.with_columns(value=pl.concat_arr("value", starts), first=first).sort("first", ROW)
 
 
 def _as_steps(frame: pl.DataFrame) -> pl.DataFrame:
@@ -238,7 +228,7 @@ def _dataset(
     dropped = len(frame) - len(complete)
     if isinstance(layout, Sequences):
         complete = _as_steps(frame)
-    complete, left_out = paired(complete, beside) if beside else (complete, [])
+    complete = paired(complete, beside, table.notes) if beside else complete
     by_group = complete.partition_by("group", as_dict=True) if selection.by else {(0,): complete}
     frames = {
         label: by_group[code,] if (code,) in by_group else complete.clear()
@@ -253,7 +243,7 @@ def _dataset(
     gaps = isinstance(layout, Vectors) and any(
         np.isnan(sample.observations).any() for sample in samples.values()
     )
-    notes = (*table.notes, *left_out)
+    notes = tuple(table.notes)
     unit = "" if keep_order or columns[0] == "1" or len(columns) > 2 else ", ".join(columns)
     return Dataset(
         samples, coded.categories, table.name, unit, dropped, notes, gaps, batches, beside

@@ -107,20 +107,16 @@ class SimulatedWithGaps(Simulated):
 
     def observations(self, replicate: int, n: int) -> Array:
         rows = super().observations(replicate, n)
-        return np.where(
-            stream(self.seed, "gaps", replicate).random(rows.shape) < self.missing, np.nan, rows
-        )
+        lost = stream(self.seed, "gaps", replicate).random(rows.shape) < self.missing
+        return np.where(lost, np.nan, rows)
 
     def reduced(self, family: Model, rows: Array) -> Statistics:
+        reduced = super().reduced
         if family.layout == Vectors(gaps=True):
-            return super().reduced(family, rows)
-        kept = [
-            each[~np.isnan(each.reshape(len(each), -1)).any(axis=1)] if len(each) else each
-            for each in rows
-        ]
-        return concatenate(
-            [family.statistics(each[None], np.ones((1, len(each)))) for each in kept]
-        )
+            return reduced(family, rows)
+        whole = ~np.isnan(np.atleast_3d(rows)).any(axis=-1)
+        each = zip(rows, whole, strict=True)
+        return concatenate([reduced(family, own[None, kept]) for own, kept in each])
 
 
 @dataclass(frozen=True)

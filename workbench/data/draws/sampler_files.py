@@ -3,22 +3,15 @@
 import gzip
 import math
 import re
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from workbench.core import Array, InputError, counted
 
-_STAN = re.compile(r'"?# ?stan_version_major|(#.*\n)*(lp|lp_approx|log_p)__,(?!.*chain)')
-_CODA_INDEX = re.compile(r"(\s*[A-Za-z]\S*[ \t]+\d+[ \t]+\d+[ \t]*(\n|\Z))+\s*")
-_CODA_CHAIN = re.compile(r"\s*\d+[ \t]+[-+]?[\d.]+([eE][-+]?\d+)?[ \t]*\n")
-
-
-@dataclass(frozen=True)
-class WrittenChain:
-    columns: dict[str, Array]
-    note: str = ""
+STAN = re.compile(r'"?# ?stan_version_major|(#.*\n)*(lp|lp_approx|log_p)__,(?!.*chain)')
+CODA_INDEX = re.compile(r"(\s*[A-Za-z]\S*[ \t]+\d+[ \t]+\d+[ \t]*(\n|\Z))+\s*")
+CODA_CHAIN = re.compile(r"\s*\d+[ \t]+[-+]?[\d.]+([eE][-+]?\d+)?[ \t]*\n")
 
 
 def text_of(path: Path, encoding: str, characters: int = -1) -> str:
@@ -30,20 +23,8 @@ def text_of(path: Path, encoding: str, characters: int = -1) -> str:
         return ""
 
 
-def is_stan(opening: str) -> bool:
-    return bool(_STAN.match(opening))
-
-
-def is_coda_index(opening: str) -> bool:
-    return bool(_CODA_INDEX.match(opening))
-
-
-def is_coda_chain(opening: str) -> bool:
-    return bool(_CODA_CHAIN.match(opening))
-
-
-def stan_chains(path: Path, text: str) -> list[WrittenChain]:
-    """One chain, or several where files were joined end to end."""
+def stan_chains(path: Path, text: str) -> tuple[list[dict[str, Array]], str]:
+    """The columns of one chain, or of several where files were joined end to end; and a note."""
     settings = dict(re.findall(r'^"?#\s*(\w+)\s*=\s*(\w+)', text, re.MULTILINE))
     if settings.get("method") in ("optimize", "diagnose", "log_prob"):
         raise InputError(f"{path} holds the output of Stan's {settings['method']}, not draws.")
@@ -71,10 +52,7 @@ def stan_chains(path: Path, text: str) -> list[WrittenChain]:
     if not chains or any(len(rows) <= skipped for rows in chains):
         raise InputError(f"{path} ends before its first draw. Did the run finish?")
     tables = (_numbers(path, rows[skipped:], len(names), delimiter) for rows in chains)
-    return [
-        WrittenChain(dict(zip(names, table.T, strict=True)), note if skipped else "")
-        for table in tables
-    ]
+    return [dict(zip(names, table.T, strict=True)) for table in tables], note if skipped else ""
 
 
 def coda_partners(path: Path) -> list[Path]:
@@ -98,9 +76,9 @@ def coda_partners(path: Path) -> list[Path]:
     )
 
 
-def coda_chain(index: Path, path: Path, encoding: str) -> WrittenChain:
+def coda_chain(index: Path, path: Path, encoding: str) -> dict[str, Array]:
     """The index gives each variable's first and last line in the chain's file."""
-    if not _CODA_INDEX.fullmatch(listing := text_of(index, encoding)):
+    if not CODA_INDEX.fullmatch(listing := text_of(index, encoding)):
         raise InputError(f"{index}: each line of a CODA index must hold a name and two numbers.")
     lines = enumerate(text_of(path, encoding).split("\n"), 1)
     values = _numbers(path, [(row, line) for row, line in lines if line.strip()], 2, None)[:, 1]
@@ -112,7 +90,7 @@ def coda_chain(index: Path, path: Path, encoding: str) -> WrittenChain:
                 f"{counted(len(values), 'line')}. Are they from the same run?"
             )
         columns[name] = values[int(first) - 1 : int(last)]
-    return WrittenChain(columns)
+    return columns
 
 
 def _numbers(path: Path, rows: list[tuple[int, str]], width: int, delimiter: str | None) -> Array:

@@ -19,6 +19,7 @@ from workbench.data.selection import EveryColumn
 
 from . import sampler_files
 from .entries import Entries, Key, array_entries, indexed
+from .sampler_files import CODA_CHAIN, CODA_INDEX, STAN, text_of
 
 NETCDF = (".nc", ".netcdf", ".nc4", ".h5")
 CHAIN_COLUMNS = ("chain", ".chain", "chain__", "chain_id")
@@ -43,11 +44,10 @@ def open_sources(
     """`chain` holds the names that the user gave for the column of chains."""
     paths = [Path(each).expanduser() for each in given if isinstance(each, str | os.PathLike)]
     encodings = {path: _encoding(path, reading) for path in paths if path.is_file()}
-    openings = {path: sampler_files.text_of(path, e, OPENING) for path, e in encodings.items()}
+    openings = {path: text_of(path, e, OPENING) for path, e in encodings.items()}
     coda = _coda_indexes(openings)
     for path, index in coda.items():
-        encoding = _encoding(path, reading)
-        yield _written(path, sampler_files.coda_chain(index, path, encoding))
+        yield _written(path, sampler_files.coda_chain(index, path, _encoding(path, reading)))
     for each in given:
         if not isinstance(each, str | os.PathLike):
             yield _from_object(each, chain)
@@ -55,9 +55,9 @@ def open_sources(
             continue
         elif path.suffix.lower() in NETCDF:
             yield _from_xarray(str(path), files.enter_context(_open_netcdf(path)))
-        elif sampler_files.is_stan(openings.get(path, "")):
-            text = sampler_files.text_of(path, encodings[path])
-            yield from (_written(path, c) for c in sampler_files.stan_chains(path, text))
+        elif STAN.match(openings.get(path, "")):
+            chains, note = sampler_files.stan_chains(path, text_of(path, encodings[path]))
+            yield from (_written(path, columns, note) for columns in chains)
         else:
             own = {"encoding": encodings[path]} if path in encodings else {}
             yield _from_table(each, EveryColumn.read({**reading, **own}), chain)
@@ -67,14 +67,14 @@ def _encoding(path: Path, reading: Mapping[str, Any]) -> str:
     """`--encoding` may be meant for the data alone, so draws that are UTF-8 are read as such."""
     if "encoding" not in reading:
         return "utf-8"
-    text = sampler_files.text_of(path, "utf-8")
+    text = text_of(path, "utf-8")
     return "utf-8" if text and "\0" not in text else str(reading["encoding"])
 
 
 def _coda_indexes(openings: dict[Path, str]) -> dict[Path, Path]:
     """Each CODA chain's file, with its index. Whichever of the two is not named is looked for."""
-    indexes = [path for path, text in openings.items() if sampler_files.is_coda_index(text)]
-    chains = [path for path, text in openings.items() if sampler_files.is_coda_chain(text)]
+    indexes = [path for path, text in openings.items() if CODA_INDEX.match(text)]
+    chains = [path for path, text in openings.items() if CODA_CHAIN.match(text)]
     found = {}
     for path in chains:
         if not (index := indexes if len(indexes) == 1 else sampler_files.coda_partners(path)):
@@ -90,9 +90,8 @@ def _coda_indexes(openings: dict[Path, str]) -> dict[Path, Path]:
     return found
 
 
-def _written(path: Path, chain: sampler_files.WrittenChain) -> Source:
-    columns = chain.columns
-    return Source(str(path), list(columns), lambda name, _: {(): columns[name][None]}, chain.note)
+def _written(path: Path, columns: dict[str, Array], note: str = "") -> Source:
+    return Source(str(path), list(columns), lambda name, _: {(): columns[name][None]}, note)
 
 
 def _from_object(draws: Any, chain: Sequence[str]) -> Source:

@@ -1,9 +1,10 @@
 """Where a classification study's examples come from, and how its classifiers are scored."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from functools import reduce
+from itertools import starmap
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -14,6 +15,7 @@ from workbench.core.arrays.randomness import stream
 from workbench.core.distributions.nodes import population
 from workbench.core.grouped import Examples
 from workbench.data.sources import Given, draw_in_order
+from workbench.data.truth import POPULATION
 
 from .training import Classifier, Recipe, decide, train
 
@@ -108,11 +110,8 @@ class SimulatedClasses(ClassSource):
         return replace(self, bayes_error=reference.least_loss, model_error=float(excess))
 
     def _first(self, rows: Array) -> Array:
-        return (
-            rows.reshape(len(rows), -1)[:, : len(self.features)]
-            if len(rows)
-            else np.empty((0, len(self.features)))
-        )
+        """The features that are used."""
+        return (rows[:, None] if rows.ndim == 1 else rows)[:, : len(self.features)]
 
     def rows(self, replicate: int, counts: Array) -> list[Array]:
         streams = range(replicate * len(counts), (replicate + 1) * len(counts))
@@ -121,44 +120,35 @@ class SimulatedClasses(ClassSource):
             for law, n, own in zip(self.laws, counts, streams, strict=True)
         ]
 
-    def _seen(self, law: Distribution, columns: list[int]) -> list[tuple[float, Distribution]]:
-        return [
-            (
-                weight,
-                part.marginal(columns)
-                if getattr(part, "dimension", 0) > len(columns) and isinstance(part, Multivariate)
-                else part,
-            )
-            for weight, part in law.parts()
-        ]
+    def _seen(self, columns: Sequence[int]) -> Iterator[list[tuple[float, Distribution]]]:
+        """Each class's components with their weights, as laws of these columns."""
+
+        def cut(part: Distribution) -> Distribution:
+            if isinstance(part, Multivariate) and part.dimension > len(columns):
+                return part.marginal(list(columns))
+            return part
+
+        return ([(weight, cut(part)) for weight, part in law.parts()] for law in self.laws)
 
     @quietly
     def log_joint(self, x: Array) -> Array:
         """Trailing features that are NaN are integrated out."""
         columns = np.flatnonzero(~np.isnan(x.reshape(-1, x.shape[-1])[0])).tolist()
-        each = [
-            reduce(
-                np.logaddexp,
-                [
-                    np.log(w)
-                    + part.logpdf(x[..., columns] if isinstance(part, Multivariate) else x[..., 0])
-                    for w, part in self._seen(law, columns)
-                ],
-            )
-            for law in self.laws
-        ]
+
+        def term(weight: float, part: Distribution) -> Array:
+            points = x[..., columns if isinstance(part, Multivariate) else 0]
+            return np.log(weight) + part.logpdf(points)
+
+        each = [reduce(np.logaddexp, starmap(term, parts)) for parts in self._seen(columns)]
         return np.moveaxis(np.array(each), 0, -1) + np.log(self.shares)
 
     def _drawn(self, rng: np.random.Generator, rows: int) -> Array:
-        parts = []
-        for law, count in zip(self.laws, class_counts(self.shares, rows), strict=True):
-            seen = self._seen(law, list(range(len(self.features))))
-            counts = rng.multinomial(count, [weight for weight, _ in seen])
-            parts += [
-                self._first(np.asarray(part.rvs(int(n), rng), float))
-                for (_, part), n in zip(seen, counts, strict=True)
-            ]
-        return np.concatenate(parts)
+        drawn, classes = [], self._seen(range(len(self.features)))
+        for parts, count in zip(classes, class_counts(self.shares, rows), strict=True):
+            counts = rng.multinomial(count, [weight for weight, _ in parts])
+            for (_, part), n in zip(parts, counts, strict=True):
+                drawn.append(self._first(np.asarray(part.rvs(int(n), rng), float)))
+        return np.concatenate(drawn)
 
     def test_set(self, replicates: range) -> KnownRows:
         return self._known(
@@ -179,17 +169,13 @@ class SimulatedClasses(ClassSource):
 
     def population(self) -> list[Examples]:
         """Weighted rows that stand for endless data."""
-        each = [
-            [(w, *population(part)) for w, part in self._seen(law, list(range(len(self.features))))]
-            for law in self.laws
-        ]
-        return [
-            Examples(
-                np.concatenate([self._first(x) for _, x, _ in parts])[None],
-                1e9 * share * np.concatenate([w * inner for w, _, inner in parts])[None],
-            )
-            for share, parts in zip(self.shares, each, strict=True)
-        ]
+        found = []
+        for share, parts in zip(self.shares, self._seen(range(len(self.features))), strict=True):
+            nodes = [(weight, *population(part)) for weight, part in parts]
+            rows = np.concatenate([self._first(x) for _, x, _ in nodes])
+            weights = np.concatenate([weight * inner for weight, _, inner in nodes])
+            found.append(Examples(rows[None], POPULATION * share * weights[None]))
+        return found
 
     @quietly
     def score(self, classifier: Classifier, test_set: KnownRows) -> Scores:
@@ -216,28 +202,20 @@ class RealClasses(ClassSource):
     held_out: Array
     test: Sequence[Array] | None
 
-    def _shuffled(self, replicate: int) -> list[Array]:
+    def _split(self, replicate: int) -> list[list[Array]]:
+        """Each class's rows, shuffled: those that are held out, and the rest."""
         rng = stream(self.seed, "subsets", replicate)
-        return [rows[rng.permutation(len(rows))] for rows in self.examples]
+        each = zip(self.examples, self.held_out, strict=True)
+        return [np.split(rows[rng.permutation(len(rows))], [out]) for rows, out in each]
 
     def rows(self, replicate: int, counts: Array) -> list[Array]:
-        return [
-            rows[out : out + n]
-            for rows, out, n in zip(self._shuffled(replicate), self.held_out, counts, strict=True)
-        ]
+        return [rest[:n] for (_, rest), n in zip(self._split(replicate), counts, strict=True)]
 
     def test_set(self, replicates: range) -> tuple[Array, Array]:
-        each = (
-            [self.test]
-            if self.test
-            else [
-                [rows[:out] for rows, out in zip(self._shuffled(r), self.held_out, strict=True)]
-                for r in replicates
-            ]
-        )
-        return np.stack([np.concatenate(parts) for parts in each], axis=1), np.repeat(
-            np.arange(len(self.names)), [len(rows) for rows in each[0]]
-        )
+        held_out = ([held for held, _ in self._split(replicate)] for replicate in replicates)
+        each = [self.test] if self.test else list(held_out)
+        truth = np.repeat(np.arange(len(self.names)), [len(rows) for rows in each[0]])
+        return np.stack([np.concatenate(parts) for parts in each], axis=1), truth
 
     def test_classes(self, test_set: tuple[Array, Array]) -> Array:
         return test_set[1]

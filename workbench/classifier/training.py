@@ -169,24 +169,20 @@ def decide(log_probabilities: Array, loss: Array | None) -> Array:
 
 def train(recipe: Recipe, classes: Sequence[Examples], rng: np.random.Generator) -> Classifier:
     axes = explained = None
+    fits = len(classes[0].rows)
     if recipe.projection:
-        each = (
-            _axes(recipe, [rows[fit] for rows, _ in classes]) for fit in range(len(classes[0].rows))
-        )
+        each = (_axes(recipe, [rows[fit] for rows, _ in classes]) for fit in range(fits))
         axes, explained = map(np.array, zip(*each, strict=True))
         classes = [Examples(rows @ axes, weights) for rows, weights in classes]
-    choices, fits = recipe.classes.choices(recipe.method), len(classes[0].rows)
+    choices = recipe.classes.choices(recipe.method)
     if recipe.method != "ml":
         versions = recipe.classes.prior_choices(recipe.prior, classes)
         choices = [choice | version for choice in choices for version in versions]
-    best = (
-        np.zeros(fits, int)
-        if len(choices) == 1
-        else _cross_validated(recipe, classes, choices, rng)
-    )
-    trained = _with(
-        recipe, classes, {key: np.array([c[key] for c in choices])[best] for key in choices[0]}, rng
-    )
+    best = np.zeros(fits, int)
+    if len(choices) > 1:
+        best = _cross_validated(recipe, classes, choices, rng)
+    tuned = {key: np.array([choice[key] for choice in choices])[best] for key in choices[0]}
+    trained = _with(recipe, classes, tuned, rng)
     return replace(trained, axes=axes, explained=explained, projection=recipe.projection or "")
 
 
@@ -194,12 +190,9 @@ def train(recipe: Recipe, classes: Sequence[Examples], rng: np.random.Generator)
 def _with(
     recipe: Recipe, classes: Sequence[Examples], tuned: dict[str, Array], rng: np.random.Generator
 ) -> Classifier:
-    counts = np.stack([weights.sum(axis=-1) for _, weights in classes], axis=-1)
-    shares = (
-        counts
-        if recipe.class_priors is None
-        else np.broadcast_to(recipe.class_priors, counts.shape)
-    )
+    shares = np.stack([weights.sum(axis=-1) for _, weights in classes], axis=-1)
+    if recipe.class_priors is not None:
+        shares = np.broadcast_to(recipe.class_priors, shares.shape)
     densities = recipe.classes.densities(classes, recipe.method, recipe.prior, tuned, rng)
     return Classifier(densities, np.log(shares / shares.sum(axis=-1, keepdims=True)), tuned)
 
@@ -223,22 +216,17 @@ def _cross_validated(
     losses = np.zeros((len(choices), fits))
     folds = FOLDS if recipe.method == "ml" else _folds_for_a_prior(classes)
     for fold in range(folds):
-        # A class's only row is never held out.
-        held = [
-            (np.arange(rows.shape[1]) % folds == fold) & (rows.shape[1] > 1) for rows, _ in classes
-        ]
-        kept = [
-            Examples(rows[:, ~out], weights[:, ~out])
-            for (rows, weights), out in zip(classes, held, strict=True)
-        ]
-        x = np.concatenate(
-            [rows[:, out] for (rows, _), out in zip(classes, held, strict=True)], axis=1
-        ).swapaxes(0, 1)
-        truth = np.repeat(np.arange(len(classes)), [out.sum() for out in held])
+        kept, held = [], []
+        for rows, weights in classes:
+            # A class's only row is never held out.
+            out = (np.arange(rows.shape[1]) % folds == fold) & (rows.shape[1] > 1)
+            kept.append(Examples(rows[:, ~out], weights[:, ~out]))
+            held.append(rows[:, out])
+        x = np.concatenate(held, axis=1).swapaxes(0, 1)
+        truth = np.repeat(np.arange(len(classes)), [rows.shape[1] for rows in held])
         for loss, choice in zip(losses, choices, strict=True):
-            trial = _with(
-                recipe, kept, {key: np.full(fits, value) for key, value in choice.items()}, rng
-            )
+            tuned = {key: np.full(fits, value) for key, value in choice.items()}
+            trial = _with(recipe, kept, tuned, rng)
             loss -= trial.log_probabilities(x)[np.arange(len(x)), :, truth].sum(axis=0)
             loss[trial.densities.unusable.any(axis=-1)] = np.inf
     losses[0] -= HEAD_START * (recipe.method != "ml")

@@ -11,7 +11,6 @@ from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
-from scipy.special import gammaln
 
 from workbench.core import (
     LOG_2PI,
@@ -174,14 +173,8 @@ class Polynomial(Exact[Triangle, CurveBelief], Sampleable[Triangle, CurveBelief]
 
     @quietly
     def log_likelihood(self, values: Values, data: Triangle) -> Array:
-        variance = values["variance"]
-        finite = (
-            -(
-                data.n * (LOG_2PI + np.log(variance))
-                + data.squared_residuals(values["legendre"]) / variance
-            )
-            / 2
-        )
+        variance, squares = values["variance"], data.squared_residuals(values["legendre"])
+        finite = -(data.n * (LOG_2PI + np.log(variance)) + squares / variance) / 2
         return np.where(variance == 0, np.inf, finite)
 
     @quietly
@@ -316,8 +309,7 @@ class Polynomial(Exact[Triangle, CurveBelief], Sampleable[Triangle, CurveBelief]
 
     def posterior(self, prior: CurveBelief, data: Triangle) -> CurveBelief:
         """The prior acts as more rows of data."""
-        rows = np.concatenate([prior.root, np.matvec(prior.root, prior.mean)[..., None]], axis=-1)
-        factor = triangle_of(rows, data.factor)
+        factor = data.with_rows(prior.root, prior.mean)
         mean = np.matvec(invert_triangle(factor[:, :-1, :-1]), factor[:, :-1, -1])
         # With no prior to hold it up, a variance must not be made of rounding errors.
         if (no_residual := prior.beta == 0).any():
@@ -342,18 +334,8 @@ class Polynomial(Exact[Triangle, CurveBelief], Sampleable[Triangle, CurveBelief]
 
     @quietly
     def log_evidence(self, prior: CurveBelief, data: Triangle) -> Array:
-        def log_normaliser(belief: CurveBelief) -> Array:
-            return (
-                gammaln(belief.alpha)
-                - belief.alpha * np.log(belief.beta)
-                - log_determinant(belief.root)
-            )
-
-        return (
-            log_normaliser(self.posterior(prior, data))
-            - log_normaliser(prior)
-            - data.n * LOG_2PI / 2
-        )
+        gain = self.posterior(prior, data).log_normaliser() - prior.log_normaliser()
+        return gain - data.n * LOG_2PI / 2
 
     # MCMC
 
@@ -365,9 +347,7 @@ class Polynomial(Exact[Triangle, CurveBelief], Sampleable[Triangle, CurveBelief]
         """Work from a ridge fit, in the directions that the design whitens. The ridge is the
         prior's weakest precision, and serves only where x leaves a direction free."""
         ridge = np.linalg.svdvals(prior.root)[:, -1, None, None] * np.eye(self.degree + 1)
-        factor = triangle_of(
-            np.concatenate([ridge, np.matvec(ridge, prior.mean)[..., None]], axis=-1), data.factor
-        )
+        factor = data.with_rows(ridge, prior.mean)
         steps = invert_triangle(factor[:, :-1, :-1])
         centre = np.matvec(steps, factor[:, :-1, -1])
         squares = data.squared_residuals(centre)

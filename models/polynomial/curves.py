@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.polynomial import Legendre, legendre
 from numpy.polynomial import Polynomial as Powers
+from scipy.special import gammaln
 
 from workbench.core import (
     Array,
@@ -63,6 +64,11 @@ class Triangle(Statistics):
         return np.square(np.matvec(self.factor[..., :-1], weights) - self.factor[..., -1]).sum(
             axis=-1
         )
+
+    def with_rows(self, terms: Array, weights: Array) -> Array:
+        """The factor after more rows, which lie on the curve of these weights."""
+        rows = np.concatenate([terms, np.matvec(terms, weights)[..., None]], axis=-1)
+        return triangle_of(rows, self.factor)
 
 
 def triangle_of(*parts: Array) -> Array:
@@ -129,6 +135,9 @@ class CurveBelief(Belief):
 
     def proper(self) -> Array:
         return self.beta > 0
+
+    def log_normaliser(self) -> Array:
+        return gammaln(self.alpha) - self.alpha * np.log(self.beta) - log_determinant(self.root)
 
     def describe(self) -> str:
         if not (root := self.root[0]).any():

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -32,7 +33,7 @@ class Parameter:
     def size(self) -> int:
         return len(self.labels) or 1
 
-    @property
+    @cached_property
     def columns(self) -> list[str]:
         return [f"{self.name}[{label}]" for label in self.labels] or [self.name]
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from functools import cache
 from importlib.machinery import ModuleSpec, PathFinder
 from importlib.util import find_spec
+from itertools import accumulate
 from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any
@@ -86,7 +87,7 @@ def source_of_class(family: type) -> Source:
     met: list[Any] = []
     described = repr(_described(family, family.__module__, met))
     imported = [name for code in met if isinstance(code, CodeType) for name in code.co_names]
-    inside = [f for name in imported for _, f in _resolved(name) if _is_users(name, f)]
+    inside = [f for name in imported for _, f in _resolved(name, {}) if _is_users(name, f)]
     return Source(checksum(described.encode()), (*files, *_files_behind(met), *inside), packages)
 
 
@@ -102,8 +103,7 @@ def imported_files(files: Iterable[Path], packages: tuple[str, ...] = ()) -> dic
     }
     waiting = [(loaded.get(str(file), ""), file) for file in files]
     found: dict[Path, str] = {}
-    asked: set[str] = set()
-    met: set[tuple[str, Path]] = set()
+    specs: dict[str, ModuleSpec | None] = {}
     while waiting:
         module, file = waiting.pop()
         # A file that was met without its name is read again with it, for its relative imports.
@@ -113,11 +113,7 @@ def imported_files(files: Iterable[Path], packages: tuple[str, ...] = ()) -> dic
         package = module if file.stem == "__init__" else module.rpartition(".")[0]
         for level, name in _imports(file.read_bytes()) if file.suffix == ".py" else ():
             base = package.rsplit(".", level - 1)[0] + "." if level else ""
-            if base + name not in asked:
-                asked.add(base + name)
-                new = [each for each in _resolved(base + name) if each not in met]
-                met.update(new)
-                waiting += [each for each in new if _counts(*each, packages)]
+            waiting += [each for each in _resolved(base + name, specs) if _counts(*each, packages)]
     return found
 
 
@@ -138,23 +134,26 @@ def _imports(code: bytes) -> list[tuple[int, str]]:
     return found
 
 
-def _resolved(dotted: str) -> Iterator[tuple[str, Path]]:
-    """The name and file of each package and module along a dotted name."""
-    parts, places = dotted.split("."), None
-    for depth in range(1, len(parts) + 1):
-        name = ".".join(parts[:depth])
-        try:
-            # Given a name with a dot that is not loaded, find_spec would import its parent.
-            known = depth == 1 or name in sys.modules
-            spec = find_spec(name) if known else PathFinder.find_spec(parts[depth - 1], places)
-        except (ImportError, ValueError):
+def _resolved(dotted: str, specs: dict[str, ModuleSpec | None]) -> Iterator[tuple[str, Path]]:
+    """The name and file of each package and module along a dotted name, but for those that `specs`
+    already has. It gains the others."""
+    places: list[str] = []
+    for name in accumulate(dotted.split("."), "{}.{}".format):
+        if name not in specs:
+            specs[name] = spec = _spec_of(name, places)
+            if spec and spec.has_location and spec.origin:
+                yield name, Path(spec.origin)
+        if not (places := list(getattr(specs[name], "submodule_search_locations", None) or ())):
             return
-        if spec is None:
-            return
-        if spec.has_location and spec.origin:
-            yield name, Path(spec.origin)
-        if not (places := list(spec.submodule_search_locations or ())):
-            return
+
+
+def _spec_of(name: str, places: list[str]) -> ModuleSpec | None:
+    """Given a name with a dot that is not loaded, `find_spec` would import its parent."""
+    with suppress(ImportError, ValueError):
+        if "." not in name or name in sys.modules:
+            return find_spec(name)
+        return PathFinder.find_spec(name.rpartition(".")[2], places)
+    return None
 
 
 def _counts(module: str, file: Path, packages: tuple[str, ...]) -> bool:

@@ -59,8 +59,8 @@ class Classification(Study[ClassificationConfig]):
 
     def tasks(self) -> Iterator[Task]:
         """Sizes of one order of magnitude go together, and share the drawing of a test set.
-        Without MCMC that drawing is most of the work, so all sizes up to 1,000 share it."""
-        fewest_digits = 1 if MCMC in self.case.methods else 3
+        Without MCMC that drawing is most of the work, so all sizes up to 10,000 share it."""
+        fewest_digits = 1 if MCMC in self.case.methods else 4
         for _, group in groupby(self.case.sizes, lambda n: max(len(str(n - 1)), fewest_digits)):
             sizes = tuple(group)
             for some in replicate_blocks(

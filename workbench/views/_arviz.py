@@ -18,7 +18,7 @@ from workbench.store.folder import Folder
 from workbench.text.blocks import Table
 from workbench.text.wording import number
 
-from .canvas import Drawing, Figure, add_legend, image_bytes, wrapped_grid
+from .canvas import Drawing, Figure, image_bytes, wrapped_grid
 from .looks import TRUTH, literal
 
 MOST_SERIES = 8
@@ -86,7 +86,7 @@ def _drawings(trace: Any, series: Iterable[tuple[str, Any]]) -> list[Drawing]:
     if posterior.sizes["chain"] < 2:
         del kinds["rank"]
     return [
-        Drawing(kind, title, caption, partial(_figure, plot, tree))
+        Drawing(kind, title, caption, partial(_figure, plot, tree), legend=False)
         for kind, (plot, title, caption) in kinds.items()
     ]
 
@@ -157,5 +157,4 @@ def ranks_figure(quantities: dict[str, Array], colour: str) -> Figure:
         ax.set_ylabel("ECDF of ranks − uniform" * (ax is axes[0]))
     top = max(1.4 * reach, *np.abs(axes[0].get_ylim()))
     axes[0].set_ylim(-top, top)
-    add_legend(figure)
     return figure

@@ -38,6 +38,8 @@ class Drawing:
     title: str
     caption: str
     draw: Callable[[], Figure]
+    legend: bool = True
+    """Whether all that has a label is listed under the panels."""
 
     def figure(self, paper: Paper | None = None) -> Figure:
         """At a given width, its lettering is the largest of the style's that leaves nothing cut."""
@@ -51,6 +53,8 @@ class Drawing:
 
     def _drawn(self, sheet: Sheet) -> Figure:
         figure = self.draw()
+        if self.legend:
+            _add_legend(figure)
         if sheet.style.width:
             figure.set_size_inches(sheet.style.width, figure.get_size_inches()[1])
         if sheet.paper.style or sheet.paper.width:
@@ -139,7 +143,7 @@ def _legend_columns(labels: list[str], ems: float) -> int:
     return 1
 
 
-def add_legend(figure: Figure) -> None:
+def _add_legend(figure: Figure) -> None:
     """One for the whole figure, under the panels, so that it never hides data."""
     from matplotlib import rcParams
 

@@ -83,7 +83,7 @@ def drawings(case: CaseResult, spec: FigureTable) -> Iterator[Drawing]:
     title += "; MCMC approximates Bayes" * ("mcmc" in case.methods)
     caption = f"{one_sample(case.record)} The last panel averages over every replicate."
     draw = partial(_figure, case, chosen_parameters(case, posterior)[0], sizes[0], size)
-    yield Drawing("overview", title, caption, draw)
+    yield Drawing("overview", title, caption, draw, legend=False)
 
 
 def applies(case: Case) -> bool:

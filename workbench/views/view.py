@@ -215,3 +215,15 @@ def case_by_case(draw: Callable[[CaseResult, FigureTable], Iterable[Drawing]]) -
                 yield replace(drawing, title=title, caption=spec.caption or drawing.caption)
 
     return drawings
+
+
+def size_by_size(draw: Callable[[CaseResult, FigureTable, int], Drawing | None]) -> Drawer:
+    """A figure for each case, at each size that is asked for or else at the last that is stored."""
+
+    @case_by_case
+    def drawings(case: CaseResult, spec: FigureTable) -> Iterable[Drawing]:
+        stored = spec.curves_of(case).drawn().sizes()
+        sizes = [n for n in spec.sizes or stored[-1:] if n in stored]
+        return filter(None, (draw(case, spec, n) for n in sizes))
+
+    return drawings

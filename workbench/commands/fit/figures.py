@@ -9,7 +9,7 @@ import numpy as np
 from workbench.store.case_result import CaseResult
 from workbench.store.manifest import CaseRecord
 from workbench.text.wording import method_name, number, percent, span
-from workbench.views.canvas import Drawing, Figure, add_legend, wrapped_grid
+from workbench.views.canvas import Drawing, Figure, wrapped_grid
 from workbench.views.looks import TRUTH, axis_label, literal, method_look
 from workbench.views.view import VIEWS, FigureTable
 
@@ -140,5 +140,4 @@ def _forest_figure(result: Fitted, record: CaseRecord) -> Figure:
         ax.locator_params(axis="x", nbins=4)
         ax.grid(True, axis="x")
     axes[0].plot([], [], color=TRUTH, label=f"{percent(result.level, 6)} interval")
-    add_legend(figure)
     return figure

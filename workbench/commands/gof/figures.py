@@ -10,7 +10,7 @@ from workbench.core.arrays.records import evenly_spaced
 from workbench.store.case_result import CaseResult
 from workbench.store.manifest import CaseRecord
 from workbench.store.tables.curves import Curves
-from workbench.views.canvas import Drawing, Figure, add_legend, wrapped_grid
+from workbench.views.canvas import Drawing, Figure, wrapped_grid
 from workbench.views.looks import THEORY, density_ceiling, literal, other_look
 from workbench.views.predictive.cdf import draw_gap, largest_gap
 
@@ -87,5 +87,4 @@ def _figure(record: CaseRecord, curves: Curves) -> Figure:
         draw_gap(cdf, gap, color=fitted.get_color(), zorder=7 - abs(gap.y[1] - gap.y[0]))
         cdf.set_title("Bars mark each KS gap")
     quantiles.set(xlabel="the model's quantile", ylabel=unit)
-    add_legend(figure)
     return figure

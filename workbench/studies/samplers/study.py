@@ -18,7 +18,7 @@ from workbench.store.tables.curves import Curves
 from workbench.studies.cases.builder import Finder
 from workbench.studies.config import Replicates
 from workbench.text.wording import method_name
-from workbench.views.canvas import Drawing, Figure, add_legend, wrapped_grid
+from workbench.views.canvas import Drawing, Figure, wrapped_grid
 from workbench.views.looks import axis_label, literal
 from workbench.views.marks import same_heights
 from workbench.views.parameters.posterior import (
@@ -57,7 +57,6 @@ def _figure(record: CaseRecord, curves: Curves, methods: Sequence[str]) -> Figur
         )
         ax.tick_params(labelbottom=True)
     same_heights(axes)
-    add_legend(figure)
     return figure
 
 

@@ -5,7 +5,7 @@ import numpy as np
 from workbench.core import Array, wilson
 from workbench.store.tables.curves import Curves
 from workbench.text.wording import method_name
-from workbench.views.canvas import Figure, add_legend, wrapped_grid
+from workbench.views.canvas import Figure, wrapped_grid
 from workbench.views.looks import THEORY, TRUTH, method_look
 
 BINS = 8
@@ -34,5 +34,4 @@ def calibration_figure(curves: Curves) -> Figure:
     start = min(curve.x.min() for curve in curves) - 0.05
     ax.plot([start, 1], [start, 1], label="calibrated", **THEORY)
     ax.set(xlabel="probability given to the likeliest class", ylabel="share that were right")
-    add_legend(figure)
     return figure

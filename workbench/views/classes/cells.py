@@ -6,7 +6,7 @@ import numpy as np
 
 from workbench.store.manifest import CaseRecord
 from workbench.store.tables.curves import Curves
-from workbench.views.canvas import Drawing, Figure, add_legend, wrapped_grid
+from workbench.views.canvas import Drawing, Figure, wrapped_grid
 
 from .ellipses import in_a_plane
 from .picture import class_look
@@ -45,7 +45,6 @@ def _figure(record: CaseRecord, curves: Curves) -> Figure:
     for curve in curves:
         draw_dots(ax, record, curve, markersize=3.5 if len(rows) < 300 else 1.8)
     label_plane(ax, record)
-    add_legend(figure)
     return figure
 
 

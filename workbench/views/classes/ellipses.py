@@ -14,7 +14,7 @@ from workbench.measures.trial import Case
 from workbench.store.manifest import CaseRecord
 from workbench.store.tables.curves import Curves
 from workbench.text.wording import joined, method_name
-from workbench.views.canvas import Drawing, Figure, add_legend, wrapped_grid
+from workbench.views.canvas import Drawing, Figure, wrapped_grid
 from workbench.views.looks import TRUTH
 
 from .picture import class_look, of_numeric_classes
@@ -84,7 +84,6 @@ def _figure(record: CaseRecord, curves: Curves) -> Figure:
         ax.plot([], [], color=TRUTH, label=f"ellipse: {SHARE:.0%} of a class")
         ax.set_title(method_name(wrong.series) * (len(errors) > 1))
         label_plane(ax, record)
-    add_legend(figure)
     return figure
 
 

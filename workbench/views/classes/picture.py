@@ -17,7 +17,7 @@ from workbench.store.case_result import CaseResult
 from workbench.store.manifest import CaseRecord
 from workbench.store.tables.curves import Curves
 from workbench.text.wording import distinguishing, method_name
-from workbench.views.canvas import Axes, Drawing, Figure, add_legend, wrapped_grid
+from workbench.views.canvas import Axes, Drawing, Figure, wrapped_grid
 from workbench.views.looks import CLASS_COLOURS, THEORY, line_look, literal
 from workbench.views.marks import same_heights
 from workbench.views.view import FigureTable, Scene
@@ -126,7 +126,6 @@ def class_drawings(
                 ax.set_ylabel("")
         if features == 1:
             same_heights(axes, 3)
-        add_legend(figure)
         return figure
 
     caption = "Replicate 0's training rows, and what each method learns from them."

@@ -11,7 +11,7 @@ from workbench.core import counted
 from workbench.store.manifest import CaseRecord
 from workbench.store.tables.curves import Curves
 from workbench.text.wording import percent
-from workbench.views.canvas import Axes, Drawing, Figure, add_legend, wrapped_grid
+from workbench.views.canvas import Axes, Drawing, Figure, wrapped_grid
 from workbench.views.looks import DASHES, literal
 
 from .picture import class_look
@@ -86,7 +86,6 @@ def _figure(record: CaseRecord, curves: Curves) -> Figure:
     last.set_ylim(bottom=0 if flat else None)
     for ax, title in [(first, "Directions"), (scree, "What each explains"), (last, "Projected")]:
         ax.set_title(title)
-    add_legend(figure)
     return figure
 
 

@@ -10,7 +10,7 @@ from workbench.measures.trial import Case
 from workbench.store.manifest import CaseRecord
 from workbench.store.tables.curves import Curves
 from workbench.text.wording import joined, method_name, number
-from workbench.views.canvas import Drawing, Figure, add_legend, wrapped_grid
+from workbench.views.canvas import Drawing, Figure, wrapped_grid
 from workbench.views.looks import THEORY, line_look, literal
 
 from .picture import class_look, of_numeric_classes
@@ -66,7 +66,6 @@ def _figure(record: CaseRecord, curves: Curves) -> Figure:
         ylabel=f"ln p(x | {first}) / p(x | {second})",
         ylim=(centre - HEIGHT, centre + HEIGHT),
     )
-    add_legend(figure)
     return figure
 
 

@@ -1,6 +1,6 @@
 """What the views of a classifier's geometry share: the classifiers and the scored rows."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,7 +15,7 @@ from workbench.store.manifest import CaseRecord
 from workbench.store.tables.curves import Curve, Curves
 from workbench.views.canvas import Axes, Drawing
 from workbench.views.looks import MARKERS, literal
-from workbench.views.view import VIEWS, FigureTable, Scene, View, case_by_case
+from workbench.views.view import VIEWS, FigureTable, Scene, View, size_by_size
 
 from .picture import class_look
 
@@ -83,12 +83,9 @@ def class_view(
 ) -> View:
     """A view with a figure for each case, at the last size or at those that are asked for."""
 
-    @case_by_case
-    def drawings(case: CaseResult, spec: FigureTable) -> Iterator[Drawing]:
-        stored = spec.curves_of(case)
-        for n in spec.sizes or stored.sizes()[-1:]:
-            if curves := stored.where(n=n):
-                yield drawing(case.record, curves)
+    @size_by_size
+    def drawings(case: CaseResult, spec: FigureTable, n: int) -> Drawing:
+        return drawing(case.record, spec.curves_of(case).where(n=n))
 
     def store(scene: Scene) -> None:
         if (trained := Trained.of(scene)).classifiers:

@@ -10,7 +10,7 @@ from workbench.core import Array
 from workbench.store.manifest import CaseRecord
 from workbench.store.tables.curves import Curves
 from workbench.text.wording import method_name, number
-from workbench.views.canvas import Drawing, Figure, add_legend, grid
+from workbench.views.canvas import Drawing, Figure, grid
 from workbench.views.looks import THEORY, literal
 
 from .picture import NEEDS, class_look, of_classes
@@ -59,7 +59,6 @@ def _figure(record: CaseRecord, curves: Curves) -> Figure:
             ylim=(len(shown) - 0.4, -0.6),
         )
         ax.set_yticks(range(len(shown)), [literal(record.coordinates[at], 30) for at in shown])
-    add_legend(figure)
     return figure
 
 

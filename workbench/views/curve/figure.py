@@ -11,7 +11,7 @@ from workbench.core.arrays.records import blocks
 from workbench.measures.measure import Line, described, placed
 from workbench.store.case_result import CaseResult
 from workbench.text.wording import distinguishing, label_text, method_name
-from workbench.views.canvas import Drawing, Figure, add_legend, wrapped_grid
+from workbench.views.canvas import Drawing, Figure, wrapped_grid
 from workbench.views.looks import method_look, other_look
 from workbench.views.view import VIEWS, FigureTable, View
 
@@ -176,7 +176,6 @@ def _draw(panels: list[Panel], spec: FigureTable) -> Figure:
         finish_axes(ax, panel)
         if not ax.get_subplotspec().is_first_col():  # type: ignore[union-attr]
             ax.set_ylabel("")
-    add_legend(figure)
     return figure
 
 

@@ -1,6 +1,6 @@
 """The likelihood and its logarithm, in their own values, over a range and at given parameters."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -16,16 +16,16 @@ from workbench.store.case_result import CaseResult
 from workbench.store.manifest import CaseRecord
 from workbench.store.tables.curves import Curves
 from workbench.text.wording import from_logarithm, number
-from workbench.views.canvas import Drawing, Figure, add_legend, grid
+from workbench.views.canvas import Drawing, Figure, grid
 from workbench.views.looks import axis_label, line_look, method_look
 from workbench.views.view import (
     VIEWS,
     FigureTable,
     Scene,
     View,
-    case_by_case,
     has_point,
     point_method,
+    size_by_size,
 )
 
 POINTS = 201
@@ -154,31 +154,28 @@ def _figure(record: CaseRecord, panels: list[tuple[Curves, Array]]) -> Figure:
             ax.locator_params(nbins=5)
         above.set(ylabel="likelihood" + f", in units of 1e{power}" * bool(power), ylim=(0, None))
         below.set(xlabel=axis_label(record, curve.parameter), ylabel="log-likelihood")
-    add_legend(figure)
     return figure
 
 
-@case_by_case
-def drawings(case: CaseResult, spec: FigureTable) -> Iterator[Drawing]:
-    stored = case.curves.where(view="likelihood")
-    for n in spec.sizes or stored.sizes()[-1:]:
-        panels = []
-        for name in dict.fromkeys([*spec.parameters, *spec.over]) or stored.parameters():
-            if curves := stored.where(n=n, parameter=name):
-                low, high = spec.over.get(name, (-np.inf, np.inf))
-                panels.append((curves, (low <= curves[0].x) & (curves[0].x <= high)))
-        if not panels:
-            continue
-        curve, mark, *_ = panels[0][0]
-        height = from_logarithm(mark.y[0])
-        title = f"At n = {n:,} the fixed values have likelihood {height}"
-        if mark.series == ML.name:
-            where = f"{curve.parameter} = {number(mark.x[0], 6)}"
-            title = f"At n = {n:,} the likelihood peaks at {height}, where {where}"
-        caption = "The likelihood in its own values, and its natural logarithm."
-        if len(case.record.free_columns) > 1:
-            caption += f" The other parameters are {OTHERS[curve.series]}."
-        yield Drawing("likelihood", title, caption, partial(_figure, case.record, panels))
+@size_by_size
+def drawings(case: CaseResult, spec: FigureTable, n: int) -> Drawing | None:
+    stored, panels = case.curves.where(view="likelihood", n=n), []
+    for name in dict.fromkeys([*spec.parameters, *spec.over]) or stored.parameters():
+        if curves := stored.where(parameter=name):
+            low, high = spec.over.get(name, (-np.inf, np.inf))
+            panels.append((curves, (low <= curves[0].x) & (curves[0].x <= high)))
+    if not panels:
+        return None
+    curve, mark, *_ = panels[0][0]
+    height = from_logarithm(mark.y[0])
+    title = f"At n = {n:,} the fixed values have likelihood {height}"
+    if mark.series == ML.name:
+        where = f"{curve.parameter} = {number(mark.x[0], 6)}"
+        title = f"At n = {n:,} the likelihood peaks at {height}, where {where}"
+    caption = "The likelihood in its own values, and its natural logarithm."
+    if len(case.record.free_columns) > 1:
+        caption += f" The other parameters are {OTHERS[curve.series]}."
+    return Drawing("likelihood", title, caption, partial(_figure, case.record, panels))
 
 
 def check(case: Case, spec: FigureTable) -> None:

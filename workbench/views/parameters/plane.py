@@ -15,7 +15,7 @@ from workbench.store.case_result import CaseResult
 from workbench.store.manifest import CaseRecord
 from workbench.store.tables.curves import Curve, Curves
 from workbench.text.wording import joined
-from workbench.views.canvas import Axes, Drawing, Figure, add_legend, wrapped_grid
+from workbench.views.canvas import Axes, Drawing, Figure, wrapped_grid
 from workbench.views.looks import COLOURS, TRUTH, axis_label, literal, method_look
 from workbench.views.view import VIEWS, FigureTable, Scene, View, case_by_case, one_sample
 
@@ -103,7 +103,6 @@ def _figure(record: CaseRecord, curves: Curves, sizes: list[int]) -> Figure:
         else:
             across, up = (axis_label(record, name) for name in record.free_columns[:2])
             ax.set(xlabel=across, ylabel=up * ax.get_subplotspec().is_first_col())  # type: ignore[union-attr]
-    add_legend(figure)
     return figure
 
 

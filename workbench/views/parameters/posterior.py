@@ -17,7 +17,7 @@ from workbench.store.case_result import CaseResult
 from workbench.store.manifest import CaseRecord
 from workbench.store.tables.curves import Curves
 from workbench.text.wording import from_to, number, percent
-from workbench.views.canvas import Axes, Drawing, Figure, add_legend, grid, wrapped_grid
+from workbench.views.canvas import Axes, Drawing, Figure, grid, wrapped_grid
 from workbench.views.looks import axis_label, literal
 from workbench.views.marks import corner, draw_rug, same_heights, set_height
 from workbench.views.view import VIEWS, FigureTable, Scene, View, case_by_case, one_sample
@@ -136,7 +136,6 @@ def _figure(record: CaseRecord, curves: Curves, parameters: list[str], sizes: li
                 ax.set_title(_heading(record, curves, n))
         row[0].set_ylabel("density")
         same_heights(row)
-    add_legend(figure)
     return figure
 
 
@@ -161,7 +160,6 @@ def _by_outcome(
         ax.set_yticks([])
         ax.spines["left"].set_visible(False)
     figure.supylabel("outcome", fontsize="medium")
-    add_legend(figure)
     return figure
 
 

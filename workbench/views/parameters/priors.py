@@ -7,7 +7,7 @@ import numpy as np
 
 from workbench.measures.trial import Case
 from workbench.store.case_result import CaseResult
-from workbench.views.canvas import Drawing, Figure, add_legend, wrapped_grid
+from workbench.views.canvas import Drawing, Figure, wrapped_grid
 from workbench.views.looks import TRUTH, axis_label, density_ceiling, line_look, literal, other_look
 from workbench.views.view import VIEWS, FigureTable, Scene, View, case_by_case
 
@@ -48,7 +48,6 @@ def _figure(case: CaseResult, parameters: list[str]) -> Figure:
         ax.set(xlabel=axis_label(case.record, parameter), ylabel="density")
         ax.set_ylim(0, density_ceiling(after))
         ax.locator_params(nbins=5)
-    add_legend(figure)
     return figure
 
 

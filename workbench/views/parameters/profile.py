@@ -1,6 +1,5 @@
 """Each parameter's log-likelihood below its peak, with the others at their best."""
 
-from collections.abc import Iterator
 from functools import partial
 
 from scipy.special import ndtri
@@ -12,9 +11,9 @@ from workbench.store.case_result import CaseResult
 from workbench.store.manifest import CaseRecord
 from workbench.store.tables.curves import Curve
 from workbench.text.wording import percent
-from workbench.views.canvas import Drawing, Figure, add_legend, wrapped_grid
+from workbench.views.canvas import Drawing, Figure, wrapped_grid
 from workbench.views.looks import THEORY, axis_label, line_look
-from workbench.views.view import VIEWS, FigureTable, Scene, View, case_by_case
+from workbench.views.view import VIEWS, FigureTable, Scene, View, size_by_size
 
 from .marginals import log_profile, shown_columns
 from .posterior import chosen_parameters
@@ -38,23 +37,19 @@ def _figure(record: CaseRecord, curves: list[Curve]) -> Figure:
             ylim=(-2.6 * drop, 0.15 * drop),
         )
         ax.locator_params(axis="x", nbins=5)
-    add_legend(figure)
     return figure
 
 
-@case_by_case
-def drawings(case: CaseResult, spec: FigureTable) -> Iterator[Drawing]:
-    parameters, stored = chosen_parameters(case, spec), spec.curves_of(case).drawn()
-    for n in [n for n in spec.sizes if n in stored.sizes()] or stored.sizes()[-1:]:
-        yield Drawing(
-            "profile",
-            f"The likelihood at n = {n:,}",
-            "The log-likelihood below its peak, with the other parameters at their best for each "
-            "value.",
-            partial(
-                _figure, case.record, [c for c in stored.where(n=n) if c.parameter in parameters]
-            ),
-        )
+@size_by_size
+def drawings(case: CaseResult, spec: FigureTable, n: int) -> Drawing:
+    parameters, stored = chosen_parameters(case, spec), spec.curves_of(case).drawn().where(n=n)
+    return Drawing(
+        "profile",
+        f"The likelihood at n = {n:,}",
+        "The log-likelihood below its peak, with the other parameters at their best for each "
+        "value.",
+        partial(_figure, case.record, [c for c in stored if c.parameter in parameters]),
+    )
 
 
 def applies(case: Case) -> bool:

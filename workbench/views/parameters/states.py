@@ -1,6 +1,5 @@
 """A chain's state diagram: an arrow for each move, with its probability."""
 
-from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
@@ -14,7 +13,7 @@ from workbench.store.tables.curves import Curves
 from workbench.text.wording import method_name, number
 from workbench.views.canvas import Axes, Drawing, Figure, grid
 from workbench.views.looks import CLASS_COLOURS, literal
-from workbench.views.view import VIEWS, FigureTable, Scene, View, case_by_case
+from workbench.views.view import VIEWS, FigureTable, Scene, View, size_by_size
 
 MOST_STATES = 8
 FAINTEST = 0.0005
@@ -92,24 +91,21 @@ def _figure(curves: Curves) -> Figure:
     return figure
 
 
-@case_by_case
-def drawings(case: CaseResult, spec: FigureTable) -> Iterator[Drawing]:
-    stored = spec.curves_of(case)
-    for n in spec.sizes or stored.sizes()[-1:]:
-        if not (curves := stored.where(n=n)):
-            continue
-        rows = curves.where(series=curves[0].series)
-        stays = [row.y[at] for at, row in enumerate(rows)]
-        whose = "the given model" if rows[0].series == GIVEN else method_name(rows[0].series)
-        title = (
-            f"By {whose}, the chain stays in state {rows[int(np.argmax(stays))].parameter} with "
-            f"probability {number(max(stays))}"
-        )
-        caption = (
-            f"At n = {n:,}. An arrow gives the probability of the next state, and has the colour "
-            f"of the state that it leaves. Moves under {FAINTEST} are left out."
-        )
-        yield Drawing("states", title, caption, partial(_figure, curves))
+@size_by_size
+def drawings(case: CaseResult, spec: FigureTable, n: int) -> Drawing:
+    curves = spec.curves_of(case).where(n=n)
+    rows = curves.where(series=curves[0].series)
+    stays = [row.y[at] for at, row in enumerate(rows)]
+    whose = "the given model" if rows[0].series == GIVEN else method_name(rows[0].series)
+    title = (
+        f"By {whose}, the chain stays in state {rows[int(np.argmax(stays))].parameter} with "
+        f"probability {number(max(stays))}"
+    )
+    caption = (
+        f"At n = {n:,}. An arrow gives the probability of the next state, and has the colour "
+        f"of the state that it leaves. Moves under {FAINTEST} are left out."
+    )
+    return Drawing("states", title, caption, partial(_figure, curves))
 
 
 def applies(case: Case) -> bool:

@@ -13,7 +13,7 @@ from workbench.store.case_result import CaseResult
 from workbench.store.manifest import CaseRecord
 from workbench.store.tables.curves import Curve, Curves
 from workbench.text.wording import method_name, number
-from workbench.views.canvas import Axes, Drawing, Figure, add_legend, wrapped_grid
+from workbench.views.canvas import Axes, Drawing, Figure, wrapped_grid
 from workbench.views.looks import TRUTH, line_look, literal
 from workbench.views.view import (
     ONE_COLUMN,
@@ -74,7 +74,6 @@ def _figure(record: CaseRecord, curves: Curves, sizes: list[int]) -> Figure:
             xlabel=literal(record.unit or "value", 30),
             ylabel="share at or below",
         )
-    add_legend(figure)
     return figure
 
 

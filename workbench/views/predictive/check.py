@@ -14,9 +14,9 @@ from workbench.methods.draws import draws_of
 from workbench.methods.mcmc.sampling import MCMC
 from workbench.store.case_result import CaseResult
 from workbench.store.tables.curves import Curve, Curves
-from workbench.views.canvas import Axes, Drawing, Figure, add_legend, wrapped_grid
+from workbench.views.canvas import Axes, Drawing, Figure, wrapped_grid
 from workbench.views.looks import DATA, literal
-from workbench.views.view import VIEWS, FigureTable, Scene, View, case_by_case
+from workbench.views.view import VIEWS, FigureTable, Scene, View, size_by_size
 
 NAME = "ppc"
 MOST_ROWS = 10_000
@@ -127,26 +127,23 @@ def _figure(curves: Curves, unit: str, counts: bool) -> Figure:
         if labels:
             turn = 90 * (sum(map(len, labels)) > 60)
             ax.set_xticks(range(len(labels)), [literal(each, 20) for each in labels], rotation=turn)
-    add_legend(figure)
     return figure
 
 
-@case_by_case
-def _drawings(case: CaseResult, spec: FigureTable) -> Iterator[Drawing]:
-    stored = spec.curves_of(case)
-    for n in [n for n in spec.sizes if n in stored.sizes()] or stored.sizes()[-1:]:
-        curves, caption = stored.where(n=n), "A posterior predictive check. "
-        if counts := not curves.where(series="steps"):
-            caption += "If the model suits the data, most of their counts lie within the bars."
-        else:
-            caption += "If the model suits the data, their curve looks like one more of the others."
-        if curves.where(series="rows")[0].x[0] < n:
-            caption += f" It uses {MOST_ROWS:,} observations, drawn at random."
-        unit = case.record.unit.rpartition(", ")[2]
-        if case.record.categories and not counts:
-            unit = "position in the list of labels"
-        title = "The data, beside data sets simulated from the fitted model"
-        yield Drawing(NAME, title, caption, partial(_figure, curves, unit, counts))
+@size_by_size
+def _drawings(case: CaseResult, spec: FigureTable, n: int) -> Drawing:
+    curves, caption = spec.curves_of(case).where(n=n), "A posterior predictive check. "
+    if counts := not curves.where(series="steps"):
+        caption += "If the model suits the data, most of their counts lie within the bars."
+    else:
+        caption += "If the model suits the data, their curve looks like one more of the others."
+    if curves.where(series="rows")[0].x[0] < n:
+        caption += f" It uses {MOST_ROWS:,} observations, drawn at random."
+    unit = case.record.unit.rpartition(", ")[2]
+    if case.record.categories and not counts:
+        unit = "position in the list of labels"
+    title = "The data, beside data sets simulated from the fitted model"
+    return Drawing(NAME, title, caption, partial(_figure, curves, unit, counts))
 
 
 def _applies(case: Case) -> bool:

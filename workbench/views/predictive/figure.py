@@ -7,7 +7,7 @@ from workbench.store.case_result import CaseResult
 from workbench.store.manifest import CaseRecord
 from workbench.store.tables.curves import Curves
 from workbench.text.wording import distinguishing
-from workbench.views.canvas import Drawing, Figure, add_legend, grid, wrapped_grid
+from workbench.views.canvas import Drawing, Figure, grid, wrapped_grid
 from workbench.views.classes.picture import of_classes
 from workbench.views.looks import literal
 from workbench.views.marks import same_heights
@@ -32,7 +32,6 @@ def _of_sizes(record: CaseRecord, curves: Curves, sizes: list[int]) -> Figure:
             ax.set_ylabel("")
     if is_flat:
         same_heights(axes, MOST_RATIO)
-    add_legend(figure)
     return figure
 
 
@@ -55,7 +54,6 @@ def _of_cases(cases: list[CaseResult], spec: FigureTable) -> Figure:
             same_heights(row[: len(sizes)], MOST_RATIO)
         for spare in row[len(sizes) :]:
             spare.remove()
-    add_legend(figure)
     return figure
 
 

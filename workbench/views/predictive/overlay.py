@@ -15,7 +15,7 @@ from workbench.store.case_result import CaseResult
 from workbench.store.manifest import CaseRecord
 from workbench.store.tables.curves import Curves
 from workbench.text.wording import joined, method_name
-from workbench.views.canvas import Drawing, Figure, add_legend, wrapped_grid
+from workbench.views.canvas import Drawing, Figure, wrapped_grid
 from workbench.views.looks import CLASS_COLOURS, DASHES, THEORY, density_ceiling, literal
 from workbench.views.view import (
     ONE_COLUMN,
@@ -88,7 +88,6 @@ def _figure(record: CaseRecord, curves: Curves, methods: list[str], sizes: list[
             ylabel="probability" if record.discrete else "density",
             ylim=(0, density_ceiling(curves)),
         )
-    add_legend(figure)
     return figure
 
 

@@ -14,7 +14,7 @@ from workbench.store.case_result import CaseResult
 from workbench.store.manifest import CaseRecord
 from workbench.store.tables.curves import Curves
 from workbench.text.wording import method_name, percent
-from workbench.views.canvas import Axes, Drawing, Figure, add_legend, plain_log_ticks, wrapped_grid
+from workbench.views.canvas import Axes, Drawing, Figure, plain_log_ticks, wrapped_grid
 from workbench.views.looks import DATA, line_look, literal
 from workbench.views.view import VIEWS, FigureTable, Scene, View, case_by_case
 
@@ -80,7 +80,6 @@ def _figure(record: CaseRecord, curves: Curves, sizes: list[int]) -> Figure:
     for ax, n in zip(axes, sizes, strict=True):
         _panel(ax, record, curves.where(n=n))
         ax.set_title(f"n = {n:,}" * (len(sizes) > 1))
-    add_legend(figure)
     return figure
 
 

@@ -11,7 +11,7 @@ from workbench.measures.trial import Case
 from workbench.store.case_result import CaseResult
 from workbench.store.tables.curves import Curves
 from workbench.text.wording import method_name, number
-from workbench.views.canvas import Drawing, Figure, add_legend, plain_log_ticks, wrapped_grid
+from workbench.views.canvas import Drawing, Figure, plain_log_ticks, wrapped_grid
 from workbench.views.looks import CLASS_COLOURS, DASHES, THEORY
 from workbench.views.view import ONE_COLUMN, VIEWS, FigureTable, Scene, View, case_by_case
 
@@ -67,7 +67,6 @@ def _figure(curves: Curves, sizes: Array) -> Figure:
     spread.axvline(chance, **THEORY)
     spread.set(xlabel="k / n", ylabel="relative probability", xlim=(0, 1))
     spread.set_ylim(bottom=0)
-    add_legend(figure)
     return figure
 
 

@@ -1,6 +1,5 @@
 """EM's steps: each component's density in one column, or its ellipse in the first two."""
 
-from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
@@ -15,10 +14,10 @@ from workbench.store.case_result import CaseResult
 from workbench.store.manifest import CaseRecord
 from workbench.store.tables.curves import Curves
 from workbench.text.wording import number
-from workbench.views.canvas import Axes, Drawing, Figure, add_legend, wrapped_grid
+from workbench.views.canvas import Axes, Drawing, Figure, wrapped_grid
 from workbench.views.looks import CLASS_COLOURS, TRUTH, coordinate_labels, line_look, literal
 from workbench.views.parameters.marginals import POINTS
-from workbench.views.view import VIEWS, FigureTable, Scene, View, case_by_case
+from workbench.views.view import VIEWS, FigureTable, Scene, View, size_by_size
 
 NEEDS = "the ml method, and an estimate that was fitted by EM"
 ANGLES = np.linspace(0, 2 * np.pi, 65)
@@ -96,22 +95,20 @@ def _figure(record: CaseRecord, curves: Curves) -> Figure:
     last.plot(*own[0].xy, **line_look("ml"))
     last.set(xlabel="step", ylabel="log-likelihood")
     last.locator_params(axis="x", integer=True, nbins=5)
-    add_legend(figure)
     return figure
 
 
-@case_by_case
-def drawings(case: CaseResult, spec: FigureTable) -> Iterator[Drawing]:
-    for n in spec.sizes or case.record.sizes[-1:]:
-        for heights in case.curves.where(view="em", parameter="log-likelihood", n=n):
-            first, last = (number(heights.y[at], 5).replace("-", "−") for at in (0, -1))
-            yield Drawing(
-                "em",
-                f"EM raises the log-likelihood at every step, from {first} to {last}",
-                "The worst of the starts that soon reach the estimate. In the plane, "
-                "components are drawn at two sd.",
-                partial(_figure, case.record, case.curves.where(n=n)),
-            )
+@size_by_size
+def drawings(case: CaseResult, spec: FigureTable, n: int) -> Drawing:
+    (heights,) = case.curves.where(view="em", parameter="log-likelihood", n=n)
+    first, last = (number(heights.y[at], 5).replace("-", "−") for at in (0, -1))
+    return Drawing(
+        "em",
+        f"EM raises the log-likelihood at every step, from {first} to {last}",
+        "The worst of the starts that soon reach the estimate. In the plane, components are drawn "
+        "at two sd.",
+        partial(_figure, case.record, case.curves.where(n=n)),
+    )
 
 
 VIEWS.add(View("em", drawings, store, fitted_by_em, NEEDS))

@@ -1,6 +1,5 @@
 """A chain's likeliest hidden states, beside the true ones where those are known."""
 
-from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
@@ -11,9 +10,9 @@ from workbench.store.case_result import CaseResult
 from workbench.store.manifest import CaseRecord
 from workbench.store.tables.curves import Curve, Curves
 from workbench.text.wording import percent
-from workbench.views.canvas import Axes, Drawing, Figure, add_legend, grid, wrapped_grid
+from workbench.views.canvas import Axes, Drawing, Figure, grid, wrapped_grid
 from workbench.views.looks import CLASS_COLOURS, MARKERS, literal
-from workbench.views.view import VIEWS, FigureTable, Scene, View, case_by_case, has_point
+from workbench.views.view import VIEWS, FigureTable, Scene, View, has_point, size_by_size
 
 MOST_STEPS = 500
 UNDER = {"ml": "the ML estimate", "given": "the given model"}
@@ -77,25 +76,22 @@ def _figure(record: CaseRecord, curves: Curves) -> Figure:
         ax.set_yticks(range(len(labels)), labels)
     ax.set_ylabel(literal(record.unit or "value", 30))
     ax.locator_params(axis="x", integer=True)
-    add_legend(figure)
     return figure
 
 
-@case_by_case
-def drawings(case: CaseResult, spec: FigureTable) -> Iterator[Drawing]:
-    for n in spec.sizes or case.record.sizes[-1:]:
-        if not (curves := case.curves.where(view="hidden", n=n)):
-            continue
-        path, *truth = curves
-        changes = counted(int(np.count_nonzero(np.diff(path.z))), "time")
-        steps = counted(len(path.z), "step")
-        title = f"The likeliest path changes state {changes} in the {steps} drawn"
-        caption = f"Viterbi's path under {UNDER[path.series]}."
-        if truth and (known := truth[0].z > 0).any():
-            right = percent(np.mean((truth[0].z == path.z)[known]))
-            title = f"Viterbi's path has the true state at {right} of these {known.sum()} steps"
-            caption += " The true states are numbered so as to agree most with it."
-        yield Drawing("hidden", title, caption, partial(_figure, case.record, curves))
+@size_by_size
+def drawings(case: CaseResult, spec: FigureTable, n: int) -> Drawing:
+    curves = case.curves.where(view="hidden", n=n)
+    path, *truth = curves
+    changes = counted(int(np.count_nonzero(np.diff(path.z))), "time")
+    steps = counted(len(path.z), "step")
+    title = f"The likeliest path changes state {changes} in the {steps} drawn"
+    caption = f"Viterbi's path under {UNDER[path.series]}."
+    if truth and (known := truth[0].z > 0).any():
+        right = percent(np.mean((truth[0].z == path.z)[known]))
+        title = f"Viterbi's path has the true state at {right} of these {known.sum()} steps"
+        caption += " The true states are numbered so as to agree most with it."
+    return Drawing("hidden", title, caption, partial(_figure, case.record, curves))
 
 
 def applies(case: Case) -> bool:

@@ -1,7 +1,6 @@
 """The log-likelihood over two components' means, with the rest at their ML values under the
 likelier of the two labellings."""
 
-from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
@@ -13,10 +12,10 @@ from workbench.methods.ml import ML
 from workbench.store.case_result import CaseResult
 from workbench.store.manifest import CaseRecord
 from workbench.store.tables.curves import Curves
-from workbench.views.canvas import Drawing, Figure, add_legend, wrapped_grid
+from workbench.views.canvas import Drawing, Figure, wrapped_grid
 from workbench.views.looks import axis_label, method_look
 from workbench.views.parameters.marginals import PLANE_POINTS
-from workbench.views.view import VIEWS, FigureTable, Scene, View, case_by_case
+from workbench.views.view import VIEWS, FigureTable, Scene, View, size_by_size
 
 from .em import fitted_by_em
 
@@ -60,22 +59,18 @@ def _figure(record: CaseRecord, curves: Curves) -> Figure:
     ax.plot(*found["ml"].xy, label="ML estimate", **method_look("ml", linestyle="", markersize=6))
     names = curves[0].parameter.split(" | ")
     ax.set(xlabel=axis_label(record, names[0]), ylabel=axis_label(record, names[1]))
-    add_legend(figure)
     return figure
 
 
-@case_by_case
-def drawings(case: CaseResult, spec: FigureTable) -> Iterator[Drawing]:
-    for n in spec.sizes or case.record.sizes[-1:]:
-        if curves := case.curves.where(view="peaks", n=n):
-            yield Drawing(
-                "peaks",
-                "Swapping two components' labels gives a second peak",
-                "The log-likelihood below its highest point, with the other parameters at their "
-                "ML values, in the likelier labelling. Draws are put in one order, so they mark "
-                "one peak.",
-                partial(_figure, case.record, curves),
-            )
+@size_by_size
+def drawings(case: CaseResult, spec: FigureTable, n: int) -> Drawing:
+    return Drawing(
+        "peaks",
+        "Swapping two components' labels gives a second peak",
+        "The log-likelihood below its highest point, with the other parameters at their ML values, "
+        "in the likelier labelling. Draws are put in one order, so they mark one peak.",
+        partial(_figure, case.record, case.curves.where(view="peaks", n=n)),
+    )
 
 
 VIEWS.add(View("peaks", drawings, store, fitted_by_em, NEEDS))

@@ -1,6 +1,5 @@
 """EM's E step: how much of each row goes to each component, at chosen steps."""
 
-from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
@@ -11,9 +10,9 @@ from workbench.methods.ml import ML
 from workbench.store.case_result import CaseResult
 from workbench.store.manifest import CaseRecord
 from workbench.store.tables.curves import Curves
-from workbench.views.canvas import Axes, Drawing, Figure, add_legend, wrapped_grid
+from workbench.views.canvas import Axes, Drawing, Figure, wrapped_grid
 from workbench.views.looks import CLASS_COLOURS, coordinate_labels, literal
-from workbench.views.view import VIEWS, FigureTable, Scene, View, case_by_case
+from workbench.views.view import VIEWS, FigureTable, Scene, View, size_by_size
 
 from .em import fitted_by_em, reported_order, shares_of
 
@@ -77,34 +76,28 @@ def _figure(record: CaseRecord, curves: Curves, steps: list[str]) -> Figure:
     for ax, step in zip(axes, steps, strict=True):
         _draw(ax, record, curves.where(parameter=step))
         ax.set_title(step)
-    add_legend(figure)
     return figure
 
 
-@case_by_case
-def drawings(case: CaseResult, spec: FigureTable) -> Iterator[Drawing]:
-    stored = case.curves.where(view="responsibilities")
-    for n in spec.sizes or stored.sizes()[-1:]:
-        curves = stored.where(n=n)
-        names = {int(name.split()[1].rstrip(",")): name for name in curves.parameters()}
-        if not names:
-            continue
-        wanted = {min(step, max(names)) for step in spec.steps} or names.keys()
-        steps = [name for step, name in names.items() if step in wanted][:MOST_PANELS]
-        sure = {
-            name: np.sum(np.max([c.z for c in curves.where(parameter=name)], axis=0) > SURE)
-            for name in steps[:1] + steps[-1:]
-        }
-        shares = " and ".join(f"{s} at {name.split(',')[0]}" for name, s in sure.items())
-        caption = (
-            "Each row's probability of each component or state, given the parameters after so "
-            f"many steps of EM; in the plane, a row's colour mixes them. Up to {MOST_ROWS} rows "
-            "are drawn and counted, on the climb that the em view shows."
-        )
-        title = f"Of {counted(len(curves[0].x), 'row')}, EM is over {SURE:.0%} sure of {shares}"
-        if steps:
-            draw = partial(_figure, case.record, curves, steps)
-            yield Drawing("responsibilities", title, caption, draw)
+@size_by_size
+def drawings(case: CaseResult, spec: FigureTable, n: int) -> Drawing | None:
+    curves = case.curves.where(view="responsibilities", n=n)
+    names = {int(name.split()[1].rstrip(",")): name for name in curves.parameters()}
+    wanted = {min(step, max(names)) for step in spec.steps} or names.keys()
+    steps = [name for step, name in names.items() if step in wanted][:MOST_PANELS]
+    sure = {
+        name: np.sum(np.max([c.z for c in curves.where(parameter=name)], axis=0) > SURE)
+        for name in steps[:1] + steps[-1:]
+    }
+    shares = " and ".join(f"{s} at {name.split(',')[0]}" for name, s in sure.items())
+    caption = (
+        "Each row's probability of each component or state, given the parameters after so "
+        f"many steps of EM; in the plane, a row's colour mixes them. Up to {MOST_ROWS} rows "
+        "are drawn and counted, on the climb that the em view shows."
+    )
+    title = f"Of {counted(len(curves[0].x), 'row')}, EM is over {SURE:.0%} sure of {shares}"
+    draw = partial(_figure, case.record, curves, steps)
+    return Drawing("responsibilities", title, caption, draw) if steps else None
 
 
 VIEWS.add(View("responsibilities", drawings, store, fitted_by_em, NEEDS))

@@ -12,7 +12,6 @@ from workbench.reporting.index import runs_under, write_index
 from workbench.reporting.measure_table import measure_table
 from workbench.reporting.page import Contents, write_report
 from workbench.reporting.study_contents import StudyContents
-from workbench.store.case_result import study_cases
 from workbench.store.folder import CONFIG, MANIFEST, Folder, Standing
 from workbench.store.inputs import Inputs
 from workbench.store.manifest import Manifest
@@ -22,7 +21,7 @@ from workbench.studies.shown import Shown, prepared_figures, storing_options
 from workbench.text.blocks import Block, Paragraph
 from workbench.views.canvas import Figure
 from workbench.views.paper import Paper
-from workbench.views.view import VIEWS, FigureTable, pick_figure
+from workbench.views.view import FigureTable, pick_figure
 
 from .inputs.catalogue import ModelSpec, read_config
 from .new_figures import lacks, shown_by, work_out
@@ -80,20 +79,6 @@ class Results(Displayed):
                 work_out(folder, [*figures, *(f for f in kept if f not in figures)], model)
             self._contents = contents_of(folder, self._contents.shown)
 
-    def _measures(self) -> list[str]:
-        """Those that a study has stored, and those that wait to be asked for."""
-        waiting = [name for case in self.manifest.cases for name in case.on_request]
-        return list(dict.fromkeys([*self._stored.summary["measure"].unique().sort(), *waiting]))
-
-    def _named(self, name: str | None) -> FigureTable | None:
-        """A study's figure of this view or measure."""
-        if self.manifest.kind not in KINDS:
-            return None
-        if name in self._measures():
-            return FigureTable(view="curve", measure=name)
-        views = [*VIEWS, *KINDS[self.manifest.kind].default_views]
-        return next((FigureTable(view=v.name) for v in views if v.name == name != "curve"), None)
-
     def blocks(self) -> list[Block]:
         return self._contents.blocks()
 
@@ -102,17 +87,18 @@ class Results(Displayed):
         """The findings, in plain words."""
         return [block.text for block in self._contents.findings() if isinstance(block, Paragraph)]
 
-    def _require_study(self) -> None:
-        if self.manifest.kind not in KINDS:
+    @property
+    def _study(self) -> StudyContents:
+        if not isinstance(self._contents, StudyContents):
             raise InputError(
                 f"{self.path} holds one fit, not a study. Its numbers are in fit.json."
             )
+        return self._contents
 
     @property
     def summary(self) -> "pd.DataFrame":
         """Means over replicates: the rows of `summary.csv`."""
-        self._require_study()
-        return self._stored.summary.to_pandas()
+        return self._study.stored.summary.to_pandas()
 
     def to_dataframe(self) -> "pd.DataFrame":
         return self.summary
@@ -124,16 +110,14 @@ class Results(Displayed):
 
         The cells are text, ready for `to_latex`. With `numbers`, each method has a numeric `mean`
         and `mcse` instead."""
-        self._require_study()
-        if measure not in self._measures():
-            raise unknown("measure", measure, self._measures())
+        if measure not in (known := self._study.measures()):
+            raise unknown("measure", measure, known)
         self._prepare([FigureTable(view="curve", measure=measure)], model)
-        return measure_table(study_cases(self._stored), measure, numbers)
+        return measure_table(self._study.cases, measure, numbers)
 
     def fits(self) -> "pd.DataFrame":
         """One row per fit and method. A parameter's measure is the column `measure:parameter`."""
-        self._require_study()
-        return self._stored.every_fit().to_pandas()
+        return self._study.stored.every_fit().to_pandas()
 
     def trace(self, n: int | None = None, *, method: str | None = None, **labels: str) -> Any:
         """Replicate 0's draws at size `n`, as a DataTree. Labels, such as `prior`, pick a case."""
@@ -161,7 +145,8 @@ class Results(Displayed):
             specs, view = (FigureTable.read(view),), None
         self._prepare(specs, model)
         drawings = self._contents.drawings(specs)
-        if view not in (None, *(each.view for each in drawings)) and (spec := self._named(view)):
+        is_drawn = any(each.view == view for each in drawings)
+        if view and not is_drawn and (spec := self._contents.figure_named(view)):
             self._prepare([spec], model)
             drawings = self._contents.drawings([spec])
             view = None if drawings else spec.view

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote
 
@@ -16,6 +17,15 @@ from .page import Contents, write_report
 
 MOST_VERDICTS = 4
 SEAL = re.compile(rb'<meta name="checksum" content="(\w*)">')
+
+
+@dataclass(frozen=True)
+class Entry:
+    name: str
+    verdicts: list[tuple[str, str]]
+    title: str = ""
+    link: str = ""
+    picture: str = ""
 
 
 def runs_under(root: Path) -> list[Path]:
@@ -41,7 +51,7 @@ def write_index(
             "or give --overwrite."
         )
     entries = [_entry(Folder(run), run.relative_to(root).as_posix(), read) for run in runs]
-    content = template("index.html").render(title="Runs", runs=entries).encode()
+    content = template("index.html").render(title="Runs", runs=entries, most=MOST_VERDICTS).encode()
     seal = f'<meta name="checksum" content="{checksum(content)}">'.encode()
     page.write_bytes(content.replace(SIGNATURE, SIGNATURE + seal, 1))
     return page
@@ -65,9 +75,8 @@ def _verdicts(contents: Contents) -> list[tuple[str, str]]:
     return found
 
 
-def _entry(folder: Folder, name: str, read: Callable[[Folder], Contents]) -> dict[str, object]:
+def _entry(folder: Folder, name: str, read: Callable[[Folder], Contents]) -> Entry:
     """A run that cannot be opened is listed with the reason, and the rest go on."""
-    entry: dict[str, object] = {"name": name, "title": "", "link": "", "picture": "", "more": 0}
     try:
         contents = read(folder)
         if not (folder.path / "report.html").exists():
@@ -75,12 +84,7 @@ def _entry(folder: Folder, name: str, read: Callable[[Folder], Contents]) -> dic
                 write_report(contents)
         verdicts = _verdicts(contents)
     except InputError as error:
-        return entry | {"verdicts": [("", str(error).replace(str(folder.path), name))]}
-    picture = next(iter(sorted(folder.path.glob("figures/[0-9][0-9]-*.png"))), None)
-    return entry | {
-        "title": contents.shown.title or "",
-        "link": quote(f"{name}/report.html"),
-        "picture": quote(f"{name}/figures/{picture.name}") if picture else "",
-        "verdicts": verdicts[:MOST_VERDICTS],
-        "more": len(verdicts[MOST_VERDICTS:]),
-    }
+        return Entry(name, [("", str(error).replace(str(folder.path), name))])
+    first = min(folder.path.glob("figures/[0-9][0-9]-*.png"), default=None)
+    picture = quote(f"{name}/figures/{first.name}") if first else ""
+    return Entry(name, verdicts, contents.shown.title or "", quote(f"{name}/report.html"), picture)

@@ -47,6 +47,10 @@ class Contents(ABC):
     def findings(self) -> list[Block]:
         return self.blocks()
 
+    def figure_named(self, name: str) -> FigureTable | None:
+        """One that can be drawn, or worked out, although it was not asked for."""
+        return None
+
     @abstractmethod
     def blocks(self) -> list[Block]:
         """In brief, for a terminal."""

@@ -8,6 +8,7 @@ from workbench.store.case_result import CaseResult
 from workbench.store.tables.curves import Curves
 from workbench.text.wording import method_name
 from workbench.views.looks import density_ceiling
+from workbench.views.marks import round_values
 from workbench.views.predictive.panel import MOST_CATEGORIES
 
 WIDTH, HEIGHT = 400, 200
@@ -73,15 +74,8 @@ def _label(series: str, shape: str) -> str:
     return "exact Bayes" if series == "bayes" else method_name(series)
 
 
-def _round_values(low: float, high: float, most: int) -> list[float]:
-    from matplotlib.ticker import MaxNLocator
-
-    values = MaxNLocator(most, steps=[1, 2, 5, 10]).tick_values(low, high)
-    return [round(float(value), 300) + 0 for value in values if low <= value <= high]
-
-
 def _frame(paths: dict[str, str], top: float) -> Frame:
-    heights = _round_values(0, top, 5)
+    heights = round_values(0, top, 5)
     return Frame(paths, [(round(HEIGHT * (1 - y / top), 1), f"{y:.3g}") for y in heights])
 
 
@@ -104,14 +98,15 @@ def _density_pane(title: str, curves: Curves, sizes: list[int], height: str = "d
             elif len(x) > 1:
                 filled = series in ("truth", "data") or (series == "mcmc" and view == "posterior")
                 heights = np.nan_to_num(y / top).clip(0, 1.1)
-                area = _path(across[[0, *range(len(x)), -1]], np.pad(heights, 1))
-                frame[f"{series} area" if filled else series] = (
-                    area if filled else _path(across, heights)
-                )
+                if filled:
+                    outline = across[[0, *range(len(x)), -1]]
+                    frame[f"{series} area"] = _path(outline, np.pad(heights, 1))
+                else:
+                    frame[series] = _path(across, heights)
         frames.append(
             _frame(dict(sorted(frame.items(), key=lambda item: "area" not in item[0])), top)
         )
-    ticks = [(round((x - low) * scale, 1), f"{x:.12g}") for x in _round_values(low, high, 6)]
+    ticks = [(round((x - low) * scale, 1), f"{x:.12g}") for x in round_values(low, high, 6)]
     return Pane(title, height, ticks, frames)
 
 
@@ -141,12 +136,6 @@ def _bars_pane(title: str, curves: Curves, sizes: list[int], labels: list[str]) 
             if series in found
         }
         frames.append(_frame(paths, top))
-    return Pane(
-        title,
-        "probability",
-        [
-            (round(c, 1), label[: max(int(step / 7), 2)])
-            for c, label in zip(centres, labels, strict=True)
-        ],
-        frames,
-    )
+    names = [label[: max(int(step / 7), 2)] for label in labels]
+    ticks = [(round(centre, 1), name) for centre, name in zip(centres, names, strict=True)]
+    return Pane(title, "probability", ticks, frames)

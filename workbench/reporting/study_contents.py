@@ -15,7 +15,7 @@ from workbench.studies.tables import LONG_ROWS, MOST_CASES, SHORT_ROWS, estimati
 from workbench.text.blocks import Block, Heading, Paragraph, Table
 from workbench.text.paths import with_files_beside
 from workbench.views.canvas import Drawing
-from workbench.views.view import MOST_PICTURED_CASES, FigureTable
+from workbench.views.view import MOST_PICTURED_CASES, VIEWS, FigureTable
 
 from .health import Diagnostics, study_diagnostics
 from .page import Contents, Page
@@ -62,6 +62,17 @@ class StudyContents(Contents):
     def blocks(self) -> list[Block]:
         tables = (self.kind.overview(case, SHORT_ROWS) for case in self.cases[:SHORT_CASES])
         return [*self._gist(), *filter(None, tables)]
+
+    def measures(self) -> list[str]:
+        """Those that are stored, and those that wait to be asked for."""
+        waiting = [name for case in self.cases for name in case.record.on_request]
+        return list(dict.fromkeys([*self.stored.summary["measure"].unique().sort(), *waiting]))
+
+    def figure_named(self, name: str) -> FigureTable | None:
+        if name in self.measures():
+            return FigureTable(view="curve", measure=name)
+        views = {view.name for view in [*VIEWS, *self.kind.default_views]} - {"curve"}
+        return FigureTable(view=name) if name in views else None
 
     def _default_figures(self) -> list[FigureTable]:
         priors, models = (

@@ -50,10 +50,14 @@ HOLLOW: dict[str, Any] = {"linestyle": "", "markerfacecolor": "none", "markersiz
 """For MCMC's points, where they lie on Bayes's."""
 
 
+def other_colour(position: int) -> str:
+    return CLASS_COLOURS[position % len(CLASS_COLOURS)]
+
+
 def other_look(position: int, **changes: Any) -> dict[str, Any]:
     """For the nth of several things that are not methods."""
     return {
-        "color": CLASS_COLOURS[position % len(CLASS_COLOURS)],
+        "color": other_colour(position),
         "linestyle": DASHES[position % len(DASHES)],
         "marker": MARKERS[position % len(MARKERS)],
         "zorder": 2.5 + position / 100,  # dashes over solid lines, so that both show
@@ -94,6 +98,10 @@ def axis_label(record: CaseRecord, parameter: str) -> str:
 
 def value_label(record: CaseRecord) -> str:
     return literal(record.unit.partition(", ")[0] or record.predicted.removeprefix("the "), 40)
+
+
+def column_label(record: CaseRecord) -> str:
+    return literal(record.unit or "value", 30)
 
 
 def coordinate_labels(record: CaseRecord) -> list[str]:

@@ -38,14 +38,25 @@ def explain_band(ax: Axes, label: str) -> None:
     ax.fill([], [], color=TRUTH, alpha=0.3, linewidth=0, label=label)
 
 
-def set_height(ax: Axes, top: float, below: float = 0) -> None:
-    """From zero to `top`, with this share of the panel left free under zero."""
+def round_values(low: float, high: float, most: int, whole: bool = False) -> list[float]:
     from matplotlib.ticker import MaxNLocator
 
-    ticks = MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(0, top)
-    ax.set_yticks([tick for tick in ticks if tick <= top])
+    values = MaxNLocator(most, steps=[1, 2, 5, 10], integer=whole).tick_values(low, high)
+    return [round(float(value), 300) + 0 for value in values if low <= value <= high]
+
+
+def set_height(ax: Axes, top: float, below: float = 0) -> None:
+    """From zero to `top`, with this share of the panel left free under zero."""
+    ax.set_yticks(round_values(0, top, 5))
     ax.set_ylim(-top * below / (1 - below), top)
     ax.spines["left"].set_bounds(0, top)
+
+
+def label_first_column(axes: Iterable[Any]) -> None:
+    """Panels in a row have one vertical axis's label."""
+    for ax in axes:
+        if not ax.get_subplotspec().is_first_col():
+            ax.set_ylabel("")
 
 
 def same_heights(axes: Iterable[Axes], most_ratio: float = 8) -> None:

@@ -90,4 +90,4 @@ def applies(case: Case) -> bool:
     return {ML, BAYES} <= {*case.methods} and bool(case.model.parameters)
 
 
-OVERVIEW = VIEWS.add(View("overview", drawings, applies=applies, needs="the ml and bayes methods"))
+VIEWS.add(View("overview", drawings, applies=applies, needs="the ml and bayes methods"))

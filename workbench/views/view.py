@@ -6,9 +6,10 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal, Self
 
+import numpy as np
 from pydantic import Field, model_validator
 
-from workbench.core import InputError, Values
+from workbench.core import Array, InputError, Values
 from workbench.core.arrays.records import evenly_spaced, single
 from workbench.core.errors import listed, unknown
 from workbench.core.registry import Registry
@@ -149,6 +150,13 @@ class Scene:
         sample = self.sample() if 0 < self.n <= MOST_PICTURED_ROWS else None
         return sample if sample and sample.weights.size else None
 
+    def rows_in_order(self) -> Array | None:
+        """The same, one by one. Counted values have no order of their own, and are shuffled."""
+        if not (sample := self.rows()):
+            return None
+        rows = sample.one_by_one()
+        return rows if (sample.weights == 1).all() else np.random.default_rng(0).permutation(rows)
+
     def point(self) -> tuple[str, Values] | None:
         """The values that were given, or else ML's, with that method's name."""
         method = point_method(self.trial.case)
@@ -160,6 +168,14 @@ class Scene:
         """The whole batch's fit, if the method was asked for and has an answer for this one."""
         fit = self.trial.solved(method) if method in self.trial.methods else None
         return fit if fit and fit.status[self.index].name != "undefined" else None
+
+    def answers(self) -> dict[str, Any]:
+        """The fit of each method that has an answer, by its name."""
+        return {m.name: fit for m in self.trial.methods if (fit := self.answer(m))}
+
+    def laws(self) -> dict[str, Any]:
+        """What each of those predicts."""
+        return {name: fit.law(self.index) for name, fit in self.answers().items()}
 
     def spread_answer[F: Fit](self, method: Method[F] | None) -> F | None:
         """The same, unless it has collapsed."""

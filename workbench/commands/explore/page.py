@@ -1,16 +1,17 @@
 """The page for a state, and the answer to each thing that the browser asks."""
 
 import tempfile
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from workbench.commands.fit.result import FitResult
 from workbench.commands.fit.text.agreement import agreement_blocks, misfit_blocks
 from workbench.core import InputError
+from workbench.core.priors.dials import Dial
 from workbench.methods.bayes import BAYES
 from workbench.methods.method import choose_methods
 from workbench.text import wording
@@ -31,6 +32,14 @@ type Reply = dict[str, Any]
 FEW_ROWS = 9
 TAKEN_KEYS = "abckpru"
 """The page's own shortcuts, which no outcome gets."""
+
+
+class Slider(NamedTuple):
+    """It moves among stops, so that the browser works out no value itself."""
+
+    dial: Dial
+    value: float
+    stops: list[float]
 
 
 def lecture_at(subjects: Subjects, address: str) -> Lecture:
@@ -109,7 +118,7 @@ def reply(lecture: Lecture, sampled: bool = False) -> Reply:
         pictured=pictured(lecture, scene),
         latest=_latest(lecture),
         shortcuts=_shortcuts(lecture.outcomes),
-        sliders=_sliders(lecture),
+        sliders=[*_sliders(lecture)],
         can_pin=BAYES.name in methods or bool(lecture.state.pinned),
         wording=wording,
     )
@@ -146,11 +155,7 @@ def _shortcuts(outcomes: tuple[str, ...]) -> dict[str, str]:
     return dict(zip(outcomes, firsts, strict=True))
 
 
-def _sliders(lecture: Lecture) -> list[dict[str, Any]]:
-    """A slider moves among stops, so that the browser works out no value itself."""
-    found = []
+def _sliders(lecture: Lecture) -> Iterator[Slider]:
     for dial in lecture.dials.each:
         value = tidy(positions(lecture)[dial.name])
-        stops = sorted({*tidy(dial.stops), value})
-        found.append({"dial": dial, "value": value, "stops": stops, "place": stops.index(value)})
-    return found
+        yield Slider(dial, value, sorted({*tidy(dial.stops), value}))

@@ -8,7 +8,7 @@ from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
-from matplotlib import colors, rc_context, ticker
+from matplotlib import colors, rc_context
 from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
@@ -19,7 +19,7 @@ from workbench.store.manifest import CaseRecord
 from workbench.store.tables.curves import Curves
 from workbench.views.canvas import Axes
 from workbench.views.looks import DATA, THEORY, density_ceiling, other_look
-from workbench.views.marks import draw_within
+from workbench.views.marks import draw_within, round_values
 from workbench.views.paper import house_style
 from workbench.views.parameters.marginals import shown_columns
 from workbench.views.parameters.posterior_panel import PRIOR, draw_posterior, drawable
@@ -84,13 +84,8 @@ def panels_of(lecture: Lecture, scene: Scene) -> tuple[list[Panel], list[Panel]]
         upper = []
         for name in names:
             curves = scene.curves.where(parameter=name), pinned.where(parameter=name)
-            upper.append(
-                panel(
-                    name,
-                    1 / len(names),
-                    partial(_beliefs, parameters[name], scene.model.dimension > 1, *curves),
-                )
-            )
+            draw = partial(_beliefs, parameters[name], scene.model.dimension > 1, *curves)
+            upper.append(panel(name, 1 / len(names), draw))
         draw = partial(_predictives, record, scene.curves)
         lower = [panel(record.predicted.capitalize(), 0.58 if gaps else 1, draw, clicked)]
         if gaps:
@@ -224,14 +219,10 @@ def _key(handle: Any) -> tuple[str, str]:
 
 def _spots(ax: Axes, cell: Numbers) -> list[tuple[float, float, str]]:
     (low, high), box = ax.get_xlim(), ax.get_position()
-    values = ticker.MaxNLocator(80, steps=[1, 2, 5, 10], integer=cell.whole).tick_values(low, high)
+    values = round_values(low, high, 80, cell.whole)
     scale, step = 100 * box.width / (high - low), values[1] - values[0]
     return [
-        (
-            100 * box.x0 + (x - step / 2 - low) * scale,
-            step * scale,
-            f"{round(float(x), 300) + 0:.14g}",
-        )
+        (100 * box.x0 + (x - step / 2 - low) * scale, step * scale, f"{x:.14g}")
         for x in values
-        if max(low, cell.lower) <= x <= high
+        if x >= cell.lower
     ]

@@ -11,7 +11,7 @@ from workbench.store.case_result import CaseResult
 from workbench.store.manifest import CaseRecord
 from workbench.store.tables.curves import Curves
 from workbench.views.canvas import Drawing, Figure, wrapped_grid
-from workbench.views.looks import THEORY, density_ceiling, literal, other_look
+from workbench.views.looks import THEORY, column_label, density_ceiling, literal, other_look
 from workbench.views.predictive.cdf import draw_gap, largest_gap
 
 from .command import GofResult
@@ -77,7 +77,7 @@ def _figure(record: CaseRecord, curves: Curves) -> Figure:
     # The data set the range, or one family's wild quantiles would flatten the rest.
     margin = 0.25 * (ends[1] - ends[0])
     quantiles.set_xlim(ends[0] - margin, ends[1] + margin)
-    unit = literal(record.unit or "value", 30)
+    unit = column_label(record)
     density.set(
         xlabel=unit, ylabel="density", ylim=(0, density_ceiling(curves.where(view="density")))
     )

@@ -21,11 +21,7 @@ from workbench.text.wording import method_name
 from workbench.views.canvas import Drawing, Figure, wrapped_grid
 from workbench.views.looks import axis_label, literal
 from workbench.views.marks import same_heights
-from workbench.views.parameters.posterior import (
-    add_draws,
-    add_exact,
-    chosen_parameters,
-)
+from workbench.views.parameters.posterior import add_draws, add_exact, chosen_parameters
 from workbench.views.parameters.posterior_panel import draw_posterior
 from workbench.views.view import FigureTable, Scene, View, case_by_case
 

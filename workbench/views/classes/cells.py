@@ -9,8 +9,8 @@ from workbench.store.tables.curves import Curves
 from workbench.views.canvas import Drawing, Figure, wrapped_grid
 
 from .ellipses import in_a_plane
-from .picture import class_look
-from .trained import Trained, class_view, draw_dots, label_plane
+from .picture import class_look, draw_dots, label_plane
+from .trained import Trained, class_view
 
 MOST_ROWS = 2000
 """Every row is needed, so more than this are not drawn at all."""

@@ -1,23 +1,13 @@
 """Each class's density times its prior, over the first feature."""
 
-from functools import partial
-
 import numpy as np
 
 from workbench.store.manifest import CaseRecord
 from workbench.store.tables.curves import Curves
 from workbench.views.canvas import Axes
 from workbench.views.looks import literal
-from workbench.views.view import VIEWS, Scene, View
 
-from .picture import (
-    NEEDS,
-    ClassPicture,
-    class_drawings,
-    class_look,
-    of_numeric_classes,
-    series_look,
-)
+from .picture import ClassPicture, class_look, picture_view, series_look
 
 POINTS = 180
 
@@ -38,10 +28,6 @@ def add_class_densities(curves: Curves, picture: ClassPicture) -> None:
                 curves.add(picture.n, "classes", name, method, line, np.exp(logs))
 
 
-def store(scene: Scene) -> None:
-    add_class_densities(scene.curves, ClassPicture.of(scene))
-
-
 def _draw(ax: Axes, record: CaseRecord, curves: Curves) -> None:
     for curve in curves:
         if curve.series == "data":
@@ -52,5 +38,4 @@ def _draw(ax: Axes, record: CaseRecord, curves: Curves) -> None:
     ax.set_ylim(bottom=0)
 
 
-drawings = partial(class_drawings, _draw, "Class densities of {}", 1)
-CLASSES = VIEWS.add(View("classes", drawings, store, of_numeric_classes, NEEDS))
+CLASSES = picture_view("classes", add_class_densities, _draw, "Class densities of {}", 1)

@@ -17,8 +17,8 @@ from workbench.text.wording import joined, method_name
 from workbench.views.canvas import Drawing, Figure, wrapped_grid
 from workbench.views.looks import TRUTH
 
-from .picture import class_look, of_numeric_classes
-from .trained import MOST_DOTS, Trained, class_view, draw_dots, label_plane, thinned
+from .picture import class_look, draw_dots, label_plane, of_numeric_classes
+from .trained import MOST_DOTS, Trained, class_view, thinned
 
 SHARE = 0.95
 ANGLES = np.linspace(0, 2 * np.pi, 97)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -15,15 +15,21 @@ from workbench.measures.classes import ClassTrial
 from workbench.measures.trial import Case
 from workbench.store.case_result import CaseResult
 from workbench.store.manifest import CaseRecord
-from workbench.store.tables.curves import Curves
+from workbench.store.tables.curves import Curve, Curves
 from workbench.text.wording import distinguishing, method_name
 from workbench.views.canvas import Axes, Drawing, Figure, wrapped_grid
-from workbench.views.looks import CLASS_COLOURS, THEORY, line_look, literal
-from workbench.views.marks import same_heights
-from workbench.views.view import FigureTable, Scene
+from workbench.views.looks import MARKERS, THEORY, line_look, literal, other_colour
+from workbench.views.marks import label_first_column, same_heights
+from workbench.views.view import VIEWS, FigureTable, Scene, View
 
 MOST_PANELS = 9
 NEEDS = 'kind = "classification"'
+
+
+def examples_of(trial: ClassTrial) -> dict[str, Array]:
+    """Replicate 0's training rows, by class."""
+    examples = zip(trial.classes.names, trial.examples, strict=True)
+    return {name: each.rows[0] for name, each in examples}
 
 
 @dataclass(frozen=True)
@@ -41,13 +47,8 @@ class ClassPicture:
         trial = scene.trial
         assert isinstance(trial, ClassTrial)
         source = trial.classes
-        log_joints = source.true_log_joint() | {
-            method.name: fit.classifier.first_log_joint
-            for method in trial.methods
-            if (fit := scene.answer(method))
-        }
-        examples = zip(source.names, trial.examples, strict=True)
-        rows = {name: each.rows[0] for name, each in examples}
+        fitted = {name: fit.classifier.first_log_joint for name, fit in scene.answers().items()}
+        log_joints, rows = source.true_log_joint() | fitted, examples_of(trial)
         return cls(scene.n, rows, log_joints, source.loss, trial.test_set[0][:, 0])
 
     @cached_property
@@ -73,8 +74,20 @@ def of_numeric_classes(case: Case) -> bool:
 
 
 def class_look(record: CaseRecord, name: str) -> dict[str, Any]:
-    colour = CLASS_COLOURS[record.categories.index(name) % len(CLASS_COLOURS)]
+    colour = other_colour(record.categories.index(name))
     return {"color": colour, "label": literal(f"class {name}", 30)}
+
+
+def draw_dots(
+    ax: Axes, record: CaseRecord, dots: Curve, markersize: float = 3, **style: Any
+) -> None:
+    marker = MARKERS[record.categories.index(dots.parameter) % len(MARKERS)]
+    ax.plot(*dots.xy, marker, markersize=markersize, **class_look(record, dots.parameter) | style)
+
+
+def label_plane(ax: Axes, record: CaseRecord) -> None:
+    ax.set(xlabel=literal(record.coordinates[0], 40), ylabel=literal(record.coordinates[1], 40))
+    ax.locator_params(nbins=5)
 
 
 def series_look(series: str) -> dict[str, Any]:
@@ -98,7 +111,7 @@ def _in_words(heading: str, classes: list[str]) -> str:
     )
 
 
-def class_drawings(
+def _drawings(
     draw: Callable[[Axes, CaseRecord, Curves], None],
     title: str,
     features: int,
@@ -122,8 +135,7 @@ def class_drawings(
             draw(ax, own, curves)
             ax.set_title(literal(_in_words(heading, own.categories), 45))
             ax.locator_params(nbins=5)
-            if ax.get_ylabel() == axes[0].get_ylabel() and not ax.get_subplotspec().is_first_col():  # type: ignore[union-attr]
-                ax.set_ylabel("")
+        label_first_column(ax for ax in axes if ax.get_ylabel() == axes[0].get_ylabel())
         if features == 1:
             same_heights(axes, 3)
         return figure
@@ -133,3 +145,17 @@ def class_drawings(
     if panels:
         title = spec.title or title.format(record.coordinates[0])
         yield Drawing(spec.view, title, spec.caption or caption, figure)
+
+
+def picture_view(
+    name: str,
+    add: Callable[[Curves, ClassPicture], None],
+    draw: Callable[[Axes, CaseRecord, Curves], None],
+    title: str,
+    features: int,
+) -> View:
+    def store(scene: Scene) -> None:
+        add(scene.curves, ClassPicture.of(scene))
+
+    drawings = partial(_drawings, draw, title, features)
+    return VIEWS.add(View(name, drawings, store, of_numeric_classes, NEEDS))

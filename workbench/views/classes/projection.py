@@ -14,8 +14,8 @@ from workbench.text.wording import percent
 from workbench.views.canvas import Axes, Drawing, Figure, wrapped_grid
 from workbench.views.looks import DASHES, literal
 
-from .picture import class_look
-from .trained import Trained, class_view, draw_dots, label_plane, thinned
+from .picture import class_look, draw_dots, label_plane
+from .trained import Trained, class_view, thinned
 
 MOST_BARS = 12
 MOST_NAMED = 8

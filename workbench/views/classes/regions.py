@@ -10,17 +10,8 @@ from workbench.core import Array
 from workbench.store.manifest import CaseRecord
 from workbench.store.tables.curves import Curves
 from workbench.views.canvas import Axes, draw_level
-from workbench.views.looks import MARKERS, literal
-from workbench.views.view import VIEWS, Scene, View
 
-from .picture import (
-    NEEDS,
-    ClassPicture,
-    class_drawings,
-    class_look,
-    of_numeric_classes,
-    series_look,
-)
+from .picture import ClassPicture, class_look, draw_dots, label_plane, picture_view, series_look
 
 POINTS = 90
 FINER = 4
@@ -74,28 +65,22 @@ def add_regions(curves: Curves, picture: ClassPicture) -> None:
             add(name, method, x.ravel(), y.ravel(), margin)
 
 
-def store(scene: Scene) -> None:
-    add_regions(scene.curves, ClassPicture.of(scene))
-
-
 def _draw(ax: Axes, record: CaseRecord, curves: Curves) -> None:
     shaded = [curve.series for curve in curves.drawn()[-1:]]
     for at, curve in enumerate(curves):
-        own = class_look(record, curve.parameter)
         if curve.series == "data":
-            marker = MARKERS[record.categories.index(curve.parameter) % len(MARKERS)]
-            ax.plot(*curve.xy, marker, markersize=3 if len(curve.x) < 100 else 2.2, zorder=2, **own)
+            draw_dots(ax, record, curve, 3 if len(curve.x) < 100 else 2.2, zorder=2)
             continue
         if curve.series in shaded and curve.z.max() > 0:
-            ax.contourf(*curve.grid(), [0, np.inf], colors=own["color"], alpha=0.13)
+            colour = class_look(record, curve.parameter)["color"]
+            ax.contourf(*curve.grid(), [0, np.inf], colors=colour, alpha=0.13)
         # Two classes share a boundary, and drawing it twice would fill in its dashes.
         won = [each.z > 0 for each in curves[:at] if each.series == curve.series]
         rest = np.where(np.any(won, axis=0), np.nan, curve.z)
         if (rest < 0).any() and (rest > 0).any():
             draw_level(ax, curve._replace(z=rest), [0], series_look(curve.series))
         ax.set(xlim=(curve.x.min(), curve.x.max()), ylim=(curve.y.min(), curve.y.max()))
-    ax.set(xlabel=literal(record.coordinates[0], 40), ylabel=literal(record.coordinates[1], 40))
+    label_plane(ax, record)
 
 
-drawings = partial(class_drawings, _draw, "Decision boundaries", 2)
-REGIONS = VIEWS.add(View("regions", drawings, store, of_numeric_classes, NEEDS))
+REGIONS = picture_view("regions", add_regions, _draw, "Decision boundaries", 2)

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -12,12 +11,11 @@ from workbench.measures.classes import ClassTrial
 from workbench.measures.trial import Case
 from workbench.store.case_result import CaseResult
 from workbench.store.manifest import CaseRecord
-from workbench.store.tables.curves import Curve, Curves
-from workbench.views.canvas import Axes, Drawing
-from workbench.views.looks import MARKERS, literal
+from workbench.store.tables.curves import Curves
+from workbench.views.canvas import Drawing
 from workbench.views.view import VIEWS, FigureTable, Scene, View, size_by_size
 
-from .picture import class_look
+from .picture import examples_of
 
 MOST_DOTS = 1000
 
@@ -42,16 +40,13 @@ class Trained:
         trial = scene.trial
         assert isinstance(trial, ClassTrial)
         source = trial.classes
-        classifiers = {m.name: fit.classifier for m in trial.methods if (fit := scene.answer(m))}
-        examples = {
-            name: each.rows[0] for name, each in zip(source.names, trial.examples, strict=True)
-        }
+        classifiers = {name: fit.classifier for name, fit in scene.answers().items()}
         rows, truth = trial.test_set[0][:, 0], source.test_classes(trial.test_set)
         decisions = {
             method: decide(each.log_probabilities(rows[:, None])[:, 0], source.loss)
             for method, each in classifiers.items()
         }
-        return cls(scene.n, examples, classifiers, source.loss, rows, truth, decisions)
+        return cls(scene.n, examples_of(trial), classifiers, source.loss, rows, truth, decisions)
 
     @property
     def rows(self) -> Array:
@@ -60,18 +55,6 @@ class Trained:
 
 def thinned(rows: Array) -> Array:
     return rows[:: max(len(rows) - 1, 0) // MOST_DOTS + 1]
-
-
-def draw_dots(
-    ax: Axes, record: CaseRecord, dots: Curve, markersize: float = 3, **style: Any
-) -> None:
-    marker = MARKERS[record.categories.index(dots.parameter) % len(MARKERS)]
-    ax.plot(*dots.xy, marker, markersize=markersize, **class_look(record, dots.parameter) | style)
-
-
-def label_plane(ax: Axes, record: CaseRecord) -> None:
-    ax.set(xlabel=literal(record.coordinates[0], 40), ylabel=literal(record.coordinates[1], 40))
-    ax.locator_params(nbins=5)
 
 
 def class_view(

@@ -13,6 +13,7 @@ from workbench.store.case_result import CaseResult
 from workbench.text.wording import distinguishing, label_text, method_name
 from workbench.views.canvas import Drawing, Figure, wrapped_grid
 from workbench.views.looks import method_look, other_look
+from workbench.views.marks import label_first_column
 from workbench.views.view import VIEWS, FigureTable, View
 
 from .panel import Panel, draw_curves, finish_axes
@@ -33,15 +34,8 @@ def drawings(cases: list[CaseResult], spec: FigureTable) -> Iterator[Drawing]:
     alike = [[panel for panel in panels if panel.lines[0].measure.axis == axis] for axis in axes]
     for shown in (some[part] for some in alike for part in blocks(len(some), MOST_PANELS)):
         lines = [line for panel in shown for line in panel.lines]
-        caption = " ".join(
-            filter(
-                None,
-                [
-                    spec.caption or lines[0].measure.caption * (not spec.beside),
-                    *_remarks(shown, spec),
-                ],
-            )
-        )
+        lead = spec.caption or lines[0].measure.caption * (not spec.beside)
+        caption = " ".join(filter(None, [lead, *_remarks(shown, spec)]))
         yield Drawing(
             measure,
             spec.title or (sweep_title(lines, spec.x) if spec.x else curve_title(lines)),
@@ -92,10 +86,8 @@ def _compared(panels: list[Panel], key: str) -> list[Panel]:
 
     def restyled(line: Line) -> Line:
         if methods[line.method]:
-            return replace(
-                line,
-                label=f"{line.label}, any {key.rpartition('.')[2]}" if values[1:] else line.label,
-            )
+            suffix = f", any {key.rpartition('.')[2]}" * (len(values) > 1)
+            return replace(line, label=line.label + suffix)
         value = line.case.record.labels[key]
         own, which = other_look(values.index(value)), label_text(key, value)
         style = line.style | {k: own[k] for k in ("color", "marker")} if moved[1:] else own
@@ -105,17 +97,10 @@ def _compared(panels: list[Panel], key: str) -> list[Panel]:
             return replace(line, label=which, style=own if line.method == "density" else style)
         return replace(line, label=f"{line.label}, {which}", style=style)
 
-    return [
-        replace(
-            panel,
-            lines=[
-                restyled(line)
-                for line in panel.lines
-                if not methods[line.method] or line.case.record.labels[key] == values[0]
-            ],
-        )
-        for panel in panels
-    ]
+    def is_drawn(line: Line) -> bool:
+        return not methods[line.method] or line.case.record.labels[key] == values[0]
+
+    return [replace(p, lines=[*map(restyled, filter(is_drawn, p.lines))]) for p in panels]
 
 
 def _paired(panel: Panel, others: list[Panel]) -> Panel:
@@ -174,8 +159,7 @@ def _draw(panels: list[Panel], spec: FigureTable) -> Figure:
         draw_curves(ax, panel, spec)
     for panel, ax in zip(panels, axes, strict=True):
         finish_axes(ax, panel)
-        if not ax.get_subplotspec().is_first_col():  # type: ignore[union-attr]
-            ax.set_ylabel("")
+    label_first_column(axes)
     return figure
 
 

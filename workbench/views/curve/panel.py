@@ -138,15 +138,13 @@ def _theory_look(ax: Axes, label: str) -> dict[str, Any]:
 
 def _draw_theory(ax: Axes, panel: Panel, measure: str) -> None:
     record, methods = panel.lines[0].case.record, {line.method for line in panel.lines}
-    curves = [
+    shared = [
         curve
         for curve in record.theory
         if curve.measure == measure
         and curve.parameter in ("", panel.parameter)
         and curve.method in ("", *methods)
-    ]
-    shared = [
-        curve for curve in curves if all(curve in line.case.record.theory for line in panel.lines)
+        and all(curve in line.case.record.theory for line in panel.lines)
     ]
     for curve in shared:
         label = curve.label + ", the least possible" * (curve.label == "Bayes error")

@@ -71,18 +71,10 @@ def sweep_title(lines: list[Line], key: str) -> str:
     if not first:
         return f"{subject} against {swept}"
     others = distinguishing([line.case.record.labels for line in first])
-    best = [
-        f"{line.series.n[np.nanargmin(line.series.mean)]:g} for "
-        + ", ".join(
-            filter(
-                None,
-                [
-                    line.label,
-                    other * (other not in line.label),
-                    line.case.record.words(line.parameter),
-                ],
-            )
-        )
-        for line, other in zip(first[:4], others, strict=False)
-    ]
+    best = []
+    for line, other in zip(first[:4], others, strict=False):
+        words = line.case.record.words(line.parameter)
+        names = line.label, other * (other not in line.label), words
+        least = line.series.n[np.nanargmin(line.series.mean)]
+        best.append(f"{least:g} for {', '.join(filter(None, names))}")
     return f"At n = {n}, {subject[0].lower()}{subject[1:]} is least at {swept} = {joined(best)}"

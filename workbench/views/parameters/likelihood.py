@@ -105,10 +105,8 @@ def store(scene: Scene) -> None:
     marks = {method: [point], "at": [model.read_values(at) for spec in specs for at in spec.at]}
     names = column_names(model.parameters)
     for column in dict.fromkeys(name for spec in specs for name in _columns(model, spec)):
-        add, position = (
-            partial(scene.curves.add, scene.n, "likelihood", column),
-            names.index(column),
-        )
+        add = partial(scene.curves.add, scene.n, "likelihood", column)
+        position = names.index(column)
         places = {
             series: [to_columns(model.parameters, values)[0, position] for values in each]
             for series, each in marks.items()

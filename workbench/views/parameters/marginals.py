@@ -1,5 +1,6 @@
 """Which parameters are pictured, and over what range."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +9,7 @@ from workbench.core import Array, Belief, Model, Parameter, Univariate
 from workbench.core.arrays.records import single, take
 from workbench.core.parameters import column_names
 from workbench.methods.bayes import BAYES
+from workbench.methods.mcmc.sampling import MCMC
 from workbench.methods.method import INTERVAL
 from workbench.methods.ml import ML
 from workbench.views.view import Scene
@@ -57,6 +59,15 @@ def shown_columns(model: Model) -> list[Column]:
 def exact_posterior(scene: Scene) -> Belief | None:
     bayes = scene.answer(BAYES)
     return None if bayes is None else single(bayes.posterior, scene.index)
+
+
+def add_points(scene: Scene, view: str, parameter: str, positions: list[int]) -> None:
+    """The ML estimate and some draws, in the plane of two columns."""
+    add = partial(scene.curves.add, scene.n, view, parameter)
+    if ml := scene.answer(ML):
+        add("ml", *ml.numbers["estimate"][scene.index, positions])
+    if mcmc := scene.answer(MCMC):
+        add("mcmc", *mcmc.chains.pooled[scene.index, positions, ::20][:, :200])
 
 
 def log_profile(

@@ -9,17 +9,16 @@ from workbench.core import Array
 from workbench.core.parameters import from_columns, to_columns
 from workbench.measures.trial import Case
 from workbench.methods.bayes import BAYES
-from workbench.methods.mcmc.sampling import MCMC
-from workbench.methods.ml import ML
 from workbench.store.case_result import CaseResult
 from workbench.store.manifest import CaseRecord
 from workbench.store.tables.curves import Curve, Curves
 from workbench.text.wording import joined
 from workbench.views.canvas import Axes, Drawing, Figure, wrapped_grid
 from workbench.views.looks import COLOURS, TRUTH, axis_label, literal, method_look
+from workbench.views.marks import label_first_column
 from workbench.views.view import VIEWS, FigureTable, Scene, View, case_by_case, one_sample
 
-from .marginals import PLANE_POINTS, exact_posterior, shown_columns
+from .marginals import PLANE_POINTS, add_points, exact_posterior, shown_columns
 
 CORNERS = np.array([[0, 0], [1, 0], [0.5, np.sqrt(3) / 2], [0, 0]])
 
@@ -44,12 +43,9 @@ def store(scene: Scene) -> None:
         logs = posterior.log_plane(np.stack([x, y], axis=-1)[..., None, :])
     if logs is None:
         return
-    add, at = partial(scene.curves.add, scene.n, "plane", ""), [c.position for c in columns]
+    add = partial(scene.curves.add, scene.n, "plane", "")
     add("bayes", x, y, np.exp(logs[..., 0]))
-    if ml := scene.answer(ML):
-        add("ml", *ml.numbers["estimate"][scene.index, at])
-    if mcmc := scene.answer(MCMC):
-        add("mcmc", *mcmc.chains.pooled[scene.index, at, ::20][:, :200])
+    add_points(scene, "plane", "", [column.position for column in columns])
     if scene.truth:
         add("truth", *to_columns(free, scene.truth.target)[0, :2])
 
@@ -91,18 +87,14 @@ def _figure(record: CaseRecord, curves: Curves, sizes: list[int]) -> Figure:
         if record.simplex:
             ax.plot(*CORNERS.T, color=TRUTH, linewidth=1)
             for (x, y), name in zip(CORNERS, record.categories, strict=False):
-                ax.text(
-                    x,
-                    y + (0.04 if y else -0.1),
-                    literal(f"all {name}", 14),
-                    ha="center",
-                    fontsize="small",
-                )
+                label, height = literal(f"all {name}", 14), y + (0.04 if y else -0.1)
+                ax.text(x, height, label, ha="center", fontsize="small")
             ax.set(aspect="equal", xlim=(-0.12, 1.12), ylim=(-0.14, 1))
             ax.set_axis_off()
         else:
             across, up = (axis_label(record, name) for name in record.free_columns[:2])
-            ax.set(xlabel=across, ylabel=up * ax.get_subplotspec().is_first_col())  # type: ignore[union-attr]
+            ax.set(xlabel=across, ylabel=up)
+    label_first_column(axes)
     return figure
 
 

@@ -98,13 +98,8 @@ def _heading(record: CaseRecord, curves: Curves, n: int) -> str:
     counts = curves.where(view="sample", n=n)
     if counts and len(record.categories) == 2:
         seen = zip(record.categories[::-1], counts[0].y[::-1], strict=True)
-        return literal(
-            f"n = {n:,}: "
-            + ", ".join(
-                f"{k:,.0f}{' × ' if name[:1].isdigit() else ' '}{name}" for name, k in seen
-            ),
-            44,
-        )
+        tallies = (f"{k:,.0f}{' × ' if name[:1].isdigit() else ' '}{name}" for name, k in seen)
+        return literal(f"n = {n:,}: {', '.join(tallies)}", 44)
     return f"n = {n:,}"
 
 

@@ -12,7 +12,7 @@ from workbench.store.case_result import CaseResult
 from workbench.store.tables.curves import Curves
 from workbench.text.wording import method_name, number
 from workbench.views.canvas import Axes, Drawing, Figure, grid
-from workbench.views.looks import CLASS_COLOURS, literal
+from workbench.views.looks import literal, other_colour
 from workbench.views.view import VIEWS, FigureTable, Scene, View, size_by_size
 
 MOST_STATES = 8
@@ -22,17 +22,15 @@ RADIUS = 0.23
 
 
 def store(scene: Scene) -> None:
-    laws = {
+    laws: dict[str, Any] = {
         method.name: fit.law(scene.index)
         for method in scene.trial.methods
         if not method.is_sampler and (fit := scene.answer(method))
     }
     if (truth := scene.truth) and truth.in_model:
-        laws["truth"] = take(
-            scene.model.distribution(scene.model.labelled(truth.target, scene.data)), 0
-        )
-    chains: dict[str, Any] = laws
-    for series, chain in chains.items():
+        values = scene.model.labelled(truth.target, scene.data)
+        laws["truth"] = take(scene.model.distribution(values), 0)
+    for series, chain in laws.items():
         for state, row in zip(chain.labels, chain.matrix, strict=True):
             scene.curves.add(scene.n, "states", state, series, np.arange(len(row)), row)
 
@@ -44,7 +42,7 @@ def _draw(ax: Axes, rows: Curves) -> None:
     places = -np.exp(-2j * np.pi * (np.arange(len(rows)) + (len(rows) > 2) * 0.25) / len(rows))
     t, bend = np.linspace(0, 1, 200), 0.5j if len(rows) < 4 else 0.25j
     for at, (here, row) in enumerate(zip(places, rows, strict=True)):
-        colour = CLASS_COLOURS[at % len(CLASS_COLOURS)]
+        colour = other_colour(at)
         ax.add_patch(Circle((here.real, here.imag), RADIUS, fc=(colour, 0.25), ec=colour, lw=1.5))
         name = literal(row.parameter, 10)
         size = "medium" if len(name) < 5 else "x-small"

@@ -14,7 +14,7 @@ from workbench.store.manifest import CaseRecord
 from workbench.store.tables.curves import Curve, Curves
 from workbench.text.wording import method_name, number
 from workbench.views.canvas import Axes, Drawing, Figure, wrapped_grid
-from workbench.views.looks import TRUTH, line_look, literal
+from workbench.views.looks import TRUTH, column_label, line_look
 from workbench.views.view import (
     ONE_COLUMN,
     VIEWS,
@@ -71,7 +71,7 @@ def _figure(record: CaseRecord, curves: Curves, sizes: list[int]) -> Figure:
         draw_gap(ax, gap, color="#222222", label="largest gap")
         ax.set(
             title=f"n = {n:,}: a gap of {number(np.ptp(gap.y))}" * (len(sizes) > 1),
-            xlabel=literal(record.unit or "value", 30),
+            xlabel=column_label(record),
             ylabel="share at or below",
         )
     return figure

@@ -10,7 +10,7 @@ from workbench.text.wording import distinguishing
 from workbench.views.canvas import Drawing, Figure, grid, wrapped_grid
 from workbench.views.classes.picture import of_classes
 from workbench.views.looks import literal
-from workbench.views.marks import same_heights
+from workbench.views.marks import label_first_column, same_heights
 from workbench.views.view import VIEWS, FigureTable, View, case_by_case, one_sample
 
 from .panel import PARTS, draw_predictive
@@ -28,8 +28,7 @@ def _of_sizes(record: CaseRecord, curves: Curves, sizes: list[int]) -> Figure:
     for ax, n in zip(axes, sizes, strict=True):
         draw_predictive(ax, record, curves.where(n=n))
         ax.set_title(f"n = {n:,}" if len(sizes) > 1 else "")
-        if not ax.get_subplotspec().is_first_col():  # type: ignore[union-attr]
-            ax.set_ylabel("")
+    label_first_column(axes)
     if is_flat:
         same_heights(axes, MOST_RATIO)
     return figure
@@ -62,10 +61,8 @@ def _of_each(case: CaseResult, spec: FigureTable) -> Iterator[Drawing]:
     record, curves = case.record, spec.curves_of(case, *PARTS)
     # Where every method gives a point mass, there are only marks to draw.
     if sizes := spec.sizes_of(own := spec.curves_of(case)) or own.sizes()[-1:]:
-        title, draw = (
-            predictive_title(record, curves, sizes),
-            partial(_of_sizes, record, curves, sizes),
-        )
+        title = predictive_title(record, curves, sizes)
+        draw = partial(_of_sizes, record, curves, sizes)
         yield Drawing("predictive", title, one_sample(record), draw)
 
 

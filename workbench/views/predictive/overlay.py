@@ -3,20 +3,18 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 
 from workbench.data.dataset import Sample
 from workbench.measures.trial import Case
 from workbench.methods.given import GIVEN
-from workbench.methods.method import Method
 from workbench.store.case_result import CaseResult
 from workbench.store.manifest import CaseRecord
 from workbench.store.tables.curves import Curves
 from workbench.text.wording import joined, method_name
 from workbench.views.canvas import Drawing, Figure, wrapped_grid
-from workbench.views.looks import CLASS_COLOURS, DASHES, THEORY, density_ceiling, literal
+from workbench.views.looks import DASHES, THEORY, column_label, density_ceiling, other_colour
 from workbench.views.view import (
     ONE_COLUMN,
     VIEWS,
@@ -38,17 +36,10 @@ def _sizes(case: Case, spec: FigureTable) -> list[int]:
     return list(spec.sizes or (case.sizes if len(case.sizes) > 1 else [*parts, last]))
 
 
-def _fitting(case: Case) -> list[Method[Any]]:
-    return [each for each in case.methods if not each.is_sampler and each.name != GIVEN]
-
-
 def store(scene: Scene) -> None:
     case = scene.trial.case
-    if scene.n != case.sizes[-1] or not (sample := scene.rows()):
+    if scene.n != case.sizes[-1] or (rows := scene.rows_in_order()) is None:
         return
-    rows = sample.one_by_one()
-    if not (sample.weights == 1).all():  # counted values have no order of their own
-        rows = np.random.default_rng(0).permutation(rows)
     discrete, margin = getattr(case.model.outline, "discrete", False), np.ptp(rows) / 6
     if not (margin or discrete):
         return
@@ -57,10 +48,11 @@ def store(scene: Scene) -> None:
     scene.curves.add_data_histogram(scene.n, "overlay", rows.ravel(), np.ones(len(rows)), discrete)
     if scene.truth:
         scene.curves.add(scene.n, "overlay", "", "truth", x, scene.truth.law.pdf(x))
+    fitting = [each for each in case.methods if not each.is_sampler and each.name != GIVEN]
     for n in sorted({n for spec in scene.asked("overlay") for n in _sizes(case, spec)}):
         first = Sample(rows[:n], np.ones(n)).statistics(scene.model)
         problem = replace(scene.trial.problem, data=first)
-        for method in _fitting(case) if n else ():
+        for method in fitting if n else ():
             fit = problem.solved(method)
             if fit.status[0].name != "undefined" and not has_collapsed(case.model, fit, 0):
                 scene.curves.add(n, "overlay", "", method.name, x, fit.law(0).pdf(x))
@@ -77,14 +69,14 @@ def _figure(record: CaseRecord, curves: Curves, methods: list[str], sizes: list[
             for curve in curves.where(series=method, n=n):
                 ax.plot(
                     *curve.xy,
-                    color=CLASS_COLOURS[at % len(CLASS_COLOURS)],
+                    color=other_colour(at),
                     linestyle=DASHES[(len(sizes) - 1 - at) % len(DASHES)],
                     marker="o" * record.discrete,
                     label=f"fitted to {n:,}",
                 )
         ax.set(
             title=method_name(method) * (len(methods) > 1),
-            xlabel=literal(record.unit or "value", 30),
+            xlabel=column_label(record),
             ylabel="probability" if record.discrete else "density",
             ylim=(0, density_ceiling(curves)),
         )

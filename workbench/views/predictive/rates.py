@@ -3,7 +3,6 @@ counts as rates against their exposures."""
 
 from collections.abc import Iterator
 from functools import partial
-from typing import Any
 
 import numpy as np
 
@@ -33,21 +32,18 @@ def store(scene: Scene) -> None:
         return
     sample, add = scene.sample(), partial(scene.curves.add, scene.n, "rates")
     values, beside = sample.observations.T
-    fits = {m.name: fit for m in scene.trial.methods if (fit := scene.answer(m))}
     if scene.model.beside == "event":
         times, waiting, censored = kaplan_meier(values, beside, sample.weights)
         some, x = evenly_spaced(len(times), POINTS), np.linspace(0, times[-1], POINTS)
         add("survival", "data", [0, *times[some]], [1, *waiting[some]])
         add("survival", "censored", times[some][censored[some]], waiting[some][censored[some]])
-        for name, fit in fits.items():
-            law: Any = fit.law(scene.index)
+        for name, law in scene.laws().items():
             add("survival", name, x, law.sf(x))
         return
     some = evenly_spaced(len(values), 5 * POINTS)
     add("exposure", "data", beside[some], values[some] / beside[some])
     x = np.geomspace(beside.min() / 1.2, beside.max() * 1.2, POINTS)
-    for name, fit in fits.items():
-        law = fit.law(scene.index)
+    for name, law in scene.laws().items():
         rate = law.mean() / scene.model.row_exposure
         add("exposure", name, x[[0, -1]], [rate, rate])
         if name == ML.name:

@@ -31,11 +31,7 @@ def outcomes(law: Categorical | Transitions) -> tuple[list[str], Array]:
 
 
 def store(scene: Scene) -> None:
-    laws: Laws = {
-        method.name: fit.law(scene.index)
-        for method in scene.trial.methods
-        if (fit := scene.answer(method))
-    }
+    laws = scene.laws()
     truth: Laws = {"truth": scene.truth.law} if scene.truth else {}
     sample = scene.sample() if scene.n and scene.sample().weights.size else None
     if scene.model.beside:
@@ -49,7 +45,7 @@ def store(scene: Scene) -> None:
     if sample is not None:
         outcomes = scene.model.predicted_part(sample.observations)
         sample = None if outcomes is None else Sample(outcomes, sample.weights)
-    kind, shown = next(iter(laws.values())).shown(sample and sample.observations)
+    kind, shown = first.shown(sample and sample.observations)
     if sample is not None:
         seen = np.isfinite(shown) if shown.ndim == 1 else slice(None)
         sample = Sample(shown[seen], sample.weights[seen])
@@ -88,17 +84,17 @@ def _add_bars(scene: Scene, laws: Laws, sample: Sample | None) -> None:
             _add(scene, "data", np.arange(len(counts)), counts / counts.sum())
 
 
-def _has_band(series: str, laws: Laws) -> bool:
+def _add_band(scene: Scene, laws: Laws, series: str, x: Array, law: Univariate) -> None:
     """MCMC's would only repeat exact Bayes's."""
-    return series != "truth" and (series != "mcmc" or "bayes" not in laws)
+    if series != "truth" and (series != "mcmc" or "bayes" not in laws):
+        for part, y in zip(("lower", "upper"), law.interval(BAND), strict=True):
+            _add(scene, series, x, y, part=part)
 
 
 def _add_bands(scene: Scene, laws: Laws, x: Array) -> None:
     for series, law in laws.items():
         _add(scene, series, x, law.at(x).mean() if series == "mcmc" else law.at(x).ppf(0.5))
-        if _has_band(series, laws):
-            for part, y in zip(("lower", "upper"), law.at(x).interval(BAND), strict=True):
-                _add(scene, series, x, y, part=part)
+        _add_band(scene, laws, series, x, law.at(x))
 
 
 def _add_over_design(scene: Scene, laws: Laws, x: Array, rows: Array | None) -> None:
@@ -113,9 +109,8 @@ def _add_over_design(scene: Scene, laws: Laws, x: Array, rows: Array | None) -> 
         each = take(law.over_rows(), order)
         means = each.mean()
         _add(scene, series, x[order], means if np.isfinite(means).all() else each.ppf(0.5))
-        if _has_band(series, laws) and not isinstance(each, Categorical):
-            for part, y in zip(("lower", "upper"), each.interval(BAND), strict=True):
-                _add(scene, series, x[order], y, part=part)
+        if not isinstance(each, Categorical):
+            _add_band(scene, laws, series, x[order], each)
     _add_dots(scene, rows)
 
 

@@ -25,18 +25,16 @@ def _region(low: float, high: float) -> str:
 
 
 def store(scene: Scene) -> None:
-    if scene.n != scene.trial.case.sizes[-1] or not (sample := scene.rows()):
+    if scene.n != scene.trial.case.sizes[-1] or (rows := scene.rows_in_order()) is None:
         return
     fits = ((method.name, scene.spread_answer(method)) for method in scene.trial.methods)
     laws: dict[str, Any] = {"truth": scene.truth.law} if scene.truth else {}
     laws |= {name: fit.law(scene.index) for name, fit in fits if fit}
     if not laws:
         return
-    (source, law), values = next(iter(laws.items())), sample.one_by_one().ravel()
+    (source, law), values = next(iter(laws.items())), rows.ravel()
     if not isinstance(law, Univariate):
         return
-    if not (sample.weights == 1).all():  # counted values have no order of their own
-        values = np.random.default_rng(0).permutation(values)
     n = np.unique(np.geomspace(1, len(values), POINTS).round().astype(int))
     spans = (spec.within or map(float, law.interval(MIDDLE)) for spec in scene.asked("share"))
     for low, high in dict.fromkeys(map(tuple, spans)):

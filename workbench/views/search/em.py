@@ -15,7 +15,7 @@ from workbench.store.manifest import CaseRecord
 from workbench.store.tables.curves import Curves
 from workbench.text.wording import number
 from workbench.views.canvas import Axes, Drawing, Figure, wrapped_grid
-from workbench.views.looks import CLASS_COLOURS, TRUTH, coordinate_labels, line_look, literal
+from workbench.views.looks import TRUTH, column_label, coordinate_labels, line_look, other_colour
 from workbench.views.parameters.marginals import POINTS
 from workbench.views.view import VIEWS, FigureTable, Scene, View, size_by_size
 
@@ -77,10 +77,10 @@ def _draw_step(ax: Axes, record: CaseRecord, parts: Curves, data: Curves) -> Non
             ax.fill(*each.xy, color="#dddddd", linewidth=0, label="data")
     for position, part in enumerate(parts):
         label = f"{'state' if record.is_series else 'component'} {part.series}"
-        colour = CLASS_COLOURS[position % len(CLASS_COLOURS)]
+        colour = other_colour(position)
         ax.plot(*part.xy, color=colour, label=label + ", at 2 sd" * in_plane)
     height = "probability" if record.discrete else "density"
-    names = coordinate_labels(record) or [literal(record.unit or "value", 30), height]
+    names = coordinate_labels(record) or [column_label(record), height]
     ax.set(title=parts[0].parameter, xlabel=names[0], ylabel=names[1])
 
 

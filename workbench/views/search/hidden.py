@@ -11,7 +11,7 @@ from workbench.store.manifest import CaseRecord
 from workbench.store.tables.curves import Curve, Curves
 from workbench.text.wording import percent
 from workbench.views.canvas import Axes, Drawing, Figure, grid, wrapped_grid
-from workbench.views.looks import CLASS_COLOURS, MARKERS, literal
+from workbench.views.looks import column_label, literal, other_colour, other_look
 from workbench.views.view import VIEWS, FigureTable, Scene, View, has_point, size_by_size
 
 MOST_STEPS = 500
@@ -42,17 +42,14 @@ def store(scene: Scene) -> None:
         add("truth", *series, _matched(truth, path[:count]))
 
 
-def _colour(state: int) -> str:
-    return CLASS_COLOURS[(state - 1) % len(CLASS_COLOURS)]
-
-
 def _ribbons(ax: Axes, path: Curve, truth: Curve) -> None:
     wrong = (truth.z > 0) & (truth.z != path.z)
     for height, states in [(2, truth.z), (1, path.z)]:
         starts = np.flatnonzero(np.diff(states, prepend=-1))
         for start, length in zip(starts, np.diff(starts, append=len(states)), strict=True):
             if state := int(states[start]):
-                ax.barh(height, length, 0.8, start + 0.5, color=_colour(state), linewidth=0)
+                colour = other_colour(state - 1)
+                ax.barh(height, length, 0.8, start + 0.5, color=colour, linewidth=0)
     ax.vlines(path.x[wrong], -0.35, 0.35, color="#222222", linewidth=1)
     ax.set_yticks([0, 1, 2], ["differ", "Viterbi", "true"])
     ax.set(ylim=(-0.6, 2.5), xlabel="step")
@@ -70,11 +67,11 @@ def _figure(record: CaseRecord, curves: Curves) -> Figure:
     ax.plot(*path.xy, color="#cccccc", linewidth=0.8)
     for state in np.setdiff1d([curve.z for curve in curves], 0).astype(int):
         x, y = (each[path.z == state] for each in path.xy)
-        marker = MARKERS[(state - 1) % len(MARKERS)]
-        ax.plot(x, y, marker, color=_colour(state), markersize=3.5, label=f"state {state}")
+        look = other_look(state - 1, linestyle="", markersize=3.5, zorder=2)
+        ax.plot(x, y, label=f"state {state}", **look)
     if labels := [literal(label, 20) for label in record.categories]:
         ax.set_yticks(range(len(labels)), labels)
-    ax.set_ylabel(literal(record.unit or "value", 30))
+    ax.set_ylabel(column_label(record))
     ax.locator_params(axis="x", integer=True)
     return figure
 

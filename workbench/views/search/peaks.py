@@ -7,14 +7,13 @@ import numpy as np
 
 from workbench.core.arrays.records import blocks
 from workbench.core.parameters import column_names, from_columns
-from workbench.methods.mcmc.sampling import MCMC
 from workbench.methods.ml import ML
 from workbench.store.case_result import CaseResult
 from workbench.store.manifest import CaseRecord
 from workbench.store.tables.curves import Curves
 from workbench.views.canvas import Drawing, Figure, wrapped_grid
 from workbench.views.looks import axis_label, method_look
-from workbench.views.parameters.marginals import PLANE_POINTS
+from workbench.views.parameters.marginals import PLANE_POINTS, add_points
 from workbench.views.view import VIEWS, FigureTable, Scene, View, size_by_size
 
 from .em import fitted_by_em
@@ -39,11 +38,9 @@ def store(scene: Scene) -> None:
     ]
     logs = np.concatenate(parts).reshape(x.shape)
     logs = np.fmax(logs, logs.T)
-    add = partial(scene.curves.add, scene.n, "peaks", " | ".join(names))
-    add("likelihood", x, y, logs - np.nanmax(logs))
-    add("ml", *estimate[at])
-    if mcmc := scene.answer(MCMC):
-        add("mcmc", *mcmc.chains.pooled[scene.index, at, ::20][:, :200])
+    pair = " | ".join(names)
+    scene.curves.add(scene.n, "peaks", pair, "likelihood", x, y, logs - np.nanmax(logs))
+    add_points(scene, "peaks", pair, at)
 
 
 def _figure(record: CaseRecord, curves: Curves) -> Figure:

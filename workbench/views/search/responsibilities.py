@@ -11,7 +11,7 @@ from workbench.store.case_result import CaseResult
 from workbench.store.manifest import CaseRecord
 from workbench.store.tables.curves import Curves
 from workbench.views.canvas import Axes, Drawing, Figure, wrapped_grid
-from workbench.views.looks import CLASS_COLOURS, coordinate_labels, literal
+from workbench.views.looks import column_label, coordinate_labels, other_colour
 from workbench.views.view import VIEWS, FigureTable, Scene, View, size_by_size
 
 from .em import fitted_by_em, reported_order, shares_of
@@ -52,7 +52,7 @@ def _draw(ax: Axes, record: CaseRecord, parts: Curves) -> None:
     from matplotlib.colors import to_rgba_array
 
     kind = parts[0].series.split()[0]
-    colours = to_rgba_array([CLASS_COLOURS[at % len(CLASS_COLOURS)] for at in range(len(parts))])
+    colours = to_rgba_array([other_colour(at) for at in range(len(parts))])
     noun = "state" if kind == "time" else "component"
     for label, (part, colour) in enumerate(zip(parts, colours, strict=True), 1):
         ax.plot([], [], "o", color=colour, label=f"{noun} {label}")
@@ -66,7 +66,7 @@ def _draw(ax: Axes, record: CaseRecord, parts: Curves) -> None:
         return
     if kind == "time":
         ax.stackplot(parts[0].x, shares, colors=colours, step="mid", linewidth=0)
-    across = "time" if kind == "time" else literal(record.unit or "value", 30)
+    across = "time" if kind == "time" else column_label(record)
     ax.set(xlabel=across, ylabel="responsibility", ylim=(-0.03, 1.03))
 
 

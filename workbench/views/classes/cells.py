@@ -14,6 +14,7 @@ from .trained import Trained, class_view
 
 MOST_ROWS = 2000
 """Every row is needed, so more than this are not drawn at all."""
+NEEDS = f"classes with two features, and at most {MOST_ROWS:,} training rows"
 CORNERS = np.array([[-1, -1], [-1, 1], [1, -1], [1, 1]])
 
 
@@ -61,4 +62,4 @@ def _drawing(record: CaseRecord, curves: Curves) -> Drawing:
     return Drawing("cells", title, caption, partial(_figure, record, curves))
 
 
-CELLS = class_view("cells", add_cells, _drawing, in_a_plane, "classes with two features")
+CELLS = class_view("cells", add_cells, _drawing, in_a_plane, NEEDS)

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from workbench.classifier.sources import ClassSource
-from workbench.core import Array, InputError
+from workbench.core import Array, InputError, counted
 from workbench.measures.classes import ClassTrial
 from workbench.measures.trial import Case
 from workbench.store.case_result import CaseResult
@@ -23,7 +23,6 @@ from workbench.views.marks import label_first_column, same_heights
 from workbench.views.view import VIEWS, FigureTable, Scene, View
 
 MOST_PANELS = 9
-NEEDS = 'kind = "classification"'
 
 
 def examples_of(trial: ClassTrial) -> dict[str, Array]:
@@ -158,4 +157,5 @@ def picture_view(
         add(scene.curves, ClassPicture.of(scene))
 
     drawings = partial(_drawings, draw, title, features)
-    return VIEWS.add(View(name, drawings, store, of_numeric_classes, NEEDS))
+    needs = f"a classifier of {counted(features, 'feature')} or more, on a continuous scale"
+    return VIEWS.add(View(name, drawings, store, of_numeric_classes, needs))

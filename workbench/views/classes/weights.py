@@ -13,10 +13,11 @@ from workbench.text.wording import method_name, number
 from workbench.views.canvas import Drawing, Figure, grid
 from workbench.views.looks import THEORY, literal
 
-from .picture import NEEDS, class_look, of_classes
+from .picture import class_look, of_classes
 from .trained import Trained, class_view
 
 MOST_FEATURES = 20
+NEEDS = "a classifier whose discriminants are linear"
 
 
 def add_weights(curves: Curves, trained: Trained) -> None:

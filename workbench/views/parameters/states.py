@@ -110,6 +110,5 @@ def applies(case: Case) -> bool:
     return 1 < np.shape(getattr(case.model.outline, "matrix", [0]))[-1] <= MOST_STATES
 
 
-STATES = VIEWS.add(
-    View("states", drawings, store, applies, f"a chain of 2 to {MOST_STATES} states")
-)
+NEEDS = f"a chain of 2 to {MOST_STATES} states, with an ML estimate or an exact posterior"
+STATES = VIEWS.add(View("states", drawings, store, applies, NEEDS))

@@ -90,4 +90,5 @@ def applies(case: Case) -> bool:
     return BAYES in case.methods and case.model.dimension == 1
 
 
-VIEWS.add(View("steps", drawings, store, applies, "the bayes method and one free parameter"))
+NEEDS = "the bayes method, one free parameter, and a proper posterior at two sizes in a row"
+VIEWS.add(View("steps", drawings, store, applies, NEEDS))

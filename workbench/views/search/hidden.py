@@ -95,4 +95,4 @@ def applies(case: Case) -> bool:
     return has_point(case) and isinstance(case.model.layout, Series)
 
 
-VIEWS.add(View("hidden", drawings, store, applies, "the ml method and a hidden Markov model"))
+VIEWS.add(View("hidden", drawings, store, applies, "an ML estimate of a hidden Markov model"))

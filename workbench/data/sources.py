@@ -111,12 +111,11 @@ class SimulatedWithGaps(Simulated):
         return np.where(lost, np.nan, rows)
 
     def reduced(self, family: Model, rows: Array) -> Statistics:
-        reduced = super().reduced
         if family.layout == Vectors(gaps=True):
-            return reduced(family, rows)
+            return super().reduced(family, rows)
         whole = ~np.isnan(np.atleast_3d(rows)).any(axis=-1)
-        each = zip(rows, whole, strict=True)
-        return concatenate([reduced(family, own[None, kept]) for own, kept in each])
+        kept = (each[own] for each, own in zip(rows, whole, strict=True))
+        return concatenate([Sample(each, np.ones(len(each))).statistics(family) for each in kept])
 
 
 @dataclass(frozen=True)

@@ -87,7 +87,7 @@ class Polynomial(Exact[Triangle, CurveBelief], Sampleable[Triangle, CurveBelief]
         *_, richest = versions = self.alternatives().values()
         data = richest.statistics(observations, weights)
         factors = (data.factor[..., [*range(top + 1), -1]] for top in range(len(versions)))
-        return [Triangle(data.n, triangle_of(factor)) for factor in factors]
+        return [replace(data, factor=triangle_of(factor)) for factor in factors]
 
     # The model
 
@@ -160,16 +160,18 @@ class Polynomial(Exact[Triangle, CurveBelief], Sampleable[Triangle, CurveBelief]
         for part in blocks(weights.shape[-1], ROWS_AT_ONCE):
             rows = np.concatenate([self.basis.at(x[:, part]), y[:, part, None]], axis=-1)
             factor = triangle_of(factor, rows * np.sqrt(weights[:, part, None]))
-        return Triangle(weights.sum(axis=-1), factor)
+        ends = x.min(axis=-1, initial=np.inf), x.max(axis=-1, initial=-np.inf)
+        return Triangle(weights.sum(axis=-1), factor, *ends)
 
     def merge(self, first: Triangle, second: Triangle) -> Triangle:
-        return Triangle(first.n + second.n, triangle_of(first.factor, second.factor))
+        ends = np.minimum(first.low, second.low), np.maximum(first.high, second.high)
+        return Triangle(first.n + second.n, triangle_of(first.factor, second.factor), *ends)
 
     def describe(self, data: Triangle) -> str:
-        return (
-            f"{counted(data.n[0], 'point')} with x in [{self.span[0]:.10g}, {self.span[1]:.10g}], "
-            f"at degree {self.degree}"
-        )
+        low, high = data.low[0], data.high[0]
+        where = f"= {low:.10g}" if low == high else f"in [{low:.10g}, {high:.10g}]"
+        with_x = f" with x {where}" if data.n[0] else ""
+        return f"{counted(data.n[0], 'point')}{with_x}, at degree {self.degree}"
 
     @quietly
     def log_likelihood(self, values: Values, data: Triangle) -> Array:

@@ -59,6 +59,9 @@ class Basis:
 class Triangle(Statistics):
     factor: Array
     """R in the QR factorisation of [terms | y]. Unlike XᵀX, it loses no digits to squaring."""
+    low: Array
+    high: Array
+    """The ends of x."""
 
     def squared_residuals(self, weights: Array) -> Array:
         return np.square(np.matvec(self.factor[..., :-1], weights) - self.factor[..., -1]).sum(

@@ -80,6 +80,7 @@ def _as_rows(columns: Sequence[pl.Series], gaps: bool = False) -> pl.Series:
 
 def dataset_from_counts(counts: Mapping[Any, Any], layout: Layout, selection: Selection) -> Dataset:
     """From {label: count}, or {group: {label: count}}."""
+    layout = Numbers() if isinstance(layout, Vectors) else layout  # counted values are one column
     _refuse_foreign_options(layout, selection)
     one_argument = isinstance(layout, Arguments) and len(layout.names) == 1
     if not (one_argument or isinstance(layout, Binary | Labels | Numbers)):
@@ -237,6 +238,11 @@ def _dataset(
     samples = {label: _sample(rows) for label, rows in frames.items()}
     batches = {label: _batches(rows) for label, rows in frames.items() if "failures" in rows}
     total = sum(sample.weights.sum() for sample in samples.values())
+    if not total and isinstance(layout, Sequences) and len(frame) > dropped:
+        raise InputError(
+            f"{table.name}: no label in column {columns[0]} follows another, so there are no "
+            "steps to count."
+        )
     if not total:
         raise InputError(f"{table.name}: there are no observations in column {columns[0]}.")
     limits.require_at_most(total, limits.OBSERVATIONS, "The number of observations")

@@ -1,5 +1,6 @@
 """Validated settings, whose errors are one plain sentence."""
 
+import re
 from collections.abc import Mapping
 from typing import Annotated, Any, Self
 
@@ -14,6 +15,13 @@ from pydantic import (
 )
 
 from workbench.core.errors import InputError, unknown
+
+_PLAINER = {
+    "valid tuple": "list",
+    "valid dictionary": "table",
+    "valid integer": "whole number",
+    "valid ": "",
+}
 
 
 def _label(value: Any) -> Any:
@@ -91,5 +99,11 @@ class Settings(BaseModel):
         if error["type"] == "value_error":
             message = str(error["ctx"]["error"]).rstrip(".")
             raise InputError(f"{place}: {message}." if place else f"{message}.")
-        demand = error["msg"].removeprefix("Input ").split(" or instance of ")[0]
-        raise InputError(f"{place} is {error['input']!r}, but {demand[0].lower()}{demand[1:]}.")
+        demand = re.split(" or instance of |, unable|, got", error["msg"].removeprefix("Input "))[0]
+        for theirs, plainer in _PLAINER.items():
+            demand = demand.replace(theirs, plainer)
+        demand = demand[0].lower() + demand[1:]
+        if error["loc"] and isinstance(error["loc"][-1], int):
+            place = place.rpartition(".")[0]
+            raise InputError(f"{place} holds {error['input']!r}, which {demand}.")
+        raise InputError(f"{place} is {error['input']!r}, but {demand}.")

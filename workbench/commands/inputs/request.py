@@ -14,7 +14,6 @@ from workbench.core import (
     InputError,
     Labels,
     Model,
-    Numbers,
     ReferenceOrWeak,
     Scaled,
     Series,
@@ -24,7 +23,6 @@ from workbench.core import (
     Vectors,
 )
 from workbench.core.columns import Column
-from workbench.core.density import Density
 from workbench.core.errors import NotFixable, NotTaken, listed
 from workbench.core.iterative import Iterative
 from workbench.core.layouts import Arguments, Layout
@@ -177,8 +175,6 @@ def read_request(
         raise InputError(f"Name a model. Choose from: {listed(family_names(), 30)}.")
     family_type, selection = Catalogue().model(model), Selection.read(reading)
     layout = family_type.layout_for(Setup((), fix or {}, options or {}))
-    if counts is not None and issubclass(family_type, Density):
-        layout = Numbers()  # counted values are one column
     dataset = _own_dataset(family_type, data is not None or counts is not None, selection)
     several = isinstance(prior, Sequence) and not isinstance(prior, str)
     given: list[Any] = [*prior] if several and prior else [None if several else prior]

@@ -33,7 +33,9 @@ def check_lifts(
     family: Any, groups: int, compare: str | None, asked: list[tuple[str, float]]
 ) -> None:
     for contrast, value in asked:
-        if groups < 2:
+        if groups == 1:
+            raise InputError(f"--threshold {contrast} compares groups, and the data have only one.")
+        if not groups:
             raise InputError(
                 f"--threshold {contrast} compares groups. Give --by COLUMN, or --counts once for "
                 "each group."

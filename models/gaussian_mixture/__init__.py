@@ -7,7 +7,6 @@ their first mean, and each draw's are matched to them.
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import reduce
 from typing import Any, ClassVar
 
 import numpy as np
@@ -30,28 +29,18 @@ from workbench.core import (
     limits,
     quietly,
 )
-from workbench.core.arrays.matrices import (
-    diagonal,
-    invert_triangle,
-    outer,
-    packed,
-    read_positive_definite,
-    unpacked,
-)
+from workbench.core.arrays.matrices import diagonal, read_positive_definite
 from workbench.core.arrays.records import concatenate
 from workbench.core.distributions.multivariate import NormalBlend
 from workbench.core.iterative import Step
 from workbench.core.model import numbered
-from workbench.core.parameters import sorted_by
 from workbench.core.samples import Observed, Rows
 
 from .._shared.component_count import SCORES, read_count
-from .._shared.exchangeable import Exchangeable
-from .._shared.shares import log_shares
 from ..multivariate_gaussian import clusters
 from ..multivariate_gaussian.component_prior import ComponentPrior, Parts, weak_keys
-from ..multivariate_gaussian.precision import product
-from ..multivariate_gaussian.whitened import precision_factor, root_about
+from . import sampler
+from .components import Components
 from .strips import strip_partitions
 
 MOST_COLUMNS = 30
@@ -60,7 +49,7 @@ PRIOR_ROWS = 3
 
 
 @dataclass(frozen=True)
-class GaussianMixture(Exchangeable, Sampleable[Observed, ComponentPrior]):
+class GaussianMixture(Components, Sampleable[Observed, ComponentPrior]):
     """Several Gaussian clusters, in one column or more."""
 
     name = "gaussian-mixture"
@@ -68,9 +57,6 @@ class GaussianMixture(Exchangeable, Sampleable[Observed, ComponentPrior]):
     example_truth: ClassVar = {"weight": [0.4, 0.6], "mean": [0, 6], "variance": [1, 2]}
     degenerate_reason = clusters.degenerate_reason("component")
 
-    labels: tuple[str, ...]
-    components: int
-    shared: bool
     tried: int = field(default=0, compare=False)
     """If the number of components was chosen from the data, the most that were tried."""
 
@@ -115,107 +101,6 @@ class GaussianMixture(Exchangeable, Sampleable[Observed, ComponentPrior]):
         return cls(setup.categories or ("1",), np.size(given.get("weight", 1)), shared=False)
 
     # The model
-
-    @property
-    def row_shape(self) -> tuple[int, ...]:
-        return (len(self.labels),)
-
-    @property
-    def covariances(self) -> int:
-        return 1 if self.shared else self.components
-
-    @property
-    def parameters(self) -> tuple[Parameter, ...]:
-        each = numbered(self.components)
-        weight = Parameter("weight", 0, 1, each, simplex=1, words="weight of component {}")
-        if len(self.labels) == 1:
-            return (
-                weight,
-                Parameter("mean", labels=each, words="mean of component {}"),
-                Parameter("variance", lower=0)
-                if self.shared
-                else Parameter("variance", lower=0, labels=each, words="variance of component {}"),
-            )
-        pairs = [f"{a},{b}" for at, a in enumerate(self.labels) for b in self.labels[at:]]
-        means = tuple(f"{k},{label}" for k in each for label in self.labels)
-        return (
-            weight,
-            Parameter("mean", labels=means, words="mean of component {} in column {}"),
-            Parameter(
-                "covariance",
-                labels=tuple(
-                    pairs if self.shared else (f"{k},{pair}" for k in each for pair in pairs)
-                ),
-            ),
-        )
-
-    @property
-    def swapped_columns(self) -> tuple[str, ...]:
-        return ("mean[1]", "mean[2]") if len(self.labels) == 1 and self.components > 1 else ()
-
-    def as_values(self, weights: Any, means: Any, covariances: Any) -> dict[str, Any]:
-        """From shapes (..., K), (..., K, columns) and (..., K or 1, columns, columns)."""
-        spread, batch = self.parameters[2], tuple(weights.shape)[:-1]
-        entries = covariances[..., *np.triu_indices(len(self.labels))].reshape((*batch, -1))
-        return {
-            "weight": weights,
-            "mean": means.reshape((*batch, -1)),
-            spread.name: entries if spread.labels else entries[..., 0],
-        }
-
-    def _parts(self, values: Values) -> tuple[Array, Array, Array]:
-        weights = values["weight"]
-        entries = values[self.parameters[2].name].reshape(*weights.shape[:-1], self.covariances, -1)
-        return weights, values["mean"].reshape(*weights.shape, -1), unpacked(entries)
-
-    def means(self, values: Values) -> Array:
-        return values["mean"][..., :: len(self.labels)]
-
-    def permuted(self, values: Values, order: Array) -> Values:
-        weights, means, covariances = self._parts(values)
-        covariances = (
-            covariances
-            if self.shared
-            else np.take_along_axis(covariances, order[..., None, None], -3)
-        )
-        return self.as_values(
-            np.take_along_axis(weights, order, -1),
-            np.take_along_axis(means, order[..., None], -2),
-            covariances,
-        )
-
-    def mismatch(self, estimate: Values, values: Values, sample: Rows) -> Array:
-        shares, centres, spreads = (each[0] for each in self._parts(estimate))
-        weights, means, covariances = self._parts(values)
-        law = MultivariateNormal(means, covariances)
-        traces = np.einsum("...jab,kab->...kj", law.whitener.mT @ law.whitener, spreads)
-        at_centres = law.logpdf(centres[:, None, None]).swapaxes(0, 1)
-        return shares[:, None] * (traces / 2 - at_centres - np.log(weights)[:, None])
-
-    def as_numbered(self, given: Mapping[str, Any]) -> Values:
-        weight, mean, spread = self.parameters
-        (_, weights), (_, means), (_, spreads) = sorted_by(
-            [p.name for p in self.parameters], given, "parameter"
-        )
-        if len(self.labels) == 1:
-            return self.read_free(given)
-        spreads = [spreads] if self.shared else spreads
-        if (
-            not isinstance(spreads, list)
-            or len(spreads) != self.covariances
-            or not isinstance(means, list)
-        ):
-            raise InputError(
-                "mean and covariance must each be a list, with an entry for each component."
-            )
-        matrices = [
-            packed(read_positive_definite("covariance", each, len(self.labels))) for each in spreads
-        ]
-        return {
-            "weight": weight.read(weights),
-            "mean": mean.read(np.hstack(means).tolist()),
-            spread.name: np.hstack(matrices),
-        }
 
     def distribution(self, values: Values) -> Mixture | NormalBlend:
         weights, means, covariances = self._parts(values)
@@ -382,82 +267,8 @@ class GaussianMixture(Exchangeable, Sampleable[Observed, ComponentPrior]):
         numbers["scale"] = read_positive_definite("scale", keys["scale"], size)
         return ComponentPrior(**numbers, correlation=correlation, family=self)
 
-    @quietly
     def sampler_inputs(self, prior: ComponentPrior, data: Observed) -> dict[str, Array]:
-        """In units of each column's own spread. Chains start about EM's components, since one
-        that starts across two clusters may never leave them, and step along their axes."""
-        centre, variances = data.moments()
-        unit, padded = np.where(variances > 0, np.sqrt(variances), prior.sd), data.padded()
-        size, scale = len(self.labels), prior.scale / outer(unit)
-        start = np.zeros((len(data.n), self.components, size))
-        spread = np.tile(np.eye(size), (len(data.n), self.covariances, 1, 1))
-        for fit, parts in enumerate(map(self._ml_parts, data.samples)):
-            if parts:
-                counts = parts.counts[:, None, None]
-                start[fit] = (parts.means - centre[fit]) / unit[fit]
-                scatters = counts * parts.covariances / outer(unit[fit])
-                spread[fit] = (scatters + scale[fit]) / (counts + 1)
-        base = precision_factor(spread)
-        return {
-            "centre": centre,
-            "unit": unit,
-            "start": start,
-            "step": np.broadcast_to(invert_triangle(base), (*start.shape, size)),
-            "base": base,
-            "alpha": prior.alpha,
-            "prior_mean": (prior.mean - centre) / unit,
-            "prior_whitener": invert_triangle(prior.mean_root / unit[..., None]),
-            "nu": prior.nu,
-            "scale": scale,
-            "columns": (
-                (padded.rows - centre[:, None]) / unit[:, None] * (padded.weights > 0)[..., None]
-            ).mT,
-            "weights": padded.weights,
-        }
+        return sampler.inputs(self, prior, data, map(self._ml_parts, data.samples))
 
     def pymc_model(self, given: Any) -> None:
-        import pymc as pm
-        import pytensor.tensor as pt
-
-        size, fits = len(self.labels), given.nu.shape[0]
-        log_weights = log_shares("weight_logits", (fits,), self.components)
-        start = pt.specify_shape(given.start, (None, self.components, size))
-        steps = pm.Flat("mean_steps", shape=(fits, self.components, size))
-        means = start + (steps[..., None] * given.step).sum(axis=2)
-        root, log_diagonal = root_about(given.base, (fits, self.covariances), size)
-
-        scores = product(means - given.prior_mean[:, None], given.prior_whitener.mT)
-        of_means = (scores**2).sum(axis=(1, 2))
-        of_roots = ((given.nu[:, None, None] - np.arange(size)) * log_diagonal).sum(axis=(1, 2))
-        of_roots -= (product(given.scale[:, None], root) * root).sum(axis=(1, 2, 3)) / 2
-        pm.Potential("prior", given.alpha * log_weights.sum(axis=1) - of_means / 2 + of_roots)
-
-        # The labels are summed out, one component at a time so that every array is (fits, rows).
-        def log_joint(k: int) -> Any:
-            own = min(k, self.covariances - 1)
-            offsets = given.columns - means[:, k, :, None]
-            scores = (
-                offsets[:, 0] * root[:, own, :1, 0]
-                if size == 1
-                else product(root[:, own].mT, offsets)
-            )
-            squares = scores**2 if size == 1 else (scores**2).sum(axis=1)
-            return (log_weights[:, k] + log_diagonal[:, own].sum(axis=1))[:, None] - squares / 2
-
-        pm.Potential(
-            "likelihood", given.weights * reduce(log_add, map(log_joint, range(self.components)))
-        )
-        factor = given.unit[:, None, :, None] * (1 / root if size == 1 else pt.linalg.inv(root).mT)
-        values = self.as_values(
-            pt.exp(log_weights),
-            given.centre[:, None] + given.unit[:, None] * means,
-            product(factor, factor.mT),
-        )
-        for name, value in values.items():
-            pm.Deterministic(name, value)
-
-
-def log_add(first: Any, second: Any) -> Any:
-    import pytensor.tensor as pt
-
-    return first + pt.softplus(second - first)
+        sampler.add_model(self, given)

@@ -22,6 +22,7 @@ from workbench.core import (
 )
 from workbench.core.priors.dials import Dials, place_dial, worth_dial
 
+from .._shared.normal_mean import standard_mean
 from .normal_sample import MEAN, Moments, NormalSample
 
 
@@ -130,8 +131,4 @@ class KnownVariance(NormalSample, Exact[Moments, NormalBelief], Sampleable[Momen
     def pymc_model(self, given: Any) -> None:
         import pymc as pm
 
-        mean = pm.Flat("standard_mean", shape=given.centre.shape)
-        # Expanded, the square loses its constant term, which could swamp the rest.
-        pm.Potential("prior", given.prior_precision * mean * (given.prior_mean - mean / 2))
-        pm.Potential("likelihood", given.sample_precision * mean * (given.sample_mean - mean / 2))
-        pm.Deterministic("mean", given.centre + given.unit * mean)
+        pm.Deterministic("mean", given.centre + given.unit * standard_mean(given))

@@ -26,6 +26,7 @@ from workbench.core.arrays.records import repeat
 from workbench.core.errors import listed
 from workbench.core.family import standard_log_density
 
+from .._shared.normal_mean import standard_mean
 from .vector_sample import Spread, VectorSample
 
 
@@ -168,12 +169,5 @@ class KnownCovariance(VectorSample, Exact[Spread, MeanBelief], Sampleable[Spread
     def pymc_model(self, given: Any) -> None:
         import pymc as pm
 
-        mean = pm.Flat("standard_mean", shape=given.centre.shape)
-        pm.Potential(
-            "prior", given.prior_precision * (mean * (given.prior_mean - mean / 2)).sum(axis=1)
-        )
-        pm.Potential(
-            "likelihood",
-            given.sample_precision * (mean * (given.sample_mean - mean / 2)).sum(axis=1),
-        )
+        mean = standard_mean(given)
         pm.Deterministic("mean", given.centre + (given.unit * mean[:, None]).sum(axis=2))

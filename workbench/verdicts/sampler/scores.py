@@ -37,37 +37,38 @@ def normal_scores(law: Univariate, draws: Sorted) -> tuple[Array, Array, Array]:
 
     The CDF is worked out at a few ranks and interpolated, where that proves accurate.
     """
-    law, count = law.flat(), draws.values.shape[-1]
-    ranks = _knots(count)
+    law, ranks = law.flat(), _knots(draws.values.shape[-1])
     knots = draws.ascending[:, ranks]
     at_knots = law.normal_scores(knots.T).T
     # Over many powers of ten, the curve is straighter against the logarithm.
     is_logged = (knots[:, 0] >= 0) & (knots[:, -1] > 10 * knots[:, 0])
     places = np.log(draws.ascending, out=draws.ascending.astype(float), where=is_logged[:, None])
     sound = _is_sound(knots, places[:, ranks], at_knots, ranks)
+    is_rough = ~sound.all(axis=1)
 
     scores, ascending, lumped = np.empty(places.shape), np.empty(places.shape), np.zeros(len(knots))
     for series, (x, found) in enumerate(zip(places, ascending, strict=True)):
         found[:] = np.interp(x, x[ranks], at_knots[series])
-        if not sound[series].all():
-            rough = np.zeros(count, bool)
-            for low, high in zip(*(end[~sound[series]] for end in _spans(ranks)), strict=True):
-                rough[low : high + 1] = True
-            # One seed for all would make the places of different parameters depend on one another.
-            seed = zlib.crc32(draws.values[series].tobytes())
-            found[rough], lumps = _one_by_one(
-                take(law, series), draws.ascending[series, rough], seed
+        if is_rough[series]:
+            rough = _within_spans(ranks, ~sound[series])
+            found[rough], lumped[series] = _one_by_one(
+                take(law, series), draws.values[series], draws.order[series, rough]
             )
-            lumped[series] = lumps / count
         scores[series, draws.order[series]] = found
-        if not sound[series].all():
-            found.sort()
+    ascending[is_rough] = np.sort(ascending[is_rough])
     return scores, ascending, lumped
 
 
 def _spans(knots: Array) -> tuple[Array, Array]:
     """The two ends of each span from one knot to the next but one."""
     return knots[..., :-1:2], knots[..., 2::2]
+
+
+def _within_spans(ranks: Array, chosen: Array) -> Array:
+    within = np.zeros(ranks[-1] + 1, bool)
+    for low, high in np.transpose(_spans(ranks))[chosen]:
+        within[low : high + 1] = True
+    return within
 
 
 def _is_sound(knots: Array, places: Array, scores: Array, ranks: Array) -> Array:
@@ -83,12 +84,14 @@ def _is_sound(knots: Array, places: Array, scores: Array, ranks: Array) -> Array
     return np.asarray((is_close | has_only_knots) & distinct & (low > -8) & (high < 8))
 
 
-def _one_by_one(law: Univariate, draws: Array, seed: int) -> tuple[Array, int]:
+def _one_by_one(law: Univariate, draws: Array, chosen: Array) -> tuple[Array, float]:
     """A draw stands for every number that rounds to it, which matters where mass underflows to
     0 or rounds to 1. It takes a random place among them."""
-    below, above = map(law.cdf, float_cells(draws))
-    places = below + (above - below) * np.random.default_rng(seed).random(len(draws))
-    return special.ndtri(places.clip(1e-300, 1 - 1e-16)), int(np.sum(above - below > 0.01))
+    below, above = map(law.cdf, float_cells(draws[chosen]))
+    # One seed for every series would make the places of different parameters depend on one another.
+    rng = np.random.default_rng(zlib.crc32(draws.tobytes()))
+    places = below + (above - below) * rng.random(len(below))
+    return special.ndtri(places.clip(1e-300, 1 - 1e-16)), np.sum(above - below > 0.01) / len(draws)
 
 
 def kolmogorov_distance(ascending: Array) -> Array:

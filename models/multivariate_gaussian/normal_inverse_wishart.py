@@ -31,11 +31,15 @@ from workbench.core.arrays.matrices import (
     read_positive_definite,
     unpacked,
 )
+from workbench.core.arrays.records import blocks, take
 from workbench.core.errors import listed
 from workbench.core.parameters import sorted_by
 
 from .vector_sample import bartlett
 from .wishart_entry import WishartEntry
+
+ENTRIES_AT_ONCE = 2**18
+"""Factoring every draw of a large matrix at once would take gigabytes."""
 
 
 @dataclass(frozen=True)
@@ -136,6 +140,12 @@ class NormalInverseWishart(Belief):
 
     def pivots(self, values: Values) -> list[tuple[Univariate, Array]]:
         """The entries of the precision's Bartlett factor, and the whitened mean."""
+        parts = blocks(len(values["mean"]), ENTRIES_AT_ONCE // self.scale.size)
+        normals, squares = zip(*(self._pivots(take(values, part)) for part in parts), strict=True)
+        chi_squares = Gamma((self.nu[:, None] - np.arange(self.size)) / 2, 0.5)
+        return [(Normal(0, 1), np.concatenate(normals)), (chi_squares, np.concatenate(squares))]
+
+    def _pivots(self, values: Values) -> tuple[Array, Array]:
         law = MultivariateNormal(values["mean"], unpacked(values["covariance"]))
         whitened = law.whitener @ cholesky(self.scale)
         triangle = cholesky(whitened.mT @ whitened)
@@ -143,8 +153,4 @@ class NormalInverseWishart(Belief):
             triangle[..., *np.tril_indices(self.size, -1)],
             law.whitened(self.mean) * np.sqrt(self.kappa)[:, None],
         ]
-        chi_squares = Gamma((self.nu[:, None] - np.arange(self.size)) / 2, 0.5)
-        return [
-            (Normal(0, 1), np.concatenate(normals, axis=-1)),
-            (chi_squares, diagonal(triangle) ** 2),
-        ]
+        return np.concatenate(normals, axis=-1), diagonal(triangle) ** 2

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import stats
 
 from audit.cells import Cell, share
-from workbench.commands.fit.groups.comparing import Contest, Entrant
+from workbench.commands.fit.groups.comparing import Contest
 from workbench.commands.inputs.catalogue import Catalogue
 from workbench.core import Array, Exact, Setup
 from workbench.core.arrays.records import concatenate, take

@@ -11,7 +11,6 @@ from workbench.core import (
     Array,
     Belief,
     Binary,
-    Exact,
     Family,
     InputError,
     Labels,
@@ -25,7 +24,6 @@ from workbench.core import (
     quietly,
 )
 from workbench.core.arrays.records import blocks, field_values
-from workbench.core.density import Density
 from workbench.core.errors import unknown
 from workbench.core.grouped import ClassDensities, Examples, Grouped
 from workbench.methods.method import Fit, Method, Problem
@@ -38,12 +36,6 @@ HEAD_START = 2.0
 """In nats. A few rows choose by luck, so the first prior stays unless another is clearly better."""
 EXPLAINS = {"pca": "the variance", "mda": "the variance between classes"}
 """By projection, what its directions explain."""
-
-
-def default_methods(model: type) -> tuple[str, ...]:
-    if issubclass(model, Density):
-        return ("density",)
-    return ("ml", "bayes") if issubclass(model, Exact) else ("ml",)
 
 
 def class_model(

@@ -9,7 +9,8 @@ from typing import Any
 import tomli_w
 
 from workbench.core import InputError, Setup
-from workbench.core.iterative import Iterative
+from workbench.methods.bayes import BAYES
+from workbench.methods.mcmc.sampling import MCMC
 from workbench.methods.method import choose_methods
 from workbench.programs.kind import Plain
 from workbench.text.blocks import Block, Table
@@ -64,7 +65,7 @@ def new(name: str | os.PathLike[str], model: str) -> Path:
     if not (truth := dict(model_type.example_truth)):
         raise InputError(f"{model_type.name} has no example_truth to start a config from.")
     family = model_type.build(Setup(model_type.truth_categories(truth)))
-    is_slow = isinstance(family, Iterative)
+    is_slow = MCMC.applies(family) and not BAYES.applies(family)
     text = template("config.toml.jinja").render(
         name=path.name,
         family=tomli_w.dumps({"family": _seen_from(path, model)}).strip(),

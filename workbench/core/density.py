@@ -33,6 +33,7 @@ class Smoothed:
 class Density(Model):
     layout = Vectors()
     example_truth: ClassVar = {"scipy": "norm"}
+    class_methods = ("density",)
     has_width: ClassVar[bool] = True
 
     @classmethod

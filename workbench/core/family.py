@@ -349,6 +349,8 @@ class Counting[S: Statistics, B: Belief](Solvable[S, B]):
 class Exact[S: Statistics, B: Belief](Solvable[S, B], Family[S]):
     """A family whose likelihood and posterior both have closed forms."""
 
+    class_methods = "ml", "bayes"
+
 
 class Sampleable[S: Statistics, B: Belief](Bayesian[S, B]):
     """A model that MCMC can sample."""

@@ -80,6 +80,8 @@ class Model(ABC):
     integrates_to_one: ClassVar[bool] = True
     method_advice: ClassVar[str] = ""
     """What to tell a user who asks for a method that the model lacks."""
+    class_methods: ClassVar[tuple[str, ...]] = ("ml",)
+    """Those by which it classifies, unless others are asked for."""
 
     beside: str = ""
     """The layout's `beside`, where the model was built for rows with that second column."""

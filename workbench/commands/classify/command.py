@@ -10,7 +10,7 @@ from pydantic import Field
 
 from workbench.classifier.error_rate import error_interval
 from workbench.classifier.geometry import directions, thresholds
-from workbench.classifier.training import decide, default_methods
+from workbench.classifier.training import decide
 from workbench.commands.inputs.catalogue import Catalogue, ModelSpec
 from workbench.commands.inputs.data_options import DataOptions, shows_data_options
 from workbench.commands.inputs.request import PriorSpec
@@ -207,7 +207,7 @@ def classify(
     )
     found = {
         method: _perform(partial(new, method=method), train, scored, settings.seed, setup)
-        for method in settings.methods or default_methods(family)
+        for method in settings.methods or family.class_methods
     }
     result = ClassifyResult(found, classes, train, scored, read_loss(loss, classes), call)
     if out is not None:

@@ -12,7 +12,6 @@ from workbench.classifier.training import (
     Classifier,
     Recipe,
     class_model,
-    default_methods,
     projected_size,
     train,
 )
@@ -130,7 +129,7 @@ class Learner:
         own = {"covariance": self.covariance, "shrinkage": self.shrinkage, "ridge": self.ridge}
         options = {**(self.options or {}), **{k: v for k, v in own.items() if v is not None}}
         self.model_ = class_model(family, self.categories_ or [()] * size, self.fix or {}, options)
-        self.method_ = self.method or default_methods(family)[-1]
+        self.method_ = self.method or family.class_methods[-1]
         if self.method_ not in self.model_.methods:
             raise unknown("method for these classes", str(self.method), self.model_.methods)
         shares = read_class_priors(self.class_priors, names)

@@ -109,7 +109,7 @@ def _agreement_ahead(group: FittedGroup) -> AheadVerdict | None:
         agree=bool(verdict.agree[0]),
         total_variation=float(verdict.total_variation[0]),
         tolerance=criteria.tolerance,
-        n=_agreement_size(group, verdict, criteria, stream(group.options.seed, "ahead")),
+        n=_simulated_size(group, verdict, criteria, stream(group.options.seed, "ahead")),
         largest_mismatch=float(verdict.mismatch[0]),
     )
 
@@ -140,6 +140,9 @@ def agreement(group: FittedGroup) -> AgreementAnswer | None:
     else:
         verdict = judge_by_draws(group.analysis.problem, criteria, rng, np.array([index]), **effort)
         error, outside = float(verdict.error[0]), verdict.outside
+    project = partial(_extrapolated_size, group, verdict, criteria)
+    if simulates := isinstance(family, Exact):
+        project = partial(_simulated_size, group, verdict, criteria, rng)
     return AgreementAnswer(
         agree=bool(verdict.agree[0]),
         total_variation=float(verdict.total_variation[0]),
@@ -147,21 +150,23 @@ def agreement(group: FittedGroup) -> AgreementAnswer | None:
         outside_99=float(outside[0]),
         largest_mismatch=float(verdict.mismatch[0]),
         expected_total_variation=float(verdict.spread[0]),
-        _project=partial(_agreement_size, group, verdict, criteria, rng),
+        _project=project,
         mcse=error,
-        projection=None if isinstance(family, Exact) else "large-sample rates",
+        projection=None if simulates else "large-sample rates",
         over="the rows of the design" if isinstance(plug_in, OwnDesign) else None,
         reason=family.prediction_lack,
     )
 
 
-def _agreement_size(
+def _extrapolated_size(group: FittedGroup, verdict: Agreement, criteria: Criteria) -> int | None:
+    regular = verdict.agree[0] or group.status(ML) == "ok"
+    return extrapolated_size(int(group.data.n[0]), verdict, criteria) if regular else None
+
+
+def _simulated_size(
     group: FittedGroup, verdict: Agreement, criteria: Criteria, rng: np.random.Generator
 ) -> int | None:
-    family, data, agree = group.family, group.data, bool(verdict.agree[0])
-    if not (criteria.next or isinstance(family, Exact)):
-        regular = agree or group.status(ML) == "ok"
-        return extrapolated_size(int(data.n[0]), verdict, criteria) if regular else None
     if group.status(BAYES) != "ok":
         return None
-    return project_agreement_size(family, group.prior, data, agree, criteria, rng)
+    agree = bool(verdict.agree[0])
+    return project_agreement_size(group.family, group.prior, group.data, agree, criteria, rng)

@@ -15,7 +15,6 @@ from workbench.core import (
     InputError,
     Parametric,
     Series,
-    Solvable,
     Statistics,
     Values,
     Vectors,
@@ -193,14 +192,14 @@ def alternatives(group: FittedGroup) -> dict[str, Alternative]:
 
 
 @quietly
-def _alternative(model: Parametric[Any], data: Statistics) -> Alternative:
+def _alternative(model: Any, data: Statistics) -> Alternative:
     """Evidence needs a proper prior, so it has the first of the presets that is."""
     evidence = np.nan
     ml = Problem(model, data).solved(ML)
     likelihood = float(ml.numbers["log_likelihood"][0])
     if ml.estimate.searches and ml.status[0].name == "boundary":
         likelihood = np.nan  # a spike's height is only that of its floor
-    if isinstance(model, Solvable):
+    if BAYES.applies(model):
         priors = (preset.for_data(data) for preset in model.presets().values())
         if prior := next((each for each in priors if each.proper()[0]), None):
             evidence = float(model.log_evidence(prior, data)[0])

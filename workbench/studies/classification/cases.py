@@ -18,7 +18,6 @@ from workbench.classifier.training import (
     Recipe,
     class_method,
     class_model,
-    default_methods,
     projected_size,
 )
 from workbench.core import Array, InputError, Parameter, counted
@@ -53,7 +52,7 @@ class ClassCases(CaseBuilder[ClassificationConfig]):
             source = replace(source, loss=read_loss(settings.loss, names))
         with in_table(place):
             classes = class_model(family, source.categories[:size], table.fix, table.options)
-            methods = [class_method(m, classes) for m in config.methods or default_methods(family)]
+            methods = [class_method(m, classes) for m in config.methods or family.class_methods]
         recipe = Recipe(classes, "ml", None, shares, settings.projection, size)
         unit = "" if source.loss is None else "loss"
         return Case(config, recipe, source, origin, config.sizes, unit=unit, methods=tuple(methods))

@@ -14,7 +14,7 @@ from workbench.commands.fit.questions import draws_of
 from workbench.commands.fit.text import decision as decision_text
 from workbench.commands.fit.text.decision import Subject
 from workbench.commands.inputs.request import Request
-from workbench.core import Beta, Binary, Numbers, Solvable, Univariate
+from workbench.core import Beta, Binary, Numbers, Univariate
 from workbench.methods.bayes import BAYES
 from workbench.verdicts.groups.contrast import (
     NO_CONTRAST,
@@ -57,7 +57,7 @@ class Contest:
     @property
     def priors(self) -> list[str]:
         """Those that give an exact posterior."""
-        return list(self.request.priors) if isinstance(self.request.family, Solvable) else []
+        return list(self.request.priors) if BAYES.applies(self.request.family) else []
 
     def _beliefs(self, prior: str | None) -> Iterator[tuple[str, Posterior, Posterior]]:
         """Each prior and posterior, for the groups whose posterior is proper."""

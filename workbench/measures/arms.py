@@ -6,7 +6,7 @@ from typing import Any, cast
 import numpy as np
 from pydantic import Field
 
-from workbench.core import Array, Family, InputError, Parametric
+from workbench.core import Array, InputError, Parametric
 from workbench.core.arrays.randomness import stream
 from workbench.core.arrays.records import blocks, take
 from workbench.data.settings import Positive, Settings
@@ -15,6 +15,7 @@ from workbench.methods.bayes import BAYES, BayesFit
 from workbench.methods.mcmc.sampling import MCMC, McmcFit
 from workbench.methods.method import Fit, Method, Problem
 from workbench.methods.ml import ML, MlFit
+from workbench.verdicts.agreement.normal_limit import has_normal_limit
 from workbench.verdicts.groups.decision import needed
 from workbench.verdicts.groups.yardstick import (
     compared_by,
@@ -112,7 +113,7 @@ def _standing(trial: Trial, fit: Fit) -> _Standing:
 
 
 def _has_rivals(case: Case, method: Method[Any]) -> bool:
-    by_ml = method == ML and isinstance(case.model, Family)
+    by_ml = method == ML and has_normal_limit(case.model)
     return bool(_arms(case)) and (by_ml or method in (BAYES, MCMC))
 
 

@@ -18,7 +18,7 @@ from workbench.verdicts.agreement.criteria import (
     mass_outside,
 )
 from workbench.verdicts.agreement.distances import total_variation
-from workbench.verdicts.agreement.normal_limit import distance_to_normal
+from workbench.verdicts.agreement.normal_limit import distance_to_normal, has_normal_limit
 from workbench.verdicts.agreement.stand_in import SampledAgreement, judge_by_draws
 
 from .chains import is_checked
@@ -159,9 +159,7 @@ def bayes_wins(trial: Trial, fit: Fit) -> Array:
 @Measure(
     "total variation",
     "The posterior's distance from the normal at the ML estimate",
-    lambda case, method: (
-        method == BAYES and ML in case.methods and hasattr(case.model, "normal_approximation")
-    ),
+    lambda case, method: method == BAYES and ML in case.methods and has_normal_limit(case.model),
     rate=lambda line: ("1/√n", -0.5),
     log=True,
 )

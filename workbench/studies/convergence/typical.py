@@ -4,8 +4,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from workbench.core import Family, Parametric, quietly
-from workbench.core.iterative import Iterative
+from workbench.core import Parametric, quietly
 from workbench.core.parameters import to_columns
 from workbench.data.sources import SimulatedStatistics
 from workbench.measures.trial import Case
@@ -15,8 +14,8 @@ CANDIDATES = 25
 
 
 def most_candidates(case: Case) -> int:
-    """Choosing takes a truth and a quick ML fit. Rivals on the same rows all keep to the first."""
-    can_choose = isinstance(case.model, Family | Iterative) and case.truth and case.truth.target
+    """Choosing takes true parameters. Rivals on the same rows all keep to the first."""
+    can_choose = case.truth and case.truth.target
     shares_rows = case.has_rivals and not isinstance(case.source, SimulatedStatistics)
     return CANDIDATES if can_choose and not shares_rows else 1
 

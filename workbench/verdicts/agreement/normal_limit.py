@@ -4,12 +4,17 @@ from typing import Any
 
 import numpy as np
 
-from workbench.core import Array, Belief, Family, Statistics, Values, quietly
+from workbench.core import Array, Belief, Family, Model, Statistics, Values, quietly
 from workbench.core.arrays.records import blocks, take
 from workbench.core.distributions.nodes import normal_grid
 
 DRAWS = 256
 GRID_FITS = 512
+
+
+def has_normal_limit(model: Model) -> bool:
+    """Whether it knows the normal that its ML estimate follows in large samples."""
+    return hasattr(model, "normal_approximation")
 
 
 @quietly

@@ -8,9 +8,10 @@ import numpy as np
 from workbench.commands.fit.answers import McmcAnswer, MlAnswer
 from workbench.commands.fit.group import FittedGroup
 from workbench.commands.fit.questions import draws_of
-from workbench.core import Family, Normal, Values, quietly
+from workbench.core import Normal, Values, quietly
 from workbench.core.arrays.records import take
 from workbench.core.parameters import from_columns
+from workbench.verdicts.agreement.normal_limit import has_normal_limit
 from workbench.verdicts.groups.decision import Decision, Standing, standings, standings_of_draws
 from workbench.verdicts.groups.yardstick import large_sample_law
 
@@ -22,7 +23,7 @@ def ml_values(family: Any, ml: MlAnswer, end: str = "estimate") -> Values:
 
 def ml_law(group: FittedGroup, column: str) -> Normal | None:
     family, ml = group.family, group.answers.get("ml")
-    if not (isinstance(family, Family) and isinstance(ml, MlAnswer)):
+    if not (has_normal_limit(family) and isinstance(ml, MlAnswer)):
         return None
     law = take(large_sample_law(family, ml_values(family, ml), group.data, column), 0)
     return None if np.isnan(law.scale) else law

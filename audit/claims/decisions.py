@@ -8,15 +8,22 @@ import numpy as np
 from scipy import stats
 
 from audit.cells import Cell, share
+from workbench.commands.fit.analysis import Analysis
+from workbench.commands.fit.group import FittedGroup
 from workbench.commands.fit.groups.comparing import Contest
+from workbench.commands.fit.options import FitOptions
 from workbench.commands.inputs.catalogue import Catalogue
+from workbench.commands.inputs.request import Request
 from workbench.core import Array, Exact, Setup
-from workbench.core.arrays.records import concatenate, take
+from workbench.core.arrays.records import take
+from workbench.data.dataset import Dataset, Sample
+from workbench.data.selection import Selection
 from workbench.verdicts.groups.yardstick import compared_by
 
 FALSE = "Between equal groups, a winner is named"
 FOUND = "A group that is 4.5 standard errors better is named"
-LEVEL, MOST_FALSE, FEWEST_FOUND = 0.95, 0.06, 0.9
+MOST_FALSE, FEWEST_FOUND = 0.06, 0.9
+OPTIONS = FitOptions(methods=("bayes",))
 
 
 class Trial(NamedTuple):
@@ -77,14 +84,17 @@ def build(model: str, labels: tuple[str, ...] = ()) -> Exact[Any, Any]:
     return family
 
 
-def winner(family: Exact[Any, Any], data: Any, column: str | None = None) -> str | None:
-    names = [str(at) for at in range(len(data.n))]
+def winner(family: Exact[Any, Any], samples: list[Sample], column: str | None = None) -> str | None:
+    dataset = Dataset({str(at): each for at, each in enumerate(samples)}, (), "", "", 0, ())
     priors = {"default": family.read_prior(None)}
-    contest = Contest({name: Entrant(family, priors, take(data, [int(name)])) for name in names})
-    if len(contest.ranked) < len(names):
+    request = Request(family, dataset, Selection(), family.layout, priors)
+    analysis = Analysis(request, OPTIONS)
+    groups = {name: FittedGroup(analysis, int(name)) for name in dataset.samples}
+    contest = Contest(request, OPTIONS, groups)
+    if len(contest.ranked) < len(samples):
         return None
     chosen = compared_by(family, column or None) or family.parameters[0].columns[0]
-    judgement = contest.judged(chosen, LEVEL, lower_is_better=False)
+    judgement = contest.judged(chosen)
     return judgement.leader if judgement.outcome == "winner" else None
 
 
@@ -94,9 +104,8 @@ def winners(trial: Trial, samples: int, rng: np.random.Generator) -> list[str | 
         truth = {**trial.truth, **(trial.last if at == len(trial.sizes) else {})}
         law = take(family.distribution(family.read_values(truth)), 0)
         rows = np.array([law.continued(None, n, rng) for _ in range(samples)], float)
-        groups.append(family.statistics(rows, np.ones(rows.shape[:2])))
-    data = concatenate(groups)
-    return [winner(family, take(data, np.s_[at::samples]), trial.column) for at in range(samples)]
+        groups.append([Sample(each, np.ones(len(each))) for each in rows])
+    return [winner(family, list(each), trial.column) for each in zip(*groups, strict=True)]
 
 
 def enumerated(model: str, sizes: tuple[int, int], rates: Array) -> Cell:
@@ -112,7 +121,7 @@ def enumerated(model: str, sizes: tuple[int, int], rates: Array) -> Cell:
             rows = np.array([[0.0, 1], [0, 1]])
             if not binary:
                 weights, rows[:, 1] = np.array([[n - 1.0, 1] for n in sizes]), counts
-            no_winner += chance * (winner(family, family.statistics(rows, weights)) is None)
+            no_winner += chance * (winner(family, list(map(Sample, rows, weights))) is None)
     where = f"{model} at {rates[no_winner.argmin()]:.2g}, n = {sizes}, enumerated"
     return Cell(FALSE, where, 1 - no_winner.min(), 0, at_most=MOST_FALSE)
 

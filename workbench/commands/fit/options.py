@@ -25,16 +25,16 @@ from workbench.verdicts.agreement.criteria import Criteria
 
 
 class FitOptions(Procedure):
-    methods: Names | None
-    tolerance: Probability
-    above: NumberList
-    below: NumberList
+    methods: Names | None = None
+    tolerance: Probability = Criteria.tolerance
+    above: NumberList = ()
+    below: NumberList = ()
     within: Limits | None = None
     next: Positive | None = None
-    threshold: dict[str, NumberList]
-    baseline: Label | None
-    compare: str | None
-    lower_is_better: bool
+    threshold: dict[str, NumberList] = Field(default_factory=dict)
+    baseline: Label | None = None
+    compare: str | None = None
+    lower_is_better: bool = False
     figures: LabelList = ()
     over: dict[str, Span] = Field(default_factory=dict)
     at: tuple[dict[str, Any], ...] = ()

@@ -38,7 +38,7 @@ MOST_LISTED = 100
 
 def leading_columns(model: Any) -> list[str]:
     """A line's slope, or else the means or rates, or else the first few."""
-    if slope := getattr(model, "slope", ""):
+    if slope := model.slope:
         return [slope]
     central = [p for p in model.parameters if p.name == "mean" or (p.name == "rate" and p.labels)]
     return column_names(central or model.free_parameters)[:MOST_LEADING]

@@ -88,3 +88,11 @@ def test_a_conjugate_model_gives_its_closed_forms(function, family, prior, data)
     for measure in ("total_variation", "outside_99"):
         found, wanted = (getattr(each.agreement, measure) for each in (plain, closed))
         assert found == pytest.approx(wanted, abs=1e-3)
+
+
+def test_ml_ranks_groups_by_their_wald_errors():
+    counts = {"A": {"1": 30, "0": 70}, "B": {"1": 45, "0": 75}}
+    decision = workbench.fit(model=coin, counts=counts, methods="ml").decision
+    gap, error = 0.375 - 0.3, np.hypot(np.sqrt(0.3 * 0.7 / 100), np.sqrt(0.375 * 0.625 / 120))
+    best = decision.methods["ml"]["B"].probability_best
+    assert best == pytest.approx(special.ndtr(gap / error), abs=1e-4)

@@ -1,5 +1,7 @@
 """Plain models in every kind of study, and as the judge of a sampler."""
 
+import json
+
 import numpy as np
 import pandas as pd
 import pymc as pm
@@ -150,3 +152,14 @@ def test_other_processes_and_an_extension_change_no_number():
         workbench.run(table | {"replicates": 2}, "there", **options)
         there = workbench.run(table, "there", **options)
     pd.testing.assert_frame_equal(here.fits(), there.fits(), check_exact=True)
+
+
+def test_figures_show_the_replicate_whose_error_is_the_median():
+    @in_a_model
+    def level(y):
+        pm.Normal("y", pm.Flat("mean"), 1, observed=y)
+
+    results = run(level, sizes=[10], replicates=7, methods=["ml"], truth={"mean": 0})
+    errors = results.fits().set_index("replicate")["estimate:mean"].abs()
+    (case,) = json.loads((results.path / "manifest.json").read_text())["cases"]
+    assert errors[case["pictured"]] == errors.median()

@@ -115,4 +115,4 @@ def test_one_high_r_hat_among_many_is_met_by_longer_chains_alone(monkeypatch, mi
     monkeypatch.setattr(sampling, "sample_stack", noted)
     monkeypatch.setattr(sampling, "diagnose_chains", missing_at_first)
     assert sample(1, 10, stack.Tuning()).status.equals("ok").all()
-    assert (tunings[1] == stack.Tuning(thin=2)) == is_mild
+    assert (tunings[1] == stack.Tuning(thin=3)) == is_mild

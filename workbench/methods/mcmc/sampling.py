@@ -90,7 +90,8 @@ def _fit(problem: Problem) -> McmcFit:
     attempts = zip([tuning, *safer_tunings(tuning)], widths, strict=True)
     for retries, (settings, width) in enumerate(attempts):
         if retries == 1 and _may_be_chance(take(diagnostics | overall, pending)):
-            settings = replace(tuning, thin=2 * tuning.thin)
+            # Neighbouring draws tend to lie on opposite sides, which only an odd thinning keeps.
+            settings = replace(tuning, thin=3 * tuning.thin)
         again = " again, with safer settings" if retries else ""
         progress = Progress(f"Sampling {tuning.chains} × {tuning.draws:,} draws{again}")
         for part in blocks(len(pending), width):
@@ -125,8 +126,8 @@ def _fit(problem: Problem) -> McmcFit:
 
 
 def _may_be_chance(numbers: dict[str, Array]) -> bool:
-    """Whether these fits, of many columns, missed nothing but R-hat. The limit stands, but chains
-    twice as long should meet it, at a small part of the cost of shorter steps."""
+    """Whether these fits, of many columns, missed nothing but R-hat. The limit stands, but longer
+    chains should meet it, at a small part of the cost of shorter steps."""
     is_smooth = (numbers["stack_divergences"] == 0) & has_enough_ess(numbers)
     return numbers["r_hat"].shape[1] >= MANY_COLUMNS and bool(is_smooth.all())
 

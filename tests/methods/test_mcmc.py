@@ -116,3 +116,17 @@ def test_one_high_r_hat_among_many_is_met_by_longer_chains_alone(monkeypatch, mi
     monkeypatch.setattr(sampling, "diagnose_chains", missing_at_first)
     assert sample(1, 10, stack.Tuning()).status.equals("ok").all()
     assert (tunings[1] == stack.Tuning(thin=3)) == is_mild
+
+
+def test_a_nearly_normal_stack_takes_few_steps_and_loses_no_ess(monkeypatch):
+    quick = sample(100, 50, stack.Tuning())
+    monkeypatch.setattr(stack, "ALONG_A_NORMAL", {})
+    plain = sample(100, 50, stack.Tuning())
+    steps = [fit.sampler_statistics[0]["n_steps"].mean() for fit in (quick, plain)]
+    assert steps[0] < steps[1] / 2
+    for key in ("ess_bulk", "ess_tail"):
+        assert np.median(quick.numbers[key]) > 0.9 * np.median(plain.numbers[key])
+    # Each fit has the same data in both, so they differ only by Monte Carlo error.
+    for key in ("estimate", "sd", "lower", "upper"):
+        gaps = quick.numbers[key] - plain.numbers[key]
+        assert (np.abs(gaps.mean(axis=0)) < 4.5 * stats.sem(gaps)).all()

@@ -7,7 +7,7 @@ import pytest
 from pymc.distributions import transforms
 from scipy import stats
 from support import ERRORS, exact
-from written import in_a_model
+from written import in_a_model, schools
 
 from workbench.core import InputError
 from workbench.core.columns import Column
@@ -72,3 +72,12 @@ def test_a_drawn_design_keeps_every_group_under_its_own_label():
         rows = simulate(np.array(design, float)[:, None], 0)[1]
         assert rows[:, 0].tolist() == [2, 0, 1, *design[3:]]
         assert rows[:, 1] == pytest.approx(rows[:, 0], abs=0.01)
+
+
+def test_a_truth_without_its_effects_keeps_its_other_values():
+    sigma, truth = Column("sigma", int), {"mu": 3, "tau": 2}
+    program = simulator_for(Function.of(schools), {}, [sigma], np.full((8, 1), 10.0), truth).program
+    data = program.statistics(program.rows[None], np.ones((1, 8)))
+    found = program.labelled({name: np.array([x], float) for name, x in truth.items()}, data)
+    assert (found["mu"], found["tau"]) == (3, 2)
+    assert np.isnan(found["z"]).all()

@@ -161,8 +161,10 @@ class Program(SamplesItself[Observed, StatedPrior]):
         return from_columns(self.parameters, self.reference.completed(self.entries(values)))
 
     def labelled(self, values: Values, data: Observed) -> Values:
-        width = len(self.reading.shown)
-        return from_columns(self.parameters, self._by_fit(values, data, Sample.completed, width))
+        columns = self._by_fit(values, data, Sample.completed, len(self.reading.shown))
+        # A hierarchy's truth lacks its effects, and the rest of it still stands.
+        columns[..., : self.reading.free_entries] = self.entries(values)
+        return from_columns(self.parameters, columns)
 
     # Predictions
 

@@ -11,6 +11,7 @@ from written import in_a_model, schools
 
 from workbench.core import InputError
 from workbench.core.columns import Column
+from workbench.programs.builder import Builder
 from workbench.programs.simulation import simulator_for
 from workbench.programs.structure.function import Function
 
@@ -81,3 +82,17 @@ def test_a_truth_without_its_effects_keeps_its_other_values():
     found = program.labelled({name: np.array([x], float) for name, x in truth.items()}, data)
     assert (found["mu"], found["tau"]) == (3, 2)
     assert np.isnan(found["z"]).all()
+
+
+def test_a_gaussian_process_has_the_gradient_of_its_density():
+    @in_a_model
+    def process(x, y):
+        kernel = pm.gp.cov.Matern52(1, pm.Gamma("length", 2, 1))
+        pm.gp.Marginal(cov_func=kernel).marginal_likelihood("y", x[:, None], y, sigma=1)
+
+    rng = np.random.default_rng(0)
+    rows = rng.normal(size=(20, 2))
+    sample = Builder(Function.of(process), (Column("x"), Column("y")), rows, {}).reference
+    for points in rng.normal(size=(5, 4, 1)):
+        rise = sample.heights(points + 1e-5) - sample.heights(points - 1e-5)
+        assert sample.slopes(points)[1][:, 0] == pytest.approx(rise / 2e-5, abs=1e-6)

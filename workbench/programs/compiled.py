@@ -13,8 +13,10 @@ import jax.numpy as jnp
 import numpy as np
 import pytensor
 from pytensor.compile.mode import JAX
+from pytensor.compile.ops import ViewOp
 from pytensor.graph.fg import FunctionGraph
 from pytensor.link.jax.dispatch import jax_funcify
+from pytensor.scalar import Clip
 
 from .laws import Recipe, recipe_of
 from .structure.function import PYTENSOR
@@ -40,6 +42,22 @@ jit = partial(
     # The higher levels take half as long again to compile, and their code is no faster.
     compiler_options={"xla_backend_optimization_level": 1, "xla_cpu_prefer_vector_width": 512},
 )
+
+
+class _Barrier(ViewOp):
+    """Its input, which XLA must work out once."""
+
+
+jax_funcify.register(_Barrier)(lambda op, **_: jax.lax.optimization_barrier)
+
+
+def _steady_clips(graph: Any) -> None:
+    """XLA may repeat a sum in several places, and round each differently. One that should be 0, as
+    a point's distance from itself in a Gaussian process, is then clipped in only some terms of the
+    gradient, which comes out wrong."""
+    for node in graph.toposort():
+        if isinstance(getattr(node.op, "scalar_op", None), Clip):
+            graph.change_node_input(node, 0, _Barrier()(node.inputs[0]))
 
 
 def _unpacked(vector: Any, shapes: Sequence[tuple[int, ...]], like: Sequence[Any]) -> list[Any]:
@@ -102,6 +120,7 @@ class Compiled:
         with PYTENSOR, quiet_pymc():
             graph = FunctionGraph([*graphs.inputs, *given], outputs, clone=True)
             REWRITES.rewrite(graph)
+            _steady_clips(graph)
             early = _of_data_alone(graph, graph.inputs[count:])
             first = jax_funcify(FunctionGraph(graph.inputs[:count], early, clone=True))
             for variable in early:

@@ -142,4 +142,6 @@ def _simple(op: Any, node: Any) -> Recipe:
     unnamed = [v for v in given if v.owner and isinstance(v.owner.op, RNGConsumerOp) and not v.name]
     own = [each for each in given if each not in unnamed]
     name = type(op).__name__.strip("_").removesuffix("RV")
+    if isinstance(op, DiracDeltaRV):
+        name = "a continuous outcome with a point mass, as in a hurdle model"
     return Recipe(name, None, own, [*map(recipe_of, unnamed)])

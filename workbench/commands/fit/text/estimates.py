@@ -219,7 +219,8 @@ def _bayes_note(answer: BayesAnswer, prior: PriorFacts) -> Paragraph:
     evidence = f"{'empirical ' * prior['empirical']}log evidence {number(answer.log_evidence, 7)}"
     if not prior["proper"] or (on_grid and math.isnan(answer.log_evidence)):
         evidence = "no evidence, as the prior is improper" + " or not normalised" * on_grid
-    return Paragraph(f"Bayes: {answer.description}; {evidence}. Estimates are posterior means.")
+    found = f"{answer.description}; " if answer.description else ""
+    return Paragraph(f"Bayes: {found}{evidence}. Estimates are posterior means.")
 
 
 def _heavy_tails(result: Fitted) -> Iterator[Block]:

@@ -44,7 +44,7 @@ jit = partial(
 )
 
 
-class _Barrier(ViewOp):
+class _Barrier(ViewOp):  # type: ignore[misc]
     """Its input, which XLA must work out once."""
 
 

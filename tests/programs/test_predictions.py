@@ -5,8 +5,9 @@ import pymc as pm
 import pytest
 from scipy import stats
 from support import exact
-from written import centred
+from written import centred, in_a_model
 
+import workbench
 from workbench.core import Mixture
 from workbench.core.arrays.records import take
 from workbench.programs.count_tables import tabulated
@@ -119,3 +120,19 @@ def test_zero_inflated_counts_are_as_far_apart_as_their_masses(rate):
     k = np.arange(200)[:, None]
     wanted = np.abs(one.pdf(k) - other.pdf(k)).sum() / 2
     assert total_variation(one, other) == pytest.approx(wanted, rel=1e-3)
+
+
+def test_several_predictors_are_drawn_along_the_prediction_under_the_files_names():
+    @in_a_model
+    def plane(y, u, v):
+        pm.Normal("seen", pm.Flat("a") * u + pm.Flat("b") * v, 1, observed=y)
+
+    u, v, noise = np.random.default_rng(0).normal(size=(3, 60))
+    table = {"yield": u - v + noise, "u": u, "v": v}
+    result = workbench.fit(table, plane, bind={"y": "yield"}, methods="ml")
+    (ax,) = result.plot("predictive").axes
+    design = np.column_stack([u, v])
+    fitted = design @ np.linalg.lstsq(design, table["yield"])[0]
+    (dots,) = (line for line in ax.lines if line.get_label() == "data")
+    np.testing.assert_allclose(dots.get_xydata().T, [fitted, table["yield"]], atol=1e-5)
+    assert (ax.get_xlabel(), ax.get_ylabel()) == ("predicted yield", "yield")

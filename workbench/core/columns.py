@@ -1,6 +1,6 @@
 """Named columns of any type, held as rows of floats."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -14,6 +14,8 @@ class Column:
     dtype: type = float
     labels: tuple[str, ...] = ()
     """For text, which rows hold as positions among these."""
+    heading: str = field(default="", compare=False)
+    """Its name in the user's file."""
 
     @classmethod
     def of(cls, name: str, values: Array) -> tuple["Column", Array]:
@@ -31,7 +33,7 @@ class Column:
         if bool(self.labels) != bool(other.labels):
             raise InputError(f"{self.name} is text in one set of rows and numbers in the other.")
         dtype = self.dtype if self.dtype is other.dtype else float
-        return Column(self.name, dtype, tuple(dict.fromkeys(self.labels + other.labels)))
+        return replace(self, dtype=dtype, labels=tuple(dict.fromkeys(self.labels + other.labels)))
 
     def encoded(self, values: Array) -> Array:
         return np.array([*map(self.labels.index, values)] if self.labels else values, float)

@@ -68,7 +68,8 @@ def _with_arguments(
     each = zip(layout.names, names, strict=True)
     columns, codes = zip(*(read_argument(table, *both, selection) for both in each), strict=True)
     dataset = _dataset(table, layout, selection, False, Coded(_as_rows(codes)))
-    return replace(dataset, columns=columns)
+    headed = (replace(each, heading=name) for each, name in zip(columns, names, strict=True))
+    return replace(dataset, columns=tuple(headed))
 
 
 def _as_rows(columns: Sequence[pl.Series], gaps: bool = False) -> pl.Series:

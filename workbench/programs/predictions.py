@@ -13,7 +13,7 @@ import numpy as np
 
 from workbench.core import Array, Categorical, Distribution, Mixture, Normal, Univariate, quietly
 from workbench.core.arrays.records import take
-from workbench.core.distributions.conditional import OwnDesign
+from workbench.core.distributions.conditional import OwnDesign, centres
 
 from .count_tables import tabulated
 from .sample import Sample
@@ -179,13 +179,20 @@ class OverDesign(OwnDesign):
         return take(self.by_variable[0][0], np.s_[:, 0])
 
     def pictured(self) -> tuple[Array, Array | None]:
-        """Along the design's one column, if it has one, and otherwise by row."""
+        """Along the design's one column. With several, along what the estimate predicts, and with
+        none by row."""
         sample = self.samples
         if sample is None:
             return np.empty(0), None
         shape = sample.compiled.observed_shapes[0]
         entries, shares = _chosen(sample, shape)
         seen = next(iter(observations_of(sample.model).values())).ravel()
-        has_axis = sample.design.shape == (*shape, 1)
-        x = sample.design[:, 0] if has_axis else np.arange(1.0, len(seen) + 1)
+        if sample.design.shape[1] > 1:
+            estimate, every = self.weights @ self.values, np.arange(len(seen))
+            laws = laws_at(np.array([sample]), estimate[None, None], 0, every[None])
+            x = centres(laws).ravel()
+        elif sample.design.shape == (*shape, 1):
+            x = sample.design[:, 0]
+        else:
+            x = np.arange(1.0, len(seen) + 1)
         return x[entries[shares > 0]], np.column_stack([x, seen])

@@ -189,11 +189,13 @@ class Program(SamplesItself[Observed, StatedPrior]):
     @property
     def unit(self) -> str:
         """The axis of a regression's figures, and then the outcome's name."""
-        names = [argument or name for name, argument in self.reading.observed.items()]
-        outcome, design = next(iter(names), ""), np.flatnonzero(~self.builder.is_observed)
+        headings = {column.name: column.heading or column.name for column in self.builder.columns}
+        observed = self.reading.observed
+        outcome = next((headings.get(own or "", name) for name, own in observed.items()), "")
         if isinstance(self.outline, Univariate):
             return outcome
-        return f"{self.builder.columns[design[0]].name if len(design) == 1 else 'row'}, {outcome}"
+        first, *more = [own for k, own in headings.items() if k not in observed.values()] or ["row"]
+        return f"{f'predicted {outcome}' if more else first}, {outcome}"
 
     @cached_property
     def scores_new_rows(self) -> bool:

@@ -136,3 +136,8 @@ class _AveragedRegression(Regression):
 
     def at(self, context: Any) -> Univariate:
         return averaged(self.components.at(np.asarray(context)[..., None]))
+
+
+def centres(laws: Univariate) -> Array:
+    """Means, or medians where those do not exist."""
+    return means if np.isfinite(means := laws.mean()).all() else laws.ppf(0.5)

@@ -7,7 +7,7 @@ from scipy.special import ndtri
 
 from workbench.core import Array, Categorical, Family, Regression, Transitions, Univariate
 from workbench.core.arrays.records import take
-from workbench.core.distributions.conditional import OwnDesign
+from workbench.core.distributions.conditional import OwnDesign, centres
 from workbench.data.dataset import Sample
 from workbench.verdicts.agreement.density_error import error_range
 from workbench.views.parameters.marginals import POINTS, QUANTILES, window
@@ -98,7 +98,7 @@ def _add_bands(scene: Scene, laws: Laws, x: Array) -> None:
 
 
 def _add_over_design(scene: Scene, laws: Laws, x: Array, rows: Array | None) -> None:
-    """Means, or medians where those do not exist. A category has no band."""
+    """A category has no band."""
     if rows is None:
         return
     order = x.argsort()
@@ -107,8 +107,7 @@ def _add_over_design(scene: Scene, laws: Laws, x: Array, rows: Array | None) -> 
         laws = laws | {"truth": take(scene.model.fitted(own, scene.data), 0)}
     for series, law in laws.items():
         each = take(law.over_rows(), order)
-        means = each.mean()
-        _add(scene, series, x[order], means if np.isfinite(means).all() else each.ppf(0.5))
+        _add(scene, series, x[order], centres(each))
         if not isinstance(each, Categorical):
             _add_band(scene, laws, series, x[order], each)
     _add_dots(scene, rows)

@@ -88,7 +88,7 @@ def winner(family: Exact[Any, Any], samples: list[Sample], column: str | None = 
     dataset = Dataset({str(at): each for at, each in enumerate(samples)}, (), "", "", 0, ())
     priors = {"default": family.read_prior(None)}
     request = Request(family, dataset, Selection(), family.layout, priors)
-    analysis = Analysis(request, OPTIONS)
+    analysis = Analysis(request, OPTIONS, len(samples))
     groups = {name: FittedGroup(analysis, int(name)) for name in dataset.samples}
     contest = Contest(request, OPTIONS, groups)
     if len(contest.ranked) < len(samples):

@@ -153,3 +153,10 @@ def test_mcmc_ranks_a_studys_arms_as_exact_bayes_does():
     found = study(**given, methods=["bayes", "mcmc"], arms={"rivals": [{"p": 0.4}, {"p": 0.5}]})
     exactly, drawn = (rows(found, m, "probability_best")["mean"][20] for m in ("bayes", "mcmc"))
     assert drawn == approx(exactly, abs=ERRORS * np.sqrt(0.25 / 4 * (1 / 1000 + 1 / 2000)))
+
+
+def test_groups_share_the_chance_that_a_right_sampler_fails():
+    """At this alpha, about 8 of the 40 would fail if each had it all, and 0.2 should."""
+    counts = {f"arm {at}": {"yes": 30 + at, "no": 70} for at in range(40)}
+    result = workbench.fit(model="beta-bernoulli", counts=counts, methods="mcmc", alpha=0.2)
+    assert sum(group.mcmc.check == "fail" for group in result.groups.values()) <= 2

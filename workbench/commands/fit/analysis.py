@@ -43,7 +43,9 @@ SLOW_TO_CHECK = 2000
 
 
 class Analysis:
-    def __init__(self, request: Request, options: FitOptions) -> None:
+    def __init__(self, request: Request, options: FitOptions, among: int) -> None:
+        self.among = among
+        """The number of groups in the whole fit, of which this may have only one."""
         self.request, self.options = request, options
         model, dataset = request.family, request.dataset
         methods = choose_methods(model, options.methods)
@@ -94,17 +96,24 @@ class Analysis:
                 break
             self.problem = replace(self.problem, tuning=replace(mcmc.tuning, draws=draws))
             if BAYES.applies(self.case.model):
-                chains, exact = self.problem.solved(MCMC).chains, self.problem.solved(BAYES)
+                self.problem.solved(MCMC)
+                exact = self.problem.solved(BAYES)
                 if len(self.columns) > SLOW_TO_CHECK:
                     LOG.info(f"Checking the draws of {len(self.columns):,} parameters.")
                 progress = Progress("Checking the draws")
                 for at in np.flatnonzero(exact.status.equals("ok")).tolist():
                     progress.reach(at / len(self.samples))
-                    posterior = single(exact.posterior, at)
-                    self.checks[at] = check_chains(single(chains, at), posterior, mcmc.alpha)
+                    self.checks[at] = self._check(at, mcmc.alpha)
             # Only the ESS decides this, never what the check found.
             if all(check.powerful[0] or check.lumped[0] for check in self.checks.values()):
                 break
+        # Some group of many would fail by chance, so a failure must hold at its share of alpha.
+        for at in [at for at, check in self.checks.items() if check.finding[0] and self.among > 1]:
+            self.checks[at] = self._check(at, mcmc.alpha / self.among)
+
+    def _check(self, index: int, alpha: float) -> Check:
+        chains, exact = self.problem.solved(MCMC).chains, self.problem.solved(BAYES).posterior
+        return check_chains(single(chains, index), single(exact, index), alpha)
 
     def _common(self, fit: Fit, index: int, summary: type = Summary) -> dict[str, Any]:
         keys = [key.name for key in fields(summary) if key.name in fit.numbers]

@@ -40,12 +40,10 @@ MANY_GROUPS = 120
 class FittedGroup:
     analysis: Analysis
     index: int
-    among: int = 1
-    """The number of groups in the fit."""
 
     def share_of(self, draws: int) -> int:
         """Very many groups share the draws that `MANY_GROUPS` would take."""
-        return math.ceil(draws * min(MANY_GROUPS / self.among, 1))
+        return math.ceil(draws * min(MANY_GROUPS / self.analysis.among, 1))
 
     @property
     def name(self) -> str:

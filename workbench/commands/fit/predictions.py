@@ -128,7 +128,7 @@ def agreement(group: FittedGroup) -> AgreementAnswer | None:
     verdict: Agreement
     if isinstance(bayes, BayesFit):
         # Very many groups are judged as one batch, unless each would then get fewer points.
-        together = group.among > MANY_GROUPS and not isinstance(plug_in, Multivariate)
+        together = group.analysis.among > MANY_GROUPS and not isinstance(plug_in, Multivariate)
         fits = slice(0, None) if together else slice(index, index + 1)
         if fits.start not in (judged := group.analysis.judged):
             laws = take(ml.predictive, fits), take(bayes.predictive, fits)

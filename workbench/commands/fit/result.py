@@ -252,9 +252,9 @@ class FitResult(Document):
 
 
 def result_of(request: Request, options: FitOptions, call: str) -> FitResult:
-    analyses = [Analysis(part, options) for part in request.in_parts()]
-    dataset, level, count = request.dataset, options.level, len(request.dataset.samples)
-    fitted = [FittedGroup(each, at, count) for each in analyses for at in range(len(each.samples))]
+    dataset, level = request.dataset, options.level
+    analyses = [Analysis(part, options, len(dataset.samples)) for part in request.in_parts()]
+    fitted = [FittedGroup(each, at) for each in analyses for at in range(len(each.samples))]
     result = partial(
         FitResult, model=request.family.name, level=level, seed=options.seed, _call=call
     )

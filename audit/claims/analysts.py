@@ -11,7 +11,8 @@ from audit.claims.decisions import winner
 from audit.simulating import LEVEL, seeded
 from workbench.commands.inputs.catalogue import Catalogue
 from workbench.core import Array, Setup
-from workbench.core.arrays.records import concatenate, take
+from workbench.core.arrays.records import take
+from workbench.data.dataset import Sample
 from workbench.methods.bayes import BAYES
 from workbench.methods.mcmc.sampling import MCMC
 from workbench.methods.method import Problem
@@ -119,9 +120,9 @@ def false_winners(samples: int) -> Iterator[Cell]:
         ),
         (WAITS, "both followed to 0.5", [censored(rng, samples, np.full(20, 0.5)) for _ in "ab"]),
     ]:
-        problems = [problem_of(model, rows) for rows in arms]
-        data, family = concatenate([each.data for each in problems]), problems[0].model
-        named = [winner(family, take(data, np.s_[at::samples])) for at in range(samples)]
+        family = problem_of(model, arms[0]).model
+        each = ([Sample(rows, np.ones(len(rows))) for rows in arm] for arm in arms)
+        named = [winner(family, list(pair)) for pair in zip(*each, strict=True)]
         claim = "With exposure or censoring, a winner is named between equal groups"
         yield share(claim, where, [name is not None for name in named], at_most=0.06)
 

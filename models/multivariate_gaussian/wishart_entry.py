@@ -150,13 +150,13 @@ class WishartEntry(Univariate):
 
     def _peak(self) -> Array:
         """By Newton's method on the log density, going uphill where that is not concave."""
-        units, gap = np.zeros(self.batch_shape), 1e-3
+        units, gap, moving = np.zeros(self.batch_shape), 1e-3, np.True_
         for _ in range(MOST_STEPS):
             left, middle, right = (self.logpdf(self._at(units + each)) for each in (-gap, 0, gap))
             bend = np.maximum(2 * middle - left - right, 1e-12)
-            move = (gap * (right - left) / 2 / bend).clip(-0.25, 0.25)
+            move = moving * (gap * (right - left) / 2 / bend).clip(-0.25, 0.25)
             units = units + move
-            if not (np.abs(move) > 1e-4).any():
+            if not (moving := np.abs(move) > 1e-4).any():
                 break
         return self._at(units)
 

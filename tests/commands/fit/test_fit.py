@@ -117,7 +117,7 @@ def test_the_trace_and_the_model_are_arvizs_and_pymcs():
     summary = arviz.summary(result.mcmc.trace, round_to="none")
     assert list(summary.index) == ["p[a]", "p[b]", "p[c]"]
     assert summary["ess_bulk"]["p[a]"] == approx(result.mcmc.parameters["p[a]"].ess_bulk)
-    assert result.pymc_model(fast=True)["p"].eval({"share_steps": np.zeros((1, 2))}) == approx(
+    assert result.pymc_model(fast=True)["p"].eval({"amount_steps": np.zeros((1, 3))}) == approx(
         np.array([[0.5, 0.25, 0.25]])
     )
 

@@ -27,6 +27,9 @@ __all__ = [
 ]  # fmt: skip
 
 use_writable_caches()
+# Once it has freed a block this large, glibc keeps smaller ones for reuse. Until then it gives
+# temporary arrays back to the system, and each page of the next ones costs a fault.
+bytes(2**24)
 
 # Imported on first use, so that `import workbench` and `--help` load no numerical library.
 _HOMES = {

@@ -27,9 +27,6 @@ from .jobs import Failure, Files, Job, Lack
 
 def perform(job: Job) -> Files | Failure:
     """Returns bytes, so that a worker needs no access to the results folder."""
-    # Once it has freed a block this large, glibc keeps smaller ones for reuse. Until then it gives
-    # NumPy's temporary arrays back to the system, and each page of the next ones costs a fault.
-    np.empty(2**24, np.uint8)
     work, task, lack = _Work(job), job.task, job.lack
     try:
         with stopped_by_interrupt(), threadpool_limits(1):

@@ -17,7 +17,7 @@ from workbench.data.selection import Selection
 from .dialect import find_delimiter, line_up_header, records
 from .sheet import PREVIEW_ROWS, Sheet
 
-PIECE = 2**21
+PIECE = 2**22
 """The characters that are parsed at once. Few enough that their memory is used again."""
 _FORMATS = {
     "a MATLAB file": ".mat",

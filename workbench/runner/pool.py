@@ -27,7 +27,8 @@ ONE_THREAD = dict.fromkeys(
 # loky takes the memory of a compiler, loaded by a later task, for a leak.
 NO_RESTARTS = {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e15"}
 PATIENCE = 0.25
-"""Seconds. A run without a sampler may be over by then, and need no helper."""
+FEW_JOBS = 10
+"""So few, without a sampler, may be over in that many seconds, and need no helper."""
 MOST_EARLY = 3
 PROCESS_BYTES = 6e8
 
@@ -138,7 +139,7 @@ class LocalPool:
             return outcome
 
         try:
-            time.sleep(0 if study.samplers else PATIENCE)
+            time.sleep(0 if study.samplers or len(self._queue) > FEW_JOBS else PATIENCE)
             executor = self._new_executor()
             executor.submit(study.warm_up).exception()
             self._work(run, receive)

@@ -17,13 +17,15 @@ from typing import Any
 
 import numpy as np
 
+from workbench import core
 from workbench.core import InputError
 from workbench.programs.structure.built import in_full, is_built
 from workbench.store.checksums import checksum
 
 RUN_NAME = "workbench_user_code"
-FAMILY_PARTS = ("workbench.core", "workbench.models")
-"""What a family may be built from. The rest of the workbench counts by its version."""
+CORE = Path(core.__file__).parent
+"""All of it counts, as do the shipped families that are imported. The rest of the workbench counts
+by its version."""
 
 _STANDARD_LIBRARY = Path(ast.__file__).resolve().parent
 _first_seen: dict[str, tuple[ModuleSpec | None, str]] = {}
@@ -40,7 +42,7 @@ class Source:
     def hash_of_imports(self) -> str:
         """By name and content, not by place, so that a project can be moved."""
         found = imported_files(self.files, self.packages)
-        hashes = {path: checksum(path.read_bytes()) for path in found}
+        hashes = {path: checksum(path.read_bytes()) for path in [*found, *CORE.rglob("*.py")]}
         for path, module in found.items():
             _refuse_stale(module, path, hashes[path])
         named = sorted((path.name, digest) for path, digest in hashes.items())
@@ -159,7 +161,7 @@ def _spec_of(name: str, places: list[str]) -> ModuleSpec | None:
 def _counts(module: str, file: Path, packages: tuple[str, ...]) -> bool:
     top = module.partition(".")[0]
     if top == "workbench":
-        return module.startswith(FAMILY_PARTS)
+        return module.startswith("workbench.models")
     return top in packages or _is_users(module, file)
 
 

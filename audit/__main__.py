@@ -24,7 +24,7 @@ def row(cell: Cell, cells: int) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m audit", description=__doc__)
-    parser.add_argument("sections", nargs="*", choices=sections(), default=[])
+    parser.add_argument("sections", nargs="*", choices=sections())
     parser.add_argument("--quick", action="store_true", help="the part that the tests run")
     parser.add_argument("--all", action="store_true", help="print every cell")
     asked, missed = parser.parse_args(), False

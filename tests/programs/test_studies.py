@@ -1,6 +1,8 @@
 """Plain models in every kind of study, and as the judge of a sampler."""
 
 import json
+import threading
+import time
 
 import numpy as np
 import pandas as pd
@@ -12,6 +14,7 @@ from written import centred, coin, gaussian, in_a_model, logistic, schools
 
 import workbench
 from workbench.core import InputError
+from workbench.runner.pool import LocalPool
 
 WEIGHTS = {"wt": {"scipy": "norm", "loc": 3, "scale": 1}}
 SDS = {"sigma": [15, 10, 16, 11, 9, 11, 10, 18]}
@@ -163,3 +166,21 @@ def test_figures_show_the_replicate_whose_error_is_the_median():
     errors = results.fits().set_index("replicate")["estimate:mean"].abs()
     (case,) = json.loads((results.path / "manifest.json").read_text())["cases"]
     assert errors[case["pictured"]] == errors.median()
+
+
+def test_a_model_that_works_on_its_columns_reaches_another_process(monkeypatch):
+    """Its truth holds a built `pm.Model`. This process takes no task, so a worker must."""
+    work = LocalPool._work
+
+    def helpers_only(pool, *more):
+        if threading.current_thread() is not threading.main_thread():
+            return work(pool, *more)
+        while pool._queue and not pool._error:
+            time.sleep(0.05)
+
+    table = {"sizes": [6], "replicates": 60, "methods": ["ml"], "truth": {"a": 1, "b": 2}}
+    table |= {"design": {"x": [1, 2, 4]}}
+    here = run(centred, "here", **table)
+    monkeypatch.setattr(LocalPool, "_work", helpers_only)
+    there = workbench.run(table | {"model": {"family": centred}}, "there", jobs=2, report=False)
+    pd.testing.assert_frame_equal(there.summary, here.summary)

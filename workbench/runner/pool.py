@@ -53,6 +53,11 @@ def new_worker() -> Any:
     )
 
 
+def _sendable(work: object) -> Any:
+    """By cloudpickle alone. loky's own rule for bound methods fails on a PyMC model's."""
+    return loky.wrap_non_picklable_objects(work, keep_wrapper=False)
+
+
 def _load(module: str) -> None:
     import_module(module)
     import_module("workbench.studies.experiment")
@@ -133,7 +138,7 @@ class LocalPool:
         def run(job: Job) -> Files | Failure:
             nonlocal executor
             try:
-                outcome: Files | Failure = executor.submit(perform, job).result()
+                outcome: Files | Failure = executor.submit(perform, _sendable(job)).result()
             except loky.BrokenProcessPool:
                 outcome, executor = Failure(traceback.format_exc()), self._new_executor()
             return outcome
@@ -141,7 +146,7 @@ class LocalPool:
         try:
             time.sleep(0 if study.samplers or len(self._queue) > FEW_JOBS else PATIENCE)
             executor = self._new_executor()
-            executor.submit(study.warm_up).exception()
+            executor.submit(_sendable(study.warm_up)).exception()
             self._work(run, receive)
         except BaseException as error:
             with self._changed:

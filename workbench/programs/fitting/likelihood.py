@@ -20,6 +20,8 @@ TIE = 1e-7
 """Peaks whose log-likelihoods are this close are equally high."""
 STEP = 1e-3
 """For differences, in standard errors."""
+UNDERFLOWING = 1e-100
+"""So near a bound, a climb stalls on rounding before it can be seen to close in."""
 
 
 @dataclass(frozen=True)
@@ -171,8 +173,8 @@ def _at_boundary(sample: Sample, way_out: Array, names: Array, search: str) -> M
     grows = ~(np.abs(far - on) <= np.abs(on - here) + 1e-6 * np.abs(here))
     ends = [lower, upper, np.zeros(len(here))]
     closes = [np.abs(far - end) < 0.1 * np.abs(before - end) for end in ends]
-    closes[0] |= here == lower
-    closes[1] |= here == upper
+    closes[0] |= here - lower < UNDERFLOWING
+    closes[1] |= upper - here < UNDERFLOWING
     limits = np.select([*closes, grows], [*ends, np.sign(on - here) * np.inf], here)
     moving = np.isinf(limits) | (limits == lower) | (limits == upper)
     reason = "The likelihood is highest at the edge of the parameters' range."

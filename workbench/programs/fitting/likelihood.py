@@ -21,7 +21,7 @@ TIE = 1e-7
 STEP = 1e-3
 """For differences, in standard errors."""
 UNDERFLOWING = 1e-100
-"""So near a bound, a climb stalls on rounding before it can be seen to close in."""
+"""So near a limit, a climb stalls on rounding before it can be seen to close in."""
 
 
 @dataclass(frozen=True)
@@ -172,9 +172,10 @@ def _at_boundary(sample: Sample, way_out: Array, names: Array, search: str) -> M
     lower, upper = _bounds(sample)
     grows = ~(np.abs(far - on) <= np.abs(on - here) + 1e-6 * np.abs(here))
     ends = [lower, upper, np.zeros(len(here))]
-    closes = [np.abs(far - end) < 0.1 * np.abs(before - end) for end in ends]
-    closes[0] |= here - lower < UNDERFLOWING
-    closes[1] |= upper - here < UNDERFLOWING
+    closes = [
+        (np.abs(far - end) < 0.1 * np.abs(before - end)) | (np.abs(here - end) < UNDERFLOWING)
+        for end in ends
+    ]
     limits = np.select([*closes, grows], [*ends, np.sign(on - here) * np.inf], here)
     moving = np.isinf(limits) | (limits == lower) | (limits == upper)
     reason = "The likelihood is highest at the edge of the parameters' range."

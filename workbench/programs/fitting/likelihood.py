@@ -110,7 +110,8 @@ def maximise(sample: Sample) -> Maximum:
         hessian = sample.slopes(np.tile(_midway(climb), (peaks.STARTS, 1)), False)[2][0]
         travel = np.abs(way) * np.sqrt(np.abs(np.diag(hessian)))
         way = np.where(travel > 1e-3 * travel.max(), way, 0)
-        return _at_boundary(sample, climb.position + np.outer([-1, 0, 1, 3], way), names, search)
+        found = _at_boundary(sample, climb.position + np.outer([-1, 0, 1, 3], way), names, search)
+        return replace(found, is_endless=_is_spiked(sample, best))
     if _has_collapsed(sample, best, reached):
         way = best.position - best.path[best.last_below(10 * sample.compiled.terms) or 0]
         way = np.where(np.abs(way) > 2, way, 0) / 4
@@ -129,11 +130,20 @@ def _approaches(names: Array, limits: Array) -> str:
     return listed(f"{name} goes to {words.get(limit, f'{limit:g}')}" for name, limit in each)
 
 
+def _rounding(sample: Sample) -> float:
+    return 1e-13 * np.abs(sample.data[np.isfinite(sample.data)]).max(initial=1e-100)
+
+
+def _is_spiked(sample: Sample, best: peaks.Climb) -> bool:
+    """Whether the density is higher than any spread that the data could show would make it."""
+    return bool(best.height > -np.log(_rounding(sample)) * sample.compiled.terms > 0)
+
+
 def _has_collapsed(sample: Sample, best: peaks.Climb, reached: Array) -> bool:
     """Whether a scale has shrunk to the rounding error of the data."""
-    rounding = 1e-13 * np.abs(sample.data[np.isfinite(sample.data)]).max(initial=1e-100)
-    spiked = best.height > -np.log(rounding) * sample.compiled.terms > 0
-    return bool(spiked or (reached - _bounds(sample)[0] < rounding).any())
+    return _is_spiked(sample, best) or bool(
+        (reached - _bounds(sample)[0] < _rounding(sample)).any()
+    )
 
 
 def _midway(climb: peaks.Climb) -> Array:

@@ -8,6 +8,7 @@ from support import exact, study
 
 import workbench
 from workbench import InputError
+from workbench.store.tables.curves import Curves
 
 RNG = np.random.default_rng(0)
 COUNTS = RNG.poisson(np.repeat([2, 9, 2], 14))
@@ -105,3 +106,18 @@ def test_three_classes_draw_each_boundary_once():
     contours = [each for each in result.plot("regions").axes[0].collections if not each.filled]
     places = [np.unique(each.get_paths()[0].vertices[:, 0].round(3)) for each in contours]
     assert np.concatenate(places) == pytest.approx([2, 6], abs=0.05)
+
+
+@pytest.mark.parametrize("step", [0.1, 0.25, 1, 5])
+def test_rounding_leaves_no_comb_in_a_histogram(step):
+    """Every possible value is seen equally often, so every full bar has the same height."""
+    curves = Curves()
+    curves.add_data_histogram(1, "", step * np.arange(100, 147), np.full(47, 80), whole=False)
+    assert curves[0].y[1:-3] == pytest.approx(1 / (47 * step))
+
+
+def test_a_posterior_from_mcmc_alone_is_drawn_with_its_prior():
+    counts, prior = {"heads": 7, "tails": 3}, {"alpha": 4, "beta": 6}
+    result = workbench.fit(counts=counts, model="beta-bernoulli", prior=prior, methods="mcmc")
+    x, y = lines(result.plot("posterior").axes[0])["prior"].get_data()
+    assert y == pytest.approx(stats.beta(4, 6).pdf(x))

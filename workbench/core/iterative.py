@@ -52,7 +52,8 @@ class SampledPrior(Belief):
     """A prior that is only ever sampled from, or handed to MCMC."""
 
     def marginals(self) -> dict[str, Univariate]:
-        raise TypeError("This prior's posterior has no closed form.")
+        """None is known, since components are reported in order and the prior gives them none."""
+        return {}
 
 
 class _Race:

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from workbench.core import Array
+from workbench.core.arrays.rounding import rounding_step
 
 SCHEMA = {
     "n": pl.Int64, "view": pl.String, "parameter": pl.String, "series": pl.String,
@@ -90,11 +91,12 @@ class Curves(list[Curve]):
     def add_data_histogram(
         self, n: int, view: str, values: Array, weights: Array, whole: bool
     ) -> None:
-        """Whole numbers get bars that each hold the same count of them."""
-        low, high = values.min(), values.max()
-        bins = int(np.clip(2 * weights.sum() ** (1 / 3), 5, 60))
-        if whole:
-            step = np.ceil((high - low + 1) / max(bins, 20))
-            bins = int(np.ceil((high - low + 1) / step))
-            low, high = low - 0.5, low - 0.5 + bins * step
+        """Whole or rounded values get bars that each hold the same count of the possible ones."""
+        points, n = np.unique(values), weights.sum()
+        low, high, bins = points[0], points[-1], int(np.clip(2 * n ** (1 / 3), 5, 60))
+        if step := 1 if whole else high > low and rounding_step(points, tied=len(points) < n):
+            possible = np.round((high - low) / step) + 1
+            each = np.ceil(possible / max(bins, 20 * whole))
+            bins, low = int(np.ceil(possible / each)), low - step / 2
+            high = low + bins * each * step
         self.add_histogram(n, view, "", "data", values, (low, high), weights, bins)

@@ -12,6 +12,7 @@ import numpy as np
 from workbench.core import Array, Estimate, Family, Univariate, Values, quietly
 from workbench.core.arrays.randomness import stream
 from workbench.core.arrays.records import blocks, take
+from workbench.core.arrays.rounding import rounding_step
 from workbench.core.parameters import from_columns, to_columns
 
 NORMAL_IQR = 1.349
@@ -19,7 +20,6 @@ FINE = 0.25
 """In standard errors of the mean: a smaller step hardly moves a likelihood or the KS statistic."""
 NEAR_ZERO = 5
 """In steps. A density may be too steep there for any step to be small."""
-BY_CHANCE = 1e-3
 MOST_EDGES = 2000
 TAIL = 1e-9
 
@@ -37,25 +37,10 @@ class Grid:
 
 def find_grid(ascending: Array) -> Grid:
     points, counts = np.unique(ascending, return_counts=True)
-    step = _step(points, tied=len(points) < len(ascending))
+    step = rounding_step(points, tied=len(points) < len(ascending))
     low, high = ascending[[len(ascending) // 4, 3 * len(ascending) // 4]]
     fine = FINE * (high - low) / NORMAL_IQR / np.sqrt(len(ascending))
     return Grid(points, counts, step, bool(step > fine or 0 <= points[0] < NEAR_ZERO * step))
-
-
-def _step(points: Array, tied: bool) -> float:
-    gaps = np.diff(points)
-    if not (points % 1).any() and np.abs(points).max() < 2**53:
-        # A few whole numbers may share a wider step by chance.
-        common = float(np.gcd.reduce(gaps.astype(np.int64)))
-        return common if common > 1 and common ** (1 - len(gaps)) < BY_CHANCE else 1
-    if not tied or not len(gaps):
-        return 0
-    for rough in (gaps.min() / divisor for divisor in range(1, 11)):
-        steps = np.round(gaps / rough)
-        if np.abs(gaps / rough - steps).max() < 1e-4:
-            return float(f"{gaps.sum() / steps.sum():.12g}")
-    return 0
 
 
 def _below(law: Univariate, edges: Array) -> Array:

@@ -63,10 +63,12 @@ def _add_ingredients(scene: Scene) -> None:
     """Over the posterior's range and their own, since other sizes' panels share the axis."""
     assert scene.trial.case.prior is not None
     prior = scene.trial.case.prior.for_data(scene.data)
-    is_proper, add = prior.proper()[0], partial(scene.curves.add, scene.n, "ingredients")
+    known = prior.marginals() if prior.proper()[0] else {}
+    add = partial(scene.curves.add, scene.n, "ingredients")
     for column in shown_columns(scene.model):
-        near = scene.curves.where(n=scene.n, view="posterior", parameter=column.name)[0].x
-        if is_proper:
+        drawn = scene.curves.where(n=scene.n, view="posterior", parameter=column.name)
+        near = np.linspace(*drawn[0].x[[0, -1]], POINTS) if drawn else np.empty(0)
+        if column.parameter.name in known:
             # Even steps would miss the peak of a prior with a long tail.
             body = column.law(prior).ppf(np.linspace(0.01, 0.99, POINTS // 3))
             x = np.unique([*near, *body, *np.linspace(*column.span(prior), POINTS)])
@@ -80,9 +82,10 @@ def _add_ingredients(scene: Scene) -> None:
 def store(scene: Scene) -> None:
     if posterior := exact_posterior(scene):
         add_exact(scene, posterior)
-        _add_ingredients(scene)
     _add_intervals(scene)
     add_draws(scene, MCMC)
+    if posterior or scene.answer(MCMC):
+        _add_ingredients(scene)
     marks = {}
     if ML in scene.trial.methods:
         marks["ml"] = scene.trial.solved(ML).numbers["estimate"][scene.index]

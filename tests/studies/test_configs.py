@@ -21,6 +21,7 @@ import workbench
         ({"model": {"family": "gaussian", "prior": NIG | {"kappa": -1}}}, "kappa must be above 0"),
         ({"model": {"family": "gaussian", "prior": {"mean": 0}}}, "Missing prior key"),
         ({"model": {"family": "gaussian", "fix": {"mu": 0}}}, "parameter to fix"),
+        ({"model": {"family": "gaussian", "categories": ["a", "b"]}}, "for a model of labels"),
         ({"model": None}, "no [model]"),
         ({"truth": None}, "needs a [truth]"),
         ({"truth": {"mean": 3, "variance": 0}}, "variance must be above 0"),

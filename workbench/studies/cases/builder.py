@@ -46,6 +46,7 @@ from .plain import simulated_case, under_its_prior
 from .truths import read_truth, truth_categories
 
 MOST_HELD_OUT = 1000
+OF_LABELS = Binary | Labels | Sequences | Series
 
 
 class Finder(Protocol):
@@ -121,6 +122,9 @@ class CaseBuilder[C: Config]:
         with in_table(place):
             kind = self.finder.model(table.family)
             layout = kind.layout_for(Setup((), table.fix, table.options))
+            names_columns = isinstance(layout, Vectors) and not config.data
+            if table.categories and not (isinstance(layout, OF_LABELS) or names_columns):
+                raise InputError(f"categories is for a model of labels, which {kind.name} is not.")
         is_plain = issubclass(kind, Plain)
         if data := config.data:
             with in_table("data"):
@@ -169,7 +173,7 @@ class CaseBuilder[C: Config]:
         return Case(config, model, source, origin, config.sizes, truth, categories=categories)
 
     def _dataset(self, data: DataTable, table: ModelTable, layout: Layout) -> Dataset:
-        if table.categories and isinstance(layout, Binary | Labels | Sequences | Series):
+        if table.categories and isinstance(layout, OF_LABELS):
             data = data.model_copy(update={"categories": table.categories})
         key = (data.model_dump_json(), layout)
         if key not in self._datasets:

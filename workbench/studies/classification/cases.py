@@ -51,6 +51,8 @@ class ClassCases(CaseBuilder[ClassificationConfig]):
             shares = read_class_priors(settings.class_priors, names)
             source = replace(source, loss=read_loss(settings.loss, names))
         with in_table(place):
+            if table.categories:
+                raise InputError("A classifier finds each feature's categories, and takes none.")
             classes = class_model(family, source.categories[:size], table.fix, table.options)
             methods = [class_method(m, classes) for m in config.methods or family.class_methods]
         recipe = Recipe(classes, "ml", None, shares, settings.projection, size)

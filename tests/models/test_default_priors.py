@@ -264,3 +264,9 @@ def test_two_lines_far_apart_keep_their_own_noise():
 def test_two_samples_of_shape_four_are_not_told_apart():
     shape = exact(FILES / "gamma_by.csv", "gamma", column="x", by="g").comparisons[0]
     assert 0.3 < shape.methods["bayes"].probability_greater < 0.7
+
+
+def test_a_flat_curve_leads_with_its_level_and_not_its_basis():
+    rows = {"x": [1, 2, 3, 4], "y": [3.0, 5, 4, 8]}
+    result = workbench.fit(rows, "polynomial", x="x", y="y", options={"degree": 0}, methods="ml")
+    assert str(result).startswith("By ML, coefficient[0] is 5.0")

@@ -122,8 +122,8 @@ def scaled(y):
 
 
 @in_a_model
-def logged(y):
-    pm.Normal("y", pm.Normal("mu"), observed=np.log(y))
+def squared(y):
+    pm.Normal("y", pm.Normal("mu"), observed=y**2)
 
 
 @pytest.mark.parametrize(
@@ -134,7 +134,7 @@ def logged(y):
         (logistic, {"design": {"w": [1]}}, 'Unknown argument "w"'),
         (centred, {"design": {"x": [1, 2]}}, "the prior of a, b is flat"),
         (scaled, {}, "uses the values of y"),
-        (logged, {}, "not one of its arguments as it stands"),
+        (squared, {}, "not one of its arguments"),
         (schools, {"design": SDS, "sizes": [4, 8]}, "z has more entries on more rows"),
         ("gaussian", {"design": WEIGHTS}, "for a plain PyMC model"),
     ],

@@ -187,6 +187,20 @@ class Model(ABC):
         """The part of these observations that the predictive is a distribution of, if any is."""
         return observations
 
+    @property
+    def transformed_outcome(self) -> str:
+        """What is predicted, where that is not a column as it stands, such as "log(y)"."""
+        return ""
+
+    @property
+    def axis_names(self) -> str:
+        """Where the model knows them: the predictor's, if it has one, and then the outcome's."""
+        return ""
+
+    @property
+    def scores_new_rows(self) -> bool:
+        return self.integrates_to_one
+
     @classmethod
     def layout_for(cls, setup: Setup) -> Layout:
         """Where fixed parameters or options change what an observation is."""

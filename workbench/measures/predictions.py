@@ -50,9 +50,7 @@ def has_divergence(case: Case, method: Method[Any]) -> bool:
 
 
 def has_held_out(case: Case, method: Method[Any]) -> bool:
-    return case.source.has_test_rows and getattr(
-        case.model, "scores_new_rows", case.model.integrates_to_one
-    )
+    return case.source.has_test_rows and case.model.scores_new_rows
 
 
 def risk_has_variance(case: Case, method: str, n: int) -> bool:

@@ -27,9 +27,7 @@ class Builder:
         self.keys = function.read_keys(keys)
         self._templates: dict[int, tuple[Sample, list[int]] | None] = {}
         self.reading = read(function.name, self.model_on, columns, rows)
-        self.is_observed = np.array(
-            [c.name in self.reading.observed.values() for c in columns], bool
-        )
+        self.is_observed = np.isin([c.name for c in columns], self.reading.observed_arguments)
 
     def __getstate__(self) -> dict[str, Any]:
         kept = {key: value for key, value in vars(self).items() if key != "reference"}

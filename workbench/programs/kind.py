@@ -58,7 +58,7 @@ class Plain(Model):
         """With no columns to give, a single one with no name stands for its rows."""
         if cls.function.arguments and not is_built(cls.source):
             return None
-        from .structure.reading import observations_of
+        from .structure.observed import observations_of
 
         model = cls.source if is_built(cls.source) else cls.function.build({}, {})
         if cls.function.arguments:

@@ -9,7 +9,7 @@ from pytensor.graph.traversal import ancestors
 from workbench.core import Values
 from workbench.methods.mcmc.textbook import in_numpy
 
-from .structure.reading import observations_of
+from .structure.observed import observations_of
 
 
 def constants_in(model: Any) -> Values:

@@ -17,7 +17,7 @@ from workbench.core.distributions.conditional import OwnDesign, centres
 
 from .count_tables import tabulated
 from .sample import Sample
-from .structure.reading import observations_of
+from .structure.observed import observations_of
 
 MOST_CONTEXTS = 48
 

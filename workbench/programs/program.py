@@ -40,8 +40,8 @@ from .observing import censored_in, constants_in
 from .predictions import averaged_over, plugged_in, prediction_lack
 from .sample import Sample
 from .structure.function import Function
+from .structure.observed import observations_of
 from .structure.prior_text import independent_priors, prior_in_words
-from .structure.reading import observations_of
 
 OTHER_PARAMETERS = (
     "These rows give the model other parameters than the whole data do, as when a group is absent "
@@ -183,19 +183,34 @@ class Program(SamplesItself[Observed, StatedPrior]):
         compiled = self.reference.compiled
         if self.prediction_lack or not compiled.is_one_law or compiled.graphs.is_censored():
             return None
-        seen = np.flatnonzero(self.builder.is_observed)
-        return observations.reshape(len(observations), -1)[:, seen[0]] if len(seen) else None
+        if not (formula := next(iter(self.reading.observed.values()))):
+            return None
+        place = [*self._headings].index(formula.argument)
+        return formula.applied(observations.reshape(len(observations), -1)[:, place])
 
     @property
-    def unit(self) -> str:
-        """The axis of a regression's figures, and then the outcome's name."""
-        headings = {column.name: column.heading or column.name for column in self.builder.columns}
-        observed = self.reading.observed
-        outcome = next((headings.get(own or "", name) for name, own in observed.items()), "")
+    def _headings(self) -> dict[str, str]:
+        return {column.name: column.heading or column.name for column in self.builder.columns}
+
+    @property
+    def _outcome(self) -> str:
+        name, formula = next(iter(self.reading.observed.items()), ("", None))
+        if formula:
+            return formula.in_words(self._headings[formula.argument])
+        return f"transformed {self._headings[name]}" if name in self._headings else name
+
+    @property
+    def transformed_outcome(self) -> str:
+        first = next(iter(self.reading.observed.values()), None)
+        return self._outcome if (first.changes_values if first else self._headings) else ""
+
+    @property
+    def axis_names(self) -> str:
         if isinstance(self.outline, Univariate):
-            return outcome
-        first, *more = [own for k, own in headings.items() if k not in observed.values()] or ["row"]
-        return f"{f'predicted {outcome}' if more else first}, {outcome}"
+            return self._outcome
+        given = [x for k, x in self._headings.items() if k not in self.reading.observed_arguments]
+        first, *more = given or ["row"]
+        return f"{f'predicted {self._outcome}' if more else first}, {self._outcome}"
 
     @cached_property
     def scores_new_rows(self) -> bool:
@@ -301,7 +316,7 @@ class Program(SamplesItself[Observed, StatedPrior]):
 
     def constants(self, rows: Array) -> Values:
         given = self.builder.arguments(rows.reshape(len(rows), -1))
-        design = {k: x for k, x in given.items() if k not in self.reading.observed.values()}
+        design = {k: x for k, x in given.items() if k not in self.reading.observed_arguments}
         return design | constants_in(self._fitted_on(rows).model)
 
     def censored(self, rows: Array) -> Values:

@@ -15,13 +15,16 @@ from .builder import Builder
 from .program import Program
 from .sample import Sample
 from .structure.function import Function
+from .structure.observed import Formula, are_alike, observations_of
 from .structure.reading import Reading
 from .structure.restrictions import keeps_to_transform
 
 
 def _placeholders(n: int, count: int, shift: int = 0) -> Array:
-    """Stand-ins for the observed columns. They differ, so that each can be told from the others."""
-    return 1.0 + (np.arange(n)[:, None] + shift) % 3 + 3 * np.arange(count) + shift
+    """Stand-ins for the observed columns. They differ, and skip a step in counting, so that each
+    can be told from the others and from a design."""
+    steps = np.arange(n)[:, None] * 5 // 4
+    return 1.0 + (steps + shift) % 3 + 3 * np.arange(count) + shift
 
 
 @dataclass(frozen=True)
@@ -37,10 +40,9 @@ class Simulator:
         program, builder = self.program, self.program.builder
         rows = np.empty((len(design), len(builder.columns)))
         rows[:, ~builder.is_observed] = design
-        rows[:, builder.is_observed] = _placeholders(len(rows), builder.is_observed.sum(), shift)
-        places = [
-            builder.function.arguments.index(str(x)) for x in builder.reading.observed.values()
-        ]
+        formulas = [formula for formula in builder.reading.observed.values() if formula]
+        places = [builder.function.arguments.index(formula.argument) for formula in formulas]
+        rows[:, sorted(places)] = _placeholders(len(rows), len(places), shift)
         for _ in range(self.passes):
             sample = builder.sample_on(rows) or _with_every_group(builder, rows)
             try:
@@ -50,8 +52,23 @@ class Simulator:
             except (ValueError, TypeError, NotImplementedError) as error:
                 cause = str(error).partition("\n")[0]
                 raise InputError(f"{program.name} cannot be simulated from: {cause}") from error
-            rows[:, places] = np.transpose(seen)
+            rows[:, places] = np.transpose([*map(Formula.undone, formulas, seen)])
+        if any(formula.changes_values for formula in formulas):
+            _require_observed(builder, rows, seen)
         return from_columns(program.free_parameters, free[None]), rows
+
+
+def _require_observed(builder: Builder, rows: Array, drawn: list[Array]) -> None:
+    """A formula was found on other rows, and some values have no inverse under it."""
+    seen = observations_of(builder.model_on(rows)) if np.isfinite(rows).all() else {}
+    for (name, formula), values in zip(builder.reading.observed.items(), drawn, strict=True):
+        if formula and not are_alike(seen.get(name, np.empty(0)), values):
+            raise InputError(
+                f"{builder.function.name} drew {name} from {values.min():.3g} to "
+                f"{values.max():.3g}, and no {formula.argument} was found that gives those "
+                f"values. Observe {formula.argument} as it stands, or use a truth or a prior that "
+                f"keeps {name} in its range."
+            )
 
 
 def _with_every_group(builder: Builder, rows: Array) -> Sample:
@@ -94,7 +111,11 @@ def simulator_for(
     _refuse_unsimulable(builder.reading, rest)
 
     model = builder.model_on(builder.rows)
-    whole = {builder.reading.observed[rv.name]: "int" in rv.dtype for rv in model.observed_RVs}
+    whole = {
+        formula.argument: "int" in model[name].dtype and not any(formula.undone(np.arange(2)) % 1)
+        for name, formula in builder.reading.observed.items()
+        if formula
+    }
     builder.columns = tuple(
         c if whole.get(c.name, True) else replace(c, dtype=float) for c in builder.columns
     )
@@ -117,7 +138,7 @@ def example_tables(function: Function) -> dict[str, Any]:
     """The sizes, truth and design of a first study. Whole numbers from 1 suit most arguments."""
     columns = tuple(Column(name, int) for name in function.arguments)
     draft = Program(Builder(function, columns, _placeholders(20, len(columns)), {}))
-    given = [column for column in columns if column.name not in draft.reading.observed.values()]
+    given = [column for column in columns if column.name not in draft.reading.observed_arguments]
     start = from_columns(draft.parameters, draft.reference.columns(draft.reading.start))
     growing = draft.reading.growing
     truth = {
@@ -137,14 +158,14 @@ def _refuse_unsimulable(reading: Reading, rest: list[str]) -> None:
     if reading.data_potentials:
         names = listed(reading.data_potentials)
         raise InputError(f"{cannot} part of its likelihood is the Potential {names}. {advice}")
-    if changed := [name for name, argument in reading.observed.items() if argument is None]:
+    if changed := [name for name, formula in reading.observed.items() if formula is None]:
         raise InputError(
-            f"{cannot} what {listed(changed)} observes is not one of its arguments as it stands. "
-            f"{advice}"
+            f"{cannot} what {listed(changed)} observes is not one of its arguments, nor a fixed "
+            f"shift, multiple, logarithm or square root of one. {advice}"
         )
-    if both := [name for name in reading.observed.values() if name not in rest]:
+    if both := [name for name in reading.observed_arguments if name not in rest]:
         raise InputError(f"The model generates {listed(both)}, so [design] must not give it.")
-    if missing := [name for name in rest if name not in reading.observed.values()]:
+    if missing := [name for name in rest if name not in reading.observed_arguments]:
         raise InputError(
             f"{reading.name} does not observe {listed(missing)}, so [design] must give it, as in "
             f'{missing[0]} = {{ scipy = "norm", loc = 0, scale = 1 }}.'

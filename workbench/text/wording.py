@@ -158,3 +158,8 @@ def from_to(low: float, high: float) -> str:
         return " to ".join(dict.fromkeys(to_precision(end, high - low) for end in (low, high)))
     places = max(1 - math.floor(math.log10((high - low) / 2)), 0)
     return f"{low:z,.{places}f} to {high:z,.{places}f}".replace("-", "−")
+
+
+def observation_of(transformed_outcome: str | None) -> str:
+    """What a prediction is of, to follow "the next"."""
+    return f"value of {transformed_outcome}" if transformed_outcome else "observation"

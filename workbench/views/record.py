@@ -12,6 +12,7 @@ from workbench.core.distributions.conditional import OwnDesign
 from workbench.core.parameters import column_names
 from workbench.measures.trial import Case
 from workbench.store.manifest import CaseRecord, TheoryCurve
+from workbench.text.wording import observation_of
 
 from .parameters.marginals import MOST_COLUMNS
 from .predictive.shapes import outcomes
@@ -37,7 +38,8 @@ def describe_case(case: Case, theory: Sequence[Theory] = ()) -> CaseRecord:
         },
         simplex=any(parameter.simplex == 1 for parameter in model.parameters[:1]),
         is_series=isinstance(getattr(model, "layout", None), Series),
-        unit=case.unit,
+        unit=model.axis_names or case.unit,
+        observation=observation_of(model.transformed_outcome),
         level=procedure.level,
         alpha=procedure.mcmc.alpha,
         tolerance=procedure.criteria.tolerance,
@@ -62,9 +64,7 @@ def _geometry(case: Case) -> dict[str, Any]:
     match model.outline and model.outline.shown(None)[0]:
         case Categorical() | Transitions() as law:
             return {"categories": outcomes(law)[0], "discrete": isinstance(law, Categorical)}
-        case OwnDesign():
-            return {"geometry": "bands", "coordinates": getattr(model, "unit", "").split(", ")}
-        case Regression():
+        case OwnDesign() | Regression():
             return {"geometry": "bands"}
         case Multivariate():
             return {"geometry": "contours", "coordinates": list(getattr(model, "labels", ()))[:2]}

@@ -181,6 +181,8 @@ class Prediction:
     slope: dict[str, float] = field(default_factory=dict, metadata=OPTIONAL)
     """By method, of the line that joins a curve's two ends."""
     exposure: float | None = field(default=None, metadata=OPTIONAL)
+    of: str | None = field(default=None, metadata=OPTIONAL)
+    """What is predicted, where the model transforms a column, such as "log(y)"."""
 
 
 @dataclass(frozen=True, kw_only=True)

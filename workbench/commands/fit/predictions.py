@@ -41,12 +41,17 @@ def leading_columns(model: Any) -> list[str]:
     if slope := model.slope:
         return [slope]
     central = [p for p in model.parameters if p.name == "mean" or (p.name == "rate" and p.labels)]
-    return column_names(central or model.free_parameters)[:MOST_LEADING]
+    in_plain_units = [p for p in model.parameters if p.name not in model.own_basis]
+    others = in_plain_units if model.own_basis else model.free_parameters
+    return column_names(central or others)[:MOST_LEADING]
 
 
 @quietly
 def predict(group: FittedGroup) -> Prediction:
-    found = Prediction(leading_columns(group.family), exposure=group.family.row_exposure)
+    model = group.family
+    found = Prediction(
+        leading_columns(model), exposure=model.row_exposure, of=model.transformed_outcome or None
+    )
     tail = (1 - group.options.level) / 2
     for method, answer in group.answers.items():
         law = answer.predictive

@@ -4,7 +4,7 @@ import numpy as np
 
 from workbench.core import InputError
 from workbench.programs.sample import Sample
-from workbench.programs.structure.reading import observations_of
+from workbench.programs.structure.observed import observations_of
 
 
 def refuse_impossible(sample: Sample) -> None:

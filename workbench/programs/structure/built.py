@@ -22,7 +22,7 @@ def is_built(candidate: object) -> bool:
 
 def own_columns(model: Any) -> dict[str, Array]:
     """Its observations, where they are the columns of one table."""
-    from .reading import observations_of
+    from .observed import observations_of
 
     seen = observations_of(model)
     shapes = {each.shape for each in seen.values()}

@@ -11,7 +11,7 @@ from pymc.data import MinibatchOp
 from pymc.distributions.continuous import FlatRV, HalfFlatRV
 from pymc.distributions.simulator import SimulatorRV
 from pymc.logprob import transforms
-from pymc.pytensorf import extract_obs_data, rvs_in_graph
+from pymc.pytensorf import rvs_in_graph
 from pytensor.compile.sharedvalue import SharedVariable
 from pytensor.graph.traversal import ancestors
 from pytensor.tensor.type import TensorType
@@ -22,6 +22,7 @@ from workbench.core.errors import listed
 
 from .function import PYTENSOR
 from .graphs import quiet_pymc
+from .observed import Formula, formulas_of
 from .outline import Fingerprint, constants_of, outputs_of, value_of
 from .restrictions import can_be_drawn, restricting_transforms
 
@@ -42,8 +43,8 @@ class Reading:
     """Which entries of the free and derived variables are columns. A constant one is not."""
     growing: tuple[str, ...]
     """The free variables that have more entries on more rows."""
-    observed: dict[str, str | None]
-    """For each observed variable, the argument that it is, unchanged."""
+    observed: dict[str, Formula | None]
+    """How each observed variable is made from an argument, where that is known."""
     data_potentials: tuple[str, ...]
     """The Potentials that depend on the data, and so belong to the likelihood."""
     restricted: tuple[str, ...]
@@ -55,6 +56,10 @@ class Reading:
     settled: frozenset[Fingerprint]
     """The constants that seem not to depend on the data. Only speed rests on that."""
     start: Array
+
+    @property
+    def observed_arguments(self) -> list[str]:
+        return [formula.argument for formula in self.observed.values() if formula]
 
     @property
     def without_draws(self) -> str | None:
@@ -83,19 +88,19 @@ def read(
         for kind, varied in variations.items():
             with suppress(InputError):  # a function may insist on its own data
                 others[kind] = build(varied)
-        trials = [(model, rows)]
-        if "moved" in others:
-            trials.append((others["moved"], variations["moved"]))
-        return _read(name, model, others, _observed(columns, trials), len(rows))
+        trials = [(model, rows), *((other, variations[kind]) for kind, other in others.items())]
+        return _read(name, model, others, formulas_of(columns, trials), len(rows))
 
 
 def _variations(columns: tuple[Column, ...], rows: Array) -> dict[str, Array]:
     if not columns:
         return {}
     factors = [SHRINKING if column.dtype is float else 1 for column in columns]
+    # Each column moves by its own distance, so that two with the same values come apart.
+    moved = np.transpose([np.roll(rows[:, at], at + 1) for at in range(len(columns))])
     half = max(len(rows) // 2, 1)
     return {
-        "moved": np.roll(rows, 1, axis=0) * factors,
+        "moved": moved * factors,
         "doubled": np.vstack([rows, rows]),
         "first": rows[:half],
         "last": rows[-half:],
@@ -103,7 +108,7 @@ def _variations(columns: tuple[Column, ...], rows: Array) -> dict[str, Array]:
 
 
 def _read(
-    name: str, model: Any, others: Mapping[str, Any], observed: dict[str, str | None], n: int
+    name: str, model: Any, others: Mapping[str, Any], observed: dict[str, Formula | None], n: int
 ) -> Reading:
     data_potentials = tuple(p.name for p in model.potentials if _holds_data(p, model, others))
     if not model.observed_RVs and not data_potentials:
@@ -282,34 +287,6 @@ def _settled(model: Any, others: Mapping[str, Any]) -> frozenset[Fingerprint]:
     if not others:
         return frozenset(each for each in own if np.prod(each[1]) <= 1)
     return own.intersection(*(constants_of(outputs_of(other)) for other in others.values()))
-
-
-def observations_of(model: Any) -> dict[str, Array]:
-    return {rv.name: extract_obs_data(model.rvs_to_values[rv]) for rv in model.observed_RVs}
-
-
-def _observed(columns: tuple[Column, ...], built: list[tuple[Any, Array]]) -> dict[str, str | None]:
-    """`built` has models with their rows, and first the model itself."""
-    trials, rows = [(observations_of(model), x) for model, x in built], built[0][1]
-    found: dict[str, str | None] = {}
-    for name, seen in trials[0][0].items():
-        whole = np.trunc if seen.dtype.kind in "iu" else np.asarray
-        same = [
-            at
-            for at, column in enumerate(columns)
-            if not column.labels
-            and all(np.array_equal(each.get(name, ()), whole(x[:, at])) for each, x in trials)
-        ]
-        # Of two columns with the same values, the one with the variable's name is meant.
-        same.sort(key=lambda at: (not np.array_equal(seen, rows[:, at]), columns[at].name != name))
-        found[name] = columns[same[0]].name if same else None
-        if same and len(cut := np.flatnonzero(seen != rows[:, same[0]])):
-            raise InputError(
-                f"{name} is observed as whole numbers, but {found[name]} holds "
-                f"{rows[cut[0], same[0]]:.12g}, which PyMC would cut to {seen[cut[0]]}. Use a "
-                "continuous distribution, or round the column."
-            )
-    return found
 
 
 def _improper(model: Any, flat: tuple[str, ...], data_potentials: tuple[str, ...]) -> str | None:

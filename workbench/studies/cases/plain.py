@@ -66,7 +66,7 @@ def simulated_case(
     simulator = simulator_for(kind.function, keys, design.columns, rows, config.truth)
     model, source = simulator.program, FromDesign(simulator, design, config.seed)
     _refuse_growth(model, config.sizes)
-    case = Case(config, model, source, "", config.sizes, unit=model.unit)
+    case = Case(config, model, source, "", config.sizes)
     if config.truth is None:
         return case, design.files
 
@@ -105,6 +105,8 @@ def _under_another_truth(
             or cast(Any, model.outline).discrete != law.discrete
         ):
             raise InputError(f"{cannot} it gives every row one distribution, of the truth's kind.")
+        if model.transformed_outcome:
+            raise InputError(f"{cannot} it observes that column as it stands.")
         nearest = model.max_likelihood(
             model.statistics(population[None], np.ones((1, QUANTILES))), 0.95
         )
@@ -112,4 +114,4 @@ def _under_another_truth(
         if not np.isfinite(floor):
             raise InputError(f"No {kind.name} is at a finite KL divergence from this truth.")
     truth = Truth(law, nearest.values, f"simulated from {name}", floor * (floor > NO_ERROR))
-    return Case(config, model, source, truth.description, config.sizes, truth, model.unit)
+    return Case(config, model, source, truth.description, config.sizes, truth)

@@ -12,6 +12,7 @@ from workbench.text.wording import (
     joined,
     method_name,
     number,
+    observation_of,
     percent,
     span,
     to_precision,
@@ -47,10 +48,14 @@ def limits_of(tail: Tail) -> str:
     return f"{tail.side} {tail.value:.12g}" + ("" if tail.high is None else f" to {tail.high:.12g}")
 
 
+def observation(result: Fitted) -> str:
+    return observation_of(result.prediction.of if result.prediction else None)
+
+
 def next_observation(result: Fitted) -> str:
     if result.prediction and (exposure := result.prediction.exposure):
         return f"the next count, over an exposure of {exposure:,.6g},"
-    return "the next observation"
+    return f"the next {observation(result)}"
 
 
 def next_batch(result: Fitted, ahead: Ahead) -> str:
@@ -142,7 +147,7 @@ def _is_interval(ends: Summary) -> bool:
 
 
 def named(result: Fitted, column: str) -> str:
-    unit = result.data["unit"]
+    unit = (result.prediction and result.prediction.of) or result.data["unit"]
     if result.prediction and result.prediction.exposure:
         return f"{column} of {unit or 'events'} for each unit of exposure"
     if column == "mean" and unit and ", " not in unit:
@@ -200,7 +205,7 @@ def _labels(
 ) -> Iterator[str]:
     columns = len(next(iter(result.answers.values())).parameters)
     label = leading_label(chances, columns)
-    subject = "next observation" if after is None else f'state after "{after}"'
+    subject = f"next {observation(result)}" if after is None else f'state after "{after}"'
     yield _chance(result, f'that the {subject} is "{label}"', chances[label])
     rarest = min(chances, key=lambda label: [*chances[label].values()][-1])
     if len(chances) > 2 and rarest != label:

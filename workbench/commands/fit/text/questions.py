@@ -29,7 +29,7 @@ from workbench.text.wording import (
     width_of,
 )
 
-from .lead import chances_of, count_span, limits_of, next_batch, the
+from .lead import chances_of, count_span, limits_of, next_batch, observation, the
 from .tables import Rows, by_method_and_prior, chance_by, cut_short, lies, under
 
 
@@ -62,7 +62,8 @@ def question_blocks(result: Fitted, quantities: bool = True) -> Iterator[Block]:
     if alternatives := result.alternatives:
         yield _alternatives(alternatives)
     if result.tails:
-        table = _tails(result, "The chance that the next observation is", {"": result.tails})
+        title = f"The chance that the next {observation(result)} is"
+        table = _tails(result, title, {"": result.tails})
         exposure = result.prediction and result.prediction.exposure
         yield replace(table, note=f"Its exposure is {exposure:,.6g}.") if exposure else table
     if ahead := result.next:

@@ -67,7 +67,7 @@ def _add_ingredients(scene: Scene) -> None:
     add = partial(scene.curves.add, scene.n, "ingredients")
     for column in shown_columns(scene.model):
         drawn = scene.curves.where(n=scene.n, view="posterior", parameter=column.name)
-        near = np.linspace(*drawn[0].x[[0, -1]], POINTS) if drawn else np.empty(0)
+        near = np.linspace(drawn[0].x[0], drawn[0].x[-1], POINTS) if drawn else np.empty(0)
         if column.parameter.name in known:
             # Even steps would miss the peak of a prior with a long tail.
             body = column.law(prior).ppf(np.linspace(0.01, 0.99, POINTS // 3))

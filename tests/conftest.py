@@ -1,6 +1,7 @@
 import json
 import os
 import shutil
+import signal
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,6 +14,9 @@ SHARED = Path(os.environ.get("WORKBENCH_DATA", Path(__file__).parents[2] / "shar
 
 settings.register_profile("seeded", derandomize=True, max_examples=25, deadline=None, database=None)
 settings.load_profile("seeded")
+
+# A shell's background job ignores Ctrl-C, and so would the runs that the tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 WITHOUT_BROWSER = not shutil.which("chromium") and os.environ.get("WORKBENCH_BROWSER") != "required"
 

@@ -1,9 +1,9 @@
 """What a reader sees on a phone, on paper and in a dark theme."""
 
 import re
-import subprocess
 import tomllib
 
+import pypdfium2
 import pytest
 from support import config
 
@@ -58,8 +58,8 @@ def test_a_phone_shows_the_effect_under_its_columns_name(browser_page, pages):
 def test_every_column_closed_table_and_the_config_reach_the_pdf(browser_page, pages, name):
     browser_page.goto(pages[name])
     cells = browser_page.locator("td, th, pre").all_text_contents()
-    browser_page.pdf(path="page.pdf", format="A4")
-    printed = subprocess.check_output(["pdftotext", "-raw", "page.pdf", "-"], text=True)
+    with pypdfium2.PdfDocument(browser_page.pdf(format="A4")) as document:
+        printed = "".join(page.get_textpage().get_text_bounded() for page in document)
     printed = "".join(printed.split())
     lines = ["".join(line.split()) for cell in cells for line in cell.splitlines()]
     assert len(lines) > 30

@@ -5,8 +5,7 @@ from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
-from numpy.polynomial import Legendre, legendre
-from numpy.polynomial import Polynomial as Powers
+from numpy.polynomial import legendre
 from scipy.special import gammaln
 
 from workbench.core import (
@@ -46,13 +45,12 @@ class Basis:
     @lru_cache  # noqa: B019  # every belief makes its own, equal, basis
     def to_powers(self) -> Array:
         """Takes coefficients in this basis to those of 1, x, x², …"""
-        columns = [
-            Legendre.basis(k, self.span).convert(kind=Powers).coef * (2 * k + 1) ** 0.5
-            for k in range(self.degree + 1)
-        ]
-        return np.array(
-            [np.pad(column, (0, self.degree + 1 - len(column))) for column in columns]
-        ).T
+        (low, high), size = self.span, self.degree + 1
+        times_x = (2 * np.eye(size, k=-1) - (high + low) * np.eye(size)) / (high - low)
+        columns = [np.zeros(size), np.eye(size)[0]]
+        for k in range(self.degree):  # Bonnet's recursion
+            columns.append(((2 * k + 1) * times_x @ columns[-1] - k * columns[-2]) / (k + 1))
+        return np.transpose(columns[1:]) * np.sqrt(2 * np.arange(size) + 1)
 
 
 @dataclass(frozen=True)

@@ -160,3 +160,13 @@ def test_groups_share_the_chance_that_a_right_sampler_fails():
     counts = {f"arm {at}": {"yes": 30 + at, "no": 70} for at in range(40)}
     result = workbench.fit(model="beta-bernoulli", counts=counts, methods="mcmc", alpha=0.2)
     assert sum(group.mcmc.check == "fail" for group in result.groups.values()) <= 2
+
+
+def test_among_very_many_groups_the_size_of_agreement_is_near_a_groups_own():
+    counts = {"large": {"yes": 3000, "no": 7000}, "none": {"yes": 0, "no": 30}}
+    counts |= {f"small {at}": {"yes": 9, "no": 21} for at in range(120)}
+    groups = workbench.fit(counts=counts, model=COIN, methods="ml,bayes").groups
+    for name, is_simulated in [("large", False), ("none", True), ("small 0", False)]:
+        alone = workbench.fit(counts=counts[name], model=COIN, methods="ml,bayes").agreement
+        assert (groups[name].agreement.projection is None) == is_simulated
+        assert alone.n / 2 <= groups[name].agreement.n <= 2 * alone.n

@@ -108,7 +108,9 @@ def extrapolated_size(n: int, verdict: Agreement, criteria: Criteria) -> int | N
             (verdict.spread / SPREAD_TOLERANCE) ** 2,
         ]
     )
-    return n if verdict.agree[0] else next((s for s in ROUND_SIZES if s > max(n * ratio, n)), None)
+    if verdict.agree[0]:
+        return next((size for size in ROUND_SIZES if n * ratio < size < n), n)
+    return next((size for size in ROUND_SIZES if size > max(n * ratio, n)), None)
 
 
 def _agree(

@@ -15,7 +15,7 @@ from workbench.verdicts.agreement.criteria import RATIO_TOLERANCE, SPREAD_TOLERA
 
 from .agreement import distance_beside
 from .lead import axes_of, chief_method, level_clause, named, next_batch, with_ends
-from .questions import quantities_table, question_blocks
+from .questions import dear_tables, question_blocks
 from .tables import MOST_ROWS, cut_short, under
 
 MOST_NAMED = 6
@@ -95,10 +95,9 @@ def merged(blocks: Mapping[str, Iterable[Block]]) -> Iterator[Block]:
 def group_questions(result: Fitted) -> Iterator[Block]:
     groups, few = result.groups, len(result.groups) <= MOST_ROWS
     yield from merged({name: question_blocks(group, few) for name, group in groups.items()})
-    if not few and next(iter(groups.values())).quantities:
-        first = list(groups)[:MOST_DEAR]
-        yield from merged({name: [quantities_table(groups[name])] for name in first})
-        yield Paragraph(f"That table is of the first {MOST_DEAR} groups. --json has them all.")
+    if not few and (dear := [*merged({k: dear_tables(groups[k]) for k in [*groups][:MOST_DEAR]})]):
+        yield from dear
+        yield Paragraph(f"Those figures are of the first {MOST_DEAR} groups. --json has them all.")
 
 
 def data_table(result: Fitted) -> Table:
@@ -129,7 +128,7 @@ def agreement_tables(result: Fitted) -> Iterator[Block]:
     head = ["group", "agree", "total variation", "from about n"]
     rows: list[list[str]] = []
     ahead, agreeing, unknown, tolerance, title = [], 0, 0, 0.0, ""
-    count = len(result.groups)
+    count, projections = len(result.groups), set[str]()
     for name, group in result.groups.items():
         if not (own := group.agreement):
             return
@@ -150,6 +149,7 @@ def agreement_tables(result: Fitted) -> Iterator[Block]:
             answer = "cannot be compared"
         cells = _verdict_cells(group.n, own.agree, own.n, own.total_variation, tolerance)
         rows.append([name, answer, *cells])
+        projections.add(own.projection or "the posterior")
         if group.next and (later := group.next.agreement):
             title = f"Do they agree on {next_batch(group, group.next)}?"
             cells = _verdict_cells(group.n, later.agree, later.n, later.total_variation, tolerance)
@@ -165,7 +165,7 @@ def agreement_tables(result: Fitted) -> Iterator[Block]:
     note = (
         f"To agree, their predictions must be within {tolerance:g} in total variation, with "
         "matching probabilities and a narrow posterior. The size is projected from "
-        f"{(own and own.projection) or 'the posterior'}."
+        f"{' or '.join(sorted(projections))}."
     )
     yield cut_short("Do ML and Bayes agree?", head, rows, 2, note, count)
     if ahead:

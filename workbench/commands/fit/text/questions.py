@@ -33,7 +33,7 @@ from .lead import chances_of, count_span, limits_of, next_batch, observation, th
 from .tables import Rows, by_method_and_prior, chance_by, cut_short, lies, under
 
 
-def question_blocks(result: Fitted, quantities: bool = True) -> Iterator[Block]:
+def question_blocks(result: Fitted, with_dear: bool = True) -> Iterator[Block]:
     level = percent(result.level, 6)
     if result.likelihoods:
         yield likelihood_table(result.likelihoods)
@@ -57,10 +57,8 @@ def question_blocks(result: Fitted, quantities: bool = True) -> Iterator[Block]:
         yield Paragraph(f"One-sided {level} bound: {bound.parameter} is {side} {joined(ends)}.")
     if effects := result.priors:
         yield _prior_table(effects, level)
-    if quantities and result.quantities:
-        yield quantities_table(result)
-    if alternatives := result.alternatives:
-        yield _alternatives(alternatives)
+    if with_dear:
+        yield from dear_tables(result)
     if result.tails:
         title = f"The chance that the next {observation(result)} is"
         table = _tails(result, title, {"": result.tails})
@@ -73,6 +71,14 @@ def question_blocks(result: Fitted, quantities: bool = True) -> Iterator[Block]:
             yield _tails(result, title, ahead.tails)
     for threshold in result.thresholds:
         yield from _threshold(result, threshold, level)
+
+
+def dear_tables(result: Fitted) -> Iterator[Table]:
+    """Those that take draws, or further fits."""
+    if result.quantities:
+        yield _quantities(result)
+    if alternatives := result.alternatives:
+        yield _alternatives(alternatives)
 
 
 def _tails(result: Fitted, title: str, tails: Mapping[str, Sequence[Tail]]) -> Table:
@@ -103,7 +109,7 @@ def _counts(result: Fitted, ahead: Ahead, level: str) -> Table:
     return cut_short(title, header[: 5 + ahead.is_bounded], rows, 2, note)
 
 
-def quantities_table(result: Fitted) -> Table:
+def _quantities(result: Fitted) -> Table:
     def cells(method: str, own: Summary) -> list[str]:
         ends = "" if math.isnan(own.lower) else span(own)
         return [method_name(method), number(own.estimate, 4), ends]

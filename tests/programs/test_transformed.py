@@ -31,6 +31,7 @@ def run(family, **table):
 @pytest.mark.parametrize(
     ("change", "words"),
     [
+        (np.asarray, "y"),
         (np.log, "log(y)"),
         (lambda y: np.log(y) / np.log(10), "log10(y)"),
         (lambda y: np.log(y + 1), "log(1 + y)"),
@@ -47,7 +48,7 @@ def test_a_prediction_says_which_scale_it_is_on(change, words):
     assert result.prediction.of == words
     text = " ".join(str(result).split())
     assert f"The chance that the next value of {words} is above 2" in text
-    assert f"The mean of {words} is" in text
+    assert "mean of" not in text, "the name of a user's parameter is no claim about a column"
 
 
 def test_the_figure_draws_the_data_on_the_models_scale():
@@ -100,3 +101,13 @@ def test_an_outcome_is_told_from_a_design_with_the_same_values():
         pm.Normal("seen", pm.Normal("slope") * x, observed=y)
 
     assert list(example_tables(kind_of(line).function)["design"]) == ["x"]
+
+
+def test_a_single_total_is_fitted_and_reported():
+    with pm.Model() as model:
+        pm.Binomial("heads", 20, pm.Beta("p", 1, 1), observed=6)
+    result = workbench.fit(model=model, methods="ml,bayes", out="out")
+    assert result.bayes.posterior["p"].cdf(0.3) == pytest.approx(stats.beta(7, 15).cdf(0.3), 1e-3)
+    (ax,) = result.plot("ppc").axes
+    seen = next(line for line in ax.lines if line.get_label() == "the data")
+    assert seen.get_xdata() @ seen.get_ydata() == 6

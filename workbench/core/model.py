@@ -188,9 +188,14 @@ class Model(ABC):
         return observations
 
     @property
-    def transformed_outcome(self) -> str:
-        """What is predicted, where that is not a column as it stands, such as "log(y)"."""
+    def outcome_name(self) -> str:
+        """What is predicted, such as "log(y)", where the model chooses that among its columns."""
         return ""
+
+    @property
+    def transforms_outcome(self) -> bool:
+        """Whether that is other than a column as it stands."""
+        return False
 
     @property
     def axis_names(self) -> str:

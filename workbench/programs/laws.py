@@ -14,6 +14,7 @@ from pytensor.tensor.type import TensorType
 
 from workbench import core
 from workbench.core import Array, FromSciPy, Univariate
+from workbench.core.arrays.records import map_arrays
 from workbench.core.distributions.composed import Either, Truncated
 
 from .structure.outline import is_custom
@@ -98,7 +99,12 @@ class Recipe:
 
 
 def _mixture(weights: Array, components: Univariate) -> Univariate:
-    return core.Mixture(components, weights)
+    """The components may share an argument, as one sd for all."""
+
+    def for_each(array: Array) -> Array:
+        return np.broadcast_to(array, weights.shape + np.shape(array)[weights.ndim :])
+
+    return core.Mixture(map_arrays(for_each, components), weights)
 
 
 class _ZeroInflated(Either):

@@ -67,6 +67,12 @@ def spread_rows(design: Array) -> tuple[Array, Array]:
     return order[middles.astype(int)], np.full(MOST_CONTEXTS, 1 / MOST_CONTEXTS)
 
 
+def pictured_columns(sample: Sample) -> int:
+    """How many columns of the design can place the first outcome's entries in a figure."""
+    rows, columns = sample.design.shape
+    return int(columns) if np.prod(sample.compiled.observed_shapes[0]) == rows else 0
+
+
 def _chosen(sample: Sample, shape: tuple[int, ...]) -> tuple[Array, Array]:
     """Entries of one observed variable, filled out with some of no weight."""
     by_row = shape == (len(sample.design),) and sample.design.shape[1]
@@ -180,18 +186,18 @@ class OverDesign(OwnDesign):
 
     def pictured(self) -> tuple[Array, Array | None]:
         """Along the design's one column. With several, along what the estimate predicts, and with
-        none by row."""
+        none in order."""
         sample = self.samples
         if sample is None:
             return np.empty(0), None
         shape = sample.compiled.observed_shapes[0]
         entries, shares = _chosen(sample, shape)
         seen = next(iter(observations_of(sample.model).values())).ravel()
-        if sample.design.shape[1] > 1:
+        if (columns := pictured_columns(sample)) > 1:
             estimate, every = self.weights @ self.values, np.arange(len(seen))
             laws = laws_at(np.array([sample]), estimate[None, None], 0, every[None])
             x = centres(laws).ravel()
-        elif sample.design.shape == (*shape, 1):
+        elif columns:
             x = sample.design[:, 0]
         else:
             x = np.arange(1.0, len(seen) + 1)

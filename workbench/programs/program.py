@@ -37,7 +37,7 @@ from .fitting.likelihood import maximise, no_maximum
 from .fitting.posterior import Integrated, Solution, solve, without_posterior
 from .held_out import mean_loss, new_terms, points_of
 from .observing import censored_in, constants_in
-from .predictions import averaged_over, plugged_in, prediction_lack
+from .predictions import averaged_over, pictured_columns, plugged_in, prediction_lack
 from .sample import Sample
 from .structure.function import Function
 from .structure.observed import observations_of
@@ -193,24 +193,24 @@ class Program(SamplesItself[Observed, StatedPrior]):
         return {column.name: column.heading or column.name for column in self.builder.columns}
 
     @property
-    def _outcome(self) -> str:
+    def outcome_name(self) -> str:
         name, formula = next(iter(self.reading.observed.items()), ("", None))
         if formula:
             return formula.in_words(self._headings[formula.argument])
         return f"transformed {self._headings[name]}" if name in self._headings else name
 
     @property
-    def transformed_outcome(self) -> str:
+    def transforms_outcome(self) -> bool:
         first = next(iter(self.reading.observed.values()), None)
-        return self._outcome if (first.changes_values if first else self._headings) else ""
+        return first.changes_values if first else bool(self._headings)
 
     @property
     def axis_names(self) -> str:
-        if isinstance(self.outline, Univariate):
-            return self._outcome
+        if self.prediction_lack or isinstance(self.outline, Univariate):
+            return self.outcome_name
         given = [x for k, x in self._headings.items() if k not in self.reading.observed_arguments]
-        first, *more = given or ["row"]
-        return f"{f'predicted {self._outcome}' if more else first}, {self._outcome}"
+        first, *more = given[: pictured_columns(self.reference)] or ["position"]
+        return f"{f'predicted {self.outcome_name}' if more else first}, {self.outcome_name}"
 
     @cached_property
     def scores_new_rows(self) -> bool:

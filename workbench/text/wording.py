@@ -160,6 +160,6 @@ def from_to(low: float, high: float) -> str:
     return f"{low:z,.{places}f} to {high:z,.{places}f}".replace("-", "−")
 
 
-def observation_of(transformed_outcome: str | None) -> str:
+def observation_of(outcome_name: str | None) -> str:
     """What a prediction is of, to follow "the next"."""
-    return f"value of {transformed_outcome}" if transformed_outcome else "observation"
+    return f"value of {outcome_name}" if outcome_name else "observation"

@@ -39,7 +39,7 @@ def describe_case(case: Case, theory: Sequence[Theory] = ()) -> CaseRecord:
         simplex=any(parameter.simplex == 1 for parameter in model.parameters[:1]),
         is_series=isinstance(getattr(model, "layout", None), Series),
         unit=model.axis_names or case.unit,
-        observation=observation_of(model.transformed_outcome),
+        observation=observation_of(model.outcome_name if model.transforms_outcome else ""),
         level=procedure.level,
         alpha=procedure.mcmc.alpha,
         tolerance=procedure.criteria.tolerance,

@@ -77,7 +77,7 @@ def panels_of(lecture: Lecture, scene: Scene) -> tuple[list[Panel], list[Panel]]
     """The upper row and the lower."""
     record, names = describe_case(scene.trial.case), pictured(lecture, scene)
     pinned, gaps, cell = pinned_curves(lecture, scene), gap_by_size(scene), lecture.subject.cell
-    is_data_axis = len(lecture.columns) == 1 and not scene.model.transformed_outcome
+    is_data_axis = len(lecture.columns) == 1 and not scene.model.transforms_outcome
     clicked = cell if isinstance(cell, Numbers) and is_data_axis else None
     parameters = {column.name: column.parameter for column in shown_columns(scene.model)}
     panel = partial(_panel, (lecture.subject, lecture.labels, bool(scene.curves.drawn())))

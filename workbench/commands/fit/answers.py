@@ -182,7 +182,7 @@ class Prediction:
     """By method, of the line that joins a curve's two ends."""
     exposure: float | None = field(default=None, metadata=OPTIONAL)
     of: str | None = field(default=None, metadata=OPTIONAL)
-    """What is predicted, where the model transforms a column, such as "log(y)"."""
+    """What a plain model observes, such as "log(y)". Its parameters' names say nothing of that."""
 
 
 @dataclass(frozen=True, kw_only=True)

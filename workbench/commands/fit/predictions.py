@@ -42,7 +42,8 @@ def leading_columns(model: Any) -> list[str]:
         return [slope]
     central = [p for p in model.parameters if p.name == "mean" or (p.name == "rate" and p.labels)]
     in_plain_units = [p for p in model.parameters if p.name not in model.own_basis]
-    others = in_plain_units if model.own_basis else model.free_parameters
+    short_first = sorted(model.free_parameters, key=lambda p: p.size > MOST_LEADING)
+    others = in_plain_units if model.own_basis else short_first
     return column_names(central or others)[:MOST_LEADING]
 
 
@@ -50,7 +51,7 @@ def leading_columns(model: Any) -> list[str]:
 def predict(group: FittedGroup) -> Prediction:
     model = group.family
     found = Prediction(
-        leading_columns(model), exposure=model.row_exposure, of=model.transformed_outcome or None
+        leading_columns(model), exposure=model.row_exposure, of=model.outcome_name or None
     )
     tail = (1 - group.options.level) / 2
     for method, answer in group.answers.items():
@@ -166,8 +167,12 @@ def agreement(group: FittedGroup) -> AgreementAnswer | None:
 
 
 def _extrapolated_size(group: FittedGroup, verdict: Agreement, criteria: Criteria) -> int | None:
+    family, n = group.family, int(group.data.n[0])
+    outcomes = family.outcomes(group.rows) if family.transforms_outcome else {}
+    if 0 < sum(map(np.size, outcomes.values())) < n / 2:
+        return None  # a total of the rows grows with them, and is predicted no better
     regular = verdict.agree[0] or group.status(ML) == "ok"
-    return extrapolated_size(int(group.data.n[0]), verdict, criteria) if regular else None
+    return extrapolated_size(n, verdict, criteria) if regular else None
 
 
 def _simulated_size(

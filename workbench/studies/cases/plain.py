@@ -105,7 +105,7 @@ def _under_another_truth(
             or cast(Any, model.outline).discrete != law.discrete
         ):
             raise InputError(f"{cannot} it gives every row one distribution, of the truth's kind.")
-        if model.transformed_outcome:
+        if model.transforms_outcome:
             raise InputError(f"{cannot} it observes that column as it stands.")
         nearest = model.max_likelihood(
             model.statistics(population[None], np.ones((1, QUANTILES))), 0.95

@@ -75,8 +75,8 @@ def _store(scene: Scene) -> None:
 def _panels(
     name: str, seen: Array, new: Array, columns: tuple[str, ...]
 ) -> Iterator[tuple[str, Array, Array]]:
-    if seen.ndim == 1:
-        yield name, seen, new
+    if seen.ndim < 2:
+        yield name, seen.ravel(), new.reshape(len(new), -1)
         return
     seen, new = seen.reshape(len(seen), -1), new.reshape(*new.shape[:2], -1)
     for at in range(min(seen.shape[1], MOST_PANELS)):

@@ -102,7 +102,7 @@ def _subject(request: Request, column: str) -> Subject:
     is_share = any(column in p.columns and (p.lower, p.upper) == (0, 1) for p in family.parameters)
     counts_successes = is_share and isinstance(family.layout, Binary) and family.dimension == 1
     success = dataset.categories[1] if counts_successes else None
-    return Subject(column, family.transformed_outcome or dataset.unit, is_share, success)
+    return Subject(column, "" if family.outcome_name else dataset.unit, is_share, success)
 
 
 def decide(contest: Contest) -> Decision:

@@ -147,7 +147,7 @@ def _is_interval(ends: Summary) -> bool:
 
 
 def named(result: Fitted, column: str) -> str:
-    unit = (result.prediction and result.prediction.of) or result.data["unit"]
+    unit = "" if result.prediction and result.prediction.of else result.data["unit"]
     if result.prediction and result.prediction.exposure:
         return f"{column} of {unit or 'events'} for each unit of exposure"
     if column == "mean" and unit and ", " not in unit:

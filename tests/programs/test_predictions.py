@@ -136,3 +136,34 @@ def test_several_predictors_are_drawn_along_the_prediction_under_the_files_names
     (dots,) = (line for line in ax.lines if line.get_label() == "data")
     np.testing.assert_allclose(dots.get_xydata().T, [fitted, table["yield"]], atol=1e-5)
     assert (ax.get_xlabel(), ax.get_ylabel()) == ("predicted yield", "yield")
+
+
+def test_a_mixtures_components_may_share_an_argument():
+    @in_a_model
+    def shared(y):
+        pm.NormalMixture("y", [0.5, 0.5], [-2, 2], sigma=pm.HalfNormal("sd", 3), observed=y)
+
+    result = exact({"y": [-3.1, -2.2, -0.9, 1.2, 2.4, 2.9]}, shared)
+    sds = result.bayes.posterior["sd"].ppf((np.arange(2000) + 0.5) / 2000)
+    wanted = stats.norm([[-2], [2]], sds).pdf(1).mean()
+    assert result.bayes.predictive.pdf(1) == pytest.approx(wanted, rel=1e-3)
+
+
+def test_the_end_of_a_fitted_range_is_no_outlier():
+    @in_a_model
+    def bounded(y):
+        pm.Uniform("y", 0, pm.Pareto("top", 1, 1), observed=y)
+
+    y = np.random.default_rng(0).uniform(0, 30, 40)
+    assert workbench.fit({"y": y}, bounded, methods="ml").misfit is None
+
+
+def test_a_total_is_not_promised_agreement_and_its_figure_is_by_position():
+    @in_a_model
+    def totals(y):
+        seen = [y[:5].sum(), y[5:].sum()]
+        pm.Poisson("total", pm.Gamma("rate", 2, 1) * np.array([5, len(y) - 5]), observed=seen)
+
+    result = exact({"y": np.arange(20) % 4}, totals)
+    assert (result.agreement.agree, result.agreement.n) == (False, None)
+    assert result.plot("predictive").axes[0].get_xlabel() == "position"

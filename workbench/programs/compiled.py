@@ -15,8 +15,9 @@ import pytensor
 from pytensor.compile.mode import JAX
 from pytensor.compile.ops import ViewOp
 from pytensor.graph.fg import FunctionGraph
+from pytensor.graph.traversal import ancestors
 from pytensor.link.jax.dispatch import jax_funcify
-from pytensor.scalar import Clip
+from pytensor.scalar import Clip, GammaLn
 
 from .laws import Recipe, recipe_of
 from .structure.function import PYTENSOR
@@ -51,12 +52,22 @@ class _Barrier(ViewOp):  # type: ignore[misc]
 jax_funcify.register(_Barrier)(lambda op, **_: jax.lax.optimization_barrier)
 
 
+def _does(node: Any, operation: type) -> bool:
+    return bool(node) and isinstance(getattr(node.op, "scalar_op", None), operation)
+
+
+def _log_gammas(densities: list[Any], coordinates: list[Any]) -> list[Any]:
+    """Those that move with the parameters."""
+    found = [each for each in ancestors(densities) if _does(each.owner, GammaLn)]
+    return [each for each in found if set(ancestors([each])) & set(coordinates)]
+
+
 def _steady_clips(graph: Any) -> None:
     """XLA may repeat a sum in several places, and round each differently. One that should be 0, as
     a point's distance from itself in a Gaussian process, is then clipped in only some terms of the
     gradient, which comes out wrong."""
     for node in graph.toposort():
-        if isinstance(getattr(node.op, "scalar_op", None), Clip):
+        if _does(node, Clip):
             graph.change_node_input(node, 0, _Barrier()(node.inputs[0]))
 
 
@@ -92,6 +103,8 @@ class Compiled:
         prior, likelihood = graphs.log_terms(True)
         self._log_prior = self._staged([prior], True)
         self._log_likelihood = self._staged(likelihood, True)
+        gammas = _log_gammas([prior, *likelihood], graphs.coordinates)
+        self._log_gammas = self._staged(gammas, True) if gammas else None
 
         packed = np.zeros(sum(int(np.prod(each.type.shape)) for each in graphs.inputs))
         self._blanks = packed, np.zeros(graphs.dimension)
@@ -152,9 +165,23 @@ class Compiled:
 
         return height
 
+    def _rounding(self, data: Any, position: Any) -> Any:
+        """A bound on a height's error. Densities subtract one log gamma from another, so with a
+        huge shape or degrees of freedom they lose every digit, and can seem higher than any peak.
+        Searches and integrals therefore take this off."""
+        gammas = self._log_gammas(data)(position) if self._log_gammas else []
+        sizes = sum(jnp.abs(each).mean() for each in gammas)
+        return np.finfo(float).eps * max(self.terms, len(data)) * sizes
+
     @cached_property
     def heights(self) -> Traced:
-        return jit(lambda data, points, prior: jax.vmap(self.height_on(data, prior))(points))
+        """The least that each can be, with a `side` of −1, or the most, with 1."""
+
+        def at(data: Any, position: Any, with_prior: Any, side: Any) -> Any:
+            height = self.height_on(data, with_prior)(position)
+            return height + side * self._rounding(data, position)
+
+        return jit(jax.vmap(at, (None, 0, None, None)))
 
     def with_gradient(self, function: Traced, forward: bool) -> Traced:
         """Reverse mode is the cheaper, but an infinity in a branch that is not taken, such as the
@@ -172,10 +199,9 @@ class Compiled:
             first = self.with_gradient(self.height_on(data, with_prior), forward)
             if self.is_large:
                 return _packed(first(position))
-            hessian, found = jax.jacfwd(lambda x: ((both := first(x))[1], both), has_aux=True)(
-                position
-            )
-            return _packed([*found, hessian])
+            both = jax.jacfwd(lambda x: ((found := first(x))[1], found), has_aux=True)
+            hessian, (height, gradient) = both(position)
+            return _packed([height - self._rounding(data, position), gradient, hessian])
 
         return jit(
             lambda data, points, with_prior, forward: jax.vmap(

@@ -197,7 +197,10 @@ class Program(SamplesItself[Observed, StatedPrior]):
         name, formula = next(iter(self.reading.observed.items()), ("", None))
         if formula:
             return formula.in_words(self._headings[formula.argument])
-        return f"transformed {self._headings[name]}" if name in self._headings else name
+        if name not in self._headings:
+            return name
+        is_censored = self.reference.compiled.graphs.is_censored()
+        return ("the model's " if is_censored else "transformed ") + self._headings[name]
 
     @property
     def transforms_outcome(self) -> bool:

@@ -93,8 +93,9 @@ class Sample:
         joined = [np.concatenate(parts)[: len(flat)] for parts in each]
         return [array.reshape(points.shape[:-1] + array.shape[1:]) for array in joined]
 
-    def heights(self, positions: Array, with_prior: bool = True) -> Array:
-        return self.in_blocks(self.compiled.heights, positions, self._work, with_prior)[0]
+    def heights(self, positions: Array, with_prior: bool = True, side: int = -1) -> Array:
+        """The least that rounding lets each log density be, or with a `side` of 1 the most."""
+        return self.in_blocks(self.compiled.heights, positions, self._work, with_prior, side)[0]
 
     @property
     def _work(self) -> int:

@@ -16,8 +16,6 @@ from workbench.programs.sample import Sample
 
 from . import peaks
 
-TIE = 1e-7
-"""Peaks whose log-likelihoods are this close are equally high."""
 STEP = 1e-3
 """For differences, in standard errors."""
 UNDERFLOWING = 1e-100
@@ -81,13 +79,13 @@ def maximise(sample: Sample) -> Maximum:
         )
     if not (climbs := sample.search(with_prior=False)):
         return undefined("The likelihood is zero wherever it was tried.")
-    best = climbs[0]
-    tied = [
-        each for each in climbs if each.height > best.height - TIE * max(1, 1e-4 * abs(best.height))
-    ]
+    highest = partial(heights, side=1)
+    floor = climbs[0].height - peaks.tie_gap(highest, climbs[0])
+    tied = [each for each in climbs if each.height > floor]
+    best = next((each for each in tied if each.level), tied[0])
     search = f"Newton's method reached this height from {len(tied)} of {len(climbs)} starts"
     reached = sample.columns(best.position)
-    running = [(each, way) for each in tied if (way := peaks.run_off(heights, each)) is not None]
+    running = [(each, way) for each in tied if (way := peaks.run_off(highest, each)) is not None]
 
     if not running and peaks.is_smooth(heights, best):
         found = Maximum(Outcome("ok"), reached, reached, search, best.position, best.factor)
@@ -201,6 +199,11 @@ def _at_boundary(sample: Sample, way_out: Array, names: Array, search: str) -> M
     return Maximum(Outcome("boundary", reason), limits, reached, search)
 
 
+def _not_identified(shape: str, loose: Array, names: Array) -> Maximum:
+    what = listed(loose) or "its parameters"
+    return no_maximum(len(names), f"The likelihood {shape}, so it does not identify {what}.")
+
+
 def _at_kink(sample: Sample, best: peaks.Climb, names: Array) -> Maximum:
     """A peak with no curvature, as a Laplace or a uniform likelihood has, is found without slopes.
     Wald's interval does not hold there."""
@@ -223,23 +226,18 @@ def _at_kink(sample: Sample, best: peaks.Climb, names: Array) -> Maximum:
         position, height = position + factor @ found.x, -found.fun
         if settled:
             break
-    reached, search = sample.columns(position), "the peak has a kink"
+    reached, search = sample.columns(position), "the peak has a kink or is very flat"
     if not settled:
         reason = "The likelihood was still rising when the search stopped."
         return Maximum(Outcome("unconverged", reason), reached, reached, "no peak was reached")
     sides = position + 1e-3 * np.vstack([factor.T, -factor.T])
     if (level := heights(sides) > height - 1e-11 * max(1, abs(height))).any():
         loose = names[(sample.columns(sides[level]) != reached).any(axis=0)]
-        return no_maximum(
-            len(names),
-            f"The likelihood is level at its top, so it does not identify {listed(loose)}.",
-        )
-    others = [each for each in sample.search(False) if each.height > height - TIE]
+        return _not_identified("is level at its top", loose, names)
+    others = [each for each in sample.search(False) if each.height > height - peaks.TIE]
     gaps = np.array([np.linalg.solve(factor, each.position - position) for each in others])
     if len(others) and np.abs(gaps).max() > 0.1:
         moved = sample.columns(others[np.abs(gaps).max(axis=1).argmax()].position)
         loose = names[~np.isclose(moved, reached, 1e-4, 0)]
-        return no_maximum(
-            len(names), f"The likelihood has a ridge, so it does not identify {listed(loose)}."
-        )
+        return _not_identified("has a ridge", loose, names)
     return Maximum(Outcome("ok"), reached, reached, search)

@@ -21,6 +21,8 @@ MOST_STEPS = 300
 MOST_IDLE = 16
 PRECISE = 1e-15
 """The gain in log density under which a climb is over."""
+TIE = 1e-7
+"""Peaks whose log densities are this close are equally high."""
 PROBE = 0.05
 SCANNED = np.geomspace(1.5, 3e4, 42)
 """Both in standard errors."""
@@ -188,15 +190,23 @@ def frame(heights: Heights, peak: Climb) -> Array:
     return np.diag(np.where(fallen.any(axis=0), distances[fallen.argmax(axis=0)], 1))
 
 
+def tie_gap(highest: Heights, peak: Climb) -> float:
+    """How far below a peak a height must be, to be told from it. `highest` gives the most that
+    rounding allows, where a climb's heights are the least."""
+    rounding = float(highest(peak.position[None])[0]) - peak.height
+    return max(TIE * max(1, 1e-4 * abs(peak.height)), 10 * rounding)
+
+
 @quietly
 def run_off(heights: Heights, peak: Climb) -> Array | None:
     """The direction in which the density approaches its highest value without reaching it. Going
     on past a true peak, by as much again, would lose what the last steps gained.
 
     Rounding can end such a climb early, so one with no smooth peak is also judged more coarsely.
+    `heights` are as `tie_gap` takes them.
     """
-    fine = 1e-7 * max(1, 1e-4 * abs(peak.height))
-    for gap in (fine, 1e-2) if peak.stopped else ():
+    fine = tie_gap(heights, peak)
+    for gap in (fine, max(fine, 1e-2)) if peak.stopped else ():
         if (earlier := peak.last_below(gap)) is None or (gap > fine and is_smooth(heights, peak)):
             break
         direction = peak.position - peak.path[earlier]

@@ -1,7 +1,7 @@
 """A plain model's posterior, by quadrature."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -39,7 +39,9 @@ def is_improper(sample: Sample) -> bool:
         return False
     far = best.position + 1e4 * np.outer([1, -1], best.flattest())
     level = best.stopped and (sample.heights(far) > best.height - 0.01).any()
-    return bool(level or peaks.run_off(sample.heights, best) is not None)
+    highest = partial(sample.heights, side=1)
+    rose_until_rounding = peaks.tie_gap(highest, best) > 1
+    return bool(level or rose_until_rounding or peaks.run_off(highest, best) is not None)
 
 
 def without_posterior(sample: Sample) -> Outcome | None:

@@ -276,13 +276,19 @@ def _in_batches(batches: Array, scrutiny: Scrutiny) -> Misfit | None:
     )
 
 
+def _is_end(fitted: Univariate, value: float, spread: float) -> bool:
+    """Of the fitted range. A wait of zero is a rounded one, and ML ends a uniform distribution at
+    the largest value, so neither is as surprising as its tail says."""
+    sides = fitted.logpdf(value + 1e-8 * spread * np.array([-1, 1]))
+    return bool(np.isfinite(sides).sum() == 1)
+
+
 def _outlier(
     fitted: Univariate, values: Array, weights: Array, scrutiny: Scrutiny
 ) -> Misfit | None:
     n, low, high = weights.sum(), values.min(), values.max()
     for extreme, tail in [(low, fitted.cdf(low)), (high, fitted.sf(high - fitted.discrete))]:
-        # A wait of zero is a rounded one, not an impossible one.
-        if 2 * n * tail < scrutiny.alpha("outlier") and not (tail == 0 == extreme):
+        if 2 * n * tail < scrutiny.alpha("outlier") and not _is_end(fitted, extreme, high - low):
             odds = f"about {2 * n * tail:.0e}" if tail > 1e-300 else "essentially zero"
             return Misfit(
                 "outlier",

@@ -5,7 +5,7 @@ import pytest
 from scipy import special, stats
 
 from workbench.core.arrays.records import take
-from workbench.core.quadrature.grid import Frame
+from workbench.core.quadrature.grid import Frame, Grid
 from workbench.core.quadrature.integral import TOLERANCE, integrate
 
 LEVELS = np.array([0.005, 0.025, 0.2, 0.5, 0.8, 0.975, 0.995])
@@ -96,3 +96,12 @@ def test_draws_are_exact_and_their_conditional_scores_are_independent_normals():
     first, second = integral.grid.independent_scores(draws)
     assert min(stats.kstest(each, "norm").pvalue for each in (first, second)) > 1e-3
     assert abs(np.corrcoef(np.abs(first), second)[0, 1]) < 4 / np.sqrt(count)
+
+
+def test_lines_of_a_grid_with_no_mass_spoil_no_score():
+    """They made the check call every draw impossible."""
+    spans = np.array([[-12, 12], [-5, 5]])
+    grid = Grid.of(lambda x: -np.square(x).sum(axis=-1) / 2, peak(0, 0), spans, 0.25)
+    assert not grid.weights[0].any()
+    points = np.array([[0.3, -1.2], [-2, 0.7]])
+    assert np.transpose(grid.independent_scores(points)) == pytest.approx(points, abs=0.01)

@@ -158,6 +158,7 @@ class Grid:
         tables = []
         for axis, points in enumerate(self.axes):
             logs = interpolated(points, self.leading_logs(axis + 1), self.finer(axis), axis)
+            logs = np.fmax(logs, -1e4)  # a line with no mass would make the whole spline NaN
             masses = np.exp(logs - logs.max(axis=-1, keepdims=True))
             tables.append(cumulative_scores(masses).clip(-8, 8))
         return tables

@@ -167,3 +167,21 @@ def test_a_total_is_not_promised_agreement_and_its_figure_is_by_position():
     result = exact({"y": np.arange(20) % 4}, totals)
     assert (result.agreement.agree, result.agreement.n) == (False, None)
     assert result.plot("predictive").axes[0].get_xlabel() == "position"
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments", "reference"),
+    [
+        ("skewnormal", [2, 3, 4], stats.skewnorm(4, 2, 3)),
+        ("skewnormal", [2, 3, -9], stats.skewnorm(-9, 2, 3)),
+        ("exgaussian", [2, 3, 15], stats.exponnorm(5, 2, 3)),
+    ],
+)
+def test_skewed_laws_have_scipys_quantiles_and_distances(name, arguments, reference):
+    law, levels = LAWS[name](*np.array(arguments, float)[:, None]), np.array([[1e-4], [0.3], [0.9]])
+    assert law.ppf(levels) == pytest.approx(reference.ppf(levels), rel=1e-6)
+    assert law.isf(levels) == pytest.approx(reference.isf(levels), rel=1e-6)
+    moved = LAWS[name](*np.array(arguments)[:, None] * [[1.2], [1.1], [1]])
+    x, step = np.linspace(-50, 400, 100_001, retstep=True)
+    wanted = np.abs(law.pdf(x[:, None]) - moved.pdf(x[:, None])).sum() * step / 2
+    assert total_variation(law, moved) == pytest.approx(wanted, rel=0.01)

@@ -19,6 +19,7 @@ from pytensor.graph.traversal import ancestors
 from pytensor.link.jax.dispatch import jax_funcify
 from pytensor.scalar import Clip, GammaLn
 
+from .incomplete import free_the_shapes
 from .laws import Recipe, recipe_of
 from .structure.function import PYTENSOR
 from .structure.graphs import Graphs, quiet_pymc
@@ -134,6 +135,7 @@ class Compiled:
             graph = FunctionGraph([*graphs.inputs, *given], outputs, clone=True)
             REWRITES.rewrite(graph)
             _steady_clips(graph)
+            free_the_shapes(graph, graph.inputs[count:])
             early = _of_data_alone(graph, graph.inputs[count:])
             first = jax_funcify(FunctionGraph(graph.inputs[:count], early, clone=True))
             for variable in early:

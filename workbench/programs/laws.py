@@ -11,17 +11,50 @@ from pymc.distributions.mixture import _BaseMixtureRV
 from pymc.distributions.truncated import TruncatedRV
 from pytensor.tensor.random.op import RNGConsumerOp
 from pytensor.tensor.type import TensorType
+from scipy import special
 
 from workbench import core
 from workbench.core import Array, FromSciPy, Univariate
 from workbench.core.arrays.records import map_arrays
 from workbench.core.distributions.composed import Either, Truncated
+from workbench.core.distributions.counts import BetaBinomial
+from workbench.core.distributions.quantiles import quantile_by_search
 
 from .structure.outline import is_custom
 
 
 def _scipy(name: str, *keys: str) -> Callable[..., Univariate]:
     return lambda *given: FromSciPy(name, dict(zip(keys, given, strict=True)))
+
+
+class _Searched(FromSciPy):
+    """One whose quantiles SciPy finds one at a time, where a predictive has thousands."""
+
+    def ppf(self, q: Any) -> Array:
+        return quantile_by_search(self, q, -np.inf, np.inf)
+
+    def isf(self, q: Any) -> Array:
+        return quantile_by_search(self, q, -np.inf, np.inf, upper=True)
+
+    def landmarks(self, scores: Array) -> Array:
+        """A normal's, stretched toward an exponential's in the longer tail."""
+        lean = self._call("stats", moments="s") / 6
+        return self.mean() + self.std() * (scores + lean * (scores * lean > 0) * scores**2)
+
+
+class _SkewNormal(_Searched):
+    """SciPy integrates the shorter tail point by point, for digits that nothing here shows."""
+
+    def _tail(self, x: Any, side: int) -> Array:
+        z = (x - self.parameters["loc"]) / self.parameters["scale"]
+        skewed = 2 * special.owens_t(z, self.parameters["a"])
+        return np.clip(special.ndtr(side * z) - side * skewed, 0, 1)
+
+    def cdf(self, x: Any) -> Array:
+        return self._tail(x, 1)
+
+    def sf(self, x: Any) -> Array:
+        return self._tail(x, -1)
 
 
 def _categorical(p: Array) -> Univariate:
@@ -39,7 +72,7 @@ LAWS: dict[str, Callable[..., Univariate]] = {
     "bernoulli": lambda p: _categorical(np.stack([1 - p, p], axis=-1)),
     "categorical": _categorical,
     "binomial": _scipy("binom", "n", "p"),
-    "beta_binomial": _scipy("betabinom", "n", "a", "b"),
+    "beta_binomial": BetaBinomial,
     "negative_binomial": lambda n, p: core.NegativeBinomial(n, p / np.maximum(1 - p, 1e-100)),
     "geometric": _scipy("geom", "p"),
     "diracdelta": lambda at: FromSciPy("randint", {"low": at, "high": at + 1}),
@@ -52,14 +85,14 @@ LAWS: dict[str, Callable[..., Univariate]] = {
     "moyal": _scipy("moyal", "loc", "scale"),
     "halfnormal": _scipy("halfnorm", "loc", "scale"),
     "halfcauchy": _scipy("halfcauchy", "scale"),
-    "skewnormal": _scipy("skewnorm", "loc", "scale", "a"),
+    "skewnormal": lambda mu, sd, a: _SkewNormal("skewnorm", {"loc": mu, "scale": sd, "a": a}),
     "rice": _scipy("rice", "b", "scale"),
     "halfstudentt": lambda nu, sd: Truncated(core.StudentT(nu, 0 * sd, sd), 0 * sd, np.inf * sd),
     "truncated_normal": lambda mu, sd, low, high: Truncated(core.Normal(mu, sd), low, high),
     "lognormal": lambda mu, sd: FromSciPy("lognorm", {"s": sd, "scale": np.exp(mu)}),
     "uniform": lambda low, high: FromSciPy("uniform", {"loc": low, "scale": high - low}),
     "wald": lambda mu, lam, at: FromSciPy("invgauss", {"mu": mu / lam, "loc": at, "scale": lam}),
-    "exgaussian": lambda mu, sd, nu: FromSciPy("exponnorm", {"K": nu / sd, "loc": mu, "scale": sd}),
+    "exgaussian": lambda mu, sd, nu: _Searched("exponnorm", {"K": nu / sd, "loc": mu, "scale": sd}),
     "asymmetriclaplace": lambda b, kappa, mu: FromSciPy(
         "laplace_asymmetric", {"kappa": kappa, "loc": mu, "scale": 1 / b}
     ),

@@ -231,4 +231,4 @@ class BetaBinomial(_Successes):
         return np.sqrt(spread) / weight
 
     def draw(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
-        return rng.binomial(int(self.trials), rng.beta(self.alpha, self.beta, shape))
+        return rng.binomial(np.int64(self.trials), rng.beta(self.alpha, self.beta, shape))

@@ -49,7 +49,8 @@ def _one_data_set() -> Rows:
 
 
 def _studies() -> Rows:
-    study("gaussian", 1), study("six", 1, "sizes=[5]")  # fills the compiler's disk cache
+    for name in ("gaussian", "six", "hundred"):
+        study(name, 1)  # fills the compiler's disk cache
     bare = peer("blackjax_map", "gaussian", 500, "diagnostics").seconds
     work, ours = "A Gaussian study, 5,000 MCMC fits", study("gaussian", 500).seconds
     yield faster(work, ours, "BlackJAX, diagnostics only", bare)

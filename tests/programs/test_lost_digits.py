@@ -2,12 +2,16 @@
 
 import numpy as np
 import pymc as pm
+import pytensor.tensor as pt
 import pytest
 from scipy import integrate, optimize, stats
 from support import estimates, exact
 from written import in_a_model
 
 import workbench
+from workbench.core.columns import Column
+from workbench.programs.builder import Builder
+from workbench.programs.structure.function import Function
 
 
 @in_a_model
@@ -68,3 +72,14 @@ def test_a_flat_prior_on_the_shape_is_improper():
 
     result = exact({"y": np.random.default_rng(0).normal(size=60)}, flat)
     assert (result.bayes.status, "is improper" in result.bayes.reason) == ("undefined", True)
+
+
+def test_an_infinite_log_gamma_that_is_never_used_costs_nothing():
+    @in_a_model
+    def masked(y):
+        term = pm.math.switch(y > 0, pt.gammaln(pm.HalfNormal("shape") * y), 0)
+        pm.Potential("fit", -((term - 2) ** 2))
+
+    function, rows = Function.of(masked), np.array([[0.0], [1.0]])
+    sample = Builder(function, (Column("y"),), rows, {}).reference
+    assert sample.heights(np.zeros((1, 1)), with_prior=False) == pytest.approx([-8])

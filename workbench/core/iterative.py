@@ -52,7 +52,7 @@ class SampledPrior(Belief):
     """A prior that is only ever sampled from, or handed to MCMC."""
 
     def marginals(self) -> dict[str, Univariate]:
-        """None is known, since components are reported in order and the prior gives them none."""
+        """None is known: components are reported in order, which changes each one's prior."""
         return {}
 
 

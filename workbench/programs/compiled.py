@@ -172,7 +172,8 @@ class Compiled:
         huge shape or degrees of freedom they lose every digit, and can seem higher than any peak.
         Searches and integrals therefore take this off."""
         gammas = self._log_gammas(data)(position) if self._log_gammas else []
-        sizes = sum(jnp.abs(each).mean() for each in gammas)
+        # One that is infinite lies in a branch that is not taken, or spoils the height itself.
+        sizes = sum(jnp.abs(x).sum(where=jnp.isfinite(x)) / max(x.size, 1) for x in gammas)
         return np.finfo(float).eps * max(self.terms, len(data)) * sizes
 
     @cached_property

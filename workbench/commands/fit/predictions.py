@@ -147,7 +147,7 @@ def agreement(group: FittedGroup) -> AgreementAnswer | None:
         verdict = judge_by_draws(group.analysis.problem, criteria, rng, np.array([index]), **effort)
         error, outside = float(verdict.error[0]), verdict.outside
     project = partial(_extrapolated_size, group, verdict, criteria)
-    # Very many groups take the quick way too, but for those on a boundary, where no rate holds.
+    # Very many groups take the quick way too, except those on a boundary, where no rate holds.
     is_quick = group.analysis.among > MANY_GROUPS and group.status(ML) == "ok"
     if simulates := isinstance(family, Exact) and not is_quick:
         project = partial(_simulated_size, group, verdict, criteria, rng)

@@ -63,3 +63,6 @@ class Arguments:
 
 
 type Layout = Numbers | Labels | Binary | Vectors | Pairs | Sequences | Series | Arguments
+
+OF_LABELS = Binary | Labels | Sequences | Series
+"""Those that may take a list of categories."""

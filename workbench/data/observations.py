@@ -21,7 +21,7 @@ from workbench.core import (
 )
 from workbench.core.arrays.records import take
 from workbench.core.errors import NotTaken, unknown
-from workbench.core.layouts import Arguments, Layout
+from workbench.core.layouts import OF_LABELS, Arguments, Layout
 
 from .arguments import columns_for, has_columns, offering_bind, read_argument
 from .beside import option_beside, paired, read_beside
@@ -127,7 +127,7 @@ def _refuse_foreign_options(layout: Layout, selection: Selection) -> None:
     suited: dict[str, tuple[Any, str]] = {
         "success": (Binary, "yes/no data"),
         "successes": (Binary, "yes/no data"),
-        "categories": (Binary | Labels | Sequences | Series, "labels"),
+        "categories": (OF_LABELS, "labels"),
         "exclude": (Vectors, "several columns"),
         "x": (Pairs, "a curve"),
         "y": (Pairs, "a curve"),

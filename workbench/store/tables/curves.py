@@ -94,7 +94,8 @@ class Curves(list[Curve]):
         """Whole or rounded values get bars that each hold the same count of the possible ones."""
         points, n = np.unique(values), weights.sum()
         low, high, bins = points[0], points[-1], int(np.clip(2 * n ** (1 / 3), 5, 60))
-        if step := 1 if whole else high > low and rounding_step(points, tied=len(points) < n):
+        step = 1.0 if whole else rounding_step(points, tied=len(points) < n)
+        if step and (whole or high > low):
             possible = np.round((high - low) / step) + 1
             each = np.ceil(possible / max(bins, 20 * whole))
             bins, low = int(np.ceil(possible / each)), low - step / 2

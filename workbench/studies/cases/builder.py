@@ -10,21 +10,18 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from workbench.core import (
-    Binary,
     DrawsStatistics,
     InputError,
-    Labels,
     Model,
     Numbers,
     Parameter,
     Parametric,
-    Sequences,
     Series,
     Setup,
     Vectors,
     limits,
 )
-from workbench.core.layouts import Arguments, Layout
+from workbench.core.layouts import OF_LABELS, Arguments, Layout
 from workbench.data.dataset import Dataset
 from workbench.data.observations import read_dataset
 from workbench.data.sources import (
@@ -46,7 +43,6 @@ from .plain import simulated_case, under_its_prior
 from .truths import read_truth, truth_categories
 
 MOST_HELD_OUT = 1000
-OF_LABELS = Binary | Labels | Sequences | Series
 
 
 class Finder(Protocol):
@@ -173,7 +169,7 @@ class CaseBuilder[C: Config]:
         return Case(config, model, source, origin, config.sizes, truth, categories=categories)
 
     def _dataset(self, data: DataTable, table: ModelTable, layout: Layout) -> Dataset:
-        if table.categories and isinstance(layout, OF_LABELS):
+        if table.categories:
             data = data.model_copy(update={"categories": table.categories})
         key = (data.model_dump_json(), layout)
         if key not in self._datasets:

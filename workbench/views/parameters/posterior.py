@@ -69,10 +69,12 @@ def _add_ingredients(scene: Scene) -> None:
         drawn = scene.curves.where(n=scene.n, view="posterior", parameter=column.name)
         near = np.linspace(drawn[0].x[0], drawn[0].x[-1], POINTS) if drawn else np.empty(0)
         if column.parameter.name in known:
+            law = column.law(prior)
+            span = window(law.ppf(QUANTILES), column.parameter)
             # Even steps would miss the peak of a prior with a long tail.
-            body = column.law(prior).ppf(np.linspace(0.01, 0.99, POINTS // 3))
-            x = np.unique([*near, *body, *np.linspace(*column.span(prior), POINTS)])
-            add(column.name, "prior", x, column.law(prior).pdf(x))
+            body = law.ppf(np.linspace(0.01, 0.99, POINTS // 3))
+            x = np.unique([*near, *body, *np.linspace(*span, POINTS)])
+            add(column.name, "prior", x, law.pdf(x))
         if np.isfinite(ends := (column.parameter.lower, column.parameter.upper)).all():
             near = np.union1d(near, np.linspace(*ends, POINTS))
         if profile := log_profile(scene, column, 2.5, near):
